@@ -1,0 +1,87 @@
+export type Fields = Readonly<Record<string, string>>;
+
+/** A condition on one field of a record. `null` requires the field to be absent. */
+export interface Guard {
+  record: string;
+  field: string;
+  equals: string | null;
+}
+
+export type Change =
+  /** Sets fields and removes those given as `null`. `ttlMs` makes the whole record expire. */
+  | { op: "set"; record: string; fields: Record<string, string | null>; ttlMs?: number }
+  /** Adds whole numbers to fields, which start at 0. */
+  | { op: "add"; record: string; amounts: Record<string, number> }
+  | { op: "delete"; record: string }
+  | { op: "append"; log: string; values: string[] }
+  /** Drops the oldest values, which makes a log a queue. */
+  | { op: "shift"; log: string; count: number }
+  | { op: "index"; index: string; member: string; score: number }
+  /** With `ifEmpty`, the member stays while that log still holds something. */
+  | { op: "unindex"; index: string; member: string; ifEmpty?: string };
+
+export interface Batch {
+  guards?: Guard[];
+  changes: Change[];
+}
+
+export interface Page {
+  /** The position of the first item, counted from 0. */
+  from?: number;
+  limit?: number;
+}
+
+/**
+ * Records, append-only logs and sorted indexes. A read sees only what is durable.
+ * While storage is unavailable (a full disk, a Redis outage) calls wait instead of failing.
+ */
+export interface Store {
+  /** A missing or expired record has no fields. */
+  get(record: string): Promise<Fields>;
+  range(log: string, page?: Page): Promise<string[]>;
+  /** Lowest score first. */
+  members(index: string, page?: Page): Promise<string[]>;
+  /** Applies every change, exactly once and durably, or none and resolves with `false` if a guard does not hold. */
+  commit(batch: Batch): Promise<boolean>;
+}
+
+export interface Queue {
+  /** Has the session drained soon, and once more if a drain is running now. */
+  wake(session: string): Promise<void>;
+  /** Starts handing woken sessions to `drain`, which must not reject. */
+  work(drain: (session: string) => Promise<void>, concurrency: number): Worker;
+}
+
+export interface Worker {
+  /** Takes no more sessions, and resolves once the running drains have ended. */
+  close(): Promise<void>;
+}
+
+/** Reaches every process, this one included, on a best-effort basis: whatever matters is also stored. */
+export interface Broadcast<Event> {
+  publish(event: Event): void;
+  subscribe(listener: (event: Event) => void): void;
+}
+
+export interface Backend<Event> {
+  store: Store;
+  queue: Queue;
+  broadcast: Broadcast<Event>;
+  /** Whether other processes may be running the bot on the same data. */
+  shared: boolean;
+  close(): Promise<void>;
+}
+
+/** Joins the parts of a key so that no part, whatever it holds, can pass for two. */
+export function keyOf(...parts: string[]): string {
+  return parts.map((part) => part.replaceAll("%", "%25").replaceAll(":", "%3A")).join(":");
+}
+
+/** Reads a log of JSON values that this program wrote. */
+export async function readLog<T>(store: Store, log: string, page?: Page): Promise<T[]> {
+  return (await store.range(log, page)).map((value): T => JSON.parse(value));
+}
+
+export function appendTo(log: string, values: readonly unknown[]): Change {
+  return { op: "append", log, values: values.map((value) => JSON.stringify(value)) };
+}

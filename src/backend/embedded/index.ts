@@ -1,0 +1,78 @@
+import { mkdirSync } from "node:fs";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { NatterError } from "../../errors.js";
+import type { Logger } from "../../logging/logger.js";
+import { KeyedRunner } from "../../runtime/keyed-runner.js";
+import type { Backend, Queue } from "../backend.js";
+import { localBroadcast } from "../local-broadcast.js";
+import { describeStorageFault, isBusy } from "./faults.js";
+import { databaseFile, lockFile } from "./files.js";
+import { SqliteStore } from "./store.js";
+
+const BUSY_TIMEOUT_MS = 2000;
+
+export interface EmbeddedOptions {
+  stateDir: string;
+  log: Logger;
+  /** Whether this process runs the bot. An admin command does not, and may open the state beside one that does. */
+  exclusive: boolean;
+}
+
+export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOptions): Backend<Event> {
+  let lock: DatabaseSyncInstance | undefined;
+  try {
+    mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+    lock = exclusive ? takeLock(stateDir) : undefined;
+    const db = new DatabaseSync(databaseFile(stateDir), { timeout: BUSY_TIMEOUT_MS });
+    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    const store = new SqliteStore(db, stateDir, log);
+
+    return {
+      store,
+      queue: inProcessQueue(),
+      broadcast: localBroadcast(),
+      shared: false,
+      async close() {
+        store.close();
+        lock?.close();
+      },
+    };
+  } catch (error) {
+    lock?.close();
+    throw describeStorageFault(error, stateDir);
+  }
+}
+
+/** The operating system frees this lock when the process dies, so a crash leaves nothing stale behind. */
+function takeLock(stateDir: string): DatabaseSyncInstance {
+  const lock = new DatabaseSync(lockFile(stateDir), { timeout: 0 });
+  try {
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return lock;
+  } catch (cause) {
+    lock.close();
+    if (!isBusy(cause)) throw cause;
+    throw new NatterError(
+      `Another Natter is already running on ${stateDir}. Stop it first, or give this one its own --state-dir.`,
+      { code: "state_locked", cause },
+    );
+  }
+}
+
+function inProcessQueue(): Queue {
+  const wokenEarly = new Set<string>();
+  let runner: KeyedRunner | undefined;
+
+  return {
+    async wake(session) {
+      if (runner) runner.wake(session);
+      else wokenEarly.add(session);
+    },
+    work(drain, concurrency) {
+      runner = new KeyedRunner(drain, concurrency);
+      for (const session of wokenEarly) runner.wake(session);
+      wokenEarly.clear();
+      return runner;
+    },
+  };
+}

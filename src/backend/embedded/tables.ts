@@ -1,0 +1,106 @@
+import type { DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { Batch, Change, Fields, Page } from "../backend.js";
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, fields TEXT NOT NULL, expires_at INTEGER) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS records_by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS logs (key TEXT, position INTEGER, value TEXT NOT NULL, PRIMARY KEY (key, position));
+  CREATE TABLE IF NOT EXISTS indexes (key TEXT, member TEXT, score REAL, PRIMARY KEY (key, member)) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS indexes_by_score ON indexes (key, score, member);
+`;
+
+const FIRST_POSITION = "(SELECT min(position) FROM logs WHERE key = ?1)";
+const NEXT_POSITION = "coalesce((SELECT max(position) + 1 FROM logs WHERE key = ?1), 0)";
+const NO_LIMIT = -1;
+
+export type Tables = ReturnType<typeof openTables>;
+
+/** The store's three structures as SQL. All of it is synchronous; the caller owns the transaction. */
+export function openTables(db: DatabaseSyncInstance) {
+  db.exec(SCHEMA);
+  const sql = {
+    get: db.prepare("SELECT fields, expires_at FROM records WHERE key = ? AND coalesce(expires_at > ?, 1)"),
+    put: db.prepare("REPLACE INTO records VALUES (?, ?, ?)"),
+    delete: db.prepare("DELETE FROM records WHERE key = ?"),
+    purge: db.prepare("DELETE FROM records WHERE expires_at <= ?"),
+    range: db.prepare(
+      `SELECT value FROM logs WHERE key = ?1 AND position >= ${FIRST_POSITION} + ?2 ORDER BY position LIMIT ?3`,
+    ),
+    append: db.prepare(`INSERT INTO logs VALUES (?1, ${NEXT_POSITION}, ?2)`),
+    shift: db.prepare(`DELETE FROM logs WHERE key = ?1 AND position < ${FIRST_POSITION} + ?2`),
+    members: db.prepare("SELECT member FROM indexes WHERE key = ? ORDER BY score, member LIMIT ? OFFSET ?"),
+    index: db.prepare("REPLACE INTO indexes VALUES (?, ?, ?)"),
+    unindex: db.prepare(
+      "DELETE FROM indexes WHERE key = ? AND member = ? AND NOT EXISTS (SELECT 1 FROM logs WHERE key = ?)",
+    ),
+  };
+
+  function load(record: string): { fields: Record<string, string>; expiresAtMs: number | null } {
+    const row = sql.get.get(record, Date.now());
+    return { fields: row ? JSON.parse(row.fields) : {}, expiresAtMs: row?.expires_at ?? null };
+  }
+
+  function edit(record: string, update: (fields: Record<string, string>) => void, ttlMs?: number): void {
+    const { fields, expiresAtMs } = load(record);
+    update(fields);
+    if (Object.keys(fields).length === 0) sql.delete.run(record);
+    else sql.put.run(record, JSON.stringify(fields), ttlMs === undefined ? expiresAtMs : Date.now() + ttlMs);
+  }
+
+  function change(step: Change): void {
+    switch (step.op) {
+      case "set":
+        edit(step.record, (fields) => setFields(fields, step.fields), step.ttlMs);
+        break;
+      case "add":
+        edit(step.record, (fields) => addAmounts(fields, step.amounts));
+        break;
+      case "delete":
+        sql.delete.run(step.record);
+        break;
+      case "append":
+        for (const value of step.values) sql.append.run(step.log, value);
+        break;
+      case "shift":
+        sql.shift.run(step.log, step.count);
+        break;
+      case "index":
+        sql.index.run(step.index, step.member, step.score);
+        break;
+      case "unindex":
+        sql.unindex.run(step.index, step.member, step.ifEmpty ?? null);
+        break;
+    }
+  }
+
+  return {
+    get: (record: string): Fields => load(record).fields,
+
+    range: (log: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
+      sql.range.all(log, from, limit).map((row) => row.value),
+
+    members: (index: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
+      sql.members.all(index, limit, from).map((row) => row.member),
+
+    apply({ guards = [], changes }: Batch): boolean {
+      const holds = guards.every(({ record, field, equals }) => (load(record).fields[field] ?? null) === equals);
+      if (holds) changes.forEach(change);
+      return holds;
+    },
+
+    purgeExpired: (): void => void sql.purge.run(Date.now()),
+  };
+}
+
+function setFields(fields: Record<string, string>, values: Record<string, string | null>): void {
+  for (const [field, value] of Object.entries(values)) {
+    if (value === null) delete fields[field];
+    else fields[field] = value;
+  }
+}
+
+function addAmounts(fields: Record<string, string>, amounts: Record<string, number>): void {
+  for (const [field, amount] of Object.entries(amounts)) {
+    fields[field] = String(BigInt(fields[field] ?? 0) + BigInt(amount));
+  }
+}

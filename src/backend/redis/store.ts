@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import type { Redis, Result } from "ioredis";
+import { messageOf } from "../../errors.js";
+import { DAY_MS, pause, SECOND_MS } from "../../runtime/time.js";
+import type { Batch, Change, Page, Store } from "../backend.js";
+
+declare module "ioredis" {
+  interface RedisCommander<Context> {
+    natterCommit(receipts: string, args: string[]): Result<number, Context>;
+  }
+}
+
+// After a dropped connection ioredis sends again every command whose reply it has not seen. So each batch has a
+// serial number, and the script keeps a receipt for it until the client says that it has the reply.
+// ARGV is the serial, the oldest unanswered serial, then commands, each preceded by its number of words.
+const COMMIT_SCRIPT = `#!lua
+local receipts, serial = KEYS[1], ARGV[1]
+if redis.call('ZSCORE', receipts, serial) then return 1 end
+
+local at = 3
+while at <= #ARGV do
+  local last, command, key = at + tonumber(ARGV[at]), ARGV[at + 1], ARGV[at + 2]
+  if command == 'GUARD' then
+    local expected = last > at + 3 and ARGV[last]
+    if redis.call('HGET', key, ARGV[at + 3]) ~= expected then return 0 end
+  elseif command == 'ZREM-IF-EMPTY' then
+    if redis.call('EXISTS', ARGV[last]) == 0 then redis.call('ZREM', key, ARGV[at + 3]) end
+  else
+    redis.call(unpack(ARGV, at + 1, last))
+  end
+  at = last + 1
+end
+
+redis.call('ZREMRANGEBYSCORE', receipts, '-inf', '(' .. ARGV[2])
+redis.call('ZADD', receipts, serial, serial)
+redis.call('PEXPIRE', receipts, ${DAY_MS})
+return 1
+`;
+
+/** Redis answers these before it runs anything: it is out of memory, out of disk, or still starting. */
+const TEMPORARY_REFUSAL = /^(OOM|MISCONF|LOADING|BUSY|READONLY)\b/;
+
+export class RedisStore implements Store {
+  readonly #redis: Redis;
+  readonly #prefix: string;
+  readonly #receipts: string;
+  readonly #onRefusal: (reason: string) => void;
+  readonly #unanswered = new Set<number>();
+  #serial = 0;
+
+  constructor(redis: Redis, prefix: string, onRefusal: (reason: string) => void) {
+    redis.defineCommand("natterCommit", { numberOfKeys: 1, lua: COMMIT_SCRIPT });
+    this.#redis = redis;
+    this.#prefix = prefix;
+    this.#receipts = `${prefix}:receipts:${randomUUID()}`;
+    this.#onRefusal = onRefusal;
+  }
+
+  get(record: string) {
+    return this.#patiently(() => this.#redis.hgetall(this.#record(record)));
+  }
+
+  async range(log: string, page: Page = {}) {
+    return page.limit === 0 ? [] : this.#patiently(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
+  }
+
+  async members(index: string, page: Page = {}) {
+    return page.limit === 0 ? [] : this.#patiently(() => this.#redis.zrange(this.#index(index), ...bounds(page)));
+  }
+
+  async commit({ guards = [], changes }: Batch): Promise<boolean> {
+    const checks = guards.map(({ record, field, equals }) =>
+      ["GUARD", this.#record(record), field].concat(equals ?? []),
+    );
+    const commands = [...checks, ...changes.flatMap((change) => this.#commands(change))];
+    const words = commands.flatMap((command) => [String(command.length), ...command]);
+
+    const serial = ++this.#serial;
+    const [oldest] = this.#unanswered.add(serial);
+    try {
+      const args = [String(serial), String(oldest), ...words];
+      return (await this.#patiently(() => this.#redis.natterCommit(this.#receipts, args))) === 1;
+    } finally {
+      this.#unanswered.delete(serial);
+    }
+  }
+
+  #commands(change: Change): string[][] {
+    switch (change.op) {
+      case "set": {
+        const key = this.#record(change.record);
+        const edits = Object.entries(change.fields).map(([field, value]) =>
+          value === null ? ["HDEL", key, field] : ["HSET", key, field, value],
+        );
+        return change.ttlMs === undefined ? edits : [...edits, ["PEXPIRE", key, String(change.ttlMs)]];
+      }
+      case "add": {
+        const key = this.#record(change.record);
+        return Object.entries(change.amounts).map(([field, amount]) => ["HINCRBY", key, field, String(amount)]);
+      }
+      case "delete":
+        return [["DEL", this.#record(change.record)]];
+      case "append":
+        return change.values.map((value) => ["RPUSH", this.#log(change.log), value]);
+      case "shift":
+        return [["LTRIM", this.#log(change.log), String(change.count), "-1"]];
+      case "index":
+        return [["ZADD", this.#index(change.index), String(change.score), change.member]];
+      case "unindex": {
+        const target = [this.#index(change.index), change.member];
+        return [change.ifEmpty ? ["ZREM-IF-EMPTY", ...target, this.#log(change.ifEmpty)] : ["ZREM", ...target]];
+      }
+    }
+  }
+
+  async #patiently<T>(call: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await call();
+      } catch (error) {
+        if (!TEMPORARY_REFUSAL.test(messageOf(error))) throw error;
+        this.#onRefusal(messageOf(error));
+        await pause(SECOND_MS);
+      }
+    }
+  }
+
+  #record = (key: string) => `${this.#prefix}:record:${key}`;
+  #log = (key: string) => `${this.#prefix}:log:${key}`;
+  #index = (key: string) => `${this.#prefix}:index:${key}`;
+}
+
+function bounds({ from = 0, limit }: Page): [start: string, stop: string] {
+  return [String(from), String(limit === undefined ? -1 : from + limit - 1)];
+}

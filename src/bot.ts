@@ -1,0 +1,157 @@
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { openBackend } from "./backend/open.js";
+import { type Account, toAccount } from "./channel/account.js";
+import type { Channel } from "./channel/channel.js";
+import { type Env, mergeEnv } from "./config/environment.js";
+import { configError } from "./config/faults.js";
+import { secretsOf } from "./config/secrets.js";
+import { prepareSetup } from "./config/setup.js";
+import { withModel } from "./config/shortcuts.js";
+import type { Directive } from "./directives/directive.js";
+import { messageOf, NatterError } from "./errors.js";
+import type { BotEvent } from "./events.js";
+import { hasPairedOwner } from "./intake/pairing.js";
+import { createLogger, type DestinationStream } from "./logging/logger.js";
+import { Secrets } from "./logging/secrets.js";
+import type { Parts, Setup } from "./parts.js";
+import { DEMO_MODEL } from "./plugins/demo.js";
+import type { Plugin } from "./plugins/plugin.js";
+import type { Provider } from "./providers/provider.js";
+import { run } from "./running.js";
+import type { Tool } from "./tools/tool.js";
+
+export interface BotOptions {
+  channels: readonly Channel[];
+  /** `provider/model`. With no model here or in `config`, the bot answers with the labelled offline demo. */
+  model?: string;
+  tools?: readonly Tool[];
+  directives?: readonly Directive[];
+  providers?: readonly Provider[];
+  plugins?: readonly Plugin[];
+  /** What the configuration file holds, less `channels`. It is checked in the same way. */
+  config?: Record<string, unknown>;
+  /** Defaults to `./.natter`. */
+  stateDir?: string;
+  /** Where providers' usual key variables are read. Defaults to `process.env`. */
+  env?: Env;
+  /** Where log lines go, as JSON. Defaults to standard error. */
+  logTo?: DestinationStream;
+}
+
+export interface Bot {
+  /** Resolves once storage is open and each channel has tried to connect. One that could not keeps trying. */
+  start(options?: { fresh?: boolean }): Promise<void>;
+  /** Gives running turns a few seconds to end. The rest resume at the next start. */
+  stop(): Promise<void>;
+  /** Resolves once the bot has stopped: on request, or because every channel failed for good. */
+  readonly stopped: Promise<"requested" | "channels_failed">;
+}
+
+/** Checks the options, and throws an error that lists every fault. Nothing is opened or contacted until `start`. */
+export function createBot(options: BotOptions): Bot {
+  const { model, config = {}, tools = [], directives = [], providers = [], plugins = [] } = options;
+  const own: Plugin = {
+    name: "Bot",
+    setup(api) {
+      for (const tool of tools) api.addTool(tool);
+      for (const directive of directives) api.addDirective(directive);
+      for (const provider of providers) api.addProvider(provider);
+    },
+  };
+
+  const setup = prepareSetup({
+    config: model ? withModel(config, model) : config,
+    plugins: [own, ...plugins],
+    stateDir: resolve(options.stateDir ?? ".natter"),
+    home: process.cwd(),
+    env: mergeEnv(options.env ?? process.env),
+  });
+  if (setup.faults) throw configError(setup.faults);
+  return assembleBot(setup.value, options);
+}
+
+/** For a configuration that has already been checked. */
+export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, "channels" | "logTo">): Bot {
+  const accounts = toAccounts(channels);
+  const secrets = new Secrets();
+  secrets.add(...secretsOf(setup, channels));
+  const log = createLogger(setup.config.logging.level, secrets, logTo);
+
+  let launched: ReturnType<typeof launch> | undefined;
+  let stopping: Promise<void> | undefined;
+  let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
+
+  async function launch(fresh?: boolean) {
+    const { close, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
+    const parts: Parts = { ...setup, ...backend, log, secrets };
+    try {
+      createWorkspaces(setup);
+      await adviseOperator(parts, accounts);
+      return { running: run(parts, accounts), close };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  async function shutDown(why: Awaited<Bot["stopped"]>) {
+    const bot = await launched?.catch(() => undefined);
+    await bot?.running.stop();
+    await bot?.close();
+    onStopped(why);
+  }
+
+  return {
+    stopped: new Promise((resolve) => {
+      onStopped = resolve;
+    }),
+
+    async start({ fresh } = {}) {
+      if (launched || stopping) throw new NatterError("A bot starts only once. Create another.", { code: "started" });
+      launched = launch(fresh);
+      const { running } = await launched;
+      void running.channelsEnded.then(() => (stopping ??= shutDown("channels_failed")));
+      await running.started;
+    },
+
+    stop: () => (stopping ??= shutDown("requested")),
+  };
+}
+
+function toAccounts(channels: readonly Channel[]): Account[] {
+  const accounts = channels.map(toAccount);
+  if (accounts.length === 0) throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
+
+  const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
+  if (!twin) return accounts;
+  throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
+}
+
+function createWorkspaces({ agents }: Setup): void {
+  for (const { workspace } of agents.byId.values()) {
+    try {
+      mkdirSync(workspace, { recursive: true, mode: 0o700 });
+    } catch (cause) {
+      throw new NatterError(`Cannot make the workspace ${workspace} (${messageOf(cause)}).`, {
+        code: "bad_workspace",
+        cause,
+      });
+    }
+  }
+}
+
+async function adviseOperator({ agents, config, store, log }: Parts, accounts: readonly Account[]): Promise<void> {
+  const remote = accounts.find(({ channel }) => !channel.local);
+  if (!remote) return;
+
+  if (agents.default.model.ref === DEMO_MODEL) {
+    log.warn("Answering with the offline demo model. Set NATTER_MODEL and that provider's key to use a real one.");
+  }
+  if (config.commands.ownerAllowFrom.length === 0 && !(await hasPairedOwner(store))) {
+    log.info(
+      "This bot has no owner yet. Message it and run `natter pairing approve <code> --owner`, " +
+        `or set NATTER_OWNER=${remote.channelId}:<your id>.`,
+    );
+  }
+}

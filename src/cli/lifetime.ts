@@ -1,0 +1,17 @@
+import type { Bot } from "../bot.js";
+import { SECOND_MS } from "../runtime/time.js";
+
+/** Runs a bot until a signal stops it or it can do nothing more. A second signal ends the process at once. */
+export async function runUntilStopped(bot: Bot, options: { fresh?: boolean }): Promise<void> {
+  let firstSignalMs: number | undefined;
+  const onSignal = () => {
+    firstSignalMs ??= Date.now();
+    // Under npm one Ctrl-C arrives twice: from the terminal, and passed on by npm.
+    if (Date.now() - firstSignalMs > SECOND_MS) process.exit(1);
+    void bot.stop();
+  };
+  process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
+
+  await bot.start(options);
+  if ((await bot.stopped) === "channels_failed") process.exitCode = 1;
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { codeOf, NatterError } from "../errors.js";
+
+// Each command's code is loaded when it runs, so that `--help` and a start pay only for what they use.
+
+const { version } = createRequire(import.meta.url)("../../../package.json");
+const natter = new Command("natter").description("AI bots for chat platforms").version(version).showHelpAfterError();
+
+function command(parent: Command, usage: string, description: string, options?: { isDefault: boolean }): Command {
+  return parent
+    .command(usage, options)
+    .description(description)
+    .option("--config <file>", "configuration file (default: NATTER_CONFIG, or natter.json5, .json, .yaml or .yml)")
+    .option("--state-dir <folder>", "where state is kept (default: NATTER_STATE_DIR, or ./.natter)");
+}
+
+const FRESH = ["--fresh", "start on an empty Redis, leaving the conversations in the state folder behind"] as const;
+
+command(natter, "start", "run the configured channels, or with none, chat in the terminal")
+  .option(...FRESH)
+  .action(async (flags) => (await import("./start.js")).start(flags));
+
+command(natter, "chat", "chat in the terminal, or answer the lines that are piped in")
+  .option(...FRESH)
+  .action(async (flags) => (await import("./chat.js")).chat(flags));
+
+const pairing = natter.command("pairing").description("let strangers in, or keep them out");
+command(pairing, "list", "show who is waiting and who is approved", { isDefault: true }).action(async (flags) =>
+  (await import("./pairing.js")).list(flags),
+);
+command(pairing, "approve <code>", "let the person who got this code chat")
+  .option("--owner", "also make them an owner")
+  .action(async (code, flags) => (await import("./pairing.js")).approve(code, flags));
+command(pairing, "deny <code>", "turn a request down").action(async (code, flags) =>
+  (await import("./pairing.js")).deny(code, flags),
+);
+command(pairing, "revoke <person>", "take back the approval of a person, such as telegram:123").action(
+  async (person, flags) => (await import("./pairing.js")).revoke(person, flags),
+);
+
+command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
+  (await import("./undelivered.js")).undelivered(flags),
+);
+
+// As in `natter chat | head`, the reader may leave first.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+
+try {
+  await natter.parseAsync();
+} catch (error) {
+  if (!(error instanceof NatterError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}
+
+// A tool that ignored its abort signal may still hold the event loop open.
+process.stdout.write("", () => process.exit());

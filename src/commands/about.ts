@@ -1,0 +1,54 @@
+import { textsFor } from "../directives/apply.js";
+import { model as modelDirective } from "../directives/builtin.js";
+import { displayOptions } from "../directives/settings.js";
+import { type Command, mayUse, type Request } from "./command.js";
+
+export const start: Command = {
+  name: "start",
+  // A deep link sends its payload after the name.
+  takes: "text",
+  openTo: "everyone",
+  run: ({ settings, texts }) => ({ reply: texts.help.greeting(settings.scope.agent.name) }),
+};
+
+export const help: Command = {
+  name: "help",
+  openTo: "everyone",
+  run(request) {
+    const { parts, rights, texts } = request;
+    const usable = parts.registry.commands.filter((command) => mayUse(command, request));
+    const lines = [texts.help.commands, ...usable.map(({ name }) => `/${name} – ${texts.commands[name]}`)];
+    if (rights.isAuthorized)
+      lines.push("", texts.help.directives, ...describeDirectives(request), "", texts.help.howToSet);
+    return { reply: lines.join("\n") };
+  },
+};
+
+function describeDirectives({ parts, settings, texts }: Request): string[] {
+  return parts.registry.directives.map((directive) => {
+    // The models may be many, and /models lists them.
+    const values = directive === modelDirective ? "" : ` (${texts.list(displayOptions(directive, settings.scope))})`;
+    return `/${directive.name} – ${textsFor(directive, texts).description}${values}`;
+  });
+}
+
+export const whoami: Command = {
+  name: "whoami",
+  openTo: "everyone",
+  run({ message: { conversation }, person, rights, texts: { whoami } }) {
+    const role = rights.isOwner ? whoami.owner : rights.isAuthorized ? whoami.member : whoami.guest;
+    const group = conversation.kind === "direct" ? [] : [whoami.group(conversation.id)];
+    return { reply: [whoami.id(person), role, ...group].join("\n") };
+  },
+};
+
+export const models: Command = {
+  name: "models",
+  run({ parts, settings, texts }) {
+    const lines = parts.models.list().map((model) => {
+      const remarks = [model.alias, model === settings.scope.model && texts.models.current].filter(Boolean);
+      return `• ${model.ref}${remarks.length > 0 ? ` (${texts.list(remarks.map(String))})` : ""}`;
+    });
+    return { reply: [texts.models.heading, ...lines, "", texts.models.howToSet].join("\n") };
+  },
+};

@@ -1,0 +1,20 @@
+import { help, models, start, whoami } from "./about.js";
+import type { Command } from "./command.js";
+import { context } from "./context.js";
+import { usageCost } from "./cost.js";
+import { compact, newConversation, stop } from "./history.js";
+import { status } from "./status.js";
+
+/** In the order that /help and menus list them. */
+export const BUILTIN_COMMANDS: readonly Command[] = [
+  newConversation,
+  stop,
+  status,
+  usageCost,
+  context,
+  compact,
+  models,
+  whoami,
+  help,
+  start,
+];

@@ -1,0 +1,53 @@
+import type { InboundMessage } from "../channel/channel.js";
+import type { OverrideEdits, Settings } from "../directives/settings.js";
+import type { Rights } from "../intake/access.js";
+import type { Parts } from "../parts.js";
+import type { Work } from "../sessions/inbox.js";
+import type { Session } from "../sessions/session.js";
+import type { Texts } from "../texts/catalog.js";
+
+/** An admitted message, with all that is known about it. */
+export interface Request {
+  parts: Pick<Parts, "config" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
+  message: InboundMessage;
+  /** As `telegram:123`. */
+  person: string;
+  rights: Rights;
+  /** The name of the private space, or `null` for the owner's workspace. */
+  space: string | null;
+  session: Session;
+  settings: Settings;
+  texts: Texts;
+}
+
+/** What a message leads to. Intake stores all of it in one commit. */
+export interface Outcome {
+  /** Sent at once, with no model call. */
+  reply?: string;
+  /** Stored on the session. */
+  edits?: OverrideEdits;
+  /** Joins the session's inbox. */
+  work?: Work[];
+  /** Holds for `work` alone. */
+  inlineEdits?: OverrideEdits;
+  /** Cancels everything that was accepted before. */
+  stop?: boolean;
+}
+
+/** A whole message that asks the bot itself for something. */
+export interface Command {
+  /** One word, or two for a command that shares its first with a directive. */
+  name: string;
+  aliases?: readonly string[];
+  /** What may follow the name: any text, or one of some words. With anything else, the message is not this command. */
+  takes?: "text" | readonly string[];
+  /** Who may use it besides authorized senders. */
+  openTo?: "everyone" | "own direct chat";
+  /** Must change nothing itself: it runs again if the platform repeats the message. */
+  run(request: Request, argument: string): Outcome | Promise<Outcome>;
+}
+
+export function mayUse({ openTo }: Command, { rights, message }: Request): boolean {
+  const isDirect = message.conversation.kind === "direct";
+  return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);
+}

@@ -1,0 +1,26 @@
+import { bodyStart, isBlank, scanSlashWords, wordAt } from "../directives/scan.js";
+import type { Command } from "./command.js";
+
+/** Finds the command that a whole message is, if it is one. */
+export function parseCommand(
+  text: string,
+  commands: readonly Command[],
+  botName: string | undefined,
+): { command: Command; argument: string } | undefined {
+  const [head] = scanSlashWords(text, botName);
+  if (!head || !isBlank(text.slice(bodyStart(text, botName), head.start))) return undefined;
+
+  const next = wordAt(text, head.end);
+  const word = next?.word.toLowerCase().replace(/[.。]$/, "") ?? "";
+  const endsThere = isBlank(text.slice(next?.end ?? head.end));
+
+  for (const command of commands) {
+    const { name, aliases = [], takes = [] } = command;
+    if (endsThere && name === `${head.name} ${word}`) return { command, argument: "" };
+    if (name !== head.name && !aliases.includes(head.name)) continue;
+
+    if (takes === "text") return { command, argument: endsThere && !next ? "" : text.slice(head.end) };
+    if (endsThere && (!next || takes.includes(word))) return { command, argument: word };
+  }
+  return undefined;
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { Channel } from "../channel/channel.js";
+import type { ChannelType } from "../channel/settings.js";
+import { check, isObject } from "./check.js";
+import type { Env } from "./environment.js";
+import type { ConfigFault } from "./faults.js";
+import { section } from "./values.js";
+
+const DEFAULT_ACCOUNT = "default";
+
+/** What `channels` may hold. Required keys are checked later, once accounts have inherited theirs. */
+export function channelsSchema(types: readonly ChannelType[]) {
+  const sections = types.map(({ id, schema }) => {
+    const account = schema.partial().extend({ enabled: z.boolean().optional() });
+    return [id, account.extend({ accounts: z.record(z.string(), account).optional() }).nullish()] as const;
+  });
+  return section(Object.fromEntries(sections));
+}
+
+/** Makes a channel for each account that the file or the environment describes. */
+export function configuredChannels(
+  written: unknown,
+  types: readonly ChannelType[],
+  env: Env,
+): { channels: Channel[]; faults: ConfigFault[] } {
+  const faults = check(channelsSchema(types), written, ["channels"]).faults ?? [];
+  const channels: Channel[] = [];
+
+  for (const type of types) {
+    const hasFaults = faults.some(({ path }) => path[1] === type.id);
+    for (const { accountId, path, options } of accountsOf(
+      type,
+      isObject(written) ? written[type.id] : undefined,
+      env,
+    )) {
+      const result = check(type.schema, options, path);
+      if (!result.faults) channels.push(type.create({ ...result.value, accountId }));
+      else faults.push(...result.faults.flatMap((fault) => explainFault(type, fault, hasFaults)));
+    }
+  }
+  return { channels, faults };
+}
+
+function accountsOf(type: ChannelType, written: unknown, env: Env) {
+  const { accounts, ...base } = isObject(written) ? written : {};
+  const fromEnv = Object.fromEntries(
+    Object.entries(type.env).flatMap(([key, variable]) => (env[variable] ? [[key, env[variable]]] : [])),
+  );
+  const named = new Map(Object.entries(isObject(accounts) ? accounts : {}));
+  const own = { ...fromEnv, ...base };
+
+  // Two accounts on one token would fight over its messages, so credentials are not inherited.
+  const isCredential = (key: string) => key in type.env;
+  const shared = Object.fromEntries(Object.entries(base).filter(([key]) => !isCredential(key)));
+  const hasDefault = Object.keys(own).some(isCredential) || (isObject(written) && named.size === 0);
+  if (hasDefault && !named.has(DEFAULT_ACCOUNT)) named.set(DEFAULT_ACCOUNT, undefined);
+
+  return [...named].flatMap(([accountId, account]) => {
+    const inherited = accountId === DEFAULT_ACCOUNT ? own : shared;
+    const { enabled, ...options }: Record<string, unknown> = { ...inherited, ...(isObject(account) && account) };
+    const path = account === undefined ? ["channels", type.id] : ["channels", type.id, "accounts", accountId];
+    return enabled === false || base.enabled === false ? [] : [{ accountId, path, options }];
+  });
+}
+
+/** A fault in what was written is already reported where it stands, so then only what is missing is news. */
+function explainFault(type: ChannelType, fault: ConfigFault, alreadyReported: boolean): ConfigFault[] {
+  if (fault.message !== "missing.") return alreadyReported ? [] : [fault];
+  const variable = fault.path.length === 3 && type.env[String(fault.path.at(-1))];
+  return [
+    variable ? { ...fault, message: `missing. Set it, or set ${variable} in the environment or in .env.` } : fault,
+  ];
+}

@@ -1,0 +1,52 @@
+import { dirname, resolve } from "node:path";
+import type { Channel } from "../channel/channel.js";
+import type { ChannelType } from "../channel/settings.js";
+import type { Setup } from "../parts.js";
+import { configuredChannels } from "./channels.js";
+import { isObject } from "./check.js";
+import { type Env, expandVariables, mergeEnv } from "./environment.js";
+import { configError, formatPath } from "./faults.js";
+import { findConfigFile, readConfigFile, readEnvFile } from "./files.js";
+import { prepareSetup } from "./setup.js";
+import { withShortcuts } from "./shortcuts.js";
+
+export interface LoadOptions {
+  file?: string;
+  stateDir?: string;
+  cwd: string;
+  env: Env;
+  channelTypes: readonly ChannelType[];
+}
+
+export interface Loaded {
+  setup: Setup;
+  channels: Channel[];
+  env: Env;
+}
+
+/** Reads the configuration file, `.env` and the environment. Throws one error that lists every fault. */
+export async function loadConfig(options: LoadOptions): Promise<Loaded> {
+  const { cwd, channelTypes } = options;
+  const localEnv = mergeEnv(await readEnvFile(cwd), options.env);
+  const named = options.file ?? localEnv.NATTER_CONFIG;
+  const file = named === undefined ? findConfigFile(cwd) : resolve(cwd, named);
+  const home = file ? dirname(file) : cwd;
+  const env = home === cwd ? localEnv : mergeEnv(await readEnvFile(home), localEnv);
+
+  const { expanded, faults } = expandVariables(file ? await readConfigFile(file) : {}, env);
+  if (!isObject(expanded)) throw configError([{ path: [], message: "must be a group of settings." }], file);
+  const { channels: channelSection, ...rest } = expanded;
+
+  const shortcuts = withShortcuts(rest, env);
+  const stateDir = resolve(cwd, options.stateDir ?? env.NATTER_STATE_DIR ?? ".natter");
+  const setup = prepareSetup({ config: shortcuts.config, plugins: [], stateDir, home, env });
+  const channels = configuredChannels(channelSection, channelTypes, env);
+
+  // A value with a missing variable in it has been reported once, and needs no second complaint.
+  const reported = new Set(faults.map(({ path }) => formatPath(path)));
+  const more = [...(setup.faults ?? []).map(shortcuts.attribute), ...channels.faults];
+  faults.push(...more.filter(({ path }) => !reported.has(formatPath(path))));
+  if (faults.length > 0 || !setup.value) throw configError(faults, file);
+
+  return { setup: setup.value, channels: channels.channels, env };
+}

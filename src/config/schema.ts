@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { APIS, THINKING_FORMATS } from "../providers/provider.js";
+import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
+import { didYouMean } from "./faults.js";
+import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
+
+const price = z.number().nonnegative();
+const fastMode = choice(["auto", "on", "off"]);
+const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
+
+const modelEntry = z.strictObject({
+  id: text,
+  name: text.optional(),
+  reasoning: z.boolean().optional(),
+  input: z.array(choice(["text", "image"])).optional(),
+  contextWindow: count.optional(),
+  maxTokens: count.optional(),
+  cost: z
+    .strictObject({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() })
+    .optional(),
+  compat: z
+    .strictObject({
+      thinkingFormat: choice(THINKING_FORMATS).optional(),
+      supportedReasoningEfforts: z
+        .array(choice(["none", "minimal", "low", "medium", "high", "xhigh", "max"]))
+        .optional(),
+      maxTokensField: choice(["max_tokens", "max_completion_tokens"]).optional(),
+      supportsUsageInStreaming: z.boolean().optional(),
+    })
+    .optional(),
+});
+
+const provider = section({
+  api: choice(APIS).optional(),
+  baseUrl: httpUrl.optional(),
+  apiKey: credential.optional(),
+  headers: z.record(z.string(), credential).optional(),
+  // Node's own HTTP client gives up after 300 s of silence.
+  timeoutSeconds: z.number().positive().max(300).optional(),
+  models: z.array(modelEntry).default([]),
+});
+
+const authProfile = z
+  .strictObject({ provider: text, key: credential.optional(), token: credential.optional() })
+  .refine(({ key, token }) => key ?? token, { error: "needs a key or a token." });
+
+const modelParams = z.strictObject({
+  fastMode: fastMode.optional(),
+  fastAutoOnSeconds: z.number().nonnegative().optional(),
+  serviceTier: text.optional(),
+  temperature: z.number().min(0).max(2).optional(),
+  maxTokens: count.optional(),
+});
+
+const modelChoice = z.union([text, z.strictObject({ primary: text, fallbacks: z.array(text).optional() })]);
+
+const toolFilter = z.strictObject({ allow: z.array(text).optional(), deny: z.array(text).optional() });
+
+/** What `agents.defaults` sets for all, and an entry of `agents.list` for one. */
+const agentSettings = {
+  model: modelChoice.optional(),
+  workspace: text.optional(),
+  thinkingDefault: thinkingLevel.optional(),
+  verboseDefault: choice(["on", "full", "off"]).optional(),
+  reasoningDefault: choice(["on", "off", "stream"]).optional(),
+  toolProgressDetail: choice(["explain", "raw"]).optional(),
+  timeoutSeconds: z.number().positive().max(86_400).optional(),
+  maxSteps: count.optional(),
+  contextLimits: z.strictObject({ toolResultMaxChars: count.optional() }).optional(),
+};
+
+const agentId = text.regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." });
+
+const binding = z.strictObject({
+  agentId,
+  match: z.strictObject({
+    channel: text,
+    accountId: text.optional(),
+    peer: z
+      .strictObject({ kind: choice(["direct", "group"], { dm: "direct", channel: "group" }), id: platformId })
+      .optional(),
+  }),
+});
+
+const usageTemplate = z.string().superRefine((template, context) => {
+  for (const name of unknownFields(template)) {
+    const hint = didYouMean(name, TEMPLATE_FIELDS) || ` The fields are ${TEMPLATE_FIELDS.join(", ")}.`;
+    context.addIssue({ code: "custom", message: `there is no field {${name}}.${hint}` });
+  }
+});
+
+export const owner = platformId.refine((id) => /^[\w-]+:[^*]+$/.test(id), {
+  error: 'must name the channel and the id, as in "telegram:123".',
+});
+
+export const redisUrl = text.refine((url) => /^rediss?:\/\//.test(url) && URL.canParse(url), {
+  error: "must be a redis:// or rediss:// URL.",
+});
+
+export const logLevel = choice(["debug", "info", "warn", "error", "silent"]);
+
+/** Everything but `channels`, whose keys each channel declares. */
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+
+  models: section({
+    providers: z.record(z.string(), provider).default({}),
+    pricing: section({ enabled: z.boolean().default(true) }),
+  }),
+
+  auth: section({ profiles: z.record(z.string(), authProfile).default({}) }),
+
+  agents: section({
+    defaults: section({
+      ...agentSettings,
+      models: z.record(z.string(), section({ alias: text.optional(), params: modelParams.optional() })).default({}),
+      userTimezone: timeZone.optional(),
+      maxConcurrent: count.default(256),
+      bootstrapMaxChars: count.default(20_000),
+      bootstrapTotalMaxChars: count.default(60_000),
+    }),
+    list: z
+      .array(
+        z.strictObject({
+          id: agentId,
+          default: z.boolean().optional(),
+          name: text.optional(),
+          ...agentSettings,
+          fastModeDefault: fastMode.optional(),
+          params: modelParams.optional(),
+          tools: toolFilter.optional(),
+        }),
+      )
+      .default([]),
+  }),
+
+  bindings: z.array(binding).default([]),
+
+  tools: toolFilter.optional(),
+
+  // Both names mean one session per sender on each channel account. No scope mixes two people's chats.
+  session: section({ dmScope: choice(["per-channel-peer", "per-account-channel-peer"]).default("per-channel-peer") }),
+
+  commands: section({
+    ownerAllowFrom: z.array(owner).default([]),
+    allowFrom: z.record(z.string(), z.array(platformId)).optional(),
+  }),
+
+  messages: section({
+    locale: text.default("auto"),
+    responseUsage: z.union([usageMode, z.record(z.string(), usageMode)]).optional(),
+    usageTemplate: usageTemplate.optional(),
+    queue: section({ mode: choice(["followup", "collect", "interrupt"]).default("followup") }),
+  }),
+
+  queue: section({ redisUrl: redisUrl.optional(), prefix: agentId.default("natter") }),
+
+  gateway: section({
+    port: z.int().min(0).max(65_535).default(18_790),
+    bind: text.default("loopback"),
+    auth: section({ token: credential.optional() }),
+  }),
+
+  logging: section({ level: logLevel.default("info") }),
+});
+
+export type Config = z.output<typeof configSchema>;

@@ -1,0 +1,18 @@
+import type { Channel } from "../channel/channel.js";
+import type { Setup } from "../parts.js";
+
+/** Every secret that a bot was configured with. */
+export function secretsOf({ config, models }: Setup, channels: readonly Channel[]): (string | undefined)[] {
+  const redisPassword = config.queue.redisUrl && new URL(config.queue.redisUrl).password;
+  const secretHeaders = (headers: Readonly<Record<string, string>>) =>
+    Object.entries(headers).flatMap(([name, value]) => (/auth|key|token|secret|cookie/i.test(name) ? value : []));
+
+  return [
+    ...models.list().flatMap(({ endpoint }) => [...endpoint.apiKeys, ...secretHeaders(endpoint.headers)]),
+    ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
+    ...Object.values(config.auth.profiles).flatMap(({ key, token }) => [key, token]),
+    ...channels.flatMap(({ secrets = [] }) => secrets),
+    config.gateway.auth.token,
+    redisPassword,
+  ];
+}

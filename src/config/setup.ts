@@ -1,0 +1,103 @@
+import { BUILTIN_COMMANDS } from "../commands/builtin.js";
+import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
+import { NatterError } from "../errors.js";
+import type { Setup } from "../parts.js";
+import { DEMO_MODEL, demoProvider, demoTrace } from "../plugins/demo.js";
+import type { Plugin, PluginApi } from "../plugins/plugin.js";
+import { Registry } from "../plugins/registry.js";
+import { Models } from "../providers/models.js";
+import { VENDORS } from "../providers/profiles/vendors.js";
+import { normalizeThinkingLevel } from "../providers/thinking.js";
+import { read } from "../tools/read.js";
+import { agentFaults, resolveAgents } from "./agents.js";
+import { type Checked, check, isObject } from "./check.js";
+import type { Env } from "./environment.js";
+import { type ConfigFault, didYouMean } from "./faults.js";
+import { type Config, configSchema } from "./schema.js";
+
+const builtins: Plugin = {
+  name: "Natter",
+  setup(api) {
+    for (const directive of BUILTIN_DIRECTIVES) api.addDirective(directive);
+    for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
+    api.addTool(read);
+  },
+};
+
+export interface SetupOptions {
+  config: unknown;
+  plugins: readonly Plugin[];
+  stateDir: string;
+  /** What relative paths in the configuration start from. */
+  home: string;
+  env: Env;
+}
+
+/** Checks a configuration, and resolves every name in it against what the plugins provide. Finds all faults at once. */
+export function prepareSetup({ config: written, plugins, stateDir, home, env }: SetupOptions): Checked<Setup> {
+  const { config, faults, unusable } = checkSections(written);
+
+  let models: Models | undefined;
+  const runtime = pluginRuntime(() => models);
+  const registry = new Registry(BUILTIN_COMMANDS);
+  for (const plugin of [builtins, ...plugins]) registry.install(plugin, runtime);
+
+  models = new Models(config, registry.providers, env);
+  const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });
+  if (models.find(DEMO_MODEL)) registry.install(demoTrace, runtime);
+
+  // A name that points into a section with faults of its own would be reported wrongly.
+  if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
+  if (!unusable.has("agents")) faults.push(...agentFaults(config));
+  faults.push(...registryFaults(config, registry));
+  if (faults.length > 0 || !agents) return { faults };
+
+  const timeZone = config.agents.defaults.userTimezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  return { value: { config, stateDir, timeZone, registry, models, agents } };
+}
+
+/** Sections with faults are left out, so that the rest can still be checked further. */
+function checkSections(written: unknown): { config: Config; faults: ConfigFault[]; unusable: Set<unknown> } {
+  const { value, faults = [] } = check(configSchema, written);
+  const unusable = new Set(faults.map(({ path }) => path[0]));
+  const usable = Object.entries(isObject(written) ? written : {}).filter(
+    ([key]) => key in configSchema.shape && !unusable.has(key),
+  );
+  return { config: value ?? configSchema.parse(Object.fromEntries(usable)), faults, unusable };
+}
+
+function pluginRuntime(models: () => Models | undefined): PluginApi["runtime"] {
+  return {
+    agent: {
+      normalizeThinkingLevel,
+      resolveThinkingPolicy(query) {
+        const policy = models()?.thinkingPolicy(query);
+        if (policy) return policy;
+        throw new NatterError("Thinking policies are not known until every plugin is set up.", { code: "bad_plugin" });
+      },
+    },
+  };
+}
+
+function registryFaults({ messages, tools, agents }: Config, registry: Registry): ConfigFault[] {
+  const among = (names: string[], what: string) => (name: string, path: PropertyKey[]) => {
+    const hint = didYouMean(name, names) || ` Use one of ${names.join(", ")}.`;
+    return names.includes(name) ? [] : [{ path, message: `there is no ${what} "${name}".${hint}` }];
+  };
+  const locale = among(["auto", ...registry.catalog.locales], "language");
+  const tool = among(
+    registry.tools.map(({ name }) => name),
+    "tool",
+  );
+  const filters = [
+    { filter: tools, path: ["tools"] },
+    ...agents.list.map((agent, i) => ({ filter: agent.tools, path: ["agents", "list", i, "tools"] })),
+  ];
+
+  return [
+    ...locale(messages.locale.toLowerCase(), ["messages", "locale"]),
+    ...filters.flatMap(({ filter = {}, path }) =>
+      Object.entries(filter).flatMap(([list, names]) => names.flatMap((name, i) => tool(name, [...path, list, i]))),
+    ),
+  ];
+}

@@ -1,0 +1,36 @@
+import { think } from "../directives/builtin.js";
+import type { Directive } from "../directives/directive.js";
+import type { Settings } from "../directives/settings.js";
+import { clip, clipLine } from "../markdown/clip.js";
+import { localTime } from "../runtime/time.js";
+import type { MessageEntry } from "../sessions/inbox.js";
+
+const MAX_NAME_LENGTH = 64;
+const MAX_QUOTE_LENGTH = 2000;
+
+/** What changes from turn to turn. It travels with the user's message and is stored with it. */
+export function turnNote(
+  { acceptedAtMs, replyTo, person, senderName, quote }: MessageEntry,
+  { settings, directives, timeZone }: { settings: Settings; directives: readonly Directive[]; timeZone: string },
+): string {
+  const utc = `${new Date(acceptedAtMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  const facts = [
+    timeZone === "UTC" ? utc : `${utc}, ${localTime(acceptedAtMs, timeZone)} local`,
+    settings.scope.model.ref,
+    `thinking ${settings.get(think)}`,
+    ...(replyTo.conversation.kind === "direct" ? [] : [`from ${quoteName(senderName)} (${person})`]),
+  ];
+
+  return [
+    `[${facts.join(" | ")}]`,
+    ...directives.flatMap((directive) => directive.instruct?.(settings.get(directive)) ?? []),
+    ...(quote
+      ? [`[Replying to ${quoteName(quote.senderName)}]`, clip(quote.text, MAX_QUOTE_LENGTH).replace(/^/gm, "> ")]
+      : []),
+  ].join("\n");
+}
+
+/** People choose their own names, so a name must not be able to pass for part of the note. */
+function quoteName(name = "someone"): string {
+  return JSON.stringify(clipLine(name, MAX_NAME_LENGTH));
+}

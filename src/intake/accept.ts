@@ -1,0 +1,64 @@
+import { type Change, keyOf } from "../backend/backend.js";
+import type { Account } from "../channel/account.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { queue as queueMode } from "../directives/builtin.js";
+import { addToOutbox, notice } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { DAY_MS } from "../runtime/time.js";
+import { addToInbox, type Origin } from "../sessions/inbox.js";
+import { type Cancellations, countCancellation, editOverrides, touchSession } from "../sessions/session.js";
+
+// Longer than any platform goes on redelivering.
+const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
+
+/** Stores a message's whole outcome in one commit, unless that message was stored before, and sets the rest going. */
+export async function accept(
+  { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
+  { account, request, locale }: { account: Account; request: Request; locale: string },
+  { reply, edits = {}, work = [], inlineEdits = {}, stop }: Outcome,
+): Promise<void> {
+  const { message, session } = request;
+  const { conversation } = message;
+  const settings = request.settings.with(inlineEdits);
+  const acceptedAtMs = Date.now();
+
+  const interrupts = settings.get(queueMode) === "interrupt" && work.some(({ kind }) => kind === "message");
+  const counter = stop ? "stops" : interrupts ? "interrupts" : undefined;
+  const cancellations: Cancellations = { stops: session.stops, interrupts: session.interrupts };
+  if (counter) cancellations[counter] += 1;
+
+  const origin: Origin = {
+    ...cancellations,
+    acceptedAtMs,
+    agentId: settings.scope.agent.id,
+    channelId: account.channelId,
+    replyTo: { account: account.key, conversation },
+    messageId: message.id,
+    person: request.person,
+    senderName: message.sender.name,
+    space: request.space,
+    locale,
+    canPreview: account.streams && account.channel.preview?.isAvailable(conversation) === true,
+    overrides: settings.overrides,
+    revisions: session.revisions,
+  };
+
+  const seen = keyOf("seen", account.key, message.deliveryId ?? keyOf(conversation.id, message.id));
+  const changes: Change[] = [
+    { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
+    ...touchSession(session.key, acceptedAtMs),
+    ...editOverrides(session.key, edits),
+    ...(counter ? [countCancellation(session.key, counter)] : []),
+    ...addToInbox(
+      session.key,
+      work.map((item) => ({ ...item, ...origin })),
+    ),
+    ...addToOutbox(origin.replyTo, reply ? [notice(reply)] : []),
+  ];
+  const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
+
+  if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
+  // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
+  if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
+  if (work.length > 0 || stop) await queue.wake(session.key);
+}

@@ -1,0 +1,78 @@
+import { type Account, idsOn, personId } from "../channel/account.js";
+import type { InboundMessage } from "../channel/channel.js";
+import type { Config } from "../config/schema.js";
+import type { Pairing } from "./pairing.js";
+
+const EVERYONE = "*";
+
+export interface Rights {
+  isOwner: boolean;
+  /** May use directives and commands. */
+  isAuthorized: boolean;
+  /** Works in the owner's workspace, and not in a space of its own. */
+  inWorkspace: boolean;
+}
+
+export type Admission =
+  | ({ kind: "admit" } & Rights)
+  | { kind: "pair" }
+  | { kind: "ignore"; reason: "bot" | "not_allowed" | "group_closed" | "not_addressed" };
+
+export interface AccessFacts {
+  account: Account;
+  commands: Config["commands"];
+  message: InboundMessage;
+  pairing: Pairing;
+  /** Whether the bot has taken a message in this session before. */
+  hasJoined: boolean;
+}
+
+export function decideAccess(facts: AccessFacts): Admission {
+  const { account, commands, message, pairing } = facts;
+  const { sender, conversation } = message;
+  if (sender.isBot) return { kind: "ignore", reason: "bot" };
+
+  const isOwner =
+    sender.isOwner === true ||
+    pairing.isOwner ||
+    commands.ownerAllowFrom.includes(personId(account.channelId, sender.id));
+  // An operator who changes to an allowlist means that list, whoever paired before.
+  const isPaired = account.dmPolicy !== "allowlist" && pairing.accounts.includes(account.key);
+  const isKnown = isOwner || isPaired || account.allowFrom.has(sender.id);
+  const isDirect = conversation.kind === "direct";
+
+  const refusal = isDirect ? refuseDirect(account, isKnown) : refuseInGroup(facts);
+  if (refusal) return refusal;
+
+  return {
+    kind: "admit",
+    isOwner,
+    isAuthorized: sender.isOwner === true || isAuthorized(facts, isKnown),
+    inWorkspace: isDirect ? isOwner : account.groups.get(conversation.id)?.trusted === true,
+  };
+}
+
+function refuseDirect({ dmPolicy, allowFrom }: Account, isKnown: boolean): Admission | undefined {
+  if (dmPolicy === "disabled") return { kind: "ignore", reason: "not_allowed" };
+  if (isKnown || dmPolicy === "open" || allowFrom.has(EVERYONE)) return undefined;
+  return dmPolicy === "pairing" ? { kind: "pair" } : { kind: "ignore", reason: "not_allowed" };
+}
+
+function refuseInGroup({ account: { groups, groupPolicy }, message, hasJoined }: AccessFacts): Admission | undefined {
+  const [named, any] = [groups.get(message.conversation.id), groups.get(EVERYONE)];
+  const isOpen = groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(named ?? any));
+  if (!isOpen) return { kind: "ignore", reason: "group_closed" };
+
+  const requireMention = named?.requireMention ?? any?.requireMention ?? true;
+  const isForUs = !requireMention || message.addressed || (message.conversation.kind === "thread" && hasJoined);
+  return isForUs ? undefined : { kind: "ignore", reason: "not_addressed" };
+}
+
+/** A wildcard counts only in a direct chat, where what someone changes is theirs alone. */
+function isAuthorized({ account, commands: { allowFrom }, message }: AccessFacts, isKnown: boolean): boolean {
+  const isDirect = message.conversation.kind === "direct";
+  if (!allowFrom) return isKnown || (isDirect && account.allowFrom.has(EVERYONE));
+
+  const listed = idsOn(account.channelId, [...(allowFrom[account.channelId] ?? []), ...(allowFrom[EVERYONE] ?? [])]);
+  return listed.has(message.sender.id) || (isDirect && listed.has(EVERYONE));
+}

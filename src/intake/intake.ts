@@ -1,0 +1,98 @@
+import { type Account, personId } from "../channel/account.js";
+import type { ChannelContext, InboundMessage, Receipt } from "../channel/channel.js";
+import type { Request } from "../commands/command.js";
+import { Settings } from "../directives/settings.js";
+import { readHead } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { pause } from "../runtime/time.js";
+import { readInbox } from "../sessions/inbox.js";
+import { loadSession } from "../sessions/session.js";
+import { accept } from "./accept.js";
+import { type Admission, decideAccess } from "./access.js";
+import { interpret } from "./interpret.js";
+import { loadPairing, requestPairing } from "./pairing.js";
+import { type Route, routeMessage, spaceName } from "./routing.js";
+
+const SETTLED_POLL_MS = 10;
+
+/** The way in for one account's messages. */
+export function createIntake(parts: Parts, account: Account): ChannelContext["receive"] {
+  const latest = new Map<string, Promise<void>>();
+
+  return async (message) => {
+    const route = routeMessage(parts, account, message);
+
+    // One at a time within a session. If one fails, those behind it do too, and so are redelivered in order.
+    const taken = (latest.get(route.session) ?? Promise.resolve()).then(() => take(parts, account, route, message));
+    latest.set(route.session, taken);
+    try {
+      await taken;
+    } finally {
+      if (latest.get(route.session) === taken) latest.delete(route.session);
+    }
+    return receiptFor(parts, account, route, message);
+  };
+}
+
+async function take(parts: Parts, account: Account, route: Route, message: InboundMessage): Promise<void> {
+  const { store, config, models, registry } = parts;
+  const person = personId(account.channelId, message.sender.id);
+  const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
+  const [session, pairing] = await Promise.all([loadSession(store, route.session), loadPairing(store, person)]);
+
+  const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: session.exists });
+  if (admission.kind === "ignore") return logIgnored(parts, account, message, admission);
+  if (admission.kind === "pair") return offerPairing(parts, account, message, { person, locale });
+
+  const request: Request = {
+    parts,
+    message,
+    person,
+    session,
+    rights: admission,
+    space: admission.inWorkspace ? null : spaceName(route.peerKey),
+    settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
+    texts: registry.catalog.texts(locale),
+  };
+  await accept(parts, { account, request, locale }, await interpret(request));
+}
+
+async function offerPairing(
+  { store, registry, broadcast, log }: Parts,
+  account: Account,
+  { conversation, sender }: InboundMessage,
+  { person, locale }: { person: string; locale: string },
+): Promise<void> {
+  const replyTo = { account: account.key, conversation };
+  const result = await requestPairing(store, registry.catalog, { person, name: sender.name, replyTo, locale });
+
+  if (result === "too_many") log.warn(`Ignored ${person}: too many pairing requests are open.`);
+  if (result !== "sent") return;
+  log.info(`${person} asks to chat. See \`natter pairing list\`.`);
+  broadcast.publish({ type: "outbox", to: replyTo });
+}
+
+/** An operator setting up a bot needs these ids, and has no other way to learn why it is silent. */
+function logIgnored(
+  { log }: Parts,
+  { channelId }: Account,
+  { conversation, sender, addressed }: InboundMessage,
+  { reason }: Extract<Admission, { kind: "ignore" }>,
+): void {
+  if (reason === "not_allowed") {
+    log.info(`Ignored ${personId(channelId, sender.id)}: channels.${channelId}.dmPolicy does not admit them.`);
+  } else if (reason === "group_closed" && addressed) {
+    log.info(`Ignored a mention in group ${conversation.id}. To answer there, add it to channels.${channelId}.groups.`);
+  }
+}
+
+function receiptFor({ store }: Parts, account: Account, { session }: Route, { conversation }: InboundMessage): Receipt {
+  const isBusy = async () =>
+    (await readInbox(store, session, { limit: 1 })).length > 0 || (await readHead(store, account.key, conversation.id));
+
+  return {
+    async settled() {
+      while (await isBusy()) await pause(SETTLED_POLL_MS);
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { createHash } from "node:crypto";
+import { keyOf } from "../backend/backend.js";
+import type { Account } from "../channel/account.js";
+import type { InboundMessage } from "../channel/channel.js";
+import type { Agent } from "../config/agents.js";
+import type { Setup } from "../parts.js";
+
+export interface Route {
+  agent: Agent;
+  session: string;
+  /** Whom the bot is talking with: a person or a group, on one account. Threads and topics share it. */
+  peerKey: string;
+}
+
+/** A binding for the peer beats one for the account, which beats one for the channel. */
+export function routeMessage(
+  { config, agents }: Pick<Setup, "config" | "agents">,
+  { channelId, accountId }: Account,
+  { conversation, sender }: InboundMessage,
+): Route {
+  const peer =
+    conversation.kind === "direct" ? { kind: "direct", id: sender.id } : { kind: "group", id: conversation.id };
+
+  const matching = config.bindings.filter(
+    ({ match }) =>
+      match.channel === channelId &&
+      [undefined, "*", accountId].includes(match.accountId) &&
+      (!match.peer || (match.peer.kind === peer.kind && match.peer.id === peer.id)),
+  );
+  const binding =
+    matching.find(({ match }) => match.peer) ??
+    matching.find(({ match }) => match.accountId === accountId) ??
+    matching[0];
+  const agent = (binding && agents.byId.get(binding.agentId)) ?? agents.default;
+
+  const peerKey = keyOf(agent.id, channelId, accountId, peer.kind, peer.id);
+  const session = conversation.threadId === undefined ? peerKey : `${peerKey}:${keyOf(conversation.threadId)}`;
+  return { agent, session, peerKey };
+}
+
+/** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */
+export function spaceName(peerKey: string): string {
+  const digest = createHash("sha256").update(peerKey).digest("hex").slice(0, 16);
+  return `${peerKey.replace(/[^\w-]+/g, "-").slice(0, 80)}-${digest}`;
+}

@@ -1,0 +1,38 @@
+const MASK = "[secret]";
+// A shorter value is a placeholder such as "none", and masking it would garble ordinary words.
+const MIN_SECRET_LENGTH = 8;
+
+const TOKEN_SHAPES = [
+  /(?<!\d)\d{6,12}:[\w-]{30,}/, // Telegram
+  /\b[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}/, // Discord
+  /\bx(?:ox[abeprs]|app)-[\w-]{10,}/, // Slack
+  /\bsk-[\w-]{16,}/, // most model vendors
+  /\bAIza[\w-]{30,}/, // Google
+  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/, // AWS
+  /\b(?:gh[oprsu]|github_pat)_\w{20,}/, // GitHub
+  /(?<=\bBearer )[\w.~+/=-]{16,}/,
+  /(?<=:\/\/[\w.%-]{0,64}:)[^\s/@"]{1,256}(?=@)/, // the password in a URL
+];
+const ANY_TOKEN = new RegExp(TOKEN_SHAPES.map((shape) => shape.source).join("|"), "g");
+
+/** The secrets that this process knows of, so that they can be kept out of logs and chats. */
+export class Secrets {
+  #known: string[] = [];
+
+  add(...values: (string | undefined)[]): void {
+    const secrets = values.filter((value) => value !== undefined).filter(({ length }) => length >= MIN_SECRET_LENGTH);
+    // A log line is JSON, where a quote or backslash in a secret is spelled differently.
+    const spellings = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+    this.#known = [...new Set([...this.#known, ...spellings])].sort((a, b) => b.length - a.length);
+  }
+
+  /** Hides the known secrets, and leaves all other text as it is. */
+  maskKnown(text: string): string {
+    return this.#known.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+  }
+
+  /** Also hides anything shaped like a token. */
+  mask(text: string): string {
+    return this.maskKnown(text).replace(ANY_TOKEN, MASK);
+  }
+}

@@ -1,0 +1,153 @@
+import { decodeHTMLStrict } from "entities/decode";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { plainText, type RichText, renderPlainText } from "./rich-text.js";
+import { layOutTable } from "./table.js";
+import { RichTextWriter } from "./writer.js";
+
+// Other schemes can mention a user or open an app. A longer address might not fit in a message with its label.
+const LINKABLE = /^(https?:\/\/|mailto:)\S{1,1000}$/i;
+
+/** Reads a model's Markdown. Whatever has no meaning in a chat, raw HTML for one, stays as it was written. */
+export function parseMarkdown(markdown: string): RichText {
+  const out = new RichTextWriter();
+  try {
+    writeBlocks(out, Lexer.lex(markdown, { gfm: true }), 2);
+  } catch {
+    // Nested deeply enough, Markdown overflows the stack. The text must still arrive.
+    return plainText(markdown);
+  }
+  return out.finish();
+}
+
+/** Without extensions the lexer makes only its own kinds of token, which its types cannot know. */
+function own(tokens: Token[]): MarkedToken[] {
+  return tokens.filter((_token): _token is MarkedToken => true);
+}
+
+function writeBlocks(out: RichTextWriter, tokens: Token[], lineBreaks: number): void {
+  let previous: MarkedToken | undefined;
+  for (const token of own(tokens)) {
+    if (token.type === "space" || token.type === "checkbox") continue;
+    if (previous) out.separate(previous.type === "def" && token.type === "def" ? 1 : lineBreaks);
+    writeBlock(out, token);
+    previous = token;
+  }
+}
+
+function writeBlock(out: RichTextWriter, token: MarkedToken): void {
+  switch (token.type) {
+    case "paragraph":
+    case "text":
+      writeInline(out, token.tokens ?? [token]);
+      break;
+    case "heading":
+      out.styled({ kind: "heading" }, () => writeInline(out, token.tokens));
+      break;
+    case "blockquote":
+      out.styled({ kind: "quote" }, () => writeBlocks(out, token.tokens, 2));
+      break;
+    case "code": {
+      const language = /^[\w+#.-]{1,32}(?!\S)/.exec(token.lang ?? "")?.[0];
+      out.styled({ kind: "pre", language }, () => out.writeVerbatim(token.text.trimEnd()));
+      break;
+    }
+    case "table":
+      writeTable(out, token);
+      break;
+    case "list":
+      writeList(out, token);
+      break;
+    case "hr":
+      out.write("⸻");
+      break;
+    default:
+      out.write(token.raw.trimEnd());
+  }
+}
+
+function writeList(out: RichTextWriter, { items, ordered, start, loose }: Tokens.List): void {
+  const lineBreaks = loose ? 2 : 1;
+  items.forEach((item, i) => {
+    const box = item.task ? (item.checked ? "☑ " : "☐ ") : "";
+    if (i > 0) out.separate(lineBreaks);
+    out.listItem(ordered ? `${Number(start) + i}. ${box}` : box || "• ", () =>
+      writeBlocks(out, item.tokens, lineBreaks),
+    );
+  });
+}
+
+function writeTable(out: RichTextWriter, { header, rows, align, raw }: Tokens.Table): void {
+  // The lexer drops the cells of a row that has more than the header, as when code in a cell holds a pipe.
+  const cellsIn = (line: string) =>
+    line
+      .trim()
+      .replace(/^\||\|$/g, "")
+      .split(/(?<!\\)\|/).length;
+  const overflows = raw.split("\n").some((line) => cellsIn(line) > header.length);
+
+  const cells = [header, ...rows].map((row) => row.map(({ tokens }) => renderPlainText(parseInline(tokens))));
+  out.styled({ kind: "pre" }, () => out.writeVerbatim(overflows ? raw.trimEnd() : layOutTable(cells, align)));
+}
+
+function parseInline(tokens: Token[]): RichText {
+  const out = new RichTextWriter();
+  writeInline(out, tokens);
+  return out.finish();
+}
+
+const EMPHASIS = { em: "italic", strong: "bold", del: "strike" } as const;
+
+function writeInline(out: RichTextWriter, tokens: Token[]): void {
+  own(tokens).forEach((token, i) => {
+    switch (token.type) {
+      case "text":
+        out.write(token.escaped ? token.raw : decodeHTMLStrict(token.raw));
+        break;
+      case "escape":
+        out.write(token.text);
+        break;
+      case "br":
+        out.write("\n");
+        break;
+      case "checkbox":
+        break;
+      case "codespan":
+        out.styled({ kind: "code" }, () => out.write(token.text));
+        break;
+      case "em":
+      case "strong":
+      case "del":
+        if (isNotEmphasis(token, tokens[i - 1]?.raw ?? "", tokens[i + 1]?.raw ?? "")) out.write(token.raw);
+        else out.styled({ kind: EMPHASIS[token.type] }, () => writeInline(out, token.tokens));
+        break;
+      case "link":
+      case "image":
+        writeLink(out, token);
+        break;
+      default:
+        out.write(token.raw);
+    }
+  });
+}
+
+/** CommonMark sees emphasis in `2*3*4`, `x**2 + y**2`, `src/*.ts,lib/*.ts`, `__init__` and `a~b~c`. People do not. */
+function isNotEmphasis({ raw }: Tokens.Em | Tokens.Strong | Tokens.Del, before: string, after: string): boolean {
+  if (raw.startsWith("~")) return !raw.startsWith("~~");
+  if (raw.startsWith("_")) return /^__[a-z][a-z\d_]*__$/.test(raw);
+
+  const [previous, next] = [before.slice(-1), after.slice(0, 1)];
+  const joinsOperands = /[A-Za-z\d)\]]/.test(previous) && /[A-Za-z\d([]/.test(next);
+  return joinsOperands || /^\*+[./].*\/\*+$/.test(raw);
+}
+
+function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void {
+  // Platforms link a bare address themselves.
+  if (token.type === "link" && token.autolink) {
+    out.write(LINKABLE.test(token.href) ? token.text : token.raw);
+    return;
+  }
+
+  const href = decodeHTMLStrict(token.href);
+  if (!LINKABLE.test(href)) out.write(token.raw);
+  else out.styled({ kind: "link", href }, () => (token.text.trim() ? writeInline(out, token.tokens) : out.write(href)));
+}

@@ -1,0 +1,82 @@
+import type { RichText, Span } from "./rich-text.js";
+
+export interface Limits {
+  /** The most UTF-16 units of visible text in one piece. */
+  maxLength: number;
+  /** Any further condition, such as the length once rendered. A piece that fails it is made smaller. */
+  fits?(piece: RichText): boolean;
+}
+
+const SHRINK = 0.85;
+const SEPARATORS = ["\n\n", "\n", " "];
+
+let graphemes: Intl.Segmenter | undefined;
+
+/**
+ * Cuts at a paragraph, else a line, else a word, else a grapheme. A style that spans a cut goes on in the next piece.
+ * Only the white space at a cut is dropped, and no piece is blank.
+ */
+export function splitRichText({ text, spans }: RichText, { maxLength, fits = () => true }: Limits): RichText[] {
+  const pieces: RichText[] = [];
+  let nearby: Span[] = [];
+  let unseen = 0;
+
+  for (let start = skipBlankLines(text, 0); start < text.length; ) {
+    nearby = nearby.filter(({ end }) => end > start);
+    for (let span = spans[unseen]; span && span.start < start + maxLength; span = spans[++unseen]) nearby.push(span);
+
+    let room = maxLength;
+    let end = findCut(text, start, room);
+    let piece = slice(text, nearby, start, end);
+    while (room > 1 && !fits(piece)) {
+      room = Math.max(1, Math.floor(Math.min(room, end - start) * SHRINK));
+      end = findCut(text, start, room);
+      piece = slice(text, nearby, start, end);
+    }
+
+    if (piece.text !== "") pieces.push(piece);
+    start = text[end - 1] === "\n" || text[end] === "\n" ? skipBlankLines(text, end) : end;
+  }
+  return pieces;
+}
+
+/** Stops at the start of a line, so that its indentation survives. */
+function skipBlankLines(text: string, from: number): number {
+  const blank = /\s*\n/y;
+  blank.lastIndex = from;
+  return blank.test(text) ? blank.lastIndex : from;
+}
+
+function findCut(text: string, start: number, room: number): number {
+  if (start + room >= text.length) return text.length;
+
+  // Two units more show whether the character after the limit belongs to the one before it.
+  const window = text.slice(start, start + room + 2);
+  for (const separator of SEPARATORS) {
+    const at = window.lastIndexOf(separator, room - (separator === " " ? 1 : 0));
+    // A cut in the first third would make many tiny messages.
+    if (at > room / 3) return start + (separator === " " ? graphemeStart(window, at + 1) : at);
+  }
+
+  const boundary = graphemeStart(window, room);
+  if (boundary > 0) return start + boundary;
+  // One grapheme is larger than a message. Keep at least its code points whole.
+  const splitsPair = (window.codePointAt(room - 1) ?? 0) > 0xffff;
+  return start + (splitsPair ? (room > 1 ? room - 1 : 2) : room);
+}
+
+function graphemeStart(text: string, index: number): number {
+  if (/^[ -~]{2}$/.test(text.slice(index - 1, index + 1))) return index;
+  graphemes ??= new Intl.Segmenter();
+  return graphemes.segment(text).containing(index)?.index ?? index;
+}
+
+function slice(whole: string, spans: readonly Span[], start: number, end: number): RichText {
+  const text = whole.slice(start, end).trimEnd();
+  const clipped = spans.map((span) => ({
+    ...span,
+    start: Math.max(0, span.start - start),
+    end: Math.min(text.length, span.end - start),
+  }));
+  return { text, spans: clipped.filter((span) => span.start < span.end) };
+}

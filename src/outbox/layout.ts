@@ -1,0 +1,39 @@
+import type { Format } from "../channel/channel.js";
+import { parseMarkdown } from "../markdown/parse.js";
+import { plainText, type RichText, renderPlainText } from "../markdown/rich-text.js";
+import { splitRichText } from "../markdown/split.js";
+import type { Reply } from "./outbox.js";
+
+/** Cuts a reply into pieces that each fit one message of a platform. */
+export function layOut({ text, markdown, code, footer }: Omit<Reply, "kind">, format: Format): RichText[] {
+  const body = parseMarkdown(markdown ?? "");
+  const content = joinParagraphs([
+    plainText(text ?? ""),
+    // Markdown such as a lone "#" shows nothing, and an answer must not vanish.
+    body.text.trim() === "" ? plainText(markdown?.trim() ?? "") : body,
+    { text: code ?? "", spans: [{ kind: "pre", start: 0, end: code?.length ?? 0 }] },
+    plainText(footer ?? ""),
+  ]);
+
+  const { maxLength, fits = (piece) => format.render(piece).length <= maxLength } = format;
+  return splitRichText(content, { maxLength, fits });
+}
+
+/** For when a platform refuses the markup. Addresses that were behind links can make the text longer. */
+export function asPlainPieces(piece: RichText, { maxLength }: Format): string[] {
+  return splitRichText(plainText(renderPlainText(piece)), { maxLength }).map(({ text }) => text);
+}
+
+function joinParagraphs(parts: RichText[]): RichText {
+  return parts
+    .filter(({ text }) => text !== "")
+    .reduce((whole, { text, spans }) => {
+      const before = whole.text === "" ? "" : `${whole.text}\n\n`;
+      const moved = spans.map((span) => ({
+        ...span,
+        start: span.start + before.length,
+        end: span.end + before.length,
+      }));
+      return { text: before + text, spans: [...whole.spans, ...moved] };
+    }, plainText(""));
+}

@@ -1,0 +1,59 @@
+import type { Command } from "../commands/command.js";
+import type { Directive } from "../directives/directive.js";
+import { NatterError } from "../errors.js";
+import type { Provider } from "../providers/provider.js";
+import { Catalog } from "../texts/catalog.js";
+import type { Tool } from "../tools/tool.js";
+import type { BeforeTurn, Plugin, PluginApi } from "./plugin.js";
+
+/** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
+export class Registry {
+  readonly commands: readonly Command[];
+  readonly directives: Directive[] = [];
+  readonly tools: Tool[] = [];
+  readonly providers: Provider[] = [];
+  readonly beforeTurn: { plugin: string; hook: BeforeTurn }[] = [];
+  readonly catalog = new Catalog();
+  readonly #directivesByName = new Map<string, Directive>();
+
+  constructor(commands: readonly Command[]) {
+    this.commands = commands;
+  }
+
+  install(plugin: Plugin, runtime: PluginApi["runtime"]): void {
+    plugin.setup({
+      runtime,
+      addTool: (tool) => this.#addTool(tool),
+      addDirective: (directive) => this.#addDirective(directive),
+      addProvider: (provider) => void this.providers.push(provider),
+      addLanguage: (locale, translation) => this.catalog.add(locale, translation),
+      beforeTurn: (hook) => void this.beforeTurn.push({ plugin: plugin.name, hook }),
+    });
+  }
+
+  findDirective(name: string): Directive | undefined {
+    return this.#directivesByName.get(name);
+  }
+
+  #addTool(tool: Tool): void {
+    if (!/^[\w-]{1,64}$/.test(tool.name))
+      refuse(`The tool name "${tool.name}" may hold only letters, digits, _ and -.`);
+    if (this.tools.some(({ name }) => name === tool.name)) refuse(`There is already a tool named "${tool.name}".`);
+    this.tools.push(tool);
+  }
+
+  #addDirective(directive: Directive): void {
+    for (const name of [directive.name, ...directive.aliases]) {
+      const isCommand = this.commands.some((command) => command.name === name || command.aliases?.includes(name));
+      if (!/^[a-z][a-z\d_]{0,31}$/.test(name))
+        refuse(`The name /${name} may hold only lower-case letters, digits and _.`);
+      if (isCommand || this.#directivesByName.has(name)) refuse(`The name /${name} is already taken.`);
+      this.#directivesByName.set(name, directive);
+    }
+    this.directives.push(directive);
+  }
+}
+
+function refuse(message: string): never {
+  throw new NatterError(message, { code: "bad_plugin" });
+}

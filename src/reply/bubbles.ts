@@ -1,0 +1,36 @@
+import { clip, clipLine } from "../markdown/clip.js";
+import type { Reply } from "../outbox/outbox.js";
+import type { Texts } from "../texts/catalog.js";
+import type { ToolLabel, ToolResult } from "../tools/toolbox.js";
+
+const MAX_LABEL_LENGTH = 200;
+const MAX_OUTPUT_LENGTH = 1500;
+
+export interface BubbleStyle {
+  verbose: "on" | "full" | "off";
+  detail: "explain" | "raw";
+  texts: Texts;
+  /** Applied before anything is cut short, as half a secret cannot be recognized. */
+  mask(text: string): string;
+}
+
+export function toolStartBubbles(
+  { emoji, title, summary, raw }: ToolLabel,
+  { verbose, detail, mask }: BubbleStyle,
+): Reply[] {
+  if (verbose === "off") return [];
+  const shown = detail === "raw" && raw !== summary ? [summary, raw] : [summary];
+  const argument = shown.flatMap((part) => (part ? clipLine(mask(part), MAX_LABEL_LENGTH) : [])).join(", ");
+  return [{ kind: "tool", text: `${emoji} ${title}${argument && `: ${argument}`}` }];
+}
+
+/** A failure is always reported, but what a tool returned shows only at `full`. */
+export function toolEndBubbles(
+  { emoji, title }: ToolLabel,
+  result: ToolResult,
+  { verbose, texts, mask }: BubbleStyle,
+): Reply[] {
+  const text = result.failed ? texts.turn.toolFailed(title) : `${emoji} ${title}`;
+  if (verbose !== "full") return result.failed ? [{ kind: "tool", text }] : [];
+  return [{ kind: "tool", text, code: clip(mask(result.text).trimEnd(), MAX_OUTPUT_LENGTH) || texts.turn.noOutput }];
+}

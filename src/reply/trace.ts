@@ -1,0 +1,3 @@
+export function traceLines(trace: readonly string[]): string[] {
+  return trace.map((line) => `🔎 ${line}`);
+}

@@ -1,0 +1,70 @@
+import type { Account } from "./channel/account.js";
+import { ChannelRunner } from "./channel/runner.js";
+import { createIntake } from "./intake/intake.js";
+import { logFault } from "./logging/logger.js";
+import type { Parts } from "./parts.js";
+import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
+import { pendingSessions } from "./sessions/inbox.js";
+import { Drainer } from "./turn/drain.js";
+
+// Sweeps only catch what a crash or another process left, so they need not be frequent.
+const OUTBOX_SWEEP_MS = 3 * SECOND_MS;
+const OUTBOX_SWEEPS_PER_INBOX_SWEEP = 5;
+
+// Together these stay inside the ten seconds that Docker waits before it kills.
+const FINISH_TURNS_MS = 4 * SECOND_MS;
+const SUSPEND_TURNS_MS = SECOND_MS;
+const FLUSH_OUTBOX_MS = 1500;
+
+export interface Running {
+  /** Resolves once every channel has made its first attempt to connect. */
+  started: Promise<unknown>;
+  /** Resolves once every channel has ended, whether stopped or failed for good. */
+  channelsEnded: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** Sets the worker and the channels going. */
+export function run(parts: Parts, accounts: readonly Account[]): Running {
+  const drainer = new Drainer(parts);
+  const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+  const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
+  const stopping = new AbortController();
+  void keepSweeping(parts, accounts, runners, stopping.signal);
+
+  return {
+    started: Promise.all(runners.map(({ started }) => started)),
+    channelsEnded: Promise.all(runners.map(({ ended }) => ended)),
+
+    // The channels go last: what arrives in the meantime is stored, and answered after the next start.
+    async stop() {
+      stopping.abort();
+      const turnsEnded = worker.close();
+      drainer.finishUp();
+      await waitAtMost(FINISH_TURNS_MS, turnsEnded);
+      drainer.suspend();
+      await waitAtMost(SUSPEND_TURNS_MS, turnsEnded);
+      await Promise.all(runners.map((runner) => runner.stop(FLUSH_OUTBOX_MS)));
+    },
+  };
+}
+
+async function keepSweeping(
+  { store, queue, log }: Parts,
+  accounts: readonly Account[],
+  runners: readonly ChannelRunner[],
+  signal: AbortSignal,
+): Promise<void> {
+  for (let round = 0; !signal.aborted; round += 1) {
+    try {
+      for (const runner of runners) await runner.sweep();
+      // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
+      for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
+        await Promise.all((await pendingSessions(store, key)).map((session) => queue.wake(session)));
+      }
+    } catch (error) {
+      if (!signal.aborted) logFault(log, error, "looking for unfinished work");
+    }
+    await pause(OUTBOX_SWEEP_MS, signal);
+  }
+}

@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** Waits, and returns early instead of throwing when the signal aborts. */
+export async function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
+  await sleep(delayMs, undefined, { signal }).catch(() => {});
+}
+
+/** Doubles with each failure. The jitter keeps many waiters from returning at the same instant. */
+export function backoffMs(failures: number, { firstMs, maxMs }: { firstMs: number; maxMs: number }): number {
+  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.8 + 0.2 * Math.random());
+}
+
+/** Waits for the work to end, well or badly, but no longer than the limit. */
+export async function waitAtMost(limitMs: number, work: Promise<unknown>): Promise<void> {
+  const ended = new AbortController();
+  await Promise.race([work.catch(() => {}), pause(limitMs, ended.signal)]);
+  ended.abort();
+}
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** The wall clock in a time zone, as `2027-01-02 11:12`. */
+export function localTime(atMs: number, timeZone: string): string {
+  let format = formats.get(timeZone);
+  if (!format) {
+    // Swedish is the locale that writes dates in ISO order.
+    format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" });
+    formats.set(timeZone, format);
+  }
+  return format.format(atMs);
+}
+
+export function localDate(atMs: number, timeZone: string): string {
+  return localTime(atMs, timeZone).slice(0, 10);
+}

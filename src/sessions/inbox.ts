@@ -1,0 +1,71 @@
+import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../backend/backend.js";
+import type { Address } from "../channel/account.js";
+import type { InboundMessage } from "../channel/channel.js";
+import type { Overrides } from "../directives/settings.js";
+import type { Cancellations } from "./session.js";
+
+export type Work =
+  | { kind: "message"; text: string; quote?: InboundMessage["quote"] }
+  | { kind: "compact"; focus: string }
+  /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
+  | { kind: "reset"; confirmed: boolean };
+
+/** Who asked, where the reply goes, and the rights and settings in force when they asked. */
+export interface Origin extends Cancellations {
+  acceptedAtMs: number;
+  agentId: string;
+  channelId: string;
+  replyTo: Address;
+  messageId: string;
+  /** As `telegram:123`. */
+  person: string;
+  senderName?: string;
+  /** The name of the private space, or `null` for the owner's workspace. */
+  space: string | null;
+  locale: string;
+  canPreview: boolean;
+  overrides: Overrides;
+  revisions: Readonly<Record<string, number>>;
+}
+
+export type InboxEntry = Work & Origin;
+
+export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
+
+const logOf = (session: string) => keyOf("inbox", session);
+const pendingOn = (account: string) => keyOf("pending", account);
+
+export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
+  return readLog(store, logOf(session), page);
+}
+
+/** The sessions of one channel account that have something in their inbox. */
+export function pendingSessions(store: Store, account: string): Promise<string[]> {
+  return store.members(pendingOn(account));
+}
+
+export function addToInbox(session: string, entries: readonly InboxEntry[]): Change[] {
+  const [first] = entries;
+  if (!first) return [];
+  return [
+    appendTo(logOf(session), entries),
+    { op: "index", index: pendingOn(first.replyTo.account), member: session, score: first.acceptedAtMs },
+  ];
+}
+
+export function removeFromInbox(session: string, account: string, count: number): Change[] {
+  const log = logOf(session);
+  return [
+    { op: "shift", log, count },
+    { op: "unindex", index: pendingOn(account), member: session, ifEmpty: log },
+  ];
+}
+
+/** The counters whose rise cancels an entry. Nothing cancels a reset, as later messages count on it. */
+export function cancelledBy({ kind }: Work): (keyof Cancellations)[] {
+  return kind === "message" ? ["stops", "interrupts"] : kind === "compact" ? ["stops"] : [];
+}
+
+export function cancellationOf(entry: InboxEntry, now: Cancellations): keyof Cancellations | undefined {
+  return cancelledBy(entry).find((counter) => entry[counter] < now[counter]);
+}

@@ -1,0 +1,118 @@
+import { type Change, type Fields, type Guard, keyOf, type Store } from "../backend/backend.js";
+import type { OverrideEdits, Overrides } from "../directives/settings.js";
+import type { Spend } from "../usage/usage.js";
+
+/** How often the session has been stopped, and interrupted. A message is cancelled once either passes its own copy. */
+export interface Cancellations {
+  stops: number;
+  interrupts: number;
+}
+
+/** Enough to resume a turn. The rest is read from the transcript. */
+export interface Checkpoint {
+  /** How many inbox entries the turn answers. */
+  entryCount: number;
+  /** The transcript position of the turn's first entry. */
+  start: number;
+  startedAtMs: number;
+  /** Starts since the turn last made progress. */
+  attempts: number;
+  /** Whether the latest attempt had the process to itself. */
+  alone?: boolean;
+  /** Whether the first tool call that has no result has been started. */
+  runningTool?: boolean;
+  trace?: string[];
+}
+
+export interface LastReply {
+  model: string;
+  spend: Spend;
+  trace: string[];
+}
+
+/** The part of a session that only the holder of its fence writes. */
+export interface Progress {
+  /** The transcript position where the model's view begins. */
+  historyStart: number;
+  compactions: number;
+  /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */
+  contextTokens?: number;
+  lastReply?: LastReply;
+  turn?: Checkpoint;
+}
+
+export interface Session extends Cancellations {
+  key: string;
+  /** Whether a message has ever been accepted into it. */
+  exists: boolean;
+  overrides: Overrides;
+  /** How often each override has been changed. */
+  revisions: Readonly<Record<string, number>>;
+  /** Replaced by every commit of a worker, so that of two workers only one can go on. */
+  fence: string | null;
+  progress: Progress;
+}
+
+const OVERRIDE = "setting:";
+const REVISION = "revision:";
+const BY_ACTIVITY = "sessions";
+
+const recordOf = (session: string) => keyOf("session", session);
+
+export async function loadSession(store: Store, key: string): Promise<Session> {
+  const fields = await store.get(recordOf(key));
+  return {
+    key,
+    exists: fields.activeAtMs !== undefined,
+    overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
+    revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),
+    stops: Number(fields.stops ?? 0),
+    interrupts: Number(fields.interrupts ?? 0),
+    fence: fields.fence ?? null,
+    progress: fields.progress ? JSON.parse(fields.progress) : freshProgress(0),
+  };
+}
+
+export function freshProgress(historyStart: number): Progress {
+  return { historyStart, compactions: 0, contextTokens: 0 };
+}
+
+function withPrefix(fields: Fields, prefix: string): [string, string][] {
+  return Object.entries(fields).flatMap(([field, value]) =>
+    field.startsWith(prefix) ? [[field.slice(prefix.length), value]] : [],
+  );
+}
+
+export function touchSession(key: string, atMs: number): Change[] {
+  return [
+    { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
+    { op: "index", index: BY_ACTIVITY, member: key, score: atMs },
+  ];
+}
+
+/** Field by field, so that it cannot undo what a worker or another client writes at the same time. */
+export function editOverrides(key: string, edits: OverrideEdits): Change[] {
+  const entries = Object.entries(edits);
+  if (entries.length === 0) return [];
+  const record = recordOf(key);
+  return [
+    { op: "set", record, fields: Object.fromEntries(entries.map(([name, value]) => [OVERRIDE + name, value])) },
+    { op: "add", record, amounts: Object.fromEntries(entries.map(([name]) => [REVISION + name, 1])) },
+  ];
+}
+
+export function countCancellation(key: string, counter: keyof Cancellations): Change {
+  return { op: "add", record: recordOf(key), amounts: { [counter]: 1 } };
+}
+
+export function counterIs(key: string, counter: keyof Cancellations, count: number): Guard {
+  return { record: recordOf(key), field: counter, equals: count === 0 ? null : String(count) };
+}
+
+export function fenceIs(key: string, fence: string | null): Guard {
+  return { record: recordOf(key), field: "fence", equals: fence };
+}
+
+export function saveProgress(key: string, fence: string, progress: Progress): Change {
+  return { op: "set", record: recordOf(key), fields: { fence, progress: JSON.stringify(progress) } };
+}

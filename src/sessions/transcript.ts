@@ -1,0 +1,35 @@
+import { appendTo, type Change, keyOf, readLog, type Store } from "../backend/backend.js";
+import type { ToolCall } from "../providers/provider.js";
+import type { CallRecord } from "../usage/usage.js";
+
+/** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
+export type Entry =
+  /** `note` is what Natter told the model along with the text: the time, the thinking level and the like. */
+  | { type: "user"; text: string; note: string; person: string }
+  | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[] } & CallRecord)
+  | { type: "tool"; callId: string; name: string; text: string; failed: boolean }
+  /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
+  | ({ type: "call" } & CallRecord)
+  | { type: "stopped" }
+  /** Hides this many entries before it from the model, as they would make every later request fail. */
+  | { type: "withdrawn"; count: number }
+  /** Stands for everything before the session's `historyStart`. */
+  | { type: "compaction"; summary: string }
+  | { type: "reset" };
+
+const logOf = (session: string) => keyOf("transcript", session);
+
+export function readTranscript(store: Store, session: string, from: number): Promise<Entry[]> {
+  return readLog(store, logOf(session), { from });
+}
+
+export function appendToTranscript(session: string, entries: readonly Entry[], atMs: number): Change {
+  return appendTo(
+    logOf(session),
+    entries.map((entry) => ({ ...entry, atMs })),
+  );
+}
+
+export function callsIn(entries: readonly Entry[]): CallRecord[] {
+  return entries.filter((entry) => entry.type === "assistant" || entry.type === "call");
+}

@@ -1,0 +1,165 @@
+import type { Texts } from "./en.js";
+
+/** Arabic. Model-translated. Counts follow a label, which avoids the six plural forms. */
+export const ar: Texts = {
+  settings: {
+    think: {
+      description: "ضبط عمق تفكير النموذج",
+      noun: "مستوى التفكير",
+      confirmations: { off: "تم إيقاف التفكير." },
+    },
+    fast: {
+      description: "طلب الفئة الأسرع لدى المزوّد",
+      noun: "الوضع السريع",
+      confirmations: { on: "تم تفعيل الوضع السريع.", off: "تم إيقاف الوضع السريع." },
+    },
+    verbose: {
+      description: "عرض استدعاءات الأدوات أثناء حدوثها",
+      noun: "مستوى التفصيل",
+      confirmations: { on: "تم تفعيل السجل المفصّل.", off: "تم إيقاف السجل المفصّل." },
+    },
+    trace: {
+      description: "عرض ما فعلته الإضافات",
+      noun: "تتبّع الإضافات",
+      confirmations: { on: "تم تفعيل تتبّع الإضافات.", off: "تم إيقاف تتبّع الإضافات." },
+    },
+    reasoning: {
+      description: "عرض استدلال النموذج",
+      noun: "عرض الاستدلال",
+      confirmations: {
+        on: "تم تفعيل عرض الاستدلال.",
+        stream: "تم تفعيل بثّ الاستدلال.",
+        off: "تم إيقاف عرض الاستدلال.",
+      },
+    },
+    usage: { description: "إنهاء كل إجابة ببيان استهلاكها", noun: "تذييل الاستهلاك" },
+    model: { description: "اختيار النموذج", noun: "النموذج" },
+    queue: { description: "اختيار أثر الرسالة الجديدة في الرد الجاري", noun: "وضع الانتظار" },
+  },
+  commands: {
+    status: "عرض النموذج والسياق والإعدادات",
+    "usage cost": "عرض ما تم إنفاقه",
+    context: "عرض ما يشغل نافذة السياق",
+    compact: "تلخيص السجل الأقدم",
+    new: "بدء محادثة جديدة",
+    stop: "إيقاف الرد الحالي",
+    models: "عرض النماذج",
+    whoami: "عرض معرّفك ودورك",
+    help: "عرض الأوامر",
+    start: "إلقاء التحية",
+  },
+  list: (items) => items.join("، "),
+  unknown: "غير معروف",
+
+  directive: {
+    set: (noun, value) => `تم ضبط ${noun} على ${value}.`,
+    reset: (noun) => `تمت إعادة ${noun} إلى الافتراضي.`,
+    current: (noun, value) => `${noun} حاليًا: ${value}.`,
+    options: (options) => `الخيارات: ${options}.`,
+    unrecognized: ({ noun }, word, options) => `${noun}: القيمة "${word}" غير معروفة. القيم الصالحة: ${options}.`,
+    unsupported: (noun, value, model, options) =>
+      `${noun} "${value}" غير مدعوم في ${model}. استخدم إحدى القيم: ${options}.`,
+    noFastRoute: (model) => `لا أثر لذلك في ${model}، إذ ليست له فئة سريعة.`,
+  },
+
+  help: {
+    greeting: (name) => `مرحبًا، أنا ${name}. أرسل لي رسالة، أو أرسل /help لتعرف ما أستطيع فعله.`,
+    commands: "الأوامر",
+    directives: "الإعدادات",
+    howToSet: 'الإعداد المرسل وحده يبقى، ومع رسالة يسري على ذلك الرد فقط. اسمه وحده يعرض قيمته، و"default" تمسحها.',
+  },
+
+  whoami: {
+    id: (id) => `معرّفك: ${id}`,
+    group: (id) => `معرّف هذه المجموعة: ${id}`,
+    owner: "الدور: مالك",
+    member: "الدور: عضو (يمكنك استخدام الإعدادات والأوامر)",
+    guest: "الدور: ضيف (يمكنك المحادثة)",
+  },
+
+  models: { heading: "النماذج", current: "الحالي", howToSet: "للتبديل أرسل /model ثم الاسم." },
+
+  session: {
+    reset: "بدأت محادثة جديدة. إعداداتك باقية.",
+    resetWaits: "تبدأ محادثة جديدة بعد الرد على الرسائل السابقة. أرسل /stop لتخطّيها.",
+    stopped: "تم الإيقاف.",
+    dropped: (count) => `عدد الرسائل المنتظرة التي أُلغيت: ${count}.`,
+    nothingToStop: "لا يوجد ما يمكن إيقافه.",
+    compactWaits: "سألخّص السجل بعد الرد على الرسائل السابقة.",
+    compacted: (before, after) => `تم ضغط السجل من نحو ${before} إلى ${after} من الرموز.`,
+    nothingToCompact: "لا يوجد بعد سجل أقدم لتلخيصه.",
+  },
+
+  status: {
+    model: (model, runtime) => `🧠 النموذج: ${model} · بيئة التشغيل: ${runtime}`,
+    context: (fill, compactions) => `📚 السياق: ${fill} · مرات الضغط: ${compactions}`,
+    lastReply: (tokens) => `🧮 آخر رد: ${tokens}`,
+    cacheHits: (percent) => `🗄️ نسبة الاستفادة من الذاكرة المؤقتة: ${percent}`,
+    cost: (usd) => `💵 تكلفة آخر رد: ${usd}`,
+    levels: (think, verbose, reasoning) => `⚙️ التفكير: ${think} · التفصيل: ${verbose} · الاستدلال: ${reasoning}`,
+    queue: (mode, running, waiting) =>
+      `📥 الانتظار: ${mode} · ${running ? "جارٍ الرد" : "خامل"} · الرسائل المنتظرة: ${waiting}`,
+  },
+
+  context: {
+    heading: (model) => `📚 سياق ${model}، بالرموز تقديرًا`,
+    system: (tokens) => `موجّه النظام: ${tokens}`,
+    file: (name, rawChars, injectedChars) =>
+      `  الملف ${name}: عدد الأحرف ${rawChars}${injectedChars < rawChars ? `، اقتُطع إلى ${injectedChars}` : ""}`,
+    tools: (tokens, count) => `الأدوات: ${tokens} (العدد: ${count})`,
+    history: (tokens, count) => `السجل: ${tokens} (عدد الرسائل: ${count})`,
+    total: (fill) => `المجموع: ${fill}`,
+    measured: (fill) => `آخر طلب بحساب المزوّد: ${fill}`,
+  },
+
+  usage: {
+    footer: (details) => `الاستهلاك: ${details}`,
+    tokens: (input, output) => `إدخال ${input} / إخراج ${output}`,
+    cache: (read, written) => `الذاكرة المؤقتة: مقروء ${read} / جديد ${written}`,
+    atLeast: (amount) => `${amount} على الأقل`,
+    think: (level) => `التفكير ${level}`,
+    fast: (mode) => `السريع ${mode}`,
+    context: (fill) => `السياق ${fill}`,
+    yourSpend: "💵 إنفاقك",
+    everyonesSpend: "💵 إنفاق الجميع",
+    session: "هذه الجلسة",
+    today: "اليوم",
+    last30Days: "آخر 30 يومًا",
+    totals: (tokens, calls) => `الرموز: ${tokens}، الاستدعاءات: ${calls}`,
+    unpriced: (calls) => `عدد الاستدعاءات مجهولة التكلفة في هذه المدة: ${calls}.`,
+  },
+
+  turn: {
+    thinking: "التفكير",
+    toolFailed: (tool) => `⚠️ فشلت الأداة ${tool}`,
+    noOutput: "(لا مخرجات)",
+    retrying: "النموذج لا يستجيب. ما زلت أحاول.",
+    fellBack: (failed, used) => `النموذج ${failed} غير متاح، لذا أستخدم ${used}.`,
+    truncated: "توقفت الإجابة عند حد إخراج النموذج. اطلب مني المتابعة.",
+    noAttachments: "لا أستطيع فتح المرفقات هنا، وأقرأ النص فقط.",
+  },
+
+  failure: {
+    unreachable: "لا أستطيع الوصول إلى النموذج. حاول مجددًا بعد قليل.",
+    unavailable: "يواجه مزوّد النموذج مشكلة. حاول مجددًا بعد قليل.",
+    rate_limited: "مزوّد النموذج يحدّ من طلباتي. حاول مجددًا لاحقًا.",
+    cut_off: "انقطعت إجابة النموذج مرارًا. حاول مجددًا.",
+    bad_credentials: "رفض مزوّد النموذج مفتاح API الخاص بي، وعلى مالك البوت التحقق منه.",
+    no_credit: "نفد رصيد حساب النموذج، وعلى مالك البوت شحنه.",
+    unknown_model: "المزوّد لا يعرف هذا النموذج، فاختر غيره عبر /model أو أخبر مالك البوت.",
+    context_overflow: "هذا أكثر مما يستطيع النموذج قراءته دفعة واحدة. أرسل نصًا أقصر أو ابدأ من جديد عبر /new",
+    rejected: "رفض مزوّد النموذج هذا الطلب. جرّب صياغة أخرى أو ابدأ من جديد عبر /new",
+    refusal: "امتنع النموذج عن الإجابة.",
+    empty: "أرسل النموذج إجابة فارغة. حاول مجددًا.",
+    step_limit: "توقفت لأن المهمة تجاوزت عدد الخطوات المسموح به لرد واحد. اطلب مني المتابعة.",
+    time_limit: "توقفت لأن المهمة تجاوزت الوقت المسموح به لرد واحد. اطلب مني المتابعة.",
+    set_aside: "تسببت رسالتك في تعطّلي عدة مرات، لذا نحّيتها جانبًا.",
+    internal: "حدث خطأ من جهتي. حاول مجددًا.",
+  },
+
+  pairing: {
+    code: (code, id) =>
+      `لا أعرفك بعد. اطلب من مالكي تنفيذ هذا الأمر خلال ساعة:\n\nnatter pairing approve ${code}\n\nمعرّفك: ${id}`,
+    approved: "تمت الموافقة عليك. أرسل لي رسالة.",
+  },
+};

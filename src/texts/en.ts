@@ -1,0 +1,201 @@
+/** How the confirmations speak of one directive. */
+export interface SettingTexts {
+  description: string;
+  /** Fits into "Current …: off." */
+  noun: string;
+  /** What its values are called, where "values" is not the word. */
+  valuesNoun?: string;
+  /** For the values whose confirmation is not "… set to …". */
+  confirmations?: Record<string, string>;
+}
+
+const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+const settings: Record<string, SettingTexts> = {
+  think: {
+    description: "Set how hard the model thinks",
+    noun: "thinking level",
+    valuesNoun: "levels",
+    confirmations: { off: "Thinking disabled." },
+  },
+  fast: {
+    description: "Ask for the provider's faster tier",
+    noun: "fast mode",
+    valuesNoun: "modes",
+    confirmations: { on: "Fast mode enabled.", off: "Fast mode disabled." },
+  },
+  verbose: {
+    description: "Show tool calls as they happen",
+    noun: "verbose level",
+    valuesNoun: "levels",
+    confirmations: {
+      on: "Verbose logging enabled.",
+      full: "Verbose logging set to full.",
+      off: "Verbose logging disabled.",
+    },
+  },
+  trace: {
+    description: "Show what plugins did",
+    noun: "trace level",
+    valuesNoun: "levels",
+    confirmations: { on: "Plugin trace enabled.", off: "Plugin trace disabled." },
+  },
+  reasoning: {
+    description: "Show the model's reasoning",
+    noun: "reasoning level",
+    valuesNoun: "levels",
+    confirmations: {
+      on: "Reasoning visibility enabled.",
+      stream: "Reasoning stream enabled.",
+      off: "Reasoning visibility disabled.",
+    },
+  },
+  usage: {
+    description: "End each answer with its usage",
+    noun: "usage footer",
+    valuesNoun: "modes",
+    confirmations: { off: "Usage footer: off.", tokens: "Usage footer: tokens.", full: "Usage footer: full." },
+  },
+  model: { description: "Choose the model", noun: "model", valuesNoun: "models" },
+  queue: { description: "Choose what a message does to a running turn", noun: "queue mode", valuesNoun: "modes" },
+};
+
+const commands: Record<string, string> = {
+  status: "Show the model, context and settings",
+  "usage cost": "Show what has been spent",
+  context: "Show what fills the context window",
+  compact: "Summarize the older history",
+  new: "Start a new conversation",
+  stop: "Stop the current reply",
+  models: "List the models",
+  whoami: "Show your id and role",
+  help: "List the commands",
+  start: "Say hello",
+};
+
+/** Everything the bot itself says. The other languages have the same shape. */
+export const en = {
+  settings,
+  commands,
+  list: (items: readonly string[]) => items.join(", "),
+  unknown: "unknown",
+
+  directive: {
+    set: (noun: string, value: string) => `${capitalize(noun)} set to ${value}.`,
+    reset: (noun: string) => `${capitalize(noun)} reset to default.`,
+    current: (noun: string, value: string) => `Current ${noun}: ${value}.`,
+    options: (options: string) => `Options: ${options}.`,
+    unrecognized: ({ noun, valuesNoun = "values" }: SettingTexts, word: string, options: string) =>
+      `Unrecognized ${noun} "${word}". Valid ${valuesNoun}: ${options}.`,
+    unsupported: (noun: string, value: string, model: string, options: string) =>
+      `${capitalize(noun)} "${value}" is not supported for ${model}. Use one of: ${options}.`,
+    noFastRoute: (model: string) => `It has no effect on ${model}, which has no fast tier.`,
+  },
+
+  help: {
+    greeting: (name: string) => `Hello, I am ${name}. Send me a message, or /help to see what I can do.`,
+    commands: "Commands",
+    directives: "Settings",
+    howToSet:
+      "Sent alone, a setting stays; beside a message it holds for that reply only. " +
+      'Its name alone shows its value, and "default" clears it.',
+  },
+
+  whoami: {
+    id: (id: string) => `Your id: ${id}`,
+    group: (id: string) => `This group's id: ${id}`,
+    owner: "Role: owner",
+    member: "Role: member (you can use settings and commands)",
+    guest: "Role: guest (you can chat)",
+  },
+
+  models: { heading: "Models", current: "current", howToSet: "Switch with /model and a name." },
+
+  session: {
+    reset: "Started a new conversation. Your settings stay.",
+    resetWaits: "A new conversation starts once the messages before this one are answered. /stop skips them.",
+    stopped: "Stopped.",
+    dropped: (count: number) => `Dropped ${counted(count, "queued message")}.`,
+    nothingToStop: "Nothing to stop.",
+    compactWaits: "I will summarize the history once the messages before this one are answered.",
+    compacted: (before: string, after: string) => `Compacted the history from about ${before} to ${after} tokens.`,
+    nothingToCompact: "There is no older history to summarize yet.",
+  },
+
+  status: {
+    model: (model: string, runtime: string) => `🧠 Model: ${model} · Runtime: ${runtime}`,
+    context: (fill: string, compactions: number) => `📚 Context: ${fill} · Compactions: ${compactions}`,
+    lastReply: (tokens: string) => `🧮 Last reply: ${tokens}`,
+    cacheHits: (percent: string) => `🗄️ Cache hit rate: ${percent}`,
+    cost: (usd: string) => `💵 Cost of last reply: ${usd}`,
+    levels: (think: string, verbose: string, reasoning: string) =>
+      `⚙️ Think: ${think} · Verbose: ${verbose} · Reasoning: ${reasoning}`,
+    queue: (mode: string, running: boolean, waiting: number) =>
+      `📥 Queue: ${mode} · ${running ? "answering" : "idle"} · ${waiting} waiting`,
+  },
+
+  context: {
+    heading: (model: string) => `📚 Context for ${model}, in estimated tokens`,
+    system: (tokens: string) => `System prompt: ${tokens}`,
+    file: (name: string, rawChars: number, injectedChars: number) =>
+      `  ${name}: ${counted(rawChars, "character")}${injectedChars < rawChars ? `, cut to ${injectedChars}` : ""}`,
+    tools: (tokens: string, count: number) => `Tools: ${tokens} (${counted(count, "tool")})`,
+    history: (tokens: string, count: number) => `History: ${tokens} (${counted(count, "message")})`,
+    total: (fill: string) => `Total: ${fill}`,
+    measured: (fill: string) => `Last request, as the provider counted it: ${fill}`,
+  },
+
+  usage: {
+    footer: (details: string) => `Usage: ${details}`,
+    tokens: (input: string, output: string) => `${input} in / ${output} out`,
+    cache: (read: string, written: string) => `cache ${read} cached / ${written} new`,
+    atLeast: (amount: string) => `at least ${amount}`,
+    think: (level: string) => `think ${level}`,
+    fast: (mode: string) => `fast ${mode}`,
+    context: (fill: string) => `context ${fill}`,
+    yourSpend: "💵 Your spend",
+    everyonesSpend: "💵 Everyone's spend",
+    session: "This session",
+    today: "Today",
+    last30Days: "Last 30 days",
+    totals: (tokens: string, calls: number) => `${tokens} tokens in ${counted(calls, "call")}`,
+    unpriced: (calls: number) => `${counted(calls, "call")} in those 30 days had no known cost.`,
+  },
+
+  turn: {
+    thinking: "Thinking",
+    toolFailed: (tool: string) => `⚠️ ${tool} failed`,
+    noOutput: "(no output)",
+    retrying: "The model is not answering. I am still trying.",
+    fellBack: (failed: string, used: string) => `${failed} is not available, so I am using ${used}.`,
+    truncated: "The answer stopped at the model's output limit. Ask me to go on.",
+    noAttachments: "I cannot open attachments here, only read text.",
+  },
+
+  failure: {
+    unreachable: "I cannot reach the model. Please try again in a moment.",
+    unavailable: "The model's provider is having trouble. Please try again in a moment.",
+    rate_limited: "The model's provider is limiting my requests. Please try again in a little while.",
+    cut_off: "The model's answer kept breaking off. Please try again.",
+    bad_credentials: "The model's provider refused my API key, so the bot's owner needs to check it.",
+    no_credit: "The model's account has run out of credit, so the bot's owner needs to top it up.",
+    unknown_model: "The provider does not know this model, so choose another with /model or tell the bot's owner.",
+    context_overflow: "That is more than the model can read at once. Send something shorter, or start over with /new.",
+    rejected: "The model's provider rejected that request. Try other words, or start over with /new.",
+    refusal: "The model declined to answer that.",
+    empty: "The model sent an empty answer. Please try again.",
+    step_limit: "I stopped because this took more steps than one reply is allowed. Ask me to go on.",
+    time_limit: "I stopped because this took longer than one reply is allowed. Ask me to go on.",
+    set_aside: "Your message made me crash several times, so I have set it aside.",
+    internal: "Something went wrong on my side. Please try again.",
+  },
+
+  pairing: {
+    code: (code: string, id: string) =>
+      `I do not know you yet. Ask my owner to run this within the hour:\n\nnatter pairing approve ${code}\n\nYour id: ${id}`,
+    approved: "You are approved. Send me a message.",
+  },
+};
+
+export type Texts = typeof en;

@@ -1,0 +1,166 @@
+import type { Texts } from "./en.js";
+
+/** Persian. Model-translated. */
+export const fa: Texts = {
+  settings: {
+    think: {
+      description: "تنظیم عمق تفکر مدل",
+      noun: "سطح تفکر",
+      confirmations: { off: "تفکر خاموش شد." },
+    },
+    fast: {
+      description: "درخواست سرویس سریع‌تر از ارائه‌دهنده",
+      noun: "حالت سریع",
+      confirmations: { on: "حالت سریع روشن شد.", off: "حالت سریع خاموش شد." },
+    },
+    verbose: {
+      description: "نمایش فراخوانی ابزارها هنگام اجرا",
+      noun: "سطح جزئیات",
+      confirmations: { on: "گزارش جزئیات روشن شد.", off: "گزارش جزئیات خاموش شد." },
+    },
+    trace: {
+      description: "نمایش کار افزونه‌ها",
+      noun: "ردگیری افزونه‌ها",
+      confirmations: { on: "ردگیری افزونه‌ها روشن شد.", off: "ردگیری افزونه‌ها خاموش شد." },
+    },
+    reasoning: {
+      description: "نمایش استدلال مدل",
+      noun: "نمایش استدلال",
+      confirmations: {
+        on: "نمایش استدلال روشن شد.",
+        stream: "پخش زندهٔ استدلال روشن شد.",
+        off: "نمایش استدلال خاموش شد.",
+      },
+    },
+    usage: { description: "افزودن میزان مصرف به پایان هر پاسخ", noun: "پانویس مصرف" },
+    model: { description: "انتخاب مدل", noun: "مدل" },
+    queue: { description: "انتخاب اثر پیام تازه بر پاسخ در حال اجرا", noun: "حالت صف" },
+  },
+  commands: {
+    status: "نمایش مدل، زمینه و تنظیمات",
+    "usage cost": "نمایش هزینه‌ها",
+    context: "نمایش محتوای پنجرهٔ زمینه",
+    compact: "خلاصه‌کردن تاریخچهٔ قدیمی‌تر",
+    new: "شروع گفت‌وگوی تازه",
+    stop: "توقف پاسخ فعلی",
+    models: "فهرست مدل‌ها",
+    whoami: "نمایش شناسه و نقش شما",
+    help: "فهرست فرمان‌ها",
+    start: "سلام و آشنایی",
+  },
+  list: (items) => items.join("، "),
+  unknown: "نامعلوم",
+
+  directive: {
+    set: (noun, value) => `${noun} روی ${value} تنظیم شد.`,
+    reset: (noun) => `${noun} به پیش‌فرض برگشت.`,
+    current: (noun, value) => `${noun} در حال حاضر: ${value}.`,
+    options: (options) => `گزینه‌ها: ${options}.`,
+    unrecognized: ({ noun }, word, options) => `مقدار "${word}" برای ${noun} ناشناخته است. مقدارهای معتبر: ${options}.`,
+    unsupported: (noun, value, model, options) =>
+      `${noun} "${value}" در ${model} پشتیبانی نمی‌شود. یکی از این‌ها را به کار ببرید: ${options}.`,
+    noFastRoute: (model) => `این تنظیم روی ${model} اثری ندارد، چون سرویس سریع ندارد.`,
+  },
+
+  help: {
+    greeting: (name) => `سلام، من ${name} هستم. پیامی بفرستید، یا با /help ببینید چه کارهایی از من برمی‌آید.`,
+    commands: "فرمان‌ها",
+    directives: "تنظیمات",
+    howToSet:
+      "تنظیمی که تنها فرستاده شود می‌ماند و کنار یک پیام فقط برای همان پاسخ است. " +
+      'نامش به‌تنهایی مقدارش را نشان می‌دهد و "default" آن را پاک می‌کند.',
+  },
+
+  whoami: {
+    id: (id) => `شناسهٔ شما: ${id}`,
+    group: (id) => `شناسهٔ این گروه: ${id}`,
+    owner: "نقش: مالک",
+    member: "نقش: عضو (می‌توانید از تنظیمات و فرمان‌ها استفاده کنید)",
+    guest: "نقش: مهمان (می‌توانید گفت‌وگو کنید)",
+  },
+
+  models: { heading: "مدل‌ها", current: "فعلی", howToSet: "برای تغییر، /model و نام مدل را بفرستید." },
+
+  session: {
+    reset: "گفت‌وگوی تازه شروع شد. تنظیمات شما سر جایش است.",
+    resetWaits: "گفت‌وگوی تازه پس از پاسخ به پیام‌های قبلی شروع می‌شود. با /stop از آن‌ها بگذرید.",
+    stopped: "متوقف شد.",
+    dropped: (count) => `${count} پیامِ در صف کنار گذاشته شد.`,
+    nothingToStop: "چیزی برای توقف نیست.",
+    compactWaits: "پس از پاسخ به پیام‌های قبلی، تاریخچه را خلاصه می‌کنم.",
+    compacted: (before, after) => `تاریخچه از حدود ${before} به ${after} توکن فشرده شد.`,
+    nothingToCompact: "هنوز تاریخچهٔ قدیمی‌تری برای خلاصه‌کردن نیست.",
+  },
+
+  status: {
+    model: (model, runtime) => `🧠 مدل: ${model} · محیط اجرا: ${runtime}`,
+    context: (fill, compactions) => `📚 زمینه: ${fill} · فشرده‌سازی‌ها: ${compactions}`,
+    lastReply: (tokens) => `🧮 آخرین پاسخ: ${tokens}`,
+    cacheHits: (percent) => `🗄️ نرخ استفاده از کش: ${percent}`,
+    cost: (usd) => `💵 هزینهٔ آخرین پاسخ: ${usd}`,
+    levels: (think, verbose, reasoning) => `⚙️ تفکر: ${think} · جزئیات: ${verbose} · استدلال: ${reasoning}`,
+    queue: (mode, running, waiting) => `📥 صف: ${mode} · ${running ? "در حال پاسخ" : "بیکار"} · ${waiting} در انتظار`,
+  },
+
+  context: {
+    heading: (model) => `📚 زمینهٔ ${model}، به توکن تخمینی`,
+    system: (tokens) => `دستور سیستم: ${tokens}`,
+    file: (name, rawChars, injectedChars) =>
+      `  فایل ${name}: ${rawChars} نویسه${injectedChars < rawChars ? `، کوتاه‌شده به ${injectedChars}` : ""}`,
+    tools: (tokens, count) => `ابزارها: ${tokens} (${count} ابزار)`,
+    history: (tokens, count) => `تاریخچه: ${tokens} (${count} پیام)`,
+    total: (fill) => `جمع: ${fill}`,
+    measured: (fill) => `آخرین درخواست به شمارش ارائه‌دهنده: ${fill}`,
+  },
+
+  usage: {
+    footer: (details) => `مصرف: ${details}`,
+    tokens: (input, output) => `ورودی ${input} / خروجی ${output}`,
+    cache: (read, written) => `کش: خوانده ${read} / تازه ${written}`,
+    atLeast: (amount) => `دست‌کم ${amount}`,
+    think: (level) => `تفکر ${level}`,
+    fast: (mode) => `سریع ${mode}`,
+    context: (fill) => `زمینه ${fill}`,
+    yourSpend: "💵 هزینهٔ شما",
+    everyonesSpend: "💵 هزینهٔ همه",
+    session: "این نشست",
+    today: "امروز",
+    last30Days: "30 روز گذشته",
+    totals: (tokens, calls) => `${tokens} توکن در ${calls} فراخوانی`,
+    unpriced: (calls) => `هزینهٔ ${calls} فراخوانی در این 30 روز معلوم نیست.`,
+  },
+
+  turn: {
+    thinking: "تفکر",
+    toolFailed: (tool) => `⚠️ ابزار ${tool} ناموفق بود`,
+    noOutput: "(بدون خروجی)",
+    retrying: "مدل پاسخ نمی‌دهد. هنوز دارم تلاش می‌کنم.",
+    fellBack: (failed, used) => `مدل ${failed} در دسترس نیست، پس از ${used} استفاده می‌کنم.`,
+    truncated: "پاسخ در سقف خروجی مدل متوقف شد. بخواهید تا ادامه بدهم.",
+    noAttachments: "اینجا نمی‌توانم پیوست‌ها را باز کنم و فقط متن را می‌خوانم.",
+  },
+
+  failure: {
+    unreachable: "به مدل دسترسی ندارم. لطفاً کمی بعد دوباره تلاش کنید.",
+    unavailable: "ارائه‌دهندهٔ مدل دچار مشکل است. لطفاً کمی بعد دوباره تلاش کنید.",
+    rate_limited: "ارائه‌دهندهٔ مدل درخواست‌های مرا محدود کرده است. لطفاً مدتی بعد دوباره تلاش کنید.",
+    cut_off: "پاسخ مدل چند بار قطع شد. لطفاً دوباره تلاش کنید.",
+    bad_credentials: "ارائه‌دهندهٔ مدل کلید API مرا نپذیرفت و مالک ربات باید آن را بررسی کند.",
+    no_credit: "اعتبار حساب مدل تمام شده و مالک ربات باید آن را شارژ کند.",
+    unknown_model: "ارائه‌دهنده این مدل را نمی‌شناسد؛ با /model مدل دیگری انتخاب کنید یا به مالک ربات خبر بدهید.",
+    context_overflow: "این بیش از آن است که مدل یک‌جا بخواند. متن کوتاه‌تری بفرستید یا با /new از نو شروع کنید.",
+    rejected: "ارائه‌دهندهٔ مدل این درخواست را رد کرد. جور دیگری بنویسید یا با /new از نو شروع کنید.",
+    refusal: "مدل از پاسخ‌دادن خودداری کرد.",
+    empty: "مدل پاسخی خالی فرستاد. لطفاً دوباره تلاش کنید.",
+    step_limit: "متوقف شدم چون این کار بیش از گام‌های مجاز یک پاسخ طول کشید. بخواهید تا ادامه بدهم.",
+    time_limit: "متوقف شدم چون این کار بیش از زمان مجاز یک پاسخ طول کشید. بخواهید تا ادامه بدهم.",
+    set_aside: "پیام شما چند بار مرا از کار انداخت، پس آن را کنار گذاشتم.",
+    internal: "مشکلی از سمت من پیش آمد. لطفاً دوباره تلاش کنید.",
+  },
+
+  pairing: {
+    code: (code, id) =>
+      `هنوز شما را نمی‌شناسم. از مالک من بخواهید تا یک ساعت دیگر این را اجرا کند:\n\nnatter pairing approve ${code}\n\nشناسهٔ شما: ${id}`,
+    approved: "شما تأیید شدید. پیامی بفرستید.",
+  },
+};

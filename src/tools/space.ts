@@ -1,0 +1,61 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { codeOf } from "../errors.js";
+
+/** These files of the workspace shape every conversation, so everyone may read them. */
+export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
+const SHARED = [...SHARED_FILES, "skills"];
+
+/** The part of the file system that one conversation may reach: the owner's workspace, or a private folder. */
+export class Space {
+  readonly root: string;
+  readonly isWorkspace: boolean;
+  readonly #workspace: string;
+  readonly #stateDir: string;
+
+  /** A `name` of `null` is the workspace itself. */
+  constructor({ name, workspace, stateDir }: { name: string | null; workspace: string; stateDir: string }) {
+    this.root = name === null ? workspace : join(stateDir, "spaces", name);
+    this.isWorkspace = name === null;
+    this.#workspace = workspace;
+    this.#stateDir = stateDir;
+  }
+
+  /** The real path behind one that a model gave, with `..` and links followed. Throws if that leads out of the space. */
+  resolveForReading(path: string): string {
+    mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const { target, boundary } = this.#locate(path);
+    const real = realPath(target);
+
+    // A workspace may contain the state directory, and that holds everyone's conversations.
+    const state = realPath(this.#stateDir);
+    const entersState = contains(state, real) && contains(boundary, state);
+    if (!contains(boundary, real) || entersState) throw new Error(`${path} is outside the files of this conversation.`);
+    return real;
+  }
+
+  #locate(path: string): { target: string; boundary: string } {
+    const target = resolve(this.root, path);
+    const inside = relative(this.root, target);
+    const [first = ""] = inside.split(sep);
+    if (this.isWorkspace || !SHARED.includes(first)) return { target, boundary: realPath(this.root) };
+
+    // The owner may have linked a shared name to another place. Links further in must stay within that.
+    return { target: join(this.#workspace, inside), boundary: realPath(join(this.#workspace, first)) };
+  }
+}
+
+/** Also for a path that does not exist, so that "not found" gives away nothing about what is outside. */
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) === undefined || dirname(path) === path) throw error;
+    return join(realPath(dirname(path)), basename(path));
+  }
+}
+
+function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}

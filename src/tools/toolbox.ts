@@ -1,0 +1,117 @@
+import { z } from "zod";
+import { didYouMean } from "../config/faults.js";
+import { messageOf } from "../errors.js";
+import { clipLine, head } from "../markdown/clip.js";
+import type { ToolCall, ToolSpec } from "../providers/provider.js";
+import { untilAborted, withTimeLimit } from "../runtime/abort.js";
+import { MINUTE_MS, SECOND_MS } from "../runtime/time.js";
+import type { Tool, ToolContext } from "./tool.js";
+
+const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
+
+export interface ToolLabel {
+  emoji: string;
+  title: string;
+  summary: string;
+  raw: string;
+}
+
+export interface ToolResult {
+  text: string;
+  failed: boolean;
+}
+
+export interface PreparedCall {
+  label: ToolLabel;
+  repeatable: boolean;
+  /** Rejects only if the context's signal aborts. Any other failure is a result that the model can act on. */
+  run(context: ToolContext): Promise<ToolResult>;
+}
+
+/** The tools that one conversation may use. */
+export class Toolbox {
+  readonly specs: ToolSpec[];
+  readonly #tools: readonly Tool[];
+
+  constructor(tools: readonly Tool[]) {
+    this.#tools = tools;
+    this.specs = tools.map(specOf);
+  }
+
+  prepare(call: ToolCall): PreparedCall {
+    const tool = this.#tools.find(({ name }) => name === call.name);
+    const label = { emoji: tool?.emoji ?? "🔧", title: titleOf(call.name), summary: "", raw: call.arguments };
+    const refuse = (text: string) => ({ label, repeatable: true, run: async () => ({ text, failed: true }) });
+
+    if (!tool) {
+      const names = this.#tools.map(({ name }) => name);
+      return refuse(
+        `There is no tool "${call.name}".${didYouMean(call.name, names)} Tools: ${names.join(", ") || "none"}.`,
+      );
+    }
+    try {
+      const input = tool.input.parse(JSON.parse(call.arguments.trim() || "{}"));
+      return {
+        label: {
+          ...label,
+          summary: tool.summarize?.(input) ?? "",
+          raw: tool.describeRaw?.(input) ?? JSON.stringify(input),
+        },
+        repeatable: tool.repeatable ?? false,
+        run: (context) => runTool(tool, input, context),
+      };
+    } catch (error) {
+      return refuse(`Bad arguments: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);
+    }
+  }
+}
+
+async function runTool(tool: Tool, input: unknown, context: ToolContext): Promise<ToolResult> {
+  const limitMs = tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const reason = () => new Error(`Timed out after ${limitMs / SECOND_MS} s. It may have done part of its work.`);
+
+  try {
+    const output = await withTimeLimit({ limitMs, parent: context.signal, reason }, (signal) =>
+      untilAborted(signal, tool.run(input, { ...context, signal })),
+    );
+    return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? ""), failed: false };
+  } catch (error) {
+    context.signal.throwIfAborted();
+    return { text: `Error: ${messageOf(error)}`, failed: true };
+  }
+}
+
+/** Whatever is configured, one result takes at most 30% of the window. */
+export function resultLimit(contextWindow: number, configured: number | undefined): number {
+  const byWindow = contextWindow >= 200_000 ? 64_000 : contextWindow >= 100_000 ? 32_000 : 16_000;
+  return Math.min(configured ?? byWindow, Math.floor(contextWindow * 4 * 0.3));
+}
+
+export function limitResult(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const marker = `\n[Cut short: the result had ${text.length} characters.]`;
+  return head(text, Math.max(0, maxChars - marker.length)) + marker;
+}
+
+const specs = new WeakMap<Tool, ToolSpec>();
+
+function specOf(tool: Tool): ToolSpec {
+  let spec = specs.get(tool);
+  if (!spec) {
+    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
+    spec = { name: tool.name, description: tool.description, parameters };
+    specs.set(tool, spec);
+  }
+  return spec;
+}
+
+/** Zod spells out the safe range of every integer, which costs tokens in each request and tells the model nothing. */
+function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
+
+function titleOf(name: string): string {
+  const words = clipLine(name.replace(/[_-]+/g, " "), 64) || "tool";
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

@@ -1,0 +1,54 @@
+import { fast, reasoning, think, trace, usage, verbose } from "../directives/builtin.js";
+import { closingReplies } from "../reply/answer.js";
+import { usageFooter } from "../reply/footer.js";
+import { callsIn, type Entry } from "../sessions/transcript.js";
+import type { Texts } from "../texts/catalog.js";
+import { promptTokens, spendOf } from "../usage/usage.js";
+import type { Turn } from "./turn.js";
+
+export type Failure = keyof Texts["failure"];
+
+/** These come from what the turn added, so left in the history it would make every later turn fail too. */
+const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
+
+/** Stores the turn's last entry together with all that it sends, and takes its messages off the inbox. */
+export async function closeTurn(
+  turn: Turn,
+  { last, failure, isTruncated }: { last?: Entry; failure?: Failure; isTruncated?: boolean },
+): Promise<void> {
+  const { parts, session, settings, texts, checkpoint } = turn;
+  const { model } = settings.scope;
+  const entries = [...session.turnEntries, ...(last ? [last] : [])];
+  const said = entries.filter((entry) => entry.type === "assistant");
+  const spend = spendOf(callsIn(entries));
+  const lastUsage = said.at(-1)?.usage;
+  const contextTokens = said.length === 0 ? session.progress.contextTokens : lastUsage && promptTokens(lastUsage);
+
+  const levels = {
+    think: settings.shown(think),
+    fast: settings.shown(fast),
+    verbose: settings.shown(verbose),
+    reasoning: settings.shown(reasoning),
+  };
+  const facts = { model, levels, spend, contextTokens, durationMs: Date.now() - checkpoint.startedAtMs };
+  // Where a stream had no preview to show in, the person still asked to see the reasoning.
+  const showsReasoning = levels.reasoning === "on" || (levels.reasoning === "stream" && !session.head.canPreview);
+
+  const send = closingReplies(
+    {
+      messageId: session.head.messageId,
+      texts: said.map(({ text }) => text),
+      reasoning: showsReasoning ? said.flatMap((entry) => entry.reasoning.trim() || []).join("\n\n") : "",
+      footer: usageFooter(settings.get(usage), facts, { template: parts.config.messages.usageTemplate, texts }),
+      trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
+      remark: failure ? texts.failure[failure] : isTruncated ? texts.turn.truncated : undefined,
+    },
+    texts,
+  );
+
+  const append = last ? [last] : [];
+  if (failure && POISONOUS.includes(failure)) append.push({ type: "withdrawn", count: entries.length });
+  const lastReply =
+    spend.calls > 0 ? { model: model.ref, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
+  await session.commit({ append, send, finish: checkpoint.entryCount, progress: { contextTokens, lastReply } });
+}

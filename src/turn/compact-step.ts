@@ -1,0 +1,59 @@
+import { chooseCut, summarize } from "../context/compaction.js";
+import { estimatePrompt } from "../context/estimate.js";
+import { toMessages } from "../context/history.js";
+import { ModelFailure } from "../providers/failure.js";
+import type { Prompt } from "../providers/provider.js";
+import { separateReasoning } from "../reply/reasoning-tags.js";
+import type { Entry } from "../sessions/transcript.js";
+import { recordCall } from "../usage/usage.js";
+import type { Step } from "./fenced-session.js";
+import type { Turn } from "./turn.js";
+
+export interface Compaction {
+  step: Step;
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+/** Summarizes what came before this turn. Nothing changes until the step is committed. Undefined if there is nothing. */
+export async function prepareCompaction(
+  turn: Turn,
+  { focus = "", keepRecent }: { focus?: string; keepRecent: boolean },
+): Promise<Compaction | undefined> {
+  const { session, surroundings } = turn;
+  const { model } = turn.settings.scope;
+  const { history, progress } = session;
+
+  const cut = chooseCut(history, { limit: turn.checkpoint.start - progress.historyStart, keepRecent, model });
+  const older = history.slice(0, cut);
+  if (!older.some(({ type }) => type === "user")) return undefined;
+
+  // The previous summary is stored after the turns that it left whole, so it may lie beyond the cut.
+  const previous = history.filter(({ type }) => type === "compaction");
+  const ask = (prompt: Prompt) => askForSummary(turn, prompt);
+  const summary = await summarize(toMessages([...older, ...previous], model.provider), { model, focus, ask });
+  const entry: Entry = { type: "compaction", summary };
+
+  const sizeOf = (entries: readonly Entry[]) =>
+    estimatePrompt({
+      system: surroundings.system,
+      tools: surroundings.toolbox.specs,
+      messages: toMessages(entries, model.provider),
+    }).total;
+  const tokensAfter = sizeOf([...history.slice(cut), entry]);
+  const edits = {
+    historyStart: progress.historyStart + cut,
+    compactions: progress.compactions + 1,
+    contextTokens: tokensAfter,
+  };
+  return { step: { append: [entry], progress: edits }, tokensBefore: sizeOf(history), tokensAfter };
+}
+
+async function askForSummary(turn: Turn, prompt: Prompt): Promise<string> {
+  const reply = await turn.ask({ prompt: () => prompt });
+  turn.session.noteCall(recordCall(turn.settings.scope.model, reply.usage));
+
+  const { answer } = separateReasoning(reply.text, { isLast: true });
+  if (answer === "" || reply.ending === "refusal") throw new ModelFailure("unavailable", "the summary came back empty");
+  return answer;
+}

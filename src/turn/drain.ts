@@ -1,0 +1,103 @@
+import { logFault } from "../logging/logger.js";
+import type { Parts } from "../parts.js";
+import { withLinkedSignal } from "../runtime/abort.js";
+import { cancellationOf, readInbox } from "../sessions/inbox.js";
+import { type Cancellations, loadSession } from "../sessions/session.js";
+import { FencedSession, Superseded } from "./fenced-session.js";
+import { Gate } from "./gate.js";
+import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
+import { runTurn } from "./loop.js";
+import { decideNextWork } from "./next-work.js";
+
+// Then the session goes to the back of the queue, so that one backlog cannot hold a slot.
+const TURNS_PER_DRAIN = 4;
+
+/** Works through sessions' inboxes, in order, one entry at a time. */
+export class Drainer {
+  readonly #parts: Parts;
+  readonly #gate = new Gate();
+  readonly #stopping = new AbortController();
+  readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
+  #isFinishing = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.broadcast.subscribe((event) => {
+      if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
+    });
+  }
+
+  /** Never rejects. Whatever it leaves in the inbox, a later wake or sweep finds. */
+  async drain(key: string): Promise<void> {
+    try {
+      for (let turns = 0; turns < TURNS_PER_DRAIN && !this.#isFinishing; turns += 1) {
+        if ((await this.#takeNext(key)) === "done") return;
+      }
+      await this.#parts.queue.wake(key);
+    } catch (error) {
+      if (!this.#stopping.signal.aborted) logFault(this.#parts.log, error, "working on a session");
+    }
+  }
+
+  /** For shutting down: lets the running turns end, and starts no more. */
+  finishUp(): void {
+    this.#isFinishing = true;
+  }
+
+  /** For shutting down: breaks off the running turns, to be resumed from their checkpoints. */
+  suspend(): void {
+    this.#stopping.abort();
+  }
+
+  #cancel(key: string, now: Cancellations): void {
+    for (const { session, controller } of this.#running) {
+      if (session.key === key && cancellationOf(session.head, now)) controller.abort(new Superseded());
+    }
+  }
+
+  async #takeNext(key: string): Promise<"done" | "more"> {
+    const { store } = this.#parts;
+    // The session first: its fence then vouches for everything read after it.
+    const [state, [head, following]] = await Promise.all([
+      loadSession(store, key),
+      readInbox(store, key, { limit: 2 }),
+    ]);
+    if (!head) return "done";
+
+    const session = await FencedSession.open(this.#parts, state, head);
+    const next = decideNextWork(state, head);
+    try {
+      if (next.kind === "reset") await reset(this.#parts, session);
+      else if (next.kind === "discard") await discard(this.#parts, session, next.cause);
+      else if (next.kind === "set_aside") await setAside(this.#parts, session);
+      else await this.#gate[next.alone ? "alone" : "together"](() => this.#run(session, next));
+    } catch (error) {
+      if (!(error instanceof Superseded)) throw error;
+      return "done";
+    }
+    return following || this.#stopping.signal.aborted ? "more" : "done";
+  }
+
+  #run(session: FencedSession, { attempts, alone }: { attempts: number; alone: boolean }): Promise<void> {
+    return withLinkedSignal([this.#stopping.signal], async (signal, controller) => {
+      const running = { session, controller };
+      this.#running.add(running);
+      try {
+        await runTurn(this.#parts, session, { attempts, alone }, signal);
+      } catch (error) {
+        if (error instanceof Superseded) await this.#afterCancellation(session);
+        else if (this.#stopping.signal.aborted) await forgetAttempt(session);
+        else throw error;
+      } finally {
+        this.#running.delete(running);
+      }
+    });
+  }
+
+  /** If it was not cancelled, another worker has the session, and this one must let go. */
+  async #afterCancellation(session: FencedSession): Promise<void> {
+    const cause = cancellationOf(session.head, await loadSession(this.#parts.store, session.key));
+    if (!cause) throw new Superseded();
+    await discard(this.#parts, session, cause);
+  }
+}

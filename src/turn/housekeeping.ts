@@ -1,0 +1,50 @@
+import { turnNote } from "../context/turn-note.js";
+import { notice } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { type Cancellations, freshProgress } from "../sessions/session.js";
+import type { Entry } from "../sessions/transcript.js";
+import type { FencedSession } from "./fenced-session.js";
+import { settingsOf } from "./turn.js";
+
+// The ways of dealing with an inbox entry that call no model.
+
+/** A clean shutdown is not the message's fault. */
+export async function forgetAttempt(session: FencedSession): Promise<void> {
+  const { turn } = session.progress;
+  if (turn) await session.commit({ progress: { turn: { ...turn, attempts: 0, alone: false } }, evenIfCancelled: true });
+}
+
+export function reset({ registry }: Parts, session: FencedSession): Promise<void> {
+  const { head } = session;
+  const send =
+    head.kind === "reset" && head.confirmed ? [] : [notice(registry.catalog.texts(head.locale).session.reset)];
+  const progress = { ...freshProgress(session.end + 1), lastReply: undefined };
+  return session.commit({ append: [{ type: "reset" }], progress, send, finish: 1 });
+}
+
+/** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
+export function discard(parts: Parts, session: FencedSession, cause: keyof Cancellations): Promise<void> {
+  const { head, progress } = session;
+  const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
+  const append: Entry[] = [];
+
+  if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
+  if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
+    const note = turnNote(head, { settings: settingsOf(parts, head), directives: [], timeZone: parts.timeZone });
+    append.push({ type: "user", text: head.text, person: head.person, note });
+  }
+  return session.commit({
+    append,
+    finish: isInTranscript ? (progress.turn?.entryCount ?? 1) : 1,
+    evenIfCancelled: true,
+  });
+}
+
+export function setAside({ registry, log }: Parts, session: FencedSession): Promise<void> {
+  log.error({ session: session.key }, "Set aside a message that kept bringing the process down.");
+  return session.commit({
+    append: [{ type: "withdrawn", count: session.turnEntries.length }],
+    send: [notice(registry.catalog.texts(session.head.locale).failure.set_aside)],
+    finish: session.progress.turn?.entryCount ?? 1,
+  });
+}

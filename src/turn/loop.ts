@@ -1,0 +1,107 @@
+import { queue as queueMode } from "../directives/builtin.js";
+import { logFault } from "../logging/logger.js";
+import { notice } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { ModelFailure } from "../providers/failure.js";
+import { withTimeLimit } from "../runtime/abort.js";
+import { type InboxEntry, type MessageEntry, readInbox } from "../sessions/inbox.js";
+import type { Checkpoint } from "../sessions/session.js";
+import { formatTokens } from "../usage/format.js";
+import { closeTurn, type Failure } from "./closing.js";
+import { prepareCompaction } from "./compact-step.js";
+import { type FencedSession, Superseded } from "./fenced-session.js";
+import { askModel } from "./model-step.js";
+import { collectable } from "./next-work.js";
+import { openTurn } from "./opening.js";
+import { nextToolCall, runToolCall } from "./tool-step.js";
+import { settingsOf, Turn } from "./turn.js";
+
+const MAX_COLLECTED = 50;
+
+/** Why a turn's signal aborts when it has run too long. */
+class OutOfTime extends Error {}
+
+/** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
+export async function runTurn(
+  parts: Parts,
+  session: FencedSession,
+  attempt: Pick<Checkpoint, "attempts" | "alone">,
+  parent: AbortSignal,
+): Promise<void> {
+  const { head } = session;
+  const settings = settingsOf(parts, head);
+  const resumed = session.progress.turn;
+
+  const limit = resumed?.entryCount ?? (settings.get(queueMode) === "collect" ? MAX_COLLECTED : 1);
+  const entries: InboxEntry[] = limit > 1 ? await readInbox(parts.store, session.key, { limit }) : [head];
+  const messages = collectable(entries);
+  const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: Date.now() };
+  const checkpoint = { ...(resumed ?? fresh), ...attempt };
+
+  const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };
+  await withTimeLimit(timeLimit, (signal) => {
+    const turn = new Turn(parts, { session, settings, checkpoint, signal });
+    return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages);
+  });
+}
+
+/** Runs a turn to its end, from wherever the transcript shows it to be. */
+function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
+  return neverSilently(turn, async () => {
+    const { session } = turn;
+    const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
+
+    if (session.turnEntries.length === 0) await openTurn(turn, messages);
+    else await session.commit({ progress: { turn: turn.checkpoint } });
+
+    for (;;) {
+      for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) await runToolCall(turn, call);
+      if (steps() >= turn.settings.scope.agent.maxSteps) return closeTurn(turn, { failure: "step_limit" });
+
+      const { entry, ending } = await askModel(turn);
+      if (entry.toolCalls.length > 0) {
+        await session.commit({ append: [entry], progress: { turn: turn.advance() } });
+        continue;
+      }
+
+      const isTruncated = ending === "length";
+      if (entry.text.trim() !== "") return closeTurn(turn, { last: entry, isTruncated });
+      // Providers refuse a history with an empty answer in it.
+      session.noteCall(entry);
+      return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });
+    }
+  });
+}
+
+function compactOnRequest(turn: Turn, focus: string): Promise<void> {
+  return neverSilently(turn, async () => {
+    const { session, texts } = turn;
+    await session.commit({ progress: { turn: turn.checkpoint } });
+
+    const done = await prepareCompaction(turn, { focus, keepRecent: true });
+    const text = done
+      ? texts.session.compacted(formatTokens(done.tokensBefore), formatTokens(done.tokensAfter))
+      : texts.session.nothingToCompact;
+    await session.commit({ ...done?.step, send: [notice(text)], finish: 1 });
+  });
+}
+
+/** Whatever goes wrong, the person gets a sentence, unless the turn was stopped or is to be resumed. */
+async function neverSilently(turn: Turn, run: () => Promise<void>): Promise<void> {
+  try {
+    await run();
+  } catch (caught) {
+    const error: unknown = turn.signal.aborted ? turn.signal.reason : caught;
+    if (error instanceof Superseded || (turn.signal.aborted && !(error instanceof OutOfTime))) throw error;
+    await closeTurn(turn, { failure: failureOf(error, turn) });
+  } finally {
+    turn.live.stop();
+  }
+}
+
+function failureOf(error: unknown, { parts }: Turn): Failure {
+  if (error instanceof OutOfTime) return "time_limit";
+  if (error instanceof ModelFailure) return error.kind;
+  logFault(parts.log, error, "running a turn");
+  return "internal";
+}

@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from "node:util";
+import { cancellationOf, type InboxEntry, type MessageEntry } from "../sessions/inbox.js";
+import type { Cancellations, Session } from "../sessions/session.js";
+
+// Crashes with other turns running could be anyone's fault. After this many, a message gets the process to itself.
+const MAX_SHARED_ATTEMPTS = 3;
+
+export type NextWork =
+  | { kind: "reset" }
+  | { kind: "discard"; cause: keyof Cancellations }
+  | { kind: "set_aside" }
+  | { kind: "run"; attempts: number; alone: boolean };
+
+/** What to do with the entry at the head of an inbox. */
+export function decideNextWork(session: Session, head: InboxEntry): NextWork {
+  if (head.kind === "reset") return { kind: "reset" };
+
+  const cause = cancellationOf(head, session);
+  if (cause) return { kind: "discard", cause };
+
+  const { attempts = 0, alone } = session.progress.turn ?? {};
+  if (alone) return { kind: "set_aside" };
+  return { kind: "run", attempts: attempts + 1, alone: attempts >= MAX_SHARED_ATTEMPTS };
+}
+
+/** The messages at the head of an inbox that can be answered as one: the same sender's, under the same settings. */
+export function collectable(entries: readonly InboxEntry[]): MessageEntry[] {
+  const circumstances = ({ person, replyTo, overrides, space, stops, interrupts }: InboxEntry) => [
+    person,
+    replyTo,
+    overrides,
+    space,
+    stops,
+    interrupts,
+  ];
+  const messages: MessageEntry[] = [];
+  for (const entry of entries) {
+    if (entry.kind !== "message" || !isDeepStrictEqual(circumstances(entry), circumstances(messages[0] ?? entry)))
+      break;
+    messages.push(entry);
+  }
+  return messages;
+}

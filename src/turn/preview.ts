@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import type { Broadcast, Store } from "../backend/backend.js";
+import type { BotEvent } from "../events.js";
+import type { ModelRequest } from "../providers/provider.js";
+import { thinkingMarkdown } from "../reply/answer.js";
+import { withoutControlTokensSoFar } from "../reply/control-tokens.js";
+import { separateReasoningSoFar } from "../reply/reasoning-tags.js";
+import type { Origin } from "../sessions/inbox.js";
+import type { Texts } from "../texts/catalog.js";
+
+// An answer that comes sooner than these needs neither, and is one call to the platform.
+const TYPING_AFTER_MS = 150;
+const PREVIEW_EVERY_MS = 400;
+const TYPING_EVERY_MS = 4000;
+const MAX_REASONING_CHARS = 1500;
+
+const HIDDEN_OPENERS = "models-that-omit-the-opening-tag";
+
+/** Shows that a turn is at work: typing, and where the channel can, the text as it is written. */
+export class LivePreview {
+  readonly #broadcast: Broadcast<BotEvent>;
+  readonly #store: Store;
+  readonly #origin: Origin;
+  readonly #texts: Texts;
+  readonly #showsReasoning: boolean;
+  readonly #id = randomUUID();
+  #typing: NodeJS.Timeout;
+  #nextPreview: NodeJS.Timeout | undefined;
+  /** What the current attempt has streamed. */
+  #output: { model: string; text: string; reasoning: string } | undefined;
+
+  constructor(
+    { broadcast, store }: { broadcast: Broadcast<BotEvent>; store: Store },
+    origin: Origin,
+    { texts, showsReasoning }: { texts: Texts; showsReasoning: boolean },
+  ) {
+    this.#broadcast = broadcast;
+    this.#store = store;
+    this.#origin = origin;
+    this.#texts = texts;
+    this.#showsReasoning = showsReasoning;
+    this.#typing = setTimeout(() => this.#type(), TYPING_AFTER_MS);
+  }
+
+  /** Starts the preview over, for a new attempt. */
+  watch(model: string): ModelRequest["onDelta"] {
+    if (!this.#origin.canPreview) return () => {};
+    const output = { model, text: "", reasoning: "" };
+    this.#output = output;
+
+    return ({ text = "", reasoning = "" }) => {
+      output.text += text;
+      output.reasoning += reasoning;
+      this.#nextPreview ??= setTimeout(() => this.#preview().catch(() => {}), PREVIEW_EVERY_MS);
+    };
+  }
+
+  /** No preview can foresee a closing tag that had no opening one, so from now on this model's waits for it. */
+  async rememberOrphanClose(model: string): Promise<void> {
+    await this.#store.commit({ changes: [{ op: "set", record: HIDDEN_OPENERS, fields: { [model]: "1" } }] });
+  }
+
+  pause(): void {
+    clearTimeout(this.#nextPreview);
+    this.#nextPreview = undefined;
+    this.#output = undefined;
+  }
+
+  stop(): void {
+    this.pause();
+    clearTimeout(this.#typing);
+  }
+
+  #type(): void {
+    this.#broadcast.publish({ type: "typing", to: this.#origin.replyTo });
+    this.#typing = setTimeout(() => this.#type(), TYPING_EVERY_MS);
+  }
+
+  async #preview(): Promise<void> {
+    const hidingModels = await this.#store.get(HIDDEN_OPENERS);
+    const output = this.#output;
+    this.#nextPreview = undefined;
+    if (!output) return;
+
+    const separated = separateReasoningSoFar(output.text);
+    const mayBeReasoning = output.model in hidingModels && !separated.hadOrphanClose && separated.reasoning === "";
+    const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
+    const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
+
+    const event = { type: "preview", to: this.#origin.replyTo, id: this.#id } as const;
+    if (answer) this.#broadcast.publish({ ...event, kind: "answer", markdown: answer });
+    else if (this.#showsReasoning && reasoning.trim()) {
+      this.#broadcast.publish({ ...event, kind: "thinking", markdown: thinkingMarkdown(reasoning, this.#texts) });
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { prepareSurroundings, type Surroundings } from "../context/surroundings.js";
+import { reasoning } from "../directives/builtin.js";
+import { Settings } from "../directives/settings.js";
+import { notice } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import type { ModelReply } from "../providers/provider.js";
+import type { Origin } from "../sessions/inbox.js";
+import type { Checkpoint } from "../sessions/session.js";
+import type { Texts } from "../texts/catalog.js";
+import { callModel, type ModelCall } from "./call-model.js";
+import type { FencedSession } from "./fenced-session.js";
+import { LivePreview } from "./preview.js";
+
+/** The settings that a message was sent under. */
+export function settingsOf({ config, models, agents }: Parts, { agentId, channelId, overrides }: Origin): Settings {
+  return new Settings(overrides, { config, models, channelId, agent: agents.byId.get(agentId) ?? agents.default });
+}
+
+/** What the steps of one turn have in common. */
+export class Turn {
+  readonly parts: Parts;
+  readonly session: FencedSession;
+  readonly signal: AbortSignal;
+  readonly texts: Texts;
+  readonly surroundings: Surroundings;
+  readonly live: LivePreview;
+  /** The models still to try. After a fallback, the turn stays with the one that answered. */
+  #candidates: [Settings, ...Settings[]];
+  #checkpoint: Checkpoint;
+  #hasSaidSlow = false;
+
+  constructor(
+    parts: Parts,
+    { session, settings, checkpoint, signal }: Pick<Turn, "session" | "settings" | "checkpoint" | "signal">,
+  ) {
+    const { channelId, locale, space } = session.head;
+    const { agent } = settings.scope;
+    const fallbacks = agent.fallbacks.filter((model) => model !== settings.scope.model);
+
+    this.parts = parts;
+    this.session = session;
+    this.signal = signal;
+    this.texts = parts.registry.catalog.texts(locale);
+    this.surroundings = prepareSurroundings(parts, { agent, channelId, space });
+    this.#candidates = [settings, ...fallbacks.map(({ ref }) => settings.with({ model: ref }))];
+    this.#checkpoint = checkpoint;
+    this.live = new LivePreview(parts, session.head, {
+      texts: this.texts,
+      showsReasoning: settings.get(reasoning) === "stream",
+    });
+  }
+
+  /** Those that the message was sent under, for the model now in use. */
+  get settings(): Settings {
+    return this.#candidates[0];
+  }
+
+  get checkpoint(): Checkpoint {
+    return this.#checkpoint;
+  }
+
+  /** The checkpoint to store with a step that got somewhere. Crashes before that no longer count against the message. */
+  advance(changes: Partial<Checkpoint> = {}): Checkpoint {
+    return this.amend({ attempts: 1, alone: undefined, runningTool: undefined, ...changes });
+  }
+
+  amend(changes: Partial<Checkpoint>): Checkpoint {
+    this.#checkpoint = { ...this.#checkpoint, ...changes };
+    return this.#checkpoint;
+  }
+
+  /** Calls the model, and keeps the person informed if that takes retries or another model. */
+  ask(call: Pick<ModelCall, "prompt" | "watch">): Promise<ModelReply> {
+    const { session, texts } = this;
+    return callModel({
+      ...call,
+      candidates: this.#candidates,
+      turnStartedAtMs: this.#checkpoint.startedAtMs,
+      signal: this.signal,
+      log: this.parts.log,
+      onCutShort: ({ ref }) => session.noteCall({ model: ref }),
+      onSlow: async () => {
+        if (!this.#hasSaidSlow) await session.commit({ send: [notice(texts.turn.retrying)] });
+        this.#hasSaidSlow = true;
+      },
+      onFallback: async (next) => {
+        await session.commit({
+          send: [notice(texts.turn.fellBack(this.settings.scope.model.ref, next.scope.model.ref))],
+        });
+        this.#candidates = [next, ...this.#candidates.slice(this.#candidates.indexOf(next) + 1)];
+      },
+    }).finally(() => this.live.pause());
+  }
+}

@@ -1,0 +1,84 @@
+/** Token counts in one shape for every provider. The four parts do not overlap. */
+export interface Usage {
+  /** Prompt tokens that were not read from or written to a cache. */
+  input: number;
+  /** Reasoning included. */
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  total: number;
+}
+
+/** US dollars per million tokens. A cache price that is left out is the input price. */
+export interface Prices {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** One model call, as the transcript keeps it. */
+export interface CallRecord {
+  /** `provider/model` */
+  model: string;
+  /** Absent when the provider did not say, as for a call that was cut short. `cost` is absent without a price. */
+  usage?: Usage & { cost?: { nanoUsd: number } };
+}
+
+/** Several calls added up. Money is in whole billionths of a dollar, so that sums are exact. */
+export interface Spend extends Usage {
+  calls: number;
+  /** Calls whose usage is unknown, and so is missing from the counts. */
+  unknownCalls: number;
+  /** Calls that are missing from `nanoUsd`, for want of a price or of usage. */
+  unpricedCalls: number;
+  nanoUsd: number;
+}
+
+export function makeUsage({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0, total }: Partial<Usage>): Usage {
+  return { input, output, cacheRead, cacheWrite, total: total || input + output + cacheRead + cacheWrite };
+}
+
+/** How much of the context window a call's prompt filled. */
+export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
+  return input + cacheRead + cacheWrite;
+}
+
+export function recordCall(model: { ref: string; cost?: Prices }, usage: Usage | undefined): CallRecord {
+  if (!usage || !model.cost) return { model: model.ref, usage };
+
+  const { input, output, cacheRead = input, cacheWrite = input } = model.cost;
+  const microUsd =
+    usage.input * input + usage.output * output + usage.cacheRead * cacheRead + usage.cacheWrite * cacheWrite;
+  return { model: model.ref, usage: { ...usage, cost: { nanoUsd: Math.round(microUsd * 1000) } } };
+}
+
+/** Builds a `Spend` from wherever its counters are kept. */
+export function makeSpend(count: (counter: keyof Spend) => number): Spend {
+  return {
+    input: count("input"),
+    output: count("output"),
+    cacheRead: count("cacheRead"),
+    cacheWrite: count("cacheWrite"),
+    total: count("total"),
+    calls: count("calls"),
+    unknownCalls: count("unknownCalls"),
+    unpricedCalls: count("unpricedCalls"),
+    nanoUsd: count("nanoUsd"),
+  };
+}
+
+export function spendOf(calls: readonly CallRecord[]): Spend {
+  const parts = calls.map(({ usage }) => ({
+    ...(usage ?? makeUsage({})),
+    calls: 1,
+    unknownCalls: usage ? 0 : 1,
+    unpricedCalls: usage?.cost ? 0 : 1,
+    nanoUsd: usage?.cost?.nanoUsd ?? 0,
+  }));
+  return makeSpend((counter) => parts.reduce((sum, part) => sum + part[counter], 0));
+}
+
+export const hasCounts = (spend: Spend) => spend.unknownCalls < spend.calls;
+
+export const hasCost = (spend: Spend) => spend.unpricedCalls < spend.calls;
