@@ -8,7 +8,7 @@ const END = "(?![^])";
 const NAME = `(?<!\\S)[${MARKS}]*[/／](?<name>[a-z]\\w*)(?:@(?<bot>[\\w.-]+))?`;
 const SEPARATOR = `${GAP}*[:：]${GAP}*|${GAP}+|(?=[\\r\\n]|${END})|[.。](?=\\s*${END})`;
 const QUOTE = "^[ \\t]*(?:>>> [^]*|>.*)";
-const SCANNER = new RegExp(`(?<code>${CODE_MARK})|${QUOTE}|${NAME}(?:${SEPARATOR})`, "gim");
+const SCANNER = new RegExp(`(?<code>${CODE_MARK})|${QUOTE}|${NAME}(?=(?<separator>${SEPARATOR}))`, "gim");
 
 const WORD = new RegExp(`${GAP}*(?<word>[^\\s${MARKS}]+)[${MARKS}]*`, "y");
 const NOT_BLANK = new RegExp(`[^\\s${MARKS}]`);
@@ -29,10 +29,10 @@ export function scanSlashWords(text: string, botName: string | undefined): Slash
 
   const scanner = new RegExp(SCANNER);
   for (let match = scanner.exec(text); match; match = scanner.exec(text)) {
-    const { code, name, bot } = match.groups ?? {};
+    const { code, name, bot, separator = "" } = match.groups ?? {};
     if (code) scanner.lastIndex = skipCode(text, match.index, code).end;
     else if (name && (!bot || isUs(bot, botName))) {
-      found.push({ name: name.toLowerCase(), start: match.index, end: scanner.lastIndex });
+      found.push({ name: name.toLowerCase(), start: match.index, end: scanner.lastIndex + separator.length });
     }
   }
   return found;

@@ -101,7 +101,7 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
   own(tokens).forEach((token, i) => {
     switch (token.type) {
       case "text":
-        out.write(token.escaped ? token.raw : decodeHTMLStrict(token.raw));
+        out.write(token.escaped ? token.raw : decodeEntities(token.raw));
         break;
       case "escape":
         out.write(token.text);
@@ -147,7 +147,12 @@ function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void
     return;
   }
 
-  const href = decodeHTMLStrict(token.href);
+  const href = decodeEntities(token.href);
   if (!LINKABLE.test(href)) out.write(token.raw);
   else out.styled({ kind: "link", href }, () => (token.text.trim() ? writeInline(out, token.tokens) : out.write(href)));
+}
+
+/** Markdown is stricter than HTML about what counts as one. */
+function decodeEntities(text: string): string {
+  return text.replace(/&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z\d]{2,32});/gi, (entity) => decodeHTMLStrict(entity));
 }

@@ -1,5 +1,5 @@
 import { chooseCut, summarize } from "../context/compaction.js";
-import { estimatePrompt } from "../context/estimate.js";
+import { estimateMessages, estimatePrompt } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Prompt } from "../providers/provider.js";
@@ -9,16 +9,23 @@ import { recordCall } from "../usage/usage.js";
 import type { Step } from "./fenced-session.js";
 import type { Turn } from "./turn.js";
 
+export interface CompactionOptions {
+  focus?: string;
+  keepRecent: boolean;
+  /** With less than this to summarize, a call is not worth making. */
+  minTokens?: number;
+}
+
 export interface Compaction {
   step: Step;
   tokensBefore: number;
   tokensAfter: number;
 }
 
-/** Summarizes what came before this turn. Nothing changes until the step is committed. Undefined if there is nothing. */
+/** Summarizes what came before this turn, if that makes it shorter. Nothing changes until the step is committed. */
 export async function prepareCompaction(
   turn: Turn,
-  { focus = "", keepRecent }: { focus?: string; keepRecent: boolean },
+  { focus = "", keepRecent, minTokens = 0 }: CompactionOptions,
 ): Promise<Compaction | undefined> {
   const { session, surroundings } = turn;
   const { model } = turn.settings.scope;
@@ -26,12 +33,14 @@ export async function prepareCompaction(
 
   const cut = chooseCut(history, { limit: turn.checkpoint.start - progress.historyStart, keepRecent, model });
   const older = history.slice(0, cut);
-  if (!older.some(({ type }) => type === "user")) return undefined;
 
   // The previous summary is stored after the turns that it left whole, so it may lie beyond the cut.
   const previous = history.filter(({ type }) => type === "compaction");
+  const messages = toMessages([...older, ...previous], model.provider);
+  if (!older.some(({ type }) => type === "user") || estimateMessages(messages) < minTokens) return undefined;
+
   const ask = (prompt: Prompt) => askForSummary(turn, prompt);
-  const summary = await summarize(toMessages([...older, ...previous], model.provider), { model, focus, ask });
+  const summary = await summarize(messages, { model, focus, ask });
   const entry: Entry = { type: "compaction", summary };
 
   const sizeOf = (entries: readonly Entry[]) =>
@@ -40,13 +49,15 @@ export async function prepareCompaction(
       tools: surroundings.toolbox.specs,
       messages: toMessages(entries, model.provider),
     }).total;
-  const tokensAfter = sizeOf([...history.slice(cut), entry]);
+  const [tokensBefore, tokensAfter] = [sizeOf(history), sizeOf([...history.slice(cut), entry])];
+  if (tokensAfter >= tokensBefore) return undefined;
+
   const edits = {
     historyStart: progress.historyStart + cut,
     compactions: progress.compactions + 1,
     contextTokens: tokensAfter,
   };
-  return { step: { append: [entry], progress: edits }, tokensBefore: sizeOf(history), tokensAfter };
+  return { step: { append: [entry], progress: edits }, tokensBefore, tokensAfter };
 }
 
 async function askForSummary(turn: Turn, prompt: Prompt): Promise<string> {

@@ -6,7 +6,7 @@ import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { separateReasoning } from "../reply/reasoning-tags.js";
 import type { Entry } from "../sessions/transcript.js";
 import { recordCall } from "../usage/usage.js";
-import { prepareCompaction } from "./compact-step.js";
+import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
 import type { Turn } from "./turn.js";
 
 export type AssistantEntry = Extract<Entry, { type: "assistant" }>;
@@ -44,7 +44,7 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
 
   const { model } = turn.settings.scope;
   const tokens = Math.max(session.progress.contextTokens ?? 0, estimatePrompt(prompt(model)).total);
-  if (isNearlyFull(tokens, model)) await compact(turn, { keepRecent: true });
+  if (isNearlyFull(tokens, model)) await compact(turn, { keepRecent: true, minTokens: model.contextWindow / 10 });
 
   try {
     return await ask();
@@ -55,7 +55,7 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
   }
 }
 
-async function compact(turn: Turn, options: { keepRecent: boolean }): Promise<boolean> {
+async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
   const compaction = await prepareCompaction(turn, options);
   if (compaction) await turn.session.commit(compaction.step);
   return compaction !== undefined;

@@ -1,0 +1,47 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path/posix";
+import { expect, test } from "vitest";
+
+const imports = ["src", "channels"]
+  .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
+  .filter((file) => file.endsWith(".ts"))
+  .flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(/(?:^(?:import|export) (type )?[^;"]*?from |import\()"([^"]+)"/gm)].map(
+      ([statement, isType, name]) => ({
+        file,
+        target: name.startsWith(".") ? join(dirname(file), name).replace(/\.js$/, ".ts") : name,
+        isEager: !isType && !statement.startsWith("import("),
+      }),
+    ),
+  );
+
+const importersOf = (pattern) => [
+  ...new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => file)),
+];
+
+test("channels import only the public API and their own files", () => {
+  const fromChannels = imports.filter(({ file }) => file.startsWith("channels/"));
+  const strays = fromChannels.filter(
+    ({ file, target }) => /^(src|channels)\//.test(target) && dirname(target) !== dirname(file),
+  );
+  expect(fromChannels.length).toBeGreaterThan(0);
+  expect(strays).toEqual([]);
+});
+
+test("only the command line imports channels", () => {
+  expect(importersOf(/^channels\//).filter((file) => !/^(channels|src\/cli)\//.test(file))).toEqual([]);
+});
+
+test("only one file names a backend", () => {
+  const outside = importersOf(/^src\/backend\/(embedded|redis)\//).filter((file) => !/backend\/\w+\//.test(file));
+  expect(outside).toEqual(["src/backend/open.ts"]);
+});
+
+test("no SDK or storage library is loaded before it is needed", () => {
+  const loaded = new Set(["src/index.ts", "src/cli/main.ts", "src/cli/start.ts"]);
+  for (const file of loaded) {
+    for (const edge of imports) if (edge.file === file && edge.isEager) loaded.add(edge.target);
+  }
+  const libraries = [...loaded].filter((name) => !/^(src\/|channels\/|node:|natter$)/.test(name));
+  expect(libraries.sort()).toEqual(["commander", "entities/decode", "marked", "pino", "zod"]);
+});

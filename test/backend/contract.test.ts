@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { openBackend } from "../../src/backend/open.js";
+import { startRedis } from "../support/redis.js";
+import { latch, scratchFolder } from "../support/scratch.js";
+import { BACKENDS } from "../support/world.js";
+
+const log = { debug() {}, info() {}, warn() {}, error() {} };
+
+describe.each(BACKENDS)("the %s backend", (kind) => {
+  async function open() {
+    const redisUrl = kind === "redis" ? (await startRedis()).url : undefined;
+    const place = { stateDir: scratchFolder(), config: { queue: { redisUrl, prefix: "natter" } } };
+    let current;
+    const reopen = async () => {
+      await current?.close();
+      current = undefined;
+      current = await openBackend(place, { log, exclusive: true });
+      return { ...current, reopen };
+    };
+    onTestFinished(() => current?.close());
+    return reopen();
+  }
+
+  const set = (record, fields, ttlMs) => ({ op: "set", record, fields, ttlMs });
+
+  test("sets, removes and adds to the fields of a record", async () => {
+    const { store } = await open();
+    await store.commit({ changes: [set("r", { a: "1", b: "2" }), set("gone", { a: "1" })] });
+    await store.commit({
+      changes: [
+        set("r", { a: null, c: "" }),
+        { op: "add", record: "r", amounts: { b: 5, d: -1, large: 2 ** 53 - 1 } },
+        { op: "add", record: "r", amounts: { large: 2 } },
+        { op: "delete", record: "gone" },
+      ],
+    });
+
+    expect(await store.get("r")).toEqual({ b: "7", c: "", d: "-1", large: "9007199254740993" });
+    expect(await store.get("gone")).toEqual({});
+  });
+
+  test("applies nothing when a guard does not hold", async () => {
+    const { store } = await open();
+    await store.commit({ changes: [set("r", { token: "a", empty: "" })] });
+    const attempt = (field, equals) =>
+      store.commit({
+        guards: [{ record: "r", field, equals }],
+        changes: [{ op: "append", log: "l", values: [field] }],
+      });
+
+    expect(
+      await Promise.all([attempt("token", "b"), attempt("token", null), attempt("empty", null), attempt("x", "")]),
+    ).toEqual([false, false, false, false]);
+    expect(await Promise.all([attempt("token", "a"), attempt("absent", null), attempt("empty", "")])).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    expect(await store.range("l")).toEqual(["token", "absent", "empty"]);
+  });
+
+  test("lets exactly one of many rivals pass the same guard", async () => {
+    const { store } = await open();
+    const claims = Array.from({ length: 50 }, (_, i) =>
+      store.commit({ guards: [{ record: "r", field: "by", equals: null }], changes: [set("r", { by: String(i) })] }),
+    );
+    expect((await Promise.all(claims)).filter(Boolean)).toHaveLength(1);
+  });
+
+  test("reads a log by position, also after its head is dropped", async () => {
+    const { store } = await open();
+    await store.commit({ changes: [{ op: "append", log: "l", values: ["a", "b", "c", "d"] }] });
+    expect(await store.range("l", { from: 1, limit: 2 })).toEqual(["b", "c"]);
+    expect(await store.range("l", { from: 4 })).toEqual([]);
+    expect(await store.range("l", { limit: 0 })).toEqual([]);
+
+    await store.commit({ changes: [{ op: "shift", log: "l", count: 3 }] });
+    await store.commit({ changes: [{ op: "append", log: "l", values: ["e"] }] });
+    expect(await store.range("l", { from: 1 })).toEqual(["e"]);
+
+    await store.commit({ changes: [{ op: "shift", log: "l", count: 9 }] });
+    expect(await store.range("l")).toEqual([]);
+  });
+
+  test("orders an index by score, and keeps a member while its log has something", async () => {
+    const { store } = await open();
+    const index = (member, score) => ({ op: "index", index: "i", member, score });
+    const unindex = { op: "unindex", index: "i", member: "a", ifEmpty: "l" };
+    await store.commit({ changes: [index("a", 1), index("b", 2), index("c", 3), index("a", Date.now())] });
+    expect(await store.members("i", { from: 1, limit: 5 })).toEqual(["c", "a"]);
+
+    await store.commit({ changes: [{ op: "append", log: "l", values: ["x"] }, unindex] });
+    expect(await store.members("i")).toEqual(["b", "c", "a"]);
+    await store.commit({ changes: [{ op: "shift", log: "l", count: 1 }, unindex] });
+    expect(await store.members("i")).toEqual(["b", "c"]);
+  });
+
+  test("forgets a record when its time is up", async () => {
+    const { store } = await open();
+    await store.commit({
+      changes: [set("brief", { a: "1" }, 20), set("brief", { b: "2" }), set("long", { a: "1" }, 1e6)],
+    });
+    await expect.poll(() => store.get("brief")).toEqual({});
+
+    await store.commit({ changes: [set("brief", { c: "3" })] });
+    expect(await store.get("brief")).toEqual({ c: "3" });
+    expect(await store.get("long")).toEqual({ a: "1" });
+  });
+
+  test("keeps any text and a large batch across a restart", async () => {
+    const { store, reopen } = await open();
+    const odd = ["", "سلام 👩‍👩‍👧", "a'b\"c\\\n", "GUARD", "x".repeat(2_000_000)];
+    const values = [...odd, ...Array.from({ length: 10_000 }, (_, i) => String(i))];
+    await store.commit({ changes: [{ op: "append", log: "l: *", values }] });
+    expect(await (await reopen()).store.range("l: *")).toEqual(values);
+  });
+
+  test("refuses data of a newer format", async () => {
+    const { store, reopen } = await open();
+    expect(await store.get("meta")).toEqual({ format: "1" });
+    await store.commit({ changes: [set("meta", { format: "99" })] });
+    await expect(reopen()).rejects.toThrow(/format 99.*Upgrade Natter/);
+  });
+
+  test("drains a session once more if it is woken during a drain, and never twice at once", async () => {
+    const { queue } = await open();
+    const release = latch();
+    const events = [];
+    await queue.wake("a:1");
+    queue.work(async (session) => {
+      events.push(`start ${session}`);
+      await release;
+      events.push(`end ${session}`);
+    }, 8);
+
+    await expect.poll(() => events).toEqual(["start a:1"]);
+    await Promise.all([queue.wake("a:1"), queue.wake("a:1"), queue.wake("42")]);
+    await expect.poll(() => events).toEqual(["start a:1", "start 42"]);
+    release.open();
+    await expect
+      .poll(() => events.filter((event) => event.endsWith("a:1")))
+      .toEqual(["start a:1", "end a:1", "start a:1", "end a:1"]);
+  });
+
+  test("runs no more drains at once than it was given slots", async () => {
+    const { queue } = await open();
+    const seen = { running: 0, most: 0, done: 0 };
+    queue.work(async () => {
+      seen.most = Math.max(seen.most, ++seen.running);
+      await sleep(5);
+      seen.running -= 1;
+      seen.done += 1;
+    }, 3);
+
+    await Promise.all(Array.from({ length: 30 }, (_, i) => queue.wake(`s${i}`)));
+    await expect.poll(() => seen.done).toBe(30);
+    expect(seen.most).toBeLessThanOrEqual(3);
+  });
+
+  test("delivers a broadcast to its own process once", async () => {
+    const { broadcast, store } = await open();
+    const heard = [];
+    broadcast.subscribe((event) => heard.push(event));
+    broadcast.publish({ n: 1 });
+    await store.commit({ changes: [] });
+    broadcast.publish({ n: 2 });
+    expect(heard).toEqual([{ n: 1 }, { n: 2 }]);
+  });
+});

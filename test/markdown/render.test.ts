@@ -1,0 +1,62 @@
+import { tests as commonMarkExamples } from "commonmark-spec";
+import { expect, test } from "vitest";
+import { format } from "../../channels/telegram/render.js";
+import { layOut } from "../../src/outbox/layout.js";
+import { readTelegramHtml } from "../../src/testing/telegram-html.js";
+
+const render = (markdown) => layOut({ markdown }, format).map(format.render);
+
+test.each([
+  ["**b** *i* ~~s~~ `c<`", "<b>b</b> <i>i</i> <s>s</s> <code>c&lt;</code>"],
+  ["***both***", "<i><b>both</b></i>"],
+  ["这是**重要**的", "这是<b>重要</b>的"],
+  ["# Title\ntext", "<b>Title</b>\n\ntext"],
+  ['[a](https://x.test/?a=1&b="2")', '<a href="https://x.test/?a=1&amp;b=&quot;2&quot;">a</a>'],
+  ["![cat](https://x.test/c.png)", '<a href="https://x.test/c.png">cat</a>'],
+  ["[`code`](https://x.test)", '<a href="https://x.test">code</a>'],
+  ["> a\n> > b", "<blockquote>a\n\nb</blockquote>"],
+  ["- a\n  - b\n    c\n- [x] d", "• a\n  • b\n    c\n☑ d"],
+  ["3. a\n4. b", "3. a\n4. b"],
+  ["1. run\n   ```sh\n   ls\n   ```", '1. run\n<pre><code class="language-sh">ls</code></pre>'],
+  ['```js" onclick="x\na < b\n```', "<pre>a &lt; b</pre>"],
+  ["| a | long |\n|--|--:|\n| 日本 | **1** |", "<pre>a    | long\n-----+-----\n日本 |    1</pre>"],
+  ["&lt;p&gt; &copy; \\*a\\*", "&lt;p&gt; © *a*"],
+])("renders %j", (markdown, html) => {
+  expect(render(markdown)).toEqual([html]);
+});
+
+test.each([
+  "snake_case_name and __init__.py",
+  "a < b && c > d",
+  "2*3*4",
+  "x**2 + y**2",
+  "(a+b)*c*(d)",
+  "a~b~c",
+  "src/*.ts,lib/*.ts",
+  "Promise<string> on <branch>",
+  "<b>raw</b> <script>alert(1)</script>",
+  "<div>\n*a*\n</div>",
+  "[user](tg://user?id=1) [file](./a.md)",
+  "[1]: https://example.com/source",
+  "| a |\n|---|\n| x | dropped |",
+  "#",
+])("%j arrives as written", (markdown) => {
+  expect(render(markdown).map((html) => readTelegramHtml(html).text)).toEqual([markdown]);
+});
+
+test("every example of the CommonMark spec renders to markup that Telegram accepts, with its words", () => {
+  const words = (text) => text.match(/[\p{L}\d]+/gu) ?? [];
+  for (const { markdown, html, number } of commonMarkExamples) {
+    const shown = render(markdown.replaceAll("→", "\t")).map((piece) => readTelegramHtml(piece).text);
+    const expected = words(html.replace(/<[^>]*>|&\w+;/g, " "));
+    expect(
+      expected.filter((word) => !shown.join("").includes(word)),
+      `example ${number}`,
+    ).toEqual([]);
+  }
+});
+
+test("Markdown nested too deeply to parse still arrives", () => {
+  const markdown = `${">".repeat(20_000)} deep`;
+  expect(readTelegramHtml(render(markdown).at(-1)).text).toContain("deep");
+});

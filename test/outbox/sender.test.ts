@@ -1,0 +1,76 @@
+import { describe, expect, test } from "vitest";
+import { Pacer } from "../../src/outbox/pacer.js";
+import { startBot } from "../support/bot.js";
+import { spawnIn } from "../support/cli.js";
+import { BACKENDS, MEMBER, OWNER } from "../support/world.js";
+
+const lines = Array.from({ length: 300 }, (_, i) => `if (a < ${i} && b > 0) run("${i}");`.padEnd(39, "/"));
+const longCode = `Here:\n\`\`\`js\n${lines.join("\n")}\n\`\`\`\nDone.`;
+
+describe.each(BACKENDS)("on the %s backend", (backend) => {
+  test("a long answer arrives whole, with the footer at the end of its last message", async () => {
+    const chat = await startBot({ backend, config: { messages: { responseUsage: "tokens" } } });
+    chat.model.script.push({ text: longCode });
+    const shown = await chat.say("code");
+
+    expect(shown).toHaveLength(3);
+    expect(shown.join("\n")).toBe(`Here:\n\n${lines.join("\n")}\n\nDone.\n\nUsage: 1.2k in / 340 out`);
+  });
+
+  test("a chat that is rate-limited keeps its order, and holds up no other", async () => {
+    const chat = await startBot({ backend });
+    const limit = { chatId: OWNER, status: 429, retryAfter: 0.05, times: Number.POSITIVE_INFINITY };
+    chat.telegram.failures.push(limit);
+    await chat.send("/think high");
+    const { settled } = await chat.send("/think low");
+
+    expect(await chat.say("hi", { from: MEMBER })).toEqual(["echo: hi"]);
+    expect(chat.shown()).toEqual([]);
+    limit.times = 0;
+    await settled();
+    expect(chat.shown()).toEqual(["Thinking level set to high.", "Thinking level set to low."]);
+  });
+
+  test("after a restart, sending goes on from the piece that it had reached", async () => {
+    const chat = await startBot({ backend });
+    const outage = { status: 502, times: Number.POSITIVE_INFINITY };
+    chat.telegram.onMessage = () => chat.telegram.messages.length === 1 && chat.telegram.failures.push(outage);
+    chat.model.script.push({ text: longCode });
+    await chat.send("code");
+    await expect.poll(() => chat.logs.map(({ msg }) => msg)).toContainEqual(expect.stringContaining("error 502"));
+
+    await chat.stop();
+    outage.times = 0;
+    await chat.restart();
+    await chat.say("/stop");
+    expect(chat.shown().join("\n")).toBe(`Here:\n\n${lines.join("\n")}\n\nDone.\nNothing to stop.`);
+  });
+
+  test("a reply that is refused for good is kept for the operator, and the chat goes on", async () => {
+    const chat = await startBot({ backend });
+    chat.telegram.failures.push({ status: 403, description: "Forbidden: bot was blocked by the user" });
+    expect(await chat.say("one")).toEqual([]);
+    expect(await chat.say("two")).toEqual(["echo: two"]);
+
+    const { stdout } = await spawnIn(chat, ["undelivered"]).ended;
+    expect(stdout).toMatch(/telegram:default {2}chat 1 .*blocked by the user.*\n {2}echo: one\n$/);
+  });
+});
+
+test("markup that is rejected goes again as plain text, with its links", async () => {
+  const chat = await startBot();
+  chat.telegram.failures.push({ status: 400, description: "Bad Request: can't parse entities" });
+  chat.model.script.push({ text: "**a < b** [see](https://x.test)" });
+
+  expect(await chat.say("hi")).toEqual(["a < b see (https://x.test)"]);
+  expect(chat.telegram.messages[0].params.parse_mode).toBeUndefined();
+});
+
+test("pacing allows a burst, then keeps to the rate, chat by chat", () => {
+  const pacer = new Pacer({ direct: { perSecond: 1, burst: 3 } });
+  const book = (id, atMs) => pacer.bookInChat({ id, kind: "direct" }, atMs);
+
+  expect([0, 0, 0, 0, 0].map((atMs) => book("a", atMs))).toEqual([0, 0, 0, 1000, 2000]);
+  expect(book("b", 0)).toBe(0);
+  expect(book("a", 60_000)).toBe(0);
+});

@@ -1,0 +1,37 @@
+import { spawnSync } from "node:child_process";
+
+// The package that provides each program, by package manager.
+const PROGRAMS = {
+  "redis-server": { "apt-get": "redis-server", dnf: "redis", apk: "redis", pacman: "valkey", brew: "redis" },
+};
+
+const INSTALL = {
+  "apt-get": (name) => [
+    ["apt-get", "update"],
+    ["apt-get", "install", "-y", "--no-install-recommends", name],
+  ],
+  dnf: (name) => [["dnf", "install", "-y", name]],
+  apk: (name) => [["apk", "add", name]],
+  pacman: (name) => [["pacman", "-S", "--noconfirm", name]],
+  brew: (name) => [["brew", "install", name]],
+};
+
+const exists = (program) => !spawnSync(program, ["--version"], { stdio: "ignore" }).error;
+
+/** Runs before any test. A missing program is installed, or the run fails: no test is skipped for want of one. */
+export default function provideMissingPrograms() {
+  for (const [program, packages] of Object.entries(PROGRAMS)) {
+    if (exists(program)) continue;
+
+    const manager = Object.keys(packages).find(exists);
+    if (manager) {
+      console.log(`The tests need ${program}, which is missing. Installing it with ${manager}.`);
+      const sudo = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo"];
+      for (const command of INSTALL[manager](packages[manager])) {
+        const [file, ...args] = [...sudo, ...command];
+        spawnSync(file, args, { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
+      }
+    }
+    if (!exists(program)) throw new Error(`The tests need ${program}, and could not install it. Put it on the PATH.`);
+  }
+}

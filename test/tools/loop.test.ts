@@ -1,0 +1,91 @@
+import { defineTool } from "natter";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { startBot } from "../support/bot.js";
+import { never } from "../support/scratch.js";
+import { MEMBER } from "../support/world.js";
+
+const tool = (name, run, more) => defineTool({ name, description: "For a test.", input: z.object({}), run, ...more });
+const call = (name, input = {}) => ({ calls: [{ name, input }] });
+const results = (chat) =>
+  chat
+    .lastRequest()
+    .body.messages.filter(({ role }) => role === "tool")
+    .map(({ content }) => content);
+
+test("bad arguments, an unknown tool, a throw and a time-out become results that the model can act on", async () => {
+  const tools = [
+    tool("throws", () => Promise.reject(new Error("no such order"))),
+    tool("hangs", never, { timeoutMs: 20 }),
+    tool("object", () => ({ a: 1 })),
+    tool("floods", () => "x".repeat(1e6)),
+  ];
+  const chat = await startBot({ tools });
+  const calls = [["read", { path: 7 }], ["read", '{"path": '], ["raed", {}], ...tools.map(({ name }) => [name, ""])];
+  chat.model.script.push({ calls: calls.map(([name, input]) => ({ name, input })) });
+
+  expect((await chat.say("go")).at(-1)).toBe("echo: go");
+  expect(results(chat)).toEqual([
+    expect.stringMatching(/^Bad arguments: .*expected string.*path/s),
+    expect.stringMatching(/^Bad arguments: .*JSON/),
+    expect.stringContaining('There is no tool "raed". Did you mean "read"?'),
+    "Error: no such order",
+    expect.stringContaining("Timed out after 0.02 s"),
+    '{"a":1}',
+    expect.stringMatching(/^x{63900,64000}\n\[Cut short: the result had 1000000 characters.\]$/),
+  ]);
+});
+
+test("a turn says so when it meets its step limit", async () => {
+  const chat = await startBot({ config: { agents: { defaults: { maxSteps: 3 } } } });
+  chat.model.respond = () => call("read", { path: "." });
+  expect(await chat.say("go")).toEqual([expect.stringContaining("more steps than one reply is allowed")]);
+  expect(chat.model.requests).toHaveLength(3);
+});
+
+test("a turn says so when it meets its time limit, and a tool that ignores it frees the session", async () => {
+  const chat = await startBot({
+    config: { agents: { defaults: { timeoutSeconds: 2 } } },
+    tools: [tool("hangs", never)],
+  });
+  chat.model.script.push(call("hangs"));
+  expect(await chat.say("go")).toEqual([expect.stringContaining("longer than one reply is allowed")]);
+  expect(await chat.say("next")).toEqual([expect.stringMatching(/next$/)]);
+});
+
+test("/stop reaches a running tool", async () => {
+  let signal;
+  const chat = await startBot({ tools: [tool("hangs", (_, context) => ({ signal } = context) && never())] });
+  chat.model.script.push(call("hangs"));
+  await chat.send("go");
+  await expect.poll(() => signal).toBeDefined();
+
+  expect(await chat.say("/stop")).toEqual(["Stopped."]);
+  expect(signal.aborted).toBe(true);
+  expect(await chat.say("next")).toEqual(["echo: next"]);
+});
+
+test("a call that was cut off by the output limit does not run", async () => {
+  let runs = 0;
+  const chat = await startBot({ tools: [tool("act", () => (runs += 1))] });
+  chat.model.script.push({ ...call("act"), finish: "length" });
+  expect(await chat.say("go")).toEqual([expect.stringContaining("output limit")]);
+  expect(runs).toBe(0);
+});
+
+test("a sender is offered, and can run, only their own tools", async () => {
+  const chat = await startBot({
+    tools: [tool("admin", () => "done", { ownerOnly: true }), tool("denied", () => "done")],
+    config: { tools: { deny: ["denied"] } },
+  });
+  const offered = () => chat.lastRequest().body.tools.map((tool) => tool.function.name);
+
+  await chat.say("go");
+  expect(offered()).toContain("admin");
+  expect(offered()).not.toContain("denied");
+
+  chat.model.script.push(call("admin"));
+  await chat.say("go", { from: MEMBER });
+  expect(offered()).not.toContain("admin");
+  expect(results(chat)).toEqual([expect.stringContaining('There is no tool "admin"')]);
+});

@@ -1,0 +1,102 @@
+import { describe, expect, test } from "vitest";
+import { startBot } from "../support/bot.js";
+import { latch, never } from "../support/scratch.js";
+import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";
+
+describe.each(BACKENDS)("on the %s backend", (backend) => {
+  /** A bot in the middle of answering "one". */
+  async function busyBot(mode = "followup") {
+    const chat = await startBot({ backend, config: { messages: { queue: { mode } } } });
+    const release = latch();
+    chat.model.script.push({ after: release, text: "first" });
+    const { settled } = await chat.send("one");
+    await chat.untilModelIsAsked();
+    const finish = async () => {
+      release.open();
+      await settled();
+      return chat.shown();
+    };
+    return { ...chat, finish };
+  }
+
+  test("answers a backlog in order, and keeps people's sessions apart", async () => {
+    const chat = await startBot({ backend });
+    const texts = (who) => Array.from({ length: 12 }, (_, i) => `${who}-${i}`);
+    for (const from of [MEMBER, OTHER_MEMBER]) for (const text of texts(from)) chat.telegram.say(from, text);
+
+    for (const from of [MEMBER, OTHER_MEMBER]) {
+      await expect.poll(() => chat.shown(from)).toEqual(texts(from).map((text) => `echo: ${text}`));
+    }
+    const mixed = chat.model.requests.filter(
+      ({ body }) => /2-\d/.test(messagesOf(body)) && /3-\d/.test(messagesOf(body)),
+    );
+    expect(mixed).toEqual([]);
+  });
+
+  test("answers an update once, however often it is delivered", async () => {
+    const chat = await startBot({ backend });
+    const update = chat.telegram.say(MEMBER, "once");
+    await expect.poll(() => chat.shown(MEMBER)).toEqual(["echo: once"]);
+    await chat.stop();
+    chat.telegram.deliver(update);
+    await chat.restart();
+
+    await chat.say("next", { from: MEMBER });
+    expect(chat.shown(MEMBER)).toEqual(["echo: once", "echo: next"]);
+  });
+
+  test("/stop aborts the call, drops what was queued before it, and nothing after", async () => {
+    const chat = await busyBot();
+    await chat.send("two");
+    await chat.send("three");
+    await chat.send("/status");
+    await chat.send("/stop");
+    await chat.say("four");
+
+    expect(chat.shown()).toEqual([
+      expect.stringContaining("answering · 2 waiting"),
+      "Stopped. Dropped 2 queued messages.",
+      "echo: four",
+    ]);
+    expect(chat.model.requests[0].wasAborted).toBe(true);
+    expect(messagesOf(chat.lastRequest().body)).not.toMatch(/two|three/);
+    expect((await chat.say("/usage cost"))[0]).toContain("1 call in those 30 days had no known cost");
+  });
+
+  test("collect makes one turn of a sender's waiting messages", async () => {
+    const chat = await busyBot("collect");
+    for (const text of ["two", "three", "/think high four"]) await chat.send(text);
+    expect(await chat.finish()).toEqual(["first", "echo: two\n\nthree", "echo: four"]);
+  });
+
+  test("interrupt abandons the running turn, but not what was said", async () => {
+    const chat = await busyBot("interrupt");
+    chat.model.respond = ({ said }) => (said.endsWith("three") ? { text: `echo: ${said}` } : { after: never() });
+    chat.telegram.say(1, "two");
+    expect(await chat.say("three")).toEqual(["echo: one\n\ntwo\n\nthree"]);
+    expect(chat.model.requests[0].wasAborted).toBe(true);
+  });
+
+  test("/new waits its turn, says so, empties the history and keeps the settings", async () => {
+    const chat = await busyBot();
+    await chat.send("/think high");
+    await chat.send("/new and now?");
+
+    expect(await chat.finish()).toEqual([
+      "Thinking level set to high.",
+      expect.stringContaining("starts once the messages before this one are answered"),
+      "first",
+      "Started a new conversation. Your settings stay.",
+      "echo: and now?",
+    ]);
+    expect(chat.lastRequest().body).toMatchObject({ reasoning_effort: "high", messages: [{}, {}] });
+    expect(await chat.say("/reset")).toEqual(["Started a new conversation. Your settings stay."]);
+    expect((await chat.say("/status"))[0]).toContain("Context: 0/200k");
+  });
+});
+
+const messagesOf = ({ messages }) =>
+  messages
+    .slice(1)
+    .map(({ content }) => content?.replace(/^\[.*\]\n/, ""))
+    .join("|");
