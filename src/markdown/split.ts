@@ -7,7 +7,7 @@ export interface Limits {
   fits?(piece: RichText): boolean;
 }
 
-const SHRINK = 0.85;
+const SHRINK = 0.8;
 const SEPARATORS = ["\n\n", "\n", " "];
 
 let graphemes: Intl.Segmenter | undefined;
@@ -18,23 +18,31 @@ let graphemes: Intl.Segmenter | undefined;
  */
 export function splitRichText({ text, spans }: RichText, { maxLength, fits = () => true }: Limits): RichText[] {
   const pieces: RichText[] = [];
-  let nearby: Span[] = [];
-  let unseen = 0;
+  /** The spans that began before `start` and go on past it, and the index of the first that begins later. */
+  let carried: Span[] = [];
+  let next = 0;
 
-  for (let start = skipBlankLines(text, 0); start < text.length; ) {
-    nearby = nearby.filter(({ end }) => end > start);
-    for (let span = spans[unseen]; span && span.start < start + maxLength; span = spans[++unseen]) nearby.push(span);
+  const spansUpTo = (end: number) => {
+    let last = next;
+    while ((spans[last]?.start ?? end) < end) last += 1;
+    return [...carried, ...spans.slice(next, last)];
+  };
 
-    let room = maxLength;
+  for (let start = skipBlankLines(text, 0), room = maxLength; start < text.length; ) {
+    // Text that needed small pieces usually goes on in the same way, so the room grows back by steps.
+    room = Math.min(maxLength, 2 * room);
     let end = findCut(text, start, room);
-    let piece = slice(text, nearby, start, end);
+    let piece = slice(text, spansUpTo(end), start, end);
     while (room > 1 && !fits(piece)) {
       room = Math.max(1, Math.floor(Math.min(room, end - start) * SHRINK));
       end = findCut(text, start, room);
-      piece = slice(text, nearby, start, end);
+      piece = slice(text, spansUpTo(end), start, end);
     }
-
     if (piece.text !== "") pieces.push(piece);
+
+    const used = spansUpTo(end);
+    next += used.length - carried.length;
+    carried = used.filter((span) => span.end > end);
     start = text[end - 1] === "\n" || text[end] === "\n" ? skipBlankLines(text, end) : end;
   }
   return pieces;

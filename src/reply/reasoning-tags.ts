@@ -46,6 +46,7 @@ function scan(text: string, mode: "whole" | "code only in answer" | "so far") {
   let end = text.length;
   let hadOrphanClose = false;
 
+  const visibleEnd = text.replace(ANY_TAG, (tag) => " ".repeat(tag.length)).trimEnd().length;
   const scanner = new RegExp(SCANNER);
   for (let match = text.includes("<") ? scanner.exec(text) : null; match; match = scanner.exec(text)) {
     const { code, closing, empty } = match.groups ?? {};
@@ -69,7 +70,7 @@ function scan(text: string, mode: "whole" | "code only in answer" | "so far") {
       if (depth > 0) continue;
       thoughts.push(thought);
       thought = "";
-    } else if (mode === "so far" || /\S/.test(text.slice(position).replace(ANY_TAG, ""))) {
+    } else if (mode === "so far" || position < visibleEnd) {
       thoughts.push(answer);
       answer = "";
       hadOrphanClose = true;
