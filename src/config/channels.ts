@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Channel } from "../channel/channel.js";
 import type { ChannelType } from "../channel/settings.js";
-import { check, isObject } from "./check.js";
+import { check } from "./check.js";
 import type { Env } from "./environment.js";
 import type { ConfigFault } from "./faults.js";
+import { isObject } from "./tree.js";
 import { section } from "./values.js";
 
 const DEFAULT_ACCOUNT = "default";

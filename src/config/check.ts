@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { type ConfigFault, configError, didYouMean } from "./faults.js";
+import { isObject, updateAt, valueAt } from "./tree.js";
 
 export type Checked<T> = { value: T; faults?: undefined } | { value?: undefined; faults: ConfigFault[] };
 
@@ -15,18 +16,28 @@ export function check<T>(schema: z.ZodType<T>, input: unknown, path: readonly Pr
   });
   if (result.success) return { value: result.data };
 
-  const describe = (issue: z.core.$ZodIssue, base: readonly PropertyKey[]): ConfigFault[] => {
-    const at = [...base, ...issue.path];
-    if (issue.code === "unrecognized_keys") {
-      return issue.keys.map((key) => ({
-        path: [...at, key],
-        message: unknownKey(key, validKeys.get(issue.keys) ?? []),
-      }));
-    }
-    const branch = issue.code === "invalid_union" ? intendedBranch(issue) : undefined;
-    return branch ? branch.flatMap((inner) => describe(inner, at)) : [{ path: at, message: explain(issue) }];
-  };
-  return { faults: result.error.issues.flatMap((issue) => describe(issue, path)) };
+  const issues = result.error.issues.flatMap(withinUnion);
+  const respelled = issues.reduce(respell, input);
+  if (respelled !== input) return check(schema, respelled, path);
+
+  const faults = issues.flatMap((issue) => {
+    const at = [...path, ...issue.path];
+    if (issue.code !== "unrecognized_keys") return [{ path: at, message: explain(issue) }];
+    return issue.keys.map((key) => ({ path: [...at, key], message: unknownKey(key, validKeys.get(issue.keys) ?? []) }));
+  });
+  return { faults };
+}
+
+const SPELLINGS: Record<string, RegExp> = { boolean: /^(true|false)$/i, number: /^-?(0|[1-9]\d*)(\.\d+)?$/ };
+
+/** A `${VARIABLE}` always yields text, even where a number or a switch is meant, and YAML reads a blank as null. */
+function respell(settings: unknown, issue: z.core.$ZodIssue): unknown {
+  const written = valueAt(settings, issue.path);
+  if (written === null && typeof issue.path.at(-1) === "string") return updateAt(settings, issue.path, () => undefined);
+  if (issue.code !== "invalid_type" || typeof written !== "string") return settings;
+
+  if (!SPELLINGS[issue.expected]?.test(written.trim())) return settings;
+  return updateAt(settings, issue.path, () => JSON.parse(written.toLowerCase()));
 }
 
 /** As `check`, but throws. */
@@ -40,19 +51,18 @@ function keysOf(schema: unknown): string[] {
   return isObject(schema) && isObject(schema.shape) ? Object.keys(schema.shape) : [];
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function unknownKey(key: string, valid: string[]): string {
   return `unknown key.${didYouMean(key, valid) || ` The keys here are ${valid.join(", ")}.`}`;
 }
 
-/** Of a union's alternatives, the one that has the shape of what was written. */
-function intendedBranch({ errors, input }: z.core.$ZodIssueInvalidUnion): z.core.$ZodIssue[] | undefined {
+/** For a union, the faults of the alternative that has the shape of what was written. */
+function withinUnion(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "invalid_union") return [issue];
   const wrongShape = ({ path, code }: z.core.$ZodIssue) =>
-    path.length === 0 && (code === "invalid_type" || (code === "invalid_value" && isObject(input)));
-  return errors.find((issues) => !issues.some(wrongShape));
+    path.length === 0 && (code === "invalid_type" || (code === "invalid_value" && isObject(issue.input)));
+
+  const intended = issue.errors.find((issues) => !issues.some(wrongShape));
+  return intended?.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -67,6 +77,8 @@ const TYPE_NAMES: Record<string, string> = {
 
 function explain(issue: z.core.$ZodIssue): string {
   if (issue.input === undefined) return "missing.";
+
+  if (typeof issue.input === "number" && !Number.isFinite(issue.input)) return "must be a finite number.";
 
   switch (issue.code) {
     case "invalid_type": {

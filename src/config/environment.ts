@@ -1,5 +1,5 @@
-import { isObject } from "./check.js";
 import { type ConfigFault, didYouMean } from "./faults.js";
+import { isObject } from "./tree.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 

@@ -3,12 +3,12 @@ import type { Channel } from "../channel/channel.js";
 import type { ChannelType } from "../channel/settings.js";
 import type { Setup } from "../parts.js";
 import { configuredChannels } from "./channels.js";
-import { isObject } from "./check.js";
 import { type Env, expandVariables, mergeEnv } from "./environment.js";
 import { configError, formatPath } from "./faults.js";
 import { findConfigFile, readConfigFile, readEnvFile } from "./files.js";
 import { prepareSetup } from "./setup.js";
 import { withShortcuts } from "./shortcuts.js";
+import { isObject } from "./tree.js";
 
 export interface LoadOptions {
   file?: string;

@@ -1,56 +1,10 @@
 import { z } from "zod";
-import { APIS, THINKING_FORMATS } from "../providers/provider.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
-import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
+import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
+import { choice, count, credential, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
 
-const price = z.number().nonnegative();
-const fastMode = choice(["auto", "on", "off"]);
 const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
-
-const modelEntry = z.strictObject({
-  id: text,
-  name: text.optional(),
-  reasoning: z.boolean().optional(),
-  input: z.array(choice(["text", "image"])).optional(),
-  contextWindow: count.optional(),
-  maxTokens: count.optional(),
-  cost: z
-    .strictObject({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() })
-    .optional(),
-  compat: z
-    .strictObject({
-      thinkingFormat: choice(THINKING_FORMATS).optional(),
-      supportedReasoningEfforts: z
-        .array(choice(["none", "minimal", "low", "medium", "high", "xhigh", "max"]))
-        .optional(),
-      maxTokensField: choice(["max_tokens", "max_completion_tokens"]).optional(),
-      supportsUsageInStreaming: z.boolean().optional(),
-    })
-    .optional(),
-});
-
-const provider = section({
-  api: choice(APIS).optional(),
-  baseUrl: httpUrl.optional(),
-  apiKey: credential.optional(),
-  headers: z.record(z.string(), credential).optional(),
-  // Node's own HTTP client gives up after 300 s of silence.
-  timeoutSeconds: z.number().positive().max(300).optional(),
-  models: z.array(modelEntry).default([]),
-});
-
-const authProfile = z
-  .strictObject({ provider: text, key: credential.optional(), token: credential.optional() })
-  .refine(({ key, token }) => key ?? token, { error: "needs a key or a token." });
-
-const modelParams = z.strictObject({
-  fastMode: fastMode.optional(),
-  fastAutoOnSeconds: z.number().nonnegative().optional(),
-  serviceTier: text.optional(),
-  temperature: z.number().min(0).max(2).optional(),
-  maxTokens: count.optional(),
-});
 
 const modelChoice = z.union([text, z.strictObject({ primary: text, fallbacks: z.array(text).optional() })]);
 
@@ -103,17 +57,14 @@ export const logLevel = choice(["debug", "info", "warn", "error", "silent"]);
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
 
-  models: section({
-    providers: z.record(z.string(), provider).default({}),
-    pricing: section({ enabled: z.boolean().default(true) }),
-  }),
+  models: modelsSection,
 
-  auth: section({ profiles: z.record(z.string(), authProfile).default({}) }),
+  auth: authSection,
 
   agents: section({
     defaults: section({
       ...agentSettings,
-      models: z.record(z.string(), section({ alias: text.optional(), params: modelParams.optional() })).default({}),
+      models: z.record(z.string(), modelSettings).default({}),
       userTimezone: timeZone.optional(),
       maxConcurrent: count.default(256),
       bootstrapMaxChars: count.default(20_000),

@@ -10,10 +10,11 @@ import { VENDORS } from "../providers/profiles/vendors.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
 import { read } from "../tools/read.js";
 import { agentFaults, resolveAgents } from "./agents.js";
-import { type Checked, check, isObject } from "./check.js";
+import { type Checked, check, checked } from "./check.js";
 import type { Env } from "./environment.js";
 import { type ConfigFault, didYouMean } from "./faults.js";
 import { type Config, configSchema } from "./schema.js";
+import { isObject } from "./tree.js";
 
 const builtins: Plugin = {
   name: "Natter",
@@ -63,7 +64,7 @@ function checkSections(written: unknown): { config: Config; faults: ConfigFault[
   const usable = Object.entries(isObject(written) ? written : {}).filter(
     ([key]) => key in configSchema.shape && !unusable.has(key),
   );
-  return { config: value ?? configSchema.parse(Object.fromEntries(usable)), faults, unusable };
+  return { config: value ?? checked(configSchema, Object.fromEntries(usable)), faults, unusable };
 }
 
 function pluginRuntime(models: () => Models | undefined): PluginApi["runtime"] {

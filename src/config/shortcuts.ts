@@ -1,6 +1,6 @@
-import { isObject } from "./check.js";
 import type { Env } from "./environment.js";
 import { type ConfigFault, formatPath } from "./faults.js";
+import { isObject, updateAt } from "./tree.js";
 
 interface Shortcut {
   variable: string;
@@ -25,7 +25,7 @@ export function withShortcuts(written: unknown, env: Env) {
   const used = SHORTCUTS.filter(({ variable }) => env[variable] !== undefined);
   const config = used.reduce(
     (settings, { variable, path, merge = (value) => value }) =>
-      update(settings, path, (old) => merge(env[variable] ?? "", old)),
+      updateAt(settings, path, (old) => merge(env[variable] ?? "", old)),
     written,
   );
 
@@ -42,11 +42,4 @@ export function withModel(written: unknown, model: string): unknown {
 
 function withPrimary(primary: string, written: unknown): unknown {
   return isObject(written) ? { ...written, primary } : primary;
-}
-
-function update(settings: unknown, [key, ...rest]: readonly string[], change: (old: unknown) => unknown): unknown {
-  if (key === undefined) return change(settings);
-  const section = settings ?? {};
-  // Anything else is a fault, which the schema will report.
-  return isObject(section) ? { ...section, [key]: update(section[key], rest, change) } : section;
 }

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from "../providers/provider.js";
+import type { Image, Message, ToolCall } from "../providers/provider.js";
 import type { Entry } from "../sessions/transcript.js";
 
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
@@ -17,18 +17,18 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
       messages.push({ role: "tool", callId: id, name, text: NO_RESULT, failed: true });
     unanswered = [];
   };
-  const sayAsUser = (text: string) => {
+  const sayAsUser = (text: string, images: Image[] = []) => {
     closeCalls();
     const last = messages.at(-1);
-    if (last?.role === "user") last.text += `\n\n${text}`;
-    else messages.push({ role: "user", text });
+    if (last?.role !== "user") messages.push({ role: "user", text, images });
+    else Object.assign(last, { text: `${last.text}\n\n${text}`, images: [...(last.images ?? []), ...images] });
   };
 
   const compaction = entries.findLast((entry) => entry.type === "compaction");
   if (compaction) sayAsUser(`[Summary of the conversation so far]\n${compaction.summary}`);
 
   for (const entry of withoutWithdrawn(entries)) {
-    if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`);
+    if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`, entry.images);
     if (entry.type === "tool") {
       unanswered.shift();
       messages.push({ role: "tool", callId: entry.callId, name: entry.name, text: entry.text, failed: entry.failed });

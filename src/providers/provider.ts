@@ -94,11 +94,17 @@ export interface ToolCall {
   arguments: string;
 }
 
+/** An image in the attachment store, already scaled and upright. */
+export interface Image {
+  name: string;
+  mediaType: "image/jpeg" | "image/png";
+}
+
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; images?: Image[] }
   /** `reasoning` is present only for the provider that wrote it. */
   | { role: "assistant"; text: string; reasoning?: string; toolCalls: ToolCall[] }
-  | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
+  | { role: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] };
 
 export interface ToolSpec {
   name: string;
@@ -122,6 +128,8 @@ export interface ModelRequest extends Prompt {
   /** `undefined` when nobody has asked for or against fast mode. */
   fast: boolean | undefined;
   signal: AbortSignal;
+  /** An image's bytes in base64, or `undefined` if its file is gone. */
+  loadImage(image: Image): string | undefined;
   /** Call this for everything that arrives, with or without text: it shows that the server is alive. */
   onDelta(delta: { text?: string; reasoning?: string }): void;
 }

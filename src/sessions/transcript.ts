@@ -1,11 +1,11 @@
 import { appendTo, type Change, keyOf, readLog, type Store } from "../backend/backend.js";
-import type { ToolCall } from "../providers/provider.js";
+import type { Image, ToolCall } from "../providers/provider.js";
 import type { CallRecord } from "../usage/usage.js";
 
 /** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   /** `note` is what Natter told the model along with the text: the time, the thinking level and the like. */
-  | { type: "user"; text: string; note: string; person: string }
+  | { type: "user"; text: string; note: string; person: string; images?: Image[] }
   | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[] } & CallRecord)
   | { type: "tool"; callId: string; name: string; text: string; failed: boolean }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */

@@ -19,6 +19,7 @@ export interface ModelCall {
   turnStartedAtMs: number;
   signal: AbortSignal;
   log: Logger;
+  loadImage: ModelRequest["loadImage"];
   /** Called as each attempt starts. It returns the listener for that attempt's deltas. */
   watch?(model: Model): ModelRequest["onDelta"];
   /** An attempt ended with no reply, but far enough in that it may be billed. */
@@ -102,6 +103,7 @@ function attempt(call: ModelCall, settings: Settings, apiKey: string | undefined
       model,
       params,
       apiKey,
+      loadImage: call.loadImage,
       signal,
       thinking: settings.get(think),
       fast: mode && (mode === "auto" ? isEarly : mode === "on"),

@@ -1,3 +1,4 @@
+import { loadImage } from "../attachments/files.js";
 import { prepareSurroundings, type Surroundings } from "../context/surroundings.js";
 import { reasoning } from "../directives/builtin.js";
 import { Settings } from "../directives/settings.js";
@@ -78,6 +79,7 @@ export class Turn {
       turnStartedAtMs: this.#checkpoint.startedAtMs,
       signal: this.signal,
       log: this.parts.log,
+      loadImage: (image) => loadImage(this.parts.stateDir, image),
       onCutShort: ({ ref }) => session.noteCall({ model: ref }),
       onSlow: async () => {
         if (!this.#hasSaidSlow) await session.commit({ send: [notice(texts.turn.retrying)] });

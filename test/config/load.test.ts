@@ -147,3 +147,11 @@ test("a long id that is a YAML key is not rounded", async () => {
   const yaml = "channels:\n  telegram:\n    botToken: '1:a'\n    groups:\n      -123456789012345678901:\n";
   expect((await load({ "natter.yaml": yaml })).channels[0].settings.groups).toEqual({ "-123456789012345678901": {} });
 });
+
+test("a variable can stand for a number or a switch, and a key left blank is left out", async () => {
+  const yaml =
+    "agents:\n  defaults:\n    maxSteps: ${N}\n    thinkingDefault:\nchannels: {telegram: {botToken: '1:a', pacing: '${P}'}}";
+  const { setup, channels } = await load({ "natter.yaml": yaml }, { N: "12", P: "False" });
+  expect(setup.agents.default).toMatchObject({ maxSteps: 12, thinkingDefault: undefined });
+  expect(channels[0].settings.pacing).toBe(false);
+});
