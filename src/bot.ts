@@ -11,6 +11,7 @@ import { withModel } from "./config/shortcuts.js";
 import type { Directive } from "./directives/directive.js";
 import { messageOf, NatterError } from "./errors.js";
 import type { BotEvent } from "./events.js";
+import { Webhooks } from "./gateway/webhooks.js";
 import { hasPairedOwner } from "./intake/pairing.js";
 import { createLogger, type DestinationStream } from "./logging/logger.js";
 import { Secrets } from "./logging/secrets.js";
@@ -84,7 +85,7 @@ export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, 
 
   async function launch(fresh?: boolean) {
     const { close, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
-    const parts: Parts = { ...setup, ...backend, log, secrets };
+    const parts: Parts = { ...setup, ...backend, accounts, webhooks: new Webhooks(setup.config.gateway), log, secrets };
     try {
       createWorkspaces(setup);
       await adviseOperator(parts, accounts);

@@ -6,4 +6,5 @@ export type BotEvent =
   | { type: "outbox"; to: Address }
   | { type: "typing"; to: Address }
   | { type: "preview"; to: Address; id: string; kind: "answer" | "thinking"; markdown: string }
+  | { type: "preview_ended"; to: Address }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -1,7 +1,9 @@
 import type { Backend } from "./backend/backend.js";
+import type { Account } from "./channel/account.js";
 import type { Agents } from "./config/agents.js";
 import type { Config } from "./config/schema.js";
 import type { BotEvent } from "./events.js";
+import type { Webhooks } from "./gateway/webhooks.js";
 import type { Logger } from "./logging/logger.js";
 import type { Secrets } from "./logging/secrets.js";
 import type { Registry } from "./plugins/registry.js";
@@ -19,6 +21,8 @@ export interface Setup {
 
 /** What a running bot is made of. A function picks from this the parts that it uses. */
 export interface Parts extends Setup, Omit<Backend<BotEvent>, "close"> {
+  accounts: readonly Account[];
+  webhooks: Webhooks;
   log: Logger;
   secrets: Secrets;
 }

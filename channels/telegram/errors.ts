@@ -12,6 +12,10 @@ const badToken = (retryable: boolean) =>
 export function receivingError(error: unknown): unknown {
   if (!(error instanceof GrammyError)) return transportError(error);
   if (error.error_code === 401 || error.error_code === 404) return badToken(false);
+  if (error.error_code === 400 && error.method === "setWebhook") {
+    const message = `Telegram refused channels.telegram.webhookUrl (${error.description}). Natter keeps trying.`;
+    return new NatterError(message, { code: "bad_webhook", retryable: true });
+  }
   if (error.error_code !== 409) return temporaryError(error);
   return new NatterError("Another program is reading this bot's messages. Stop it, or give this one its own token.", {
     code: "conflict",

@@ -1,53 +1,82 @@
-import type { Message, MessageEntity, Update, User } from "grammy/types";
-import type { InboundMessage, Sender } from "natter";
+import type { CallbackQuery, Message, MessageEntity, Update, User } from "grammy/types";
+import type { Conversation, InboundMessage, Sender } from "natter";
+import { attachmentsOf, describeShared } from "./attachments.js";
 import { restoreMarkdown } from "./entities.js";
 
-const ATTACHMENT_FIELDS = [
-  "photo",
-  "document",
-  "voice",
-  "audio",
-  "video",
-  "video_note",
-  "sticker",
-  "location",
-  "contact",
-  "poll",
-] as const;
+const MAX_REMEMBERED_ALBUMS = 100;
 
-/** `undefined` for an update that nobody typed, such as someone joining a group. */
-export function toInbound({ update_id, message }: Update, me: User): InboundMessage | undefined {
-  if (!message || message.is_automatic_forward) return undefined;
-  const { chat } = message;
-  const typed = message.text ?? message.caption ?? "";
+export class UpdateReader {
+  readonly #me: User;
+  /** Only the photo with the caption holds the mention, and the rest of its album is meant for the bot too. */
+  #addressedAlbums: string[] = [];
+
+  constructor(me: User) {
+    this.#me = me;
+  }
+
+  /** `undefined` for an update that nobody sent, such as someone joining a group. */
+  read({ update_id, message, callback_query: press }: Update): InboundMessage | undefined {
+    const inbound = press ? fromPress(press) : message && fromMessage(message, this.#me);
+    if (!inbound) return undefined;
+
+    const { bundleId } = inbound;
+    if (bundleId && inbound.addressed)
+      this.#addressedAlbums = [bundleId, ...this.#addressedAlbums].slice(0, MAX_REMEMBERED_ALBUMS);
+    return {
+      ...inbound,
+      // The bot's id keeps a new token's updates from passing for repeats of the old one's.
+      deliveryId: `${this.#me.id}:${update_id}`,
+      botName: this.#me.username,
+      addressed: inbound.addressed || (bundleId !== undefined && this.#addressedAlbums.includes(bundleId)),
+    };
+  }
+}
+
+function fromMessage(message: Message, me: User): InboundMessage | undefined {
+  const typed = message.text ?? message.caption;
   const entities = message.entities ?? message.caption_entities ?? [];
-  const hasAttachment = ATTACHMENT_FIELDS.some((field) => field in message);
-  if (typed === "" && !hasAttachment) return undefined;
+  const text = typed === undefined ? describeShared(message) : restoreMarkdown(typed, entities);
+  const attachments = attachmentsOf(message);
+  if (message.is_automatic_forward || (text === "" && attachments.length === 0)) return undefined;
 
   // In a forum, a message that answers nobody still "replies" to the one that opened its topic.
   const repliedTo = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
   const quoted = message.quote?.text ?? repliedTo?.text ?? repliedTo?.caption;
+  // Asking about someone's photo is done by replying to it.
+  const quotedFiles = repliedTo && attachments.length === 0 && !text.startsWith("/") ? attachmentsOf(repliedTo) : [];
 
   return {
     id: String(message.message_id),
-    // The bot's id keeps a new token's updates from passing for repeats of the old one's.
-    deliveryId: `${me.id}:${update_id}`,
-    conversation: {
-      id: String(chat.id),
-      kind: chat.type === "private" ? "direct" : "group",
-      threadId: message.is_topic_message ? String(message.message_thread_id) : undefined,
-    },
+    conversation: conversationOf(message),
     sender: senderOf(message),
-    text: restoreMarkdown(typed, entities),
-    botName: me.username,
-    addressed: repliedTo?.from?.id === me.id || entities.some((entity) => mentions(entity, typed, me)),
-    forwarded: message.forward_origin !== undefined,
+    text,
+    addressed: repliedTo?.from?.id === me.id || entities.some((entity) => mentions(entity, typed ?? "", me)),
+    // The words of a poll or a place are someone else's too.
+    forwarded: message.forward_origin !== undefined || typed === undefined,
     quote: quoted ? { text: quoted, senderName: repliedTo?.from && nameOf(repliedTo.from) } : undefined,
-    hasAttachment,
+    attachments: [...attachments, ...quotedFiles],
+    bundleId: message.media_group_id,
   };
 }
 
-function senderOf({ from, sender_chat: chat }: Message): Sender {
+function fromPress({ id, from, message, data }: CallbackQuery): InboundMessage | undefined {
+  if (!message || !data) return undefined;
+  return { id, conversation: conversationOf(message), sender: senderOf({ from }), text: data, native: true };
+}
+
+function conversationOf({
+  chat,
+  is_topic_message,
+  message_thread_id,
+}: Pick<Message, "chat" | "is_topic_message" | "message_thread_id">): Conversation {
+  return {
+    id: String(chat.id),
+    kind: chat.type === "private" ? "direct" : "group",
+    threadId: is_topic_message ? String(message_thread_id) : undefined,
+  };
+}
+
+function senderOf({ from, sender_chat: chat }: Pick<Message, "from" | "sender_chat">): Sender {
   // Someone writing as a channel or as an anonymous admin comes with a stand-in user that all such people share.
   if (chat || !from) return { id: String(chat?.id ?? 0), name: chat?.title };
   return { id: String(from.id), name: nameOf(from), language: from.language_code, isBot: from.is_bot };

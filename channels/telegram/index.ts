@@ -1,37 +1,52 @@
-import { type Channel, type ChannelType, checkChannelOptions, defineChannel } from "natter";
-import type { Connection } from "./connection.js";
+import { type Channel, type ChannelType, checkChannelOptions, defineChannel, lazily } from "natter";
 import { schema, type TelegramOptions } from "./options.js";
 import { format } from "./render.js";
 
 export type { TelegramOptions };
 
-/** A Telegram bot, by long polling. grammY is loaded when it starts. */
+/** A Telegram bot, by long polling or by webhook. grammY is loaded on first use. */
 export function telegram({ accountId, ...options }: TelegramOptions): Channel {
-  const { botToken, apiRoot, ...settings } = checkChannelOptions("telegram", schema, options);
-  let loading: Promise<Connection> | undefined;
-  const connection = () =>
-    (loading ??= import("./connection.js").then(
-      ({ Connection }) => new Connection({ botToken, apiRoot, linkPreview: settings.linkPreview ?? false }),
-    ));
+  const { botToken, apiRoot, webhookUrl, webhookSecret, ...settings } = checkChannelOptions(
+    "telegram",
+    schema,
+    options,
+  );
+  const client = lazily(
+    async () => new (await import("./client.js")).Client({ botToken, apiRoot, linkPreview: settings.linkPreview }),
+  );
+  let receiving = new AbortController();
 
   return defineChannel({
     id: "telegram",
     accountId,
     settings,
     format,
-    secrets: [botToken],
+    secrets: webhookSecret ? [botToken, webhookSecret] : [botToken],
+    // With their bursts, these stay within 20 a minute in a group and 30 a second in all.
     rates: {
       direct: { perSecond: 1, burst: 5 },
       group: { perSecond: 17 / 60, burst: 3 },
       overall: { perSecond: 25, burst: 5 },
     },
-    start: async (context) => (await connection()).start(context),
-    stop: async () => (await connection()).stop(),
-    send: async (message) => (await connection()).send(message),
-    showTyping: async (conversation, signal) => (await connection()).showTyping(conversation, signal),
+
+    async start(context) {
+      receiving = new AbortController();
+      const { signal } = receiving;
+      const [{ startReceiving }, { api }] = await Promise.all([import("./receive.js"), client()]);
+      await startReceiving(api, context, { webhookUrl, webhookSecret, signal });
+    },
+    stop: () => receiving.abort(),
+
+    send: async (message) => (await client()).send(message),
+    download: async (attachment, signal) => (await client()).download(attachment, signal),
+    showTyping: async (conversation, signal) => (await client()).showTyping(conversation, signal),
     preview: {
       isAvailable: ({ kind }) => kind === "direct",
-      show: async (preview) => (await connection()).showDraft(preview),
+      show: async (preview) => (await client()).showPreview(preview),
+    },
+    drafts: {
+      edit: async (messageId, message) => (await client()).edit(messageId, message),
+      delete: async (messageId, conversation, signal) => (await client()).delete(messageId, conversation, signal),
     },
   });
 }

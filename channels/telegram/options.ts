@@ -5,6 +5,10 @@ export interface TelegramOptions extends ChannelSettings {
   botToken: string | undefined;
   /** For a self-hosted Bot API server. */
   apiRoot?: string;
+  /** The public address that leads to this bot's webhook. With it, Natter does not poll. */
+  webhookUrl?: string;
+  /** What Telegram proves itself with. Left out, it is derived from the token. */
+  webhookSecret?: string;
   /** Tells this bot apart from others on Telegram. */
   accountId?: string;
 }
@@ -14,4 +18,8 @@ export const schema = channelSettings.extend({
     error: "is not a bot token. @BotFather gives one that looks like 123456789:AbC….",
   }),
   apiRoot: httpUrl.optional(),
+  webhookUrl: httpUrl.optional(),
+  webhookSecret: credential
+    .regex(/^[\w-]{16,256}$/, { error: "must be 16 to 256 letters, digits, _ and -." })
+    .optional(),
 });

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { keyOf } from "../backend/backend.js";
 import { checked } from "../config/check.js";
-import type { Channel, Conversation } from "./channel.js";
+import type { Channel } from "./channel.js";
+import type { Conversation } from "./messages.js";
 import { channelSettings } from "./settings.js";
 
 /** A channel as the core sees it, with its settings checked and its defaults filled in. */

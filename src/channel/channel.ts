@@ -1,50 +1,18 @@
 import type { Logger } from "../logging/logger.js";
 import type { RichText } from "../markdown/rich-text.js";
+import type { Attachment, Conversation, InboundMessage, OutboundMessage, Preview, Receipt } from "./messages.js";
 import type { ChannelSettings } from "./settings.js";
 
-export interface Conversation {
-  /** The platform's id for the chat. Access rules for a group name this id. */
-  id: string;
-  /** In a `thread` the bot goes on answering once it has joined. A forum topic is a `group` with a `threadId`. */
-  kind: "direct" | "group" | "thread";
-  threadId?: string;
-}
-
-export interface Sender {
-  /** The platform's lasting id. Never a display name. */
-  id: string;
-  name?: string;
-  /** The client's language, such as `fa` or `en-GB`. */
-  language?: string;
-  isBot?: boolean;
-  /** Set only by a channel that can vouch for it, as the local terminal can. */
-  isOwner?: boolean;
-}
-
-export interface InboundMessage {
-  /** The platform's id for the message within its conversation. */
-  id: string;
-  /** The same whenever the platform delivers this message again. Defaults to the conversation's id with `id`. */
-  deliveryId?: string;
-  conversation: Conversation;
-  sender: Sender;
-  /** As typed. Code and quotations must be in Markdown, so that directives inside them stay text. */
-  text: string;
-  /** The name that follows `@` when people mention this bot. */
-  botName?: string;
-  /** Whether it mentions the bot or replies to it. This matters only in groups. */
-  addressed?: boolean;
-  /** A forwarded message is someone else's words, so it holds no directives. */
-  forwarded?: boolean;
-  /** The message that this one replies to. */
-  quote?: { text: string; senderName?: string };
-  /** Whether it came with a file, a photo or a voice note. */
-  hasAttachment?: boolean;
-}
-
-export interface Receipt {
-  /** Resolves once the session has nothing left to answer and the conversation nothing left to send. */
-  settled(): Promise<void>;
+/** A directive or a command, for a platform's own menu. */
+export interface MenuItem {
+  /** Lower-case letters, digits and `_`. */
+  name: string;
+  /** By language, such as `en`, which is always there. */
+  descriptions: Readonly<Record<string, string>>;
+  /** The words that may follow the name. */
+  choices: readonly string[];
+  /** Whether any text may follow it. */
+  takesText: boolean;
 }
 
 export interface ChannelContext {
@@ -55,31 +23,20 @@ export interface ChannelContext {
   receive(message: InboundMessage): Promise<Receipt>;
   /** Reports a lost connection. Natter calls `stop`, then `start` again unless the error is final. */
   fail(error: unknown): void;
+  /** Has `fetchMissed` run again, as it does after each `start`. For an SDK that reconnected by itself, with a gap. */
+  catchUp(): void;
+  /** Answers the platform's HTTP requests until the channel stops. Resolves with the local URL that they must reach. */
+  serveWebhook(handle: (request: Request) => Promise<Response>): Promise<string>;
+  menu: readonly MenuItem[];
   log: Logger;
 }
 
-export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice";
-
-export interface OutboundMessage {
-  /** The same if this message is sent again after a crash, for platforms that can drop repeats. */
-  id: string;
+export interface MissedQuery {
   conversation: Conversation;
-  kind: MessageKind;
-  /** What `format.render` made, unless `plain` is set. */
-  text: string;
-  /** The platform refused the markup, so `text` has none and must be sent as it is. */
-  plain: boolean;
-  replyToId?: string;
-  signal: AbortSignal;
-}
-
-export interface Preview {
-  /** The same for every preview of one turn. */
-  id: string;
-  conversation: Conversation;
-  kind: "answer" | "thinking";
-  /** What `format.render` made. */
-  text: string;
+  /** The id of the last message that was accepted there. */
+  afterId: string;
+  /** Anything older than this is left unanswered. */
+  sinceMs: number;
   signal: AbortSignal;
 }
 
@@ -109,8 +66,10 @@ export interface Channel {
   /** Values to keep out of logs and chats. */
   secrets?: readonly string[];
   format: Format;
-  /** The platform's published limits on sending. */
-  rates?: { direct?: Rate; group?: Rate; overall?: Rate };
+  /** The platform's published limits: on sending to one chat, on sending at all, and on updating drafts at all. */
+  rates?: { direct?: Rate; group?: Rate; overall?: Rate; drafts?: Rate };
+  /** For a platform that keeps `/` for itself: this starts a directive too, and the bot's own messages suggest it. */
+  commandPrefix?: "!";
 
   /** Resolves once connected. If it rejects, it is tried again unless the error is a final `NatterError`. */
   start(context: ChannelContext): Promise<void> | void;
@@ -118,8 +77,13 @@ export interface Channel {
    * Sends one message that fits the format. A rejection is retried for as long as it takes, but for a `NatterError`
    * that is not `retryable`: with the code `markup_rejected` the text goes again as plain, and otherwise it is set aside.
    */
-  send(message: OutboundMessage): Promise<unknown> | undefined;
+  send(message: OutboundMessage): Promise<{ messageId?: string } | undefined> | undefined;
   stop?(): Promise<void> | void;
+
+  /** Fetches an attachment. A worker may call this without `start`. Natter limits how much of the body it reads. */
+  download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;
+  /** For a platform that does not redeliver: what was said in a known conversation meanwhile, oldest first. */
+  fetchMissed?(query: MissedQuery): Promise<InboundMessage[]>;
 
   /** Shows that the bot is at work. Called every few seconds; a failure is ignored. */
   showTyping?(conversation: Conversation, signal: AbortSignal): Promise<unknown>;
@@ -127,6 +91,12 @@ export interface Channel {
   preview?: {
     isAvailable(conversation: Conversation): boolean;
     show(preview: Preview): Promise<unknown> | undefined;
+  };
+  /** Where there is no `preview`, these let an answer stream as a real message. They fail as `send` does. */
+  drafts?: {
+    /** Succeeds also if the text is the same as before. */
+    edit(messageId: string, message: OutboundMessage): Promise<unknown>;
+    delete(messageId: string, conversation: Conversation, signal: AbortSignal): Promise<unknown>;
   };
 }
 

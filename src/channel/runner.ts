@@ -1,4 +1,6 @@
+import { buildMenu } from "../directives/menu.js";
 import { NatterError } from "../errors.js";
+import type { Intake } from "../intake/intake.js";
 import { type Logger, logFault } from "../logging/logger.js";
 import { OutageLog } from "../logging/outage.js";
 import { Sender } from "../outbox/sender.js";
@@ -6,6 +8,7 @@ import type { Parts } from "../parts.js";
 import { untilAborted, withLinkedSignal } from "../runtime/abort.js";
 import { backoffMs, pause, SECOND_MS, waitAtMost } from "../runtime/time.js";
 import type { Account } from "./account.js";
+import { Backfill } from "./backfill.js";
 import type { ChannelContext } from "./channel.js";
 import { acquireLease } from "./lease.js";
 
@@ -14,13 +17,11 @@ const RECONNECT = { firstMs: SECOND_MS, maxMs: 30 * SECOND_MS };
 const STABLE_MS = 10 * SECOND_MS;
 const STOP_LIMIT_MS = 2 * SECOND_MS;
 
-type Needs = Pick<Parts, "store" | "broadcast" | "shared" | "log">;
-
 /** Keeps one account connected and sending, through failures, and while this process holds its lease. */
 export class ChannelRunner {
   readonly #account: Account;
-  readonly #parts: Needs;
-  readonly #receive: ChannelContext["receive"];
+  readonly #parts: Parts;
+  readonly #intake: Intake;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #sender: Sender | undefined;
@@ -33,10 +34,10 @@ export class ChannelRunner {
   /** Resolves after `stop`, or after a failure that only the operator can mend. */
   readonly ended: Promise<void>;
 
-  constructor(account: Account, parts: Needs, receive: ChannelContext["receive"]) {
+  constructor(account: Account, parts: Parts, intake: Intake) {
     this.#account = account;
     this.#parts = parts;
-    this.#receive = receive;
+    this.#intake = intake;
     this.#log = parts.log.child({ channel: account.key });
 
     parts.broadcast.subscribe((event) => {
@@ -83,6 +84,11 @@ export class ChannelRunner {
   /** Returns when the signal aborts, and throws on a final failure. */
   async #stayConnected(signal: AbortSignal): Promise<void> {
     const outage = new OutageLog(this.#log, "receiving");
+    const backfill = new Backfill(
+      this.#account,
+      { store: this.#parts.store, intake: this.#intake, log: this.#log },
+      signal,
+    );
     let failures = 0;
     const onStable = () => {
       failures = 0;
@@ -91,7 +97,7 @@ export class ChannelRunner {
 
     try {
       while (!signal.aborted) {
-        const error = await this.#connectOnce(signal, onStable);
+        const error = await this.#connectOnce(backfill, signal, onStable);
         if (signal.aborted) return;
         if (error instanceof NatterError && !error.retryable) throw error;
 
@@ -106,33 +112,49 @@ export class ChannelRunner {
   }
 
   /** Resolves with whatever ended the connection. */
-  async #connectOnce(signal: AbortSignal, onStable: () => void): Promise<unknown> {
-    const { channel } = this.#account;
+  async #connectOnce(backfill: Backfill, signal: AbortSignal, onStable: () => void): Promise<unknown> {
+    const { channel, channelId, accountId } = this.#account;
+    const { webhooks } = this.#parts;
+    const webhookPath = `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
     let fail: ChannelContext["fail"] = () => {};
     const failure = new Promise((resolve) => {
       fail = resolve;
     });
+    const context: ChannelContext = {
+      fail,
+      log: this.#log,
+      menu: buildMenu(this.#parts, channelId),
+      receive: (message) => backfill.receive(message),
+      catchUp: () => void backfill.markGaps().then(() => backfill.fillGaps(), fail),
+      serveWebhook: (handle) => webhooks.add(webhookPath, handle),
+    };
     let stable: NodeJS.Timeout | undefined;
 
     try {
-      await untilAborted(signal, channel.start({ receive: this.#receive, fail, log: this.#log }));
+      await untilAborted(signal, backfill.markGaps());
+      await untilAborted(signal, channel.start(context));
       stable = setTimeout(onStable, STABLE_MS);
       await this.#startSending(signal);
       this.#onFirstOutcome();
+      void backfill.fillGaps();
       return await untilAborted(signal, failure);
     } catch (error) {
       return error;
     } finally {
       clearTimeout(stable);
       await waitAtMost(STOP_LIMIT_MS, (async () => channel.stop?.())());
+      await webhooks.remove(webhookPath);
     }
   }
 
   /** The sender outlives reconnections: trouble with receiving need not hold up replies. */
   async #startSending(signal: AbortSignal): Promise<void> {
     if (this.#sender) return;
+    this.#sender = await untilAborted(
+      signal,
+      Sender.open(this.#account, { store: this.#parts.store, log: this.#log }, signal),
+    );
     this.#log.info("Connected.");
-    this.#sender = new Sender(this.#account, { store: this.#parts.store, log: this.#log }, signal);
     await untilAborted(signal, this.#sender.sweep());
   }
 }

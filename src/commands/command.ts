@@ -1,4 +1,5 @@
-import type { InboundMessage } from "../channel/channel.js";
+import type { Button, InboundMessage } from "../channel/messages.js";
+import type { Addressing } from "../directives/scan.js";
 import type { OverrideEdits, Settings } from "../directives/settings.js";
 import type { Rights } from "../intake/access.js";
 import type { Parts } from "../parts.js";
@@ -10,6 +11,7 @@ import type { Texts } from "../texts/catalog.js";
 export interface Request {
   parts: Pick<Parts, "config" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
   message: InboundMessage;
+  addressing: Addressing;
   /** As `telegram:123`. */
   person: string;
   rights: Rights;
@@ -24,6 +26,7 @@ export interface Request {
 export interface Outcome {
   /** Sent at once, with no model call. */
   reply?: string;
+  buttons?: Button[];
   /** Stored on the session. */
   edits?: OverrideEdits;
   /** Joins the session's inbox. */

@@ -1,14 +1,14 @@
-import { bodyStart, isBlank, scanSlashWords, wordAt } from "../directives/scan.js";
+import { type Addressing, bodyStart, isBlank, scanSlashWords, wordAt } from "../directives/scan.js";
 import type { Command } from "./command.js";
 
 /** Finds the command that a whole message is, if it is one. */
 export function parseCommand(
   text: string,
   commands: readonly Command[],
-  botName: string | undefined,
+  addressing: Addressing,
 ): { command: Command; argument: string } | undefined {
-  const [head] = scanSlashWords(text, botName);
-  if (!head || !isBlank(text.slice(bodyStart(text, botName), head.start))) return undefined;
+  const [head] = scanSlashWords(text, addressing);
+  if (!head || !isBlank(text.slice(bodyStart(text, addressing.botName), head.start))) return undefined;
 
   const next = wordAt(text, head.end);
   const word = next?.word.toLowerCase().replace(/[.。]$/, "") ?? "";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
-import { choice, count, credential, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
+import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
 
 const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
 
@@ -67,6 +67,7 @@ export const configSchema = z.strictObject({
       models: z.record(z.string(), modelSettings).default({}),
       userTimezone: timeZone.optional(),
       maxConcurrent: count.default(256),
+      imageMaxDimensionPx: count.default(1200),
       bootstrapMaxChars: count.default(20_000),
       bootstrapTotalMaxChars: count.default(60_000),
     }),
@@ -87,7 +88,12 @@ export const configSchema = z.strictObject({
 
   bindings: z.array(binding).default([]),
 
-  tools: toolFilter.optional(),
+  tools: section({
+    ...toolFilter.shape,
+    media: section({
+      audio: z.strictObject({ baseUrl: httpUrl, apiKey: credential.optional(), model: text }).optional(),
+    }),
+  }),
 
   // Both names mean one session per sender on each channel account. No scope mixes two people's chats.
   session: section({ dmScope: choice(["per-channel-peer", "per-account-channel-peer"]).default("per-channel-peer") }),

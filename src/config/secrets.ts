@@ -12,6 +12,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
     ...Object.values(config.auth.profiles).flatMap(({ key, token }) => [key, token]),
     ...channels.flatMap(({ secrets = [] }) => secrets),
+    config.tools.media.audio?.apiKey,
     config.gateway.auth.token,
     redisPassword,
   ];

@@ -98,7 +98,9 @@ function registryFaults({ messages, tools, agents }: Config, registry: Registry)
   return [
     ...locale(messages.locale.toLowerCase(), ["messages", "locale"]),
     ...filters.flatMap(({ filter = {}, path }) =>
-      Object.entries(filter).flatMap(([list, names]) => names.flatMap((name, i) => tool(name, [...path, list, i]))),
+      (["allow", "deny"] as const).flatMap((list) =>
+        (filter[list] ?? []).flatMap((name, i) => tool(name, [...path, list, i])),
+      ),
     ),
   ];
 }

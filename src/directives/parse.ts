@@ -1,7 +1,8 @@
 import type { Directive, Scope } from "./directive.js";
-import { bodyStart, isBlank, type SlashWord, scanSlashWords, wordAt } from "./scan.js";
+import { type Addressing, bodyStart, isBlank, type SlashWord, scanSlashWords, wordAt } from "./scan.js";
 
-const CLEAR_WORDS = new Set(["default", "inherit", "clear", "reset", "unpin"]);
+export const DEFAULT_WORD = "default";
+const CLEAR_WORDS = new Set([DEFAULT_WORD, "inherit", "clear", "reset", "unpin"]);
 const TRAILING_PUNCTUATION = /[.,;:!?。，،؛؟]{1,3}$/;
 
 export type Action =
@@ -15,10 +16,9 @@ export type Parsed =
   /** `text` is the message without `uses`. They set or clear values, unless the message opens with an invalid one. */
   | { kind: "inline"; uses: Use[]; text: string };
 
-export interface Grammar {
+export interface Grammar extends Addressing {
   find(name: string): Directive | undefined;
   scope: Scope;
-  botName?: string;
 }
 
 interface Candidate {
@@ -52,8 +52,8 @@ export function parseDirectives(text: string, grammar: Grammar): Parsed {
   return { kind: "inline", uses: kept.map(({ use }) => use), text: without(text, kept) };
 }
 
-function findCandidates(text: string, { find, scope, botName }: Grammar): Candidate[] {
-  const named = scanSlashWords(text, botName).flatMap((word) => {
+function findCandidates(text: string, { find, scope, ...addressing }: Grammar): Candidate[] {
+  const named = scanSlashWords(text, addressing).flatMap((word) => {
     const directive = find(word.name);
     return directive ? [{ ...word, directive }] : [];
   });

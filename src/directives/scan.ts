@@ -5,7 +5,7 @@ const MARKS = "\\u200E\\u200F\\u061C\\u2066-\\u2069";
 const GAP = `(?:[^\\S\\r\\n]|[${MARKS}])`;
 const END = "(?![^])";
 
-const NAME = `(?<!\\S)[${MARKS}]*[/／](?<name>[a-z]\\w*)(?:@(?<bot>[\\w.-]+))?`;
+const NAME = `(?<!\\S)[${MARKS}]*(?<prefix>[/／!])(?<name>[a-z]\\w*)(?:@(?<bot>[\\w.-]+))?`;
 const SEPARATOR = `${GAP}*[:：]${GAP}*|${GAP}+|(?=[\\r\\n]|${END})|[.。](?=\\s*${END})`;
 const QUOTE = "^[ \\t]*(?:>>> [^]*|>.*)";
 const SCANNER = new RegExp(`(?<code>${CODE_MARK})|${QUOTE}|${NAME}(?=(?<separator>${SEPARATOR}))`, "gim");
@@ -23,15 +23,22 @@ export interface SlashWord {
   end: number;
 }
 
-export function scanSlashWords(text: string, botName: string | undefined): SlashWord[] {
+/** How a message can be addressed to this bot. */
+export interface Addressing {
+  botName?: string;
+  /** Works as well as the slash does. */
+  commandPrefix?: "!";
+}
+
+export function scanSlashWords(text: string, { botName, commandPrefix }: Addressing): SlashWord[] {
   const found: SlashWord[] = [];
-  if (!/[/／]/.test(text)) return found;
+  if (!/[/／!]/.test(text)) return found;
 
   const scanner = new RegExp(SCANNER);
   for (let match = scanner.exec(text); match; match = scanner.exec(text)) {
-    const { code, name, bot, separator = "" } = match.groups ?? {};
+    const { code, prefix, name, bot, separator = "" } = match.groups ?? {};
     if (code) scanner.lastIndex = skipCode(text, match.index, code).end;
-    else if (name && (!bot || isUs(bot, botName))) {
+    else if (name && (prefix !== "!" || commandPrefix) && (!bot || isUs(bot, botName))) {
       found.push({ name: name.toLowerCase(), start: match.index, end: scanner.lastIndex + separator.length });
     }
   }

@@ -1,5 +1,6 @@
 import { type Change, keyOf } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
+import { moveCursor } from "../channel/cursors.js";
 import type { Outcome, Request } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import { addToOutbox, notice } from "../outbox/outbox.js";
@@ -14,15 +15,22 @@ const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
 /** Stores a message's whole outcome in one commit, unless that message was stored before, and sets the rest going. */
 export async function accept(
   { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
-  { account, request, locale }: { account: Account; request: Request; locale: string },
-  { reply, edits = {}, work = [], inlineEdits = {}, stop }: Outcome,
+  {
+    account,
+    request,
+    locale,
+    movesCursor,
+  }: { account: Account; request: Request; locale: string; movesCursor: boolean },
+  { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop }: Outcome,
 ): Promise<void> {
   const { message, session } = request;
   const { conversation } = message;
   const settings = request.settings.with(inlineEdits);
   const acceptedAtMs = Date.now();
 
-  const interrupts = settings.get(queueMode) === "interrupt" && work.some(({ kind }) => kind === "message");
+  // The parts of a bundle must not interrupt each other.
+  const interrupts =
+    settings.get(queueMode) === "interrupt" && work.some((item) => item.kind === "message" && !item.bundleId);
   const counter = stop ? "stops" : interrupts ? "interrupts" : undefined;
   const cancellations: Cancellations = { stops: session.stops, interrupts: session.interrupts };
   if (counter) cancellations[counter] += 1;
@@ -38,7 +46,8 @@ export async function accept(
     senderName: message.sender.name,
     space: request.space,
     locale,
-    canPreview: account.streams && account.channel.preview?.isAvailable(conversation) === true,
+    canPreview:
+      account.streams && Boolean(account.channel.preview?.isAvailable(conversation) || account.channel.drafts),
     overrides: settings.overrides,
     revisions: session.revisions,
   };
@@ -53,7 +62,8 @@ export async function accept(
       session.key,
       work.map((item) => ({ ...item, ...origin })),
     ),
-    ...addToOutbox(origin.replyTo, reply ? [notice(reply)] : []),
+    ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : []),
+    ...(movesCursor ? moveCursor(account.key, message, acceptedAtMs) : []),
   ];
   const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
 

@@ -1,5 +1,5 @@
 import { type Account, idsOn, personId } from "../channel/account.js";
-import type { InboundMessage } from "../channel/channel.js";
+import type { InboundMessage } from "../channel/messages.js";
 import type { Config } from "../config/schema.js";
 import type { Pairing } from "./pairing.js";
 
@@ -48,7 +48,7 @@ export function decideAccess(facts: AccessFacts): Admission {
     kind: "admit",
     isOwner,
     isAuthorized: sender.isOwner === true || isAuthorized(facts, isKnown),
-    inWorkspace: isDirect ? isOwner : account.groups.get(conversation.id)?.trusted === true,
+    inWorkspace: isDirect ? isOwner : namedGroup(facts)?.trusted === true,
   };
 }
 
@@ -58,13 +58,24 @@ function refuseDirect({ dmPolicy, allowFrom }: Account, isKnown: boolean): Admis
   return dmPolicy === "pairing" ? { kind: "pair" } : { kind: "ignore", reason: "not_allowed" };
 }
 
-function refuseInGroup({ account: { groups, groupPolicy }, message, hasJoined }: AccessFacts): Admission | undefined {
-  const [named, any] = [groups.get(message.conversation.id), groups.get(EVERYONE)];
+/** A group's own entry, or else its server's. */
+function namedGroup({ account: { groups }, message: { conversation } }: AccessFacts) {
+  return groups.get(conversation.id) ?? (conversation.parentId ? groups.get(conversation.parentId) : undefined);
+}
+
+function refuseInGroup(facts: AccessFacts): Admission | undefined {
+  const {
+    account: { groups, groupPolicy },
+    message,
+    hasJoined,
+  } = facts;
+  const [named, any] = [namedGroup(facts), groups.get(EVERYONE)];
   const isOpen = groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(named ?? any));
   if (!isOpen) return { kind: "ignore", reason: "group_closed" };
 
   const requireMention = named?.requireMention ?? any?.requireMention ?? true;
-  const isForUs = !requireMention || message.addressed || (message.conversation.kind === "thread" && hasJoined);
+  const isForUs =
+    !requireMention || message.addressed || message.native || (message.conversation.kind === "thread" && hasJoined);
   return isForUs ? undefined : { kind: "ignore", reason: "not_addressed" };
 }
 

@@ -1,5 +1,5 @@
 import { type Account, personId } from "../channel/account.js";
-import type { ChannelContext, InboundMessage, Receipt } from "../channel/channel.js";
+import type { InboundMessage, Receipt } from "../channel/messages.js";
 import type { Request } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
 import { readHead } from "../outbox/outbox.js";
@@ -15,46 +15,64 @@ import { type Route, routeMessage, spaceName } from "./routing.js";
 
 const SETTLED_POLL_MS = 10;
 
-/** The way in for one account's messages. */
-export function createIntake(parts: Parts, account: Account): ChannelContext["receive"] {
-  const latest = new Map<string, Promise<void>>();
+/** `movesCursor` makes the message the point from which missed ones are fetched after the next start. */
+export type Intake = (message: InboundMessage, options?: { movesCursor: boolean }) => Promise<Receipt>;
 
-  return async (message) => {
+type Taken = Omit<Receipt, "settled">;
+
+/** The way in for one account's messages. */
+export function createIntake(parts: Parts, account: Account): Intake {
+  const latest = new Map<string, Promise<Taken>>();
+
+  return async (message, { movesCursor } = { movesCursor: false }) => {
     const route = routeMessage(parts, account, message);
 
     // One at a time within a session. If one fails, those behind it do too, and so are redelivered in order.
-    const taken = (latest.get(route.session) ?? Promise.resolve()).then(() => take(parts, account, route, message));
+    const before = latest.get(route.session) ?? Promise.resolve();
+    const taken = before.then(() => take(parts, account, route, { message, movesCursor }));
     latest.set(route.session, taken);
     try {
-      await taken;
+      return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
     } finally {
       if (latest.get(route.session) === taken) latest.delete(route.session);
     }
-    return receiptFor(parts, account, route, message);
   };
 }
 
-async function take(parts: Parts, account: Account, route: Route, message: InboundMessage): Promise<void> {
+async function take(
+  parts: Parts,
+  account: Account,
+  route: Route,
+  { message, movesCursor }: { message: InboundMessage; movesCursor: boolean },
+): Promise<Taken> {
   const { store, config, models, registry } = parts;
   const person = personId(account.channelId, message.sender.id);
   const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
+  const texts = registry.catalog.texts(locale);
+  const refused = { hasReply: false, refusal: message.native ? texts.directive.notAllowed : undefined };
   const [session, pairing] = await Promise.all([loadSession(store, route.session), loadPairing(store, person)]);
 
   const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: session.exists });
-  if (admission.kind === "ignore") return logIgnored(parts, account, message, admission);
-  if (admission.kind === "pair") return offerPairing(parts, account, message, { person, locale });
+  if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
+  if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
+  if (admission.kind !== "admit") return refused;
 
   const request: Request = {
     parts,
     message,
     person,
     session,
+    texts,
+    addressing: { botName: message.botName, commandPrefix: account.channel.commandPrefix },
     rights: admission,
     space: admission.inWorkspace ? null : spaceName(route.peerKey),
     settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
-    texts: registry.catalog.texts(locale),
   };
-  await accept(parts, { account, request, locale }, await interpret(request));
+  const outcome = await interpret(request);
+  if (!outcome) return refused;
+
+  await accept(parts, { account, request, locale, movesCursor }, outcome);
+  return { hasReply: Boolean(outcome.reply) };
 }
 
 async function offerPairing(
@@ -86,13 +104,13 @@ function logIgnored(
   }
 }
 
-function receiptFor({ store }: Parts, account: Account, { session }: Route, { conversation }: InboundMessage): Receipt {
+async function untilSettled(
+  { store }: Parts,
+  account: Account,
+  { session }: Route,
+  { conversation }: InboundMessage,
+): Promise<void> {
   const isBusy = async () =>
     (await readInbox(store, session, { limit: 1 })).length > 0 || (await readHead(store, account.key, conversation.id));
-
-  return {
-    async settled() {
-      while (await isBusy()) await pause(SETTLED_POLL_MS);
-    },
-  };
+  while (await isBusy()) await pause(SETTLED_POLL_MS);
 }

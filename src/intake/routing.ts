@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { keyOf } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
-import type { InboundMessage } from "../channel/channel.js";
+import type { InboundMessage } from "../channel/messages.js";
 import type { Agent } from "../config/agents.js";
 import type { Setup } from "../parts.js";
 

@@ -37,3 +37,9 @@ function joinParagraphs(parts: RichText[]): RichText {
       return { text: before + text, spans: [...whole.spans, ...moved] };
     }, plainText(""));
 }
+
+/** Where the slash is the platform's, a notice that says "/stop" has to say "!stop". */
+export function withCommandPrefix(reply: Reply, prefix: string | undefined): Reply {
+  if (!prefix || reply.kind !== "notice") return reply;
+  return { ...reply, text: reply.text?.replace(/(?<!\S)\/(?=[a-z]\w*(?![\w/]))/g, prefix) };
+}

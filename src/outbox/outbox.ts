@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../backend/backend.js";
 import type { Address } from "../channel/account.js";
-import type { Conversation, MessageKind } from "../channel/channel.js";
+import type { Conversation, MessageKind, OutboundMessage } from "../channel/messages.js";
 
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
-export interface Reply {
+export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
   kind: MessageKind;
   /** Shown exactly as it is. */
   text?: string;
@@ -12,7 +12,6 @@ export interface Reply {
   /** Shown in a fixed-width block. */
   code?: string;
   footer?: string;
-  replyToId?: string;
 }
 
 export interface OutboxItem extends Reply {

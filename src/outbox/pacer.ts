@@ -1,7 +1,9 @@
-import type { Channel, Conversation, Rate } from "../channel/channel.js";
+import type { Channel, Rate } from "../channel/channel.js";
+import type { Conversation } from "../channel/messages.js";
 import { SECOND_MS } from "../runtime/time.js";
 
 const OVERALL = Symbol("overall");
+const DRAFTS = Symbol("drafts");
 const MIN_PRUNE_SIZE = 1000;
 
 /** Keeps one account within its platform's send rates, allowing short bursts. */
@@ -16,8 +18,8 @@ export class Pacer {
   }
 
   /** Books a send in a chat, and returns how long to wait for it. */
-  bookInChat({ id, kind }: Conversation, nowMs: number): number {
-    return this.#book(id, kind === "direct" ? this.#rates.direct : this.#rates.group, nowMs);
+  bookInChat(conversation: Conversation, nowMs: number): number {
+    return this.#book(conversation.id, this.#rateIn(conversation), nowMs);
   }
 
   /** Booked only once the chat's own wait is over, so that a slow chat uses up nothing of the others' share. */
@@ -25,13 +27,34 @@ export class Pacer {
     return this.#book(OVERALL, this.#rates.overall, nowMs);
   }
 
+  /** Books a preview only if it can go now and still leave room for a real message straight after it. */
+  bookPreview(conversation: Conversation, nowMs: number): boolean {
+    const limits = [
+      { key: conversation.id, rate: this.#rateIn(conversation) },
+      { key: OVERALL, rate: this.#rates.overall },
+      { key: DRAFTS, rate: this.#rates.drafts },
+    ];
+    if (limits.some(({ key, rate }) => rate && this.#delayMs(key, rate, 2, nowMs) > 0)) return false;
+    for (const { key, rate } of limits) this.#book(key, rate, nowMs);
+    return true;
+  }
+
+  #rateIn({ kind }: Conversation): Rate | undefined {
+    return kind === "direct" ? this.#rates.direct : this.#rates.group;
+  }
+
+  /** How long the last of that many sends would have to wait. */
+  #delayMs(key: string | symbol, { perSecond, burst }: Rate, sends: number, nowMs: number): number {
+    const behindMs = Math.max(0, (this.#restedAtMs.get(key) ?? 0) - nowMs);
+    return Math.max(0, behindMs + ((sends - burst) * SECOND_MS) / perSecond);
+  }
+
   #book(key: string | symbol, rate: Rate | undefined, nowMs: number): number {
     if (!rate) return 0;
     this.#prune(nowMs);
-    const intervalMs = SECOND_MS / rate.perSecond;
-    const restedAtMs = Math.max(nowMs, this.#restedAtMs.get(key) ?? 0) + intervalMs;
-    this.#restedAtMs.set(key, restedAtMs);
-    return Math.max(0, restedAtMs - rate.burst * intervalMs - nowMs);
+    const delayMs = this.#delayMs(key, rate, 1, nowMs);
+    this.#restedAtMs.set(key, Math.max(nowMs, this.#restedAtMs.get(key) ?? 0) + SECOND_MS / rate.perSecond);
+    return delayMs;
   }
 
   #prune(nowMs: number): void {

@@ -1,6 +1,6 @@
 import type { Store } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
-import type { OutboundMessage } from "../channel/channel.js";
+import type { Conversation, OutboundMessage } from "../channel/messages.js";
 import { NatterError } from "../errors.js";
 import type { BotEvent } from "../events.js";
 import { type Logger, logFault } from "../logging/logger.js";
@@ -9,7 +9,8 @@ import type { RichText } from "../markdown/rich-text.js";
 import { untilAborted } from "../runtime/abort.js";
 import { KeyedRunner } from "../runtime/keyed-runner.js";
 import { backoffMs, pause } from "../runtime/time.js";
-import { asPlainPieces, layOut } from "./layout.js";
+import { Drafts } from "./drafts.js";
+import { asPlainPieces, layOut, withCommandPrefix } from "./layout.js";
 import { LiveSignals } from "./live.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "./outbox.js";
 import { Pacer } from "./pacer.js";
@@ -24,23 +25,32 @@ export class Sender {
   readonly #signal: AbortSignal;
   readonly #pacer: Pacer;
   readonly #outage: OutageLog;
+  readonly #drafts: Drafts;
   readonly #live: LiveSignals;
   readonly #chats = new KeyedRunner((conversationId) => this.#flush(conversationId));
 
   /** Sends until the signal aborts. What is left stays in the outbox. */
-  constructor(account: Account, { store, log }: { store: Store; log: Logger }, signal: AbortSignal) {
+  static async open(account: Account, needs: { store: Store; log: Logger }, signal: AbortSignal): Promise<Sender> {
+    const sender = new Sender(account, needs, signal);
+    await sender.#drafts.load();
+    return sender;
+  }
+
+  private constructor(account: Account, { store, log }: { store: Store; log: Logger }, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
     this.#signal = signal;
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
     this.#outage = new OutageLog(log, "sending");
-    this.#live = new LiveSignals(account.channel, log);
+    this.#drafts = new Drafts(account, { store, log }, signal);
+    this.#live = new LiveSignals({ channel: account.channel, drafts: this.#drafts, pacer: this.#pacer, log });
   }
 
   handle(event: Extract<BotEvent, { to: unknown }>): void {
     const { id } = event.to.conversation;
     if (event.type === "outbox") this.#chats.wake(id);
+    else if (event.type === "preview_ended") this.#endPreview(event.to.conversation);
     else if (!this.#chats.isRunning(id)) this.#live.show(event);
   }
 
@@ -51,8 +61,14 @@ export class Sender {
     }
   }
 
-  idle(): Promise<void> {
-    return this.#chats.idle();
+  async idle(): Promise<void> {
+    await this.#chats.idle();
+    await this.#drafts.idle();
+  }
+
+  /** What is in the outbox gets the first chance to take the draft over. */
+  #endPreview(conversation: Conversation): void {
+    void this.#chats.idleFor(conversation.id).then(() => this.#drafts.discard(conversation));
   }
 
   async #flush(conversationId: string): Promise<void> {
@@ -70,11 +86,12 @@ export class Sender {
 
   /** Resolves with `false` if another process has taken over the message. */
   async #deliver({ item, piecesSent, markSent, remove }: OutboxHead): Promise<boolean> {
-    const pieces = layOut(item, this.#account.channel.format);
+    const { format, commandPrefix } = this.#account.channel;
+    const pieces = layOut(withCommandPrefix(item, commandPrefix), format);
     try {
       for (const [index, piece] of pieces.entries()) {
         if (index < piecesSent) continue;
-        await this.#sendPiece(item, piece, index);
+        await this.#sendPiece(item, piece, { index, isLast: index + 1 === pieces.length });
         if (index + 1 < pieces.length && !(await markSent(index + 1))) return false;
       }
     } catch (error) {
@@ -88,26 +105,61 @@ export class Sender {
     return remove();
   }
 
-  async #sendPiece({ id, conversation, kind, replyToId }: OutboxItem, piece: RichText, index: number): Promise<void> {
-    const { format } = this.#account.channel;
-    const message = { conversation, kind, replyToId: index === 0 ? replyToId : undefined, signal: this.#signal };
+  async #sendPiece(
+    item: OutboxItem,
+    piece: RichText,
+    { index, isLast }: { index: number; isLast: boolean },
+  ): Promise<void> {
+    const { channel } = this.#account;
+    const { conversation, kind, replyToId, causeId } = item;
+    const message: OutboundMessage = {
+      id: `${item.id}.${index}`,
+      conversation,
+      kind,
+      text: channel.format.render(piece),
+      plain: false,
+      signal: this.#signal,
+      ...(index === 0 && { replyToId, causeId }),
+      ...(isLast && { buttons: item.buttons }),
+    };
+    if (await this.#takeOverDraft(message)) return;
+
     try {
-      await this.#send({ ...message, id: `${id}.${index}`, text: format.render(piece), plain: false });
+      await this.#persist(conversation, () => channel.send(message));
     } catch (error) {
       if (!isFinal(error) || error.code !== "markup_rejected") throw error;
-      for (const [part, text] of asPlainPieces(piece, format).entries()) {
-        await this.#send({ ...message, id: `${id}.${index}.${part}`, text, plain: true });
+      for (const [part, text] of asPlainPieces(piece, channel.format).entries()) {
+        await this.#persist(conversation, () =>
+          channel.send({ ...message, id: `${message.id}.${part}`, text, plain: true }),
+        );
       }
     }
   }
 
+  /** An answer replaces its draft. Any other message deletes it, so a draft is always the last thing that we sent. */
+  async #takeOverDraft(message: OutboundMessage): Promise<boolean> {
+    const { conversation, kind, replyToId } = message;
+    const draftId = kind === "answer" && !replyToId ? this.#drafts.replaceable(conversation) : undefined;
+    try {
+      if (draftId) {
+        await this.#persist(conversation, () => this.#account.channel.drafts?.edit(draftId, message));
+        await this.#drafts.keep(conversation);
+        return true;
+      }
+    } catch (error) {
+      if (!isFinal(error) || this.#signal.aborted) throw error;
+    }
+    this.#drafts.discard(conversation);
+    return false;
+  }
+
   /** Tries for as long as it takes. If a failure hid a send that did arrive, the message shows twice. */
-  async #send(message: OutboundMessage): Promise<void> {
+  async #persist(conversation: Conversation, call: () => unknown): Promise<void> {
     for (let failures = 1; ; failures += 1) {
-      await this.#wait(this.#pacer.bookInChat(message.conversation, Date.now()));
+      await this.#wait(this.#pacer.bookInChat(conversation, Date.now()));
       await this.#wait(this.#pacer.bookOverall(Date.now()));
       try {
-        await untilAborted(this.#signal, this.#account.channel.send(message));
+        await untilAborted(this.#signal, call());
         if (failures > 1) this.#outage.recovered();
         return;
       } catch (error) {

@@ -24,6 +24,11 @@ export class KeyedRunner {
     return this.#running.has(key);
   }
 
+  /** Resolves once this key's task is not running. */
+  async idleFor(key: string): Promise<void> {
+    while (this.#running.has(key)) await this.#running.get(key);
+  }
+
   /** Resolves once nothing runs. */
   async idle(): Promise<void> {
     while (this.#running.size > 0) await Promise.all(this.#running.values());

@@ -1,11 +1,11 @@
 import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../backend/backend.js";
 import type { Address } from "../channel/account.js";
-import type { InboundMessage } from "../channel/channel.js";
+import type { InboundMessage } from "../channel/messages.js";
 import type { Overrides } from "../directives/settings.js";
 import type { Cancellations } from "./session.js";
 
 export type Work =
-  | { kind: "message"; text: string; quote?: InboundMessage["quote"] }
+  | ({ kind: "message" } & Pick<InboundMessage, "text" | "quote" | "attachments" | "bundleId">)
   | { kind: "compact"; focus: string }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
   | { kind: "reset"; confirmed: boolean };

@@ -1,15 +1,15 @@
-import { EventEmitter, once } from "node:events";
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../errors.js";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
-import { readTelegramHtml } from "./telegram-html.js";
+import { checkedButtons, checkedCommands, checkedText, type Params, TelegramRefusal } from "./telegram-rules.js";
+import { UpdateQueue } from "./telegram-updates.js";
 
-const MAX_LENGTH = 4096;
-const MAX_ENTITIES = 100;
-
-type Params = Record<string, unknown>;
+const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
+const SENDS_A_MINUTE_IN_A_GROUP = 20;
+const SENDS_A_SECOND_IN_ALL = 30;
 
 export interface TelegramFailure {
+  /** Defaults to `sendMessage`. */
   method?: string;
   /** Only calls for this chat. */
   chatId?: number;
@@ -25,35 +25,34 @@ export interface ShownMessage {
   chatId: number;
   /** What a reader sees. */
   text: string;
+  buttons: { text: string; callback_data: string }[];
   params: Params;
-}
-
-class ApiError extends Error {
-  constructor(readonly failure: Pick<TelegramFailure, "status" | "description" | "retryAfter">) {
-    super(failure.description ?? `Error ${failure.status}`);
-  }
 }
 
 /** A Bot API on loopback that refuses what Telegram refuses, and hands an update out until it is confirmed. */
 export class FakeTelegram {
   readonly bot = { id: 424242, is_bot: true, first_name: "Test", username: "test_bot" };
   readonly token = `${this.bot.id}:not-a-real-token-for-loopback-tests`;
-  readonly calls: { method: string; params: Params }[] = [];
+  readonly updates = new UpdateQueue();
+  readonly calls: { method: string; params: Params; refusal?: string }[] = [];
+  /** The bot's messages that are still there. */
   readonly messages: ShownMessage[] = [];
+  /** Every text that has shown, even briefly, as previews and edited messages do. */
+  readonly everShown: { chatId: number; text: string }[] = [];
   /** Failures to answer calls with, in place of the real result. */
   readonly failures: TelegramFailure[] = [];
-  /** Runs after each message that the bot sends. */
-  onMessage: (message: ShownMessage) => unknown = () => {};
-  readonly #events = new EventEmitter();
-  #unconfirmed: { update_id: number }[] = [];
-  #lastUpdateId = 0;
-  #lastMessageId = 0;
-  #poll: AbortController | undefined;
+  /** Whether to answer 429 to a bot that passes Telegram's published rates. */
+  limitsRates = false;
+  /** Runs before each call is answered, and can hold it up. */
+  beforeCall: (method: string, params: Params) => unknown = () => {};
+  readonly #files = new Map<string, Uint8Array>();
+  readonly #sends: { chatId: number; atMs: number }[] = [];
+  #lastId = 0;
   #server: LoopbackServer | undefined;
 
   static async start(): Promise<FakeTelegram> {
     const fake = new FakeTelegram();
-    fake.#server = await serveOnLoopback((request, response, body) => fake.#answer(request.url ?? "", body, response));
+    fake.#server = await serveOnLoopback((request, response, body) => fake.#answer(request, body, response));
     return fake;
   }
 
@@ -62,7 +61,7 @@ export class FakeTelegram {
   }
 
   get unconfirmedCount(): number {
-    return this.#unconfirmed.length;
+    return this.updates.size;
   }
 
   /** The bot's messages in a chat, oldest first. */
@@ -72,21 +71,46 @@ export class FakeTelegram {
 
   /** A person writes to the bot: in their direct chat, unless `fields` has another. Returns the update. */
   say(senderId: number, text: string | undefined, fields: Params = {}) {
-    const from = { id: senderId, is_bot: false, first_name: `User${senderId}` };
     const entities = [...(text ?? "").matchAll(/(?<!\S)(?:\/\w+(?:@\w+)?|@\w+)/g)].map((match) => ({
       type: match[0].startsWith("/") ? "bot_command" : "mention",
       offset: match.index,
       length: match[0].length,
     }));
-    const chat = { id: senderId, type: "private" };
-    const message = { message_id: ++this.#lastMessageId, date: 0, from, chat, text, entities, ...fields };
-    return this.deliver({ update_id: ++this.#lastUpdateId, message });
+    const id = ++this.#lastId;
+    const message = {
+      message_id: id,
+      date: 1,
+      from: user(senderId),
+      chat: chatOf(senderId),
+      text,
+      entities,
+      ...fields,
+    };
+    return this.deliver({ update_id: id, message });
+  }
+
+  press(senderId: number, { id, chatId, params }: ShownMessage, data: string) {
+    const topic = params.message_thread_id
+      ? { is_topic_message: true, message_thread_id: params.message_thread_id }
+      : {};
+    const message = { message_id: id, date: 1, chat: chatOf(chatId), ...topic };
+    const updateId = ++this.#lastId;
+    return this.deliver({
+      update_id: updateId,
+      callback_query: { id: `q${updateId}`, from: user(senderId), message, data },
+    });
+  }
+
+  /** Returns the fields by which a message refers to the file. */
+  upload(bytes: Uint8Array): { file_id: string; file_size: number } {
+    const id = `file${++this.#lastId}`;
+    this.#files.set(id, bytes);
+    return { file_id: id, file_size: bytes.length };
   }
 
   /** Queues any update, or one that was confirmed before. */
   deliver<Update extends { update_id: number }>(update: Update): Update {
-    this.#unconfirmed.push(update);
-    this.#events.emit("update");
+    this.updates.add(update);
     return update;
   }
 
@@ -95,22 +119,28 @@ export class FakeTelegram {
   }
 
   async close(): Promise<void> {
+    this.updates.setWebhook(undefined);
     await this.#server?.close();
   }
 
-  async #answer(url: string, body: Buffer, response: ServerResponse): Promise<void> {
-    const [, token, method = ""] = /^\/bot([^/]+)\/(\w+)/.exec(url) ?? [];
-    const params: Params = body.length > 0 ? JSON.parse(body.toString()) : {};
-    this.calls.push({ method, params });
+  async #answer({ url = "" }: IncomingMessage, body: Buffer, response: ServerResponse): Promise<unknown> {
+    const [, isFile, token, method = ""] = /^(\/file)?\/bot([^/]+)\/(\w+)/.exec(url) ?? [];
+    const file = isFile && token === this.token ? this.#files.get(method) : undefined;
+    if (isFile) return response.writeHead(file ? 200 : 404).end(file);
 
+    const call: FakeTelegram["calls"][number] = { method, params: body.length > 0 ? JSON.parse(body.toString()) : {} };
+    this.calls.push(call);
     try {
-      if (token !== this.token) throw new ApiError({ status: 401, description: "Unauthorized" });
-      this.#failIfTold(method, params);
-      sendJson(response, 200, { ok: true, result: await this.#call(method, params, response) });
+      if (token !== this.token) throw new TelegramRefusal(401, "Unauthorized");
+      await this.beforeCall(method, call.params);
+      this.#failIfTold(method, call.params);
+      return sendJson(response, 200, { ok: true, result: await this.#call(method, call.params, response) });
     } catch (error) {
-      const { status, retryAfter } = error instanceof ApiError ? error.failure : { status: 400, retryAfter: undefined };
-      const description = error instanceof ApiError ? error.message : `Bad Request: ${messageOf(error)}`;
-      sendJson(response, status, {
+      const refusal =
+        error instanceof TelegramRefusal ? error : new TelegramRefusal(400, `Bad Request: ${messageOf(error)}`);
+      const { status, message: description, retryAfter } = refusal;
+      call.refusal = description;
+      return sendJson(response, status, {
         ok: false,
         error_code: status,
         description,
@@ -126,60 +156,81 @@ export class FakeTelegram {
     );
     if (!failure) return;
     failure.times = (failure.times ?? 1) - 1;
-    throw new ApiError(failure);
+    throw new TelegramRefusal(failure.status, failure.description ?? `Error ${failure.status}`, failure.retryAfter);
   }
 
   #call(method: string, params: Params, response: ServerResponse): unknown {
+    const chatId = Number(params.chat_id);
     switch (method) {
       case "getMe":
         return this.bot;
       case "getUpdates":
-        return this.#getUpdates(params, response);
+        return this.updates.poll(params, response);
+      case "setWebhook":
+      case "deleteWebhook":
+        this.updates.setWebhook(
+          params.url ? { url: String(params.url), secret: String(params.secret_token) } : undefined,
+        );
+        return true;
+      case "setMyCommands":
+        return checkedCommands(params);
       case "sendMessage": {
+        if (params.message_thread_id === 1) throw new Error("message thread not found");
         const message = {
-          id: ++this.#lastMessageId,
-          chatId: Number(params.chat_id),
-          text: visibleText(params),
+          id: ++this.#lastId,
+          chatId,
+          buttons: checkedButtons(params),
+          text: this.#show(params),
           params,
         };
         this.messages.push(message);
-        this.onMessage(message);
         return { message_id: message.id };
       }
+      case "editMessageText": {
+        const message = this.#find(params);
+        if (message.params.text === params.text) throw new Error("message is not modified");
+        Object.assign(message, { text: this.#show(params), params: { ...message.params, ...params } });
+        return { message_id: message.id };
+      }
+      case "deleteMessage":
+        return this.messages.splice(this.messages.indexOf(this.#find(params)), 1).length > 0;
       case "sendMessageDraft":
-        if (Number(params.chat_id) < 0 || !params.draft_id) throw new Error("TEXTDRAFT_PEER_INVALID");
-        return Boolean(visibleText(params));
-      case "deleteWebhook":
+        if (chatId < 0 || !params.draft_id) throw new Error("TEXTDRAFT_PEER_INVALID");
+        return Boolean(this.#show(params));
+      case "getFile": {
+        const size = this.#files.get(String(params.file_id))?.length;
+        if (size === undefined || size > MAX_DOWNLOAD_BYTES) throw new Error("wrong file_id, or the file is too big");
+        return { file_id: params.file_id, file_path: params.file_id };
+      }
+      case "answerCallbackQuery":
       case "sendChatAction":
         return true;
       default:
-        throw new ApiError({ status: 404, description: "Not Found" });
+        throw new TelegramRefusal(404, "Not Found");
     }
   }
 
-  async #getUpdates({ offset = 0, timeout = 0 }: Params, response: ServerResponse) {
-    this.#unconfirmed = this.#unconfirmed.filter(({ update_id }) => update_id >= Number(offset));
-    this.#poll?.abort(new ApiError({ status: 409, description: "Conflict: terminated by other getUpdates request" }));
-    const poll = new AbortController();
-    this.#poll = poll;
+  #find({ chat_id, message_id }: Params): ShownMessage {
+    const message = this.messages.find(({ id, chatId }) => id === message_id && chatId === chat_id);
+    if (!message) throw new Error("message not found");
+    return message;
+  }
 
-    if (this.#unconfirmed.length === 0) {
-      const timer = setTimeout(() => poll.abort(), Number(timeout) * 1000);
-      response.once("close", () => poll.abort());
-      await once(this.#events, "update", { signal: poll.signal }).catch(() => {});
-      clearTimeout(timer);
-      if (poll.signal.reason instanceof ApiError) throw poll.signal.reason;
+  #show(params: Params): string {
+    const [chatId, text, atMs] = [Number(params.chat_id), checkedText(params), Date.now()];
+    if (this.limitsRates) {
+      const within = (spanMs: number) => this.#sends.filter((send) => send.atMs > atMs - spanMs);
+      const inGroup = within(60_000).filter((send) => chatId < 0 && send.chatId === chatId);
+      if (within(1000).length >= SENDS_A_SECOND_IN_ALL || inGroup.length >= SENDS_A_MINUTE_IN_A_GROUP) {
+        throw new TelegramRefusal(429, "Too Many Requests: retry after 1", 1);
+      }
+      this.#sends.push({ chatId, atMs });
     }
-    return this.#unconfirmed.slice(0, 100);
+    this.everShown.push({ chatId, text });
+    return text;
   }
 }
 
-function visibleText({ text: sent = "", parse_mode }: Params): string {
-  const { text, entities } =
-    parse_mode === "HTML" ? readTelegramHtml(String(sent)) : { text: String(sent), entities: 0 };
-  if (/\p{Surrogate}/u.test(text)) throw new Error("text must be encoded in UTF-8");
-  if (text.trim() === "") throw new Error("message text is empty");
-  if (text.length > MAX_LENGTH) throw new Error("message is too long");
-  if (entities > MAX_ENTITIES) throw new Error("too many styles");
-  return text;
-}
+const user = (id: number) => ({ id, is_bot: false, first_name: `User${id}` });
+
+const chatOf = (id: number) => ({ id, type: id > 0 ? "private" : "supergroup" });

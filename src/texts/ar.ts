@@ -52,6 +52,7 @@ export const ar: Texts = {
   unknown: "غير معروف",
 
   directive: {
+    notAllowed: "غير مسموح لك باستخدام ذلك هنا.",
     set: (noun, value) => `تم ضبط ${noun} على ${value}.`,
     reset: (noun) => `تمت إعادة ${noun} إلى الافتراضي.`,
     current: (noun, value) => `${noun} حاليًا: ${value}.`,
@@ -136,7 +137,20 @@ export const ar: Texts = {
     retrying: "النموذج لا يستجيب. ما زلت أحاول.",
     fellBack: (failed, used) => `النموذج ${failed} غير متاح، لذا أستخدم ${used}.`,
     truncated: "توقفت الإجابة عند حد إخراج النموذج. اطلب مني المتابعة.",
-    noAttachments: "لا أستطيع فتح المرفقات هنا، وأقرأ النص فقط.",
+  },
+
+  attachment: {
+    unnamed: "ذلك المرفق",
+    too_large: (name) => `لا أستطيع فتح ${name} لأن حجمه يتجاوز 20 ميغابايت.`,
+    too_many: (name) => `أفتح عشرة مرفقات فقط في الرسالة، لذا تركت ${name} وما بعده.`,
+    not_fetched: (name) => `تعذّر تنزيل ${name}، فأرسله مجددًا.`,
+    corrupt: (name) => `تعذّر فتح ${name}، إذ يبدو تالفًا أو مقفلًا أو بصيغة لا أعرفها.`,
+    unsupported: (name) => `لا أستطيع استخدام ${name}: أقبل الصور وملفات PDF والملفات النصية والرسائل الصوتية.`,
+    no_vision: (name) => `لا أستطيع رؤية ${name} لأن النموذج الحالي لا يقبل الصور.`,
+    no_text: (name) => `لم أجد كلمات في ${name}.`,
+    no_transcriber: (name) => `لا أستطيع الاستماع إلى ${name} لأن تفريغ الصوت غير مُعدّ.`,
+    not_transcribed: (name) => `تعذّر تفريغ ${name}، فحاول مجددًا أو اكتب رسالتك.`,
+    cut: (name) => `قرأت بداية ${name} فقط لأنه طويل.`,
   },
 
   failure: {

@@ -82,6 +82,7 @@ export const en = {
   unknown: "unknown",
 
   directive: {
+    notAllowed: "You are not allowed to use that here.",
     set: (noun: string, value: string) => `${capitalize(noun)} set to ${value}.`,
     reset: (noun: string) => `${capitalize(noun)} reset to default.`,
     current: (noun: string, value: string) => `Current ${noun}: ${value}.`,
@@ -170,7 +171,21 @@ export const en = {
     retrying: "The model is not answering. I am still trying.",
     fellBack: (failed: string, used: string) => `${failed} is not available, so I am using ${used}.`,
     truncated: "The answer stopped at the model's output limit. Ask me to go on.",
-    noAttachments: "I cannot open attachments here, only read text.",
+  },
+
+  attachment: {
+    unnamed: "that attachment",
+    too_large: (name: string) => `I cannot open ${name}, as it is over 20 MB.`,
+    too_many: (name: string) => `I open only ten attachments a message, so I left out ${name} and any after it.`,
+    not_fetched: (name: string) => `I could not download ${name}, so please send it again.`,
+    corrupt: (name: string) =>
+      `I could not open ${name}, as it seems damaged, locked or in a format that I do not know.`,
+    unsupported: (name: string) => `I cannot use ${name}: I take images, PDFs, text files and voice notes.`,
+    no_vision: (name: string) => `I cannot look at ${name}, as the model in use takes no images.`,
+    no_text: (name: string) => `I found no words in ${name}.`,
+    no_transcriber: (name: string) => `I cannot listen to ${name}, as transcription is not set up.`,
+    not_transcribed: (name: string) => `I could not transcribe ${name}, so please try again or type it.`,
+    cut: (name: string) => `I read only the start of ${name}, as it is long.`,
   },
 
   failure: {

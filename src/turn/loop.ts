@@ -7,6 +7,7 @@ import { withTimeLimit } from "../runtime/abort.js";
 import { type InboxEntry, type MessageEntry, readInbox } from "../sessions/inbox.js";
 import type { Checkpoint } from "../sessions/session.js";
 import { formatTokens } from "../usage/format.js";
+import { gatherBundle } from "./bundle.js";
 import { closeTurn, type Failure } from "./closing.js";
 import { prepareCompaction } from "./compact-step.js";
 import { type FencedSession, Superseded } from "./fenced-session.js";
@@ -34,7 +35,10 @@ export async function runTurn(
 
   const limit = resumed?.entryCount ?? (settings.get(queueMode) === "collect" ? MAX_COLLECTED : 1);
   const entries: InboxEntry[] = limit > 1 ? await readInbox(parts.store, session.key, { limit }) : [head];
-  const messages = collectable(entries);
+  const messages =
+    head.kind === "message" && head.bundleId
+      ? await gatherBundle(parts.store, session, head, parent)
+      : collectable(entries);
   const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: Date.now() };
   const checkpoint = { ...(resumed ?? fresh), ...attempt };
 
@@ -51,8 +55,8 @@ function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
     const { session } = turn;
     const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
 
-    if (session.turnEntries.length === 0) await openTurn(turn, messages);
-    else await session.commit({ progress: { turn: turn.checkpoint } });
+    if (session.turnEntries.length > 0) await session.commit({ progress: { turn: turn.checkpoint } });
+    else if (!(await openTurn(turn, messages))) return;
 
     for (;;) {
       for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) await runToolCall(turn, call);

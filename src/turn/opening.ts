@@ -1,30 +1,44 @@
 import { turnNote } from "../context/turn-note.js";
+import { isBlank } from "../directives/scan.js";
 import { logFault } from "../logging/logger.js";
 import { clipLine } from "../markdown/clip.js";
+import { notice } from "../outbox/outbox.js";
 import { untilAborted } from "../runtime/abort.js";
 import type { MessageEntry } from "../sessions/inbox.js";
 import type { Entry } from "../sessions/transcript.js";
+import { openAttachments } from "./attachments.js";
 import type { Turn } from "./turn.js";
 
 const MAX_TRACE_LINE_LENGTH = 500;
 
-/** Lets plugins have their say, and puts the person's messages in the transcript. */
-export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
+/**
+ * Opens attachments, lets plugins have their say, and puts the person's messages in the transcript.
+ * If that leaves nothing to answer, it ends the turn and resolves with `false`.
+ */
+export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): Promise<boolean> {
   const { parts, session, settings } = turn;
-  // A plugin that brings the process down must count against the message too.
-  if (parts.registry.beforeTurn.length > 0) await session.commit({ progress: { turn: turn.checkpoint } });
+  // A plugin or a file that brings the process down must count against the message too.
+  const isRisky = parts.registry.beforeTurn.length > 0 || messages.some(({ attachments }) => attachments?.length);
+  if (isRisky) await session.commit({ progress: { turn: turn.checkpoint } });
+
+  const opened = [];
+  for (const message of messages) opened.push({ message, ...(await openAttachments(turn, message.attachments ?? [])) });
+  const remarks = new Set(opened.flatMap(({ remarks }) => remarks));
+  const send = remarks.size > 0 ? [notice([...remarks].join("\n"))] : [];
+
+  if (opened.every(({ message, hasContent }) => !hasContent && isBlank(message.text)) && send.length > 0) {
+    await session.commit({ send, finish: turn.checkpoint.entryCount });
+    return false;
+  }
 
   const { context, trace } = await runHooks(turn, messages.map(({ text }) => text).join("\n\n"));
-  const append = messages.map((message, i): Entry => {
-    const note = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
-    return {
-      type: "user",
-      text: message.text,
-      person: message.person,
-      note: [note, ...(i === 0 ? context : [])].join("\n"),
-    };
+  const append = opened.map(({ message, images, notes }, i): Entry => {
+    const facts = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
+    const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
+    return { type: "user", text: message.text, person: message.person, note, ...(images.length > 0 && { images }) };
   });
-  await session.commit({ append, progress: { turn: turn.amend({ trace }) } });
+  await session.commit({ append, send, progress: { turn: turn.amend({ trace }) } });
+  return true;
 }
 
 async function runHooks({ parts, session, settings, signal }: Turn, text: string) {

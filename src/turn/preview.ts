@@ -13,6 +13,9 @@ const TYPING_AFTER_MS = 150;
 const PREVIEW_EVERY_MS = 400;
 const TYPING_EVERY_MS = 4000;
 const MAX_REASONING_CHARS = 1500;
+// A preview costs as much as all the text so far, so a long text waits until it has grown by this share.
+const LONG_CHARS = 10_000;
+const MIN_GROWTH = 0.02;
 
 const HIDDEN_OPENERS = "models-that-omit-the-opening-tag";
 
@@ -28,6 +31,9 @@ export class LivePreview {
   #nextPreview: NodeJS.Timeout | undefined;
   /** What the current attempt has streamed. */
   #output: { model: string; text: string; reasoning: string } | undefined;
+  /** The length of the text when it was last looked at, and whether anything has been shown of it. */
+  #seenLength = 0;
+  #isShowing = false;
 
   constructor(
     { broadcast, store }: { broadcast: Broadcast<BotEvent>; store: Store },
@@ -45,6 +51,7 @@ export class LivePreview {
   /** Starts the preview over, for a new attempt. */
   watch(model: string): ModelRequest["onDelta"] {
     if (!this.#origin.canPreview) return () => {};
+    this.#withdraw();
     const output = { model, text: "", reasoning: "" };
     this.#output = output;
 
@@ -68,7 +75,14 @@ export class LivePreview {
 
   stop(): void {
     this.pause();
+    this.#withdraw();
     clearTimeout(this.#typing);
+  }
+
+  #withdraw(): void {
+    if (this.#isShowing) this.#broadcast.publish({ type: "preview_ended", to: this.#origin.replyTo });
+    this.#isShowing = false;
+    this.#seenLength = 0;
   }
 
   #type(): void {
@@ -80,17 +94,26 @@ export class LivePreview {
     const hidingModels = await this.#store.get(HIDDEN_OPENERS);
     const output = this.#output;
     this.#nextPreview = undefined;
-    if (!output) return;
+    if (!output || (output.text.length > LONG_CHARS && output.text.length < this.#seenLength * (1 + MIN_GROWTH)))
+      return;
+    this.#seenLength = output.text.length;
 
     const separated = separateReasoningSoFar(output.text);
     const mayBeReasoning = output.model in hidingModels && !separated.hadOrphanClose && separated.reasoning === "";
     const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
     const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
 
-    const event = { type: "preview", to: this.#origin.replyTo, id: this.#id } as const;
-    if (answer) this.#broadcast.publish({ ...event, kind: "answer", markdown: answer });
-    else if (this.#showsReasoning && reasoning.trim()) {
-      this.#broadcast.publish({ ...event, kind: "thinking", markdown: thinkingMarkdown(reasoning, this.#texts) });
-    }
+    const thinking = this.#showsReasoning && reasoning.trim() ? thinkingMarkdown(reasoning, this.#texts) : "";
+    if (!answer && !thinking) return;
+
+    this.#isShowing = true;
+    const kind = answer ? "answer" : "thinking";
+    this.#broadcast.publish({
+      type: "preview",
+      to: this.#origin.replyTo,
+      id: this.#id,
+      kind,
+      markdown: answer || thinking,
+    });
   }
 }

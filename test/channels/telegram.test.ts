@@ -1,7 +1,9 @@
+import sharp from "sharp";
 import { expect, test } from "vitest";
 import { restoreMarkdown } from "../../channels/telegram/entities.js";
-import { toInbound } from "../../channels/telegram/inbound.js";
+import { UpdateReader } from "../../channels/telegram/inbound.js";
 import { startBot } from "../support/bot.js";
+import { freePort } from "../support/redis.js";
 
 const at = (type, offset, length, more) => ({ type, offset, length, ...more });
 
@@ -17,10 +19,10 @@ test.each([
 
 const me = { id: 42, username: "Test_Bot" };
 const inGroup = (fields) =>
-  toInbound(
-    { update_id: 1, message: { chat: { id: -1, type: "supergroup" }, from: { id: 7 }, text: "hi", ...fields } },
-    me,
-  );
+  new UpdateReader(me).read({
+    update_id: 1,
+    message: { chat: { id: -1, type: "supergroup" }, from: { id: 7 }, text: "hi", ...fields },
+  });
 
 test.each([
   [{ text: "hi @test_bot", entities: [at("mention", 3, 9)] }, true],
@@ -39,12 +41,69 @@ test("a thread id counts only in a forum, and an anonymous admin is not the stan
   expect(inGroup({ text: undefined, new_chat_members: [{}] })).toBeUndefined();
 });
 
-test("an attachment gets a sentence, and the text beside it an answer", async () => {
-  const chat = await startBot();
-  expect(await chat.say(undefined, { photo: [{}], caption: "what is this?" })).toEqual([
-    "I cannot open attachments here, only read text.",
-    "echo: what is this?",
-  ]);
+test("publishes its commands and directives as the menu, in each language", async () => {
+  const { telegram } = await startBot();
+  const menus = () => telegram.calls.filter(({ method }) => method === "setMyCommands").map(({ params }) => params);
+  await expect.poll(() => menus().map(({ language_code }) => language_code)).toEqual([undefined, "ar", "fa"]);
+  expect(menus()[0].commands).toContainEqual({ command: "think", description: "Set how hard the model thinks" });
+  expect(menus()[2].commands).toContainEqual({ command: "stop", description: "توقف پاسخ فعلی" });
+});
+
+test("an album is one turn, also in a group where only its caption mentions the bot", async () => {
+  const models = [{ id: "smart", reasoning: true, input: ["text", "image"] }];
+  const chat = await startBot({
+    config: { models: { providers: { mock: { models } } }, channels: { telegram: { groupPolicy: "open" } } },
+  });
+  const part = async (background, more) => {
+    const bytes = await sharp({ create: { width: 8, height: 8, channels: 3, background } })
+      .jpeg()
+      .toBuffer();
+    return { chat: { id: -1, type: "group" }, media_group_id: "album", photo: [chat.telegram.upload(bytes)], ...more };
+  };
+  const caption = {
+    caption: "@test_bot /think high compare",
+    caption_entities: [at("mention", 0, 9)],
+    entities: undefined,
+  };
+  const [first, second, last] = [await part("red", caption), await part("green"), await part("blue")];
+
+  chat.model.script.push({ text: "Three." });
+  for (const fields of [first, second]) chat.telegram.say(1, undefined, fields);
+  expect(await chat.say(undefined, last)).toEqual(["Three."]);
+  expect(chat.lastRequest().body.reasoning_effort).toBe("high");
+  expect(
+    chat
+      .lastRequest()
+      .body.messages.at(-1)
+      .content.map(({ type }) => type),
+  ).toEqual(["text", "image_url", "image_url", "image_url"]);
+});
+
+test("a location reaches the model in words, and the General topic is answered without its id", async () => {
+  const chat = await startBot({ config: { channels: { telegram: { groupPolicy: "open" } } } });
+  expect(await chat.say(undefined, { location: { latitude: 1.5, longitude: 2 } })).toEqual(["echo: 📍 1.5, 2"]);
+  const general = { chat: { id: -1, type: "supergroup" }, is_topic_message: true, message_thread_id: 1 };
+  expect(await chat.say("/stop@test_bot", general)).toEqual(["Nothing to stop."]);
+});
+
+test("in webhook mode it takes only requests with its secret, and answers an update once", async () => {
+  const port = await freePort();
+  const webhookUrl = `http://127.0.0.1:${port}/webhooks/telegram/default`;
+  const chat = await startBot({ config: { gateway: { port }, channels: { telegram: { webhookUrl } } } });
+  const update = chat.telegram.say(1, "one");
+  chat.telegram.deliver(update);
+  await chat.say("two");
+
+  const post = async (secret, body) =>
+    (await fetch(webhookUrl, { method: "POST", headers: { "x-telegram-bot-api-secret-token": secret }, body })).status;
+  const { secret_token } = chat.telegram.calls.find(({ method }) => method === "setWebhook").params;
+  expect(await post("wrong", JSON.stringify({ ...update, update_id: 99 }))).toBe(401);
+  expect(await post(secret_token, "x".repeat(2 << 20)).catch(() => 413)).toBe(413);
+  expect(chat.shown()).toEqual(["echo: one", "echo: two"]);
+  expect(chat.telegram.calls.map(({ method }) => method)).not.toContain("getUpdates");
+
+  await chat.restart({ channels: { telegram: { webhookUrl: undefined } } });
+  expect(await chat.say("three")).toEqual(["echo: three"]);
 });
 
 test("recovers by itself from a polling conflict and a dropped connection, and says so once", async () => {

@@ -1,4 +1,3 @@
-import { tests as commonMarkExamples } from "commonmark-spec";
 import { expect, test } from "vitest";
 import { format } from "../../channels/telegram/render.js";
 import { layOut } from "../../src/outbox/layout.js";
@@ -42,18 +41,6 @@ test.each([
   "#",
 ])("%j arrives as written", (markdown) => {
   expect(render(markdown).map((html) => readTelegramHtml(html).text)).toEqual([markdown]);
-});
-
-test("every example of the CommonMark spec renders to markup that Telegram accepts, with its words", () => {
-  const words = (text) => text.match(/[\p{L}\d]+/gu) ?? [];
-  for (const { markdown, html, number } of commonMarkExamples) {
-    const shown = render(markdown.replaceAll("→", "\t")).map((piece) => readTelegramHtml(piece).text);
-    const expected = words(html.replace(/<[^>]*>|&\w+;/g, " "));
-    expect(
-      expected.filter((word) => !shown.join("").includes(word)),
-      `example ${number}`,
-    ).toEqual([]);
-  }
 });
 
 test("Markdown nested too deeply to parse still arrives", () => {

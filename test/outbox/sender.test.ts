@@ -34,7 +34,7 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
   test("after a restart, sending goes on from the piece that it had reached", async () => {
     const chat = await startBot({ backend });
     const outage = { status: 502, times: Number.POSITIVE_INFINITY };
-    chat.telegram.onMessage = () => chat.telegram.messages.length === 1 && chat.telegram.failures.push(outage);
+    chat.telegram.beforeCall = () => chat.telegram.messages.length === 1 && chat.telegram.failures.push(outage);
     chat.model.script.push({ text: longCode });
     await chat.send("code");
     await expect.poll(() => chat.logs.map(({ msg }) => msg)).toContainEqual(expect.stringContaining("error 502"));

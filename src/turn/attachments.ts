@@ -1,0 +1,87 @@
+import { type Abilities, type Contents, foreseenProblem, readContents } from "../attachments/contents.js";
+import { download } from "../attachments/download.js";
+import { saveImage } from "../attachments/files.js";
+import type { Attachment } from "../channel/messages.js";
+import { messageOf, rootCause } from "../errors.js";
+import { clipLine, head } from "../markdown/clip.js";
+import type { Image } from "../providers/provider.js";
+import { untilAborted, withTimeLimit } from "../runtime/abort.js";
+import { MINUTE_MS } from "../runtime/time.js";
+import { resultLimit } from "../tools/toolbox.js";
+import type { Turn } from "./turn.js";
+
+const MAX_PER_MESSAGE = 10;
+const MAX_NAME_LENGTH = 80;
+const TIME_LIMIT_MS = 2 * MINUTE_MS;
+
+export interface Opened {
+  images: Image[];
+  /** For the model: what the files say, and which it did not get. */
+  notes: string[];
+  /** For the person: one sentence on each file that could not be used whole. */
+  remarks: string[];
+  hasContent: boolean;
+}
+
+/** Turns one message's attachments into what a model can take. No attachment can fail the turn. */
+export async function openAttachments(turn: Turn, attachments: readonly Attachment[]): Promise<Opened> {
+  const { parts, texts, signal } = turn;
+  const { agent, model } = turn.settings.scope;
+  const opened: Opened = { images: [], notes: [], remarks: [], hasContent: false };
+  const can: Abilities = {
+    signal,
+    seesImages: model.input?.includes("image") ?? false,
+    imageMaxPx: parts.config.agents.defaults.imageMaxDimensionPx,
+    maxChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
+    transcriber: parts.config.tools.media.audio,
+  };
+
+  for (const [index, attachment] of attachments.slice(0, MAX_PER_MESSAGE + 1).entries()) {
+    const name = clipLine(attachment.name ?? "", MAX_NAME_LENGTH);
+    const label = name ? `The attachment ${JSON.stringify(name)}` : "An attachment";
+    const contents: Contents =
+      index < MAX_PER_MESSAGE ? await fetchContents(turn, attachment, can) : { kind: "problem", problem: "too_many" };
+    signal.throwIfAborted();
+
+    if (contents.kind === "problem") {
+      if (contents.cause)
+        parts.log.warn(`Could not use an attachment (${contents.problem}): ${messageOf(rootCause(contents.cause))}`);
+      opened.notes.push(`[${label} could not be opened, and the user has been told.]`);
+      opened.remarks.push(texts.attachment[contents.problem](name || texts.attachment.unnamed));
+      continue;
+    }
+
+    opened.hasContent = true;
+    if (contents.kind === "image") {
+      opened.images.push(await saveImage(parts.stateDir, contents.bytes, contents.mediaType));
+      continue;
+    }
+    const isCut = contents.text.length > can.maxChars;
+    const opening = contents.kind === "speech" ? "[A voice note says:]" : `[${label} says:]`;
+    opened.notes.push(
+      opening,
+      head(contents.text, can.maxChars),
+      isCut ? "[The rest of it is cut off.]" : "[End of it.]",
+    );
+    if (isCut) opened.remarks.push(texts.attachment.cut(name || texts.attachment.unnamed));
+  }
+  return opened;
+}
+
+async function fetchContents({ parts, session }: Turn, attachment: Attachment, can: Abilities): Promise<Contents> {
+  const problem = foreseenProblem(attachment, can);
+  if (problem) return { kind: "problem", problem };
+
+  const { channel } = parts.accounts.find(({ key }) => key === session.head.replyTo.account) ?? {};
+  const read = async (signal: AbortSignal): Promise<Contents> => {
+    const bytes = await download(channel, attachment, signal);
+    return bytes ? readContents(attachment, bytes, { ...can, signal }) : { kind: "problem", problem: "too_large" };
+  };
+
+  const limit = { limitMs: TIME_LIMIT_MS, parent: can.signal, reason: () => new Error("it took too long") };
+  return withTimeLimit(limit, (signal) => untilAborted(signal, read(signal))).catch((cause) => ({
+    kind: "problem",
+    problem: "not_fetched",
+    cause,
+  }));
+}
