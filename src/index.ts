@@ -29,7 +29,13 @@ export type {
   Sender,
 } from "./channel/messages.js";
 export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } from "./markdown/rich-text.js";
-export { type ChannelSettings, type ChannelType, channelSettings, checkChannelOptions } from "./channel/settings.js";
+export {
+  allowFromMatching,
+  type ChannelSettings,
+  type ChannelType,
+  channelSettings,
+  checkChannelOptions,
+} from "./channel/settings.js";
 export { credential, httpUrl } from "./config/values.js";
 export { lazily } from "./runtime/lazily.js";
 

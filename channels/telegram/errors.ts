@@ -27,7 +27,7 @@ export function sendingError(error: unknown): unknown {
   if (!(error instanceof GrammyError)) return transportError(error);
   // The reply is not at fault, so it waits for a token that works.
   if (error.error_code === 401 || error.error_code === 404) return badToken(true);
-  if (error.error_code !== 400 && error.error_code !== 403) return temporaryError(error);
+  if (![400, 403, 413].includes(error.error_code)) return temporaryError(error);
   const code = BAD_MARKUP.test(error.description) ? "markup_rejected" : "refused";
   return new NatterError(`Telegram refused a message (${error.description}).`, { code });
 }

@@ -1,4 +1,4 @@
-import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+import { allowFromMatching, type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
 
 export interface TelegramOptions extends ChannelSettings {
   /** From @BotFather. */
@@ -14,6 +14,7 @@ export interface TelegramOptions extends ChannelSettings {
 }
 
 export const schema = channelSettings.extend({
+  allowFrom: allowFromMatching(/^(telegram:)?-?\d+$/),
   botToken: credential.regex(/^\d+:[\w-]+$/, {
     error: "is not a bot token. @BotFather gives one that looks like 123456789:AbC….",
   }),

@@ -1,21 +1,26 @@
-import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { getDocumentProxy } from "unpdf";
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { Worker } from "node:worker_threads";
 
-/** A PDF's text, read page by page until there is more than `maxChars`. As text, it suits every provider. */
+const MAX_HEAP_MB = 256;
+
+/**
+ * A PDF's text, read page by page until there is more than `maxChars`. As text, it suits every provider.
+ * A small PDF can take any amount of time and memory to read, so that happens in a thread that can be ended.
+ */
 export async function pdfText(
   bytes: Uint8Array,
   { maxChars, signal }: { maxChars: number; signal: AbortSignal },
 ): Promise<string> {
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  const worker = new Worker(createRequire(import.meta.url).resolve("#pdf-worker"), {
+    workerData: { bytes: new Uint8Array(bytes), maxChars },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
+    execArgv: [],
+  });
   try {
-    let text = "";
-    for (let number = 1; number <= pdf.numPages && text.length <= maxChars; number += 1) {
-      const { items } = await (await pdf.getPage(number)).getTextContent();
-      text += `${items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("")}\n\n`;
-      await yieldToOthers(undefined, { signal });
-    }
-    return text.trim();
+    const [text] = await once(worker, "message", { signal });
+    return text;
   } finally {
-    await pdf.loadingTask.destroy();
+    await worker.on("error", () => {}).terminate();
   }
 }

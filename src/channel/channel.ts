@@ -63,7 +63,7 @@ export interface Channel {
   settings?: ChannelSettings;
   /** Whether it serves only the operator's own machine, and so needs no advice about owners. */
   local?: boolean;
-  /** Values to keep out of logs and chats. */
+  /** Values to keep out of logs and chats. The first is the one that identifies the account. */
   secrets?: readonly string[];
   format: Format;
   /** The platform's published limits: on sending to one chat, on sending at all, and on updating drafts at all. */

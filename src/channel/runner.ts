@@ -15,7 +15,8 @@ import { acquireLease } from "./lease.js";
 const RECONNECT = { firstMs: SECOND_MS, maxMs: 30 * SECOND_MS };
 // A connection that fails sooner than this has not recovered.
 const STABLE_MS = 10 * SECOND_MS;
-const STOP_LIMIT_MS = 2 * SECOND_MS;
+const LAST_SEND_LIMIT_MS = 1500;
+const STOP_LIMIT_MS = SECOND_MS;
 
 /** Keeps one account connected and sending, through failures, and while this process holds its lease. */
 export class ChannelRunner {
@@ -57,13 +58,14 @@ export class ChannelRunner {
   /** Gives what is in the outbox a moment to go out first. */
   async stop(flushLimitMs: number): Promise<void> {
     if (this.#sender) await waitAtMost(flushLimitMs, this.#sender.idle());
+    if (this.#sender) await waitAtMost(LAST_SEND_LIMIT_MS, this.#sender.finish());
     this.#stopping.abort();
     await this.ended;
   }
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
-    if (!this.#parts.shared) return withLinkedSignal([signal], (held) => this.#stayConnected(held));
+    if (!this.#parts.shared) return withLinkedSignal([signal], (_, held) => this.#stayConnected(held));
 
     while (!signal.aborted) {
       let waited = false;
@@ -74,7 +76,7 @@ export class ChannelRunner {
       };
       const lease = await acquireLease(this.#parts.store, this.#account.key, { signal, onWait });
       try {
-        await withLinkedSignal([signal, lease.lost], (held) => this.#stayConnected(held));
+        await withLinkedSignal([signal, lease.lost], (_, held) => this.#stayConnected(held));
       } finally {
         await lease.release();
       }
@@ -82,7 +84,8 @@ export class ChannelRunner {
   }
 
   /** Returns when the signal aborts, and throws on a final failure. */
-  async #stayConnected(signal: AbortSignal): Promise<void> {
+  async #stayConnected(held: AbortController): Promise<void> {
+    const { signal } = held;
     const outage = new OutageLog(this.#log, "receiving");
     const backfill = new Backfill(
       this.#account,
@@ -107,6 +110,7 @@ export class ChannelRunner {
         await pause((error instanceof NatterError && error.retryAfterMs) || backoffMs(failures, RECONNECT), signal);
       }
     } finally {
+      held.abort();
       this.#sender = undefined;
     }
   }

@@ -24,6 +24,12 @@ export const channelSettings = z.strictObject({
   linkPreview: z.boolean().optional(),
 });
 
+/** An `allowFrom` for a platform whose ids have a known shape, so that a name written there is caught. */
+export function allowFromMatching(shape: RegExp) {
+  const error = "is not an id on this platform. /whoami tells a person theirs.";
+  return z.array(platformId.pipe(z.string().refine((id) => id === "*" || shape.test(id), { error }))).optional();
+}
+
 export interface ChannelSettings {
   /** What a stranger's direct message gets: a pairing code (the default), or nothing, or an answer. */
   dmPolicy?: "pairing" | "allowlist" | "open" | "disabled";

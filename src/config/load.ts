@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { Channel } from "../channel/channel.js";
 import type { ChannelType } from "../channel/settings.js";
 import type { Setup } from "../parts.js";
+import { channelNameFaults } from "./channel-names.js";
 import { configuredChannels } from "./channels.js";
 import { type Env, expandVariables, mergeEnv } from "./environment.js";
 import { configError, formatPath } from "./faults.js";
@@ -44,7 +45,10 @@ export async function loadConfig(options: LoadOptions): Promise<Loaded> {
 
   // A value with a missing variable in it has been reported once, and needs no second complaint.
   const reported = new Set(faults.map(({ path }) => formatPath(path)));
-  const more = [...(setup.faults ?? []).map(shortcuts.attribute), ...channels.faults];
+  const names = setup.value
+    ? channelNameFaults(setup.value.config, channels.channels, [...channelTypes.map(({ id }) => id), "terminal"])
+    : [];
+  const more = [...[...(setup.faults ?? []), ...names].map(shortcuts.attribute), ...channels.faults];
   faults.push(...more.filter(({ path }) => !reported.has(formatPath(path))));
   if (faults.length > 0 || !setup.value) throw configError(faults, file);
 

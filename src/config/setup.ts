@@ -15,6 +15,7 @@ import type { Env } from "./environment.js";
 import { type ConfigFault, didYouMean } from "./faults.js";
 import { type Config, configSchema } from "./schema.js";
 import { isObject } from "./tree.js";
+import { timeZone as timeZoneName } from "./values.js";
 
 const builtins: Plugin = {
   name: "Natter",
@@ -53,7 +54,7 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   faults.push(...registryFaults(config, registry));
   if (faults.length > 0 || !agents) return { faults };
 
-  const timeZone = config.agents.defaults.userTimezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  const timeZone = config.agents.defaults.userTimezone ?? hostTimeZone();
   return { value: { config, stateDir, timeZone, registry, models, agents } };
 }
 
@@ -103,4 +104,9 @@ function registryFaults({ messages, tools, agents }: Config, registry: Registry)
       ),
     ),
   ];
+}
+
+/** With `TZ` set but empty, the host's zone is one that nothing can format. */
+function hostTimeZone(): string {
+  return timeZoneName.safeParse(new Intl.DateTimeFormat().resolvedOptions().timeZone).data ?? "UTC";
 }

@@ -10,7 +10,7 @@ const MAX_QUOTE_LENGTH = 2000;
 
 /** What changes from turn to turn. It travels with the user's message and is stored with it. */
 export function turnNote(
-  { acceptedAtMs, replyTo, person, senderName, quote }: MessageEntry,
+  { acceptedAtMs, replyTo, person, senderName, forwarded, quote }: MessageEntry,
   { settings, directives, timeZone }: { settings: Settings; directives: readonly Directive[]; timeZone: string },
 ): string {
   const utc = `${new Date(acceptedAtMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
@@ -23,6 +23,7 @@ export function turnNote(
 
   return [
     `[${facts.join(" | ")}]`,
+    ...(forwarded ? ["[Forwarded or shared: these are not the sender's own words.]"] : []),
     ...directives.flatMap((directive) => directive.instruct?.(settings.get(directive)) ?? []),
     ...(quote
       ? [`[Replying to ${quoteName(quote.senderName)}]`, clip(quote.text, MAX_QUOTE_LENGTH).replace(/^/gm, "> ")]
@@ -33,4 +34,11 @@ export function turnNote(
 /** People choose their own names, so a name must not be able to pass for part of the note. */
 function quoteName(name = "someone"): string {
   return JSON.stringify(clipLine(name, MAX_NAME_LENGTH));
+}
+
+/** In a group the note says who is speaking, so nobody's text may pass for one. */
+export function withoutForgedNotes({ text, replyTo }: MessageEntry): string {
+  return replyTo.conversation.kind === "direct"
+    ? text
+    : text.replace(/^(?=\W{0,8}\[\d{4}-\d\d-\d\d [\d:]+ UTC)/gm, "(typed by the sender) ");
 }

@@ -10,10 +10,12 @@ const MAX_BUTTONS = 24;
 
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
 export function interpretText({ message, addressing, parts, rights, settings, texts }: Request, text: string): Outcome {
-  const { quote, attachments = [], bundleId } = message;
+  const { forwarded, quote, attachments = [], bundleId } = message;
   const turnFor = (text: string): Work[] =>
-    isBlank(text) && attachments.length === 0 ? [] : [{ kind: "message", text, quote, attachments, bundleId }];
-  if (!rights.isAuthorized || message.forwarded) return { work: turnFor(text) };
+    isBlank(text) && attachments.length === 0
+      ? []
+      : [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
+  if (!rights.isAuthorized || forwarded) return { work: turnFor(text) };
 
   const find = (name: string) => parts.registry.findDirective(name);
   const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope });

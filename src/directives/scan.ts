@@ -6,7 +6,7 @@ const GAP = `(?:[^\\S\\r\\n]|[${MARKS}])`;
 const END = "(?![^])";
 
 const NAME = `(?<!\\S)[${MARKS}]*(?<prefix>[/／!])(?<name>[a-z]\\w*)(?:@(?<bot>[\\w.-]+))?`;
-const SEPARATOR = `${GAP}*[:：]${GAP}*|${GAP}+|(?=[\\r\\n]|${END})|[.。](?=\\s*${END})`;
+const SEPARATOR = `${GAP}*[:：]${GAP}*|${GAP}+|(?=[\\r\\n]|${END})|[.。!?؟]{1,3}(?=\\s*${END})`;
 const QUOTE = "^[ \\t]*(?:>>> [^]*|>.*)";
 const SCANNER = new RegExp(`(?<code>${CODE_MARK})|${QUOTE}|${NAME}(?=(?<separator>${SEPARATOR}))`, "gim");
 

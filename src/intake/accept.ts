@@ -3,7 +3,7 @@ import type { Account } from "../channel/account.js";
 import { moveCursor } from "../channel/cursors.js";
 import type { Outcome, Request } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
-import { addToOutbox, notice } from "../outbox/outbox.js";
+import { addToOutbox, dropUnsentBubbles, notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { DAY_MS } from "../runtime/time.js";
 import { addToInbox, type Origin } from "../sessions/inbox.js";
@@ -28,9 +28,10 @@ export async function accept(
   const settings = request.settings.with(inlineEdits);
   const acceptedAtMs = Date.now();
 
-  // The parts of a bundle must not interrupt each other.
+  // Whoever may not /stop may not interrupt, and the parts of a bundle must not interrupt each other.
+  const mayInterrupt = (request.rights.isAuthorized || conversation.kind === "direct") && !message.bundleId;
   const interrupts =
-    settings.get(queueMode) === "interrupt" && work.some((item) => item.kind === "message" && !item.bundleId);
+    mayInterrupt && settings.get(queueMode) === "interrupt" && work.some(({ kind }) => kind === "message");
   const counter = stop ? "stops" : interrupts ? "interrupts" : undefined;
   const cancellations: Cancellations = { stops: session.stops, interrupts: session.interrupts };
   if (counter) cancellations[counter] += 1;
@@ -63,6 +64,7 @@ export async function accept(
       work.map((item) => ({ ...item, ...origin })),
     ),
     ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : []),
+    ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
     ...(movesCursor ? moveCursor(account.key, message, acceptedAtMs) : []),
   ];
   const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });

@@ -2,6 +2,7 @@ import { type Account, personId } from "../channel/account.js";
 import type { InboundMessage, Receipt } from "../channel/messages.js";
 import type { Request } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
+import { logFault } from "../logging/logger.js";
 import { readHead } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { pause } from "../runtime/time.js";
@@ -68,7 +69,11 @@ async function take(
     space: admission.inWorkspace ? null : spaceName(route.peerKey),
     settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
   };
-  const outcome = await interpret(request);
+  // A message that fails here would fail at each redelivery too, and hold up everything behind it.
+  const outcome = await interpret(request).catch((error) => {
+    logFault(parts.log, error, "answering a command");
+    return { reply: texts.failure.internal };
+  });
   if (!outcome) return refused;
 
   await accept(parts, { account, request, locale, movesCursor }, outcome);

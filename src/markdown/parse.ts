@@ -1,5 +1,6 @@
 import { decodeHTMLStrict } from "entities/decode";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { lex } from "./lexer.js";
 import { plainText, type RichText, renderPlainText } from "./rich-text.js";
 import { layOutTable } from "./table.js";
 import { RichTextWriter } from "./writer.js";
@@ -11,7 +12,7 @@ const LINKABLE = /^(https?:\/\/|mailto:)\S{1,1000}$/i;
 export function parseMarkdown(markdown: string): RichText {
   const out = new RichTextWriter();
   try {
-    writeBlocks(out, Lexer.lex(markdown, { gfm: true }), 2);
+    writeBlocks(out, lex(markdown), 2);
   } catch {
     // Nested deeply enough, Markdown overflows the stack. The text must still arrive.
     return plainText(markdown);
@@ -19,7 +20,7 @@ export function parseMarkdown(markdown: string): RichText {
   return out.finish();
 }
 
-/** Without extensions the lexer makes only its own kinds of token, which its types cannot know. */
+/** Our extensions make only the lexer's own kinds of token, which its types cannot know. */
 function own(tokens: Token[]): MarkedToken[] {
   return tokens.filter((_token): _token is MarkedToken => true);
 }
@@ -65,14 +66,16 @@ function writeBlock(out: RichTextWriter, token: MarkedToken): void {
   }
 }
 
-function writeList(out: RichTextWriter, { items, ordered, start, loose }: Tokens.List): void {
+function writeList(out: RichTextWriter, { items, ordered, loose }: Tokens.List): void {
   const lineBreaks = loose ? 2 : 1;
+  // Numbers can be facts, such as years or ranks. Only a list that is all ones asks to be counted.
+  const written = items.map(({ raw }) => /\d+/.exec(raw)?.[0] ?? "");
+  const numbers = written.every((number) => number === "1") ? written.map((_, i) => i + 1) : written;
+
   items.forEach((item, i) => {
     const box = item.task ? (item.checked ? "☑ " : "☐ ") : "";
     if (i > 0) out.separate(lineBreaks);
-    out.listItem(ordered ? `${Number(start) + i}. ${box}` : box || "• ", () =>
-      writeBlocks(out, item.tokens, lineBreaks),
-    );
+    out.listItem(ordered ? `${numbers[i]}. ${box}` : box || "• ", () => writeBlocks(out, item.tokens, lineBreaks));
   });
 }
 
@@ -85,7 +88,9 @@ function writeTable(out: RichTextWriter, { header, rows, align, raw }: Tokens.Ta
       .split(/(?<!\\)\|/).length;
   const overflows = raw.split("\n").some((line) => cellsIn(line) > header.length);
 
-  const cells = [header, ...rows].map((row) => row.map(({ tokens }) => renderPlainText(parseInline(tokens))));
+  const cells = [header, ...rows].map((row) =>
+    row.map(({ tokens }) => renderPlainText(parseInline(tokens)).replace(/<br ?\/?>/gi, " ")),
+  );
   out.styled({ kind: "pre" }, () => out.writeVerbatim(overflows ? raw.trimEnd() : layOutTable(cells, align)));
 }
 
@@ -104,7 +109,7 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
         out.write(token.escaped ? token.raw : decodeEntities(token.raw));
         break;
       case "escape":
-        out.write(token.text);
+        out.write(isInPath(token, tokens[i - 1]?.raw ?? "", tokens[i + 1]?.raw ?? "") ? token.raw : token.text);
         break;
       case "br":
         out.write("\n");
@@ -130,13 +135,19 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
   });
 }
 
+/** In `C:\Users\me\.ssh` and `\\server` a backslash is not an escape. */
+function isInPath({ text }: Tokens.Escape, before: string, after: string): boolean {
+  const continuesPath = /(?:\\\w[^\s\\]*|\b[A-Z]:)$/.test(before.slice(-100));
+  return continuesPath || (text === "\\" && /^\w/.test(after));
+}
+
 /** CommonMark sees emphasis in `2*3*4`, `x**2 + y**2`, `src/*.ts,lib/*.ts`, `__init__` and `a~b~c`. People do not. */
 function isNotEmphasis({ raw }: Tokens.Em | Tokens.Strong | Tokens.Del, before: string, after: string): boolean {
   if (raw.startsWith("~")) return !raw.startsWith("~~");
-  if (raw.startsWith("_")) return /^__[a-z][a-z\d_]*__$/.test(raw);
+  if (raw.startsWith("_")) return /^__[a-z]\w*__$/i.test(raw);
 
   const [previous, next] = [before.slice(-1), after.slice(0, 1)];
-  const joinsOperands = /[A-Za-z\d)\]]/.test(previous) && /[A-Za-z\d([]/.test(next);
+  const joinsOperands = /[A-Za-z\p{N})\]]/u.test(previous) && /[A-Za-z\p{N}([]/u.test(next);
   return joinsOperands || /^\*+[./].*\/\*+$/.test(raw);
 }
 

@@ -16,7 +16,7 @@ export function layOut({ text, markdown, code, footer }: Omit<Reply, "kind">, fo
   ]);
 
   const { maxLength, fits = (piece) => format.render(piece).length <= maxLength } = format;
-  return splitRichText(content, { maxLength, fits });
+  return splitRichText({ ...content, text: content.text.toWellFormed() }, { maxLength, fits });
 }
 
 /** For when a platform refuses the markup. Addresses that were behind links can make the text longer. */

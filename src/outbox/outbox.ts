@@ -16,6 +16,7 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
 
 export interface OutboxItem extends Reply {
   id: string;
+  atMs: number;
   conversation: Conversation;
 }
 
@@ -30,63 +31,86 @@ const UNDELIVERED = "undelivered";
 
 export const notice = (text: string): Reply => ({ kind: "notice", text });
 
-/** One queue per chat, as that is what platforms order and rate-limit by. */
-const logOf = (account: string, conversationId: string) => keyOf("outbox", account, conversationId);
-const cursorOf = (account: string, conversationId: string) => keyOf("outbox-cursor", account, conversationId);
-const waitingOn = (account: string) => keyOf("outboxes", account);
+/**
+ * A chat is what platforms order and rate-limit by. Each has two queues, so that the answer to a directive or a command
+ * need not wait behind a turn's tool bubbles.
+ */
+const LANES = ["turns", "commands"] as const;
+type Lane = (typeof LANES)[number];
+
+const logOf = (account: string, chat: string, lane: Lane) => keyOf("outbox", account, chat, lane);
+const waitingOn = (account: string, lane: Lane) => keyOf("outboxes", account, lane);
+const cursorOf = (account: string, chat: string) => keyOf("outbox-cursor", account, chat);
+const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);
 
 export function addToOutbox({ account, conversation }: Address, replies: readonly Reply[]): Change[] {
   if (replies.length === 0) return [];
-  const items = replies.map((reply): OutboxItem => ({ ...reply, id: randomUUID(), conversation }));
+  const atMs = Date.now();
+  const lane = replies.some(({ causeId }) => causeId) ? "commands" : "turns";
+  const items = replies.map((reply): OutboxItem => ({ ...reply, id: randomUUID(), atMs, conversation }));
   return [
-    appendTo(logOf(account, conversation.id), items),
-    { op: "index", index: waitingOn(account), member: conversation.id, score: Date.now() },
+    appendTo(logOf(account, conversation.id, lane), items),
+    { op: "index", index: waitingOn(account, lane), member: conversation.id, score: atMs },
   ];
 }
 
-export function waitingConversations(store: Store, account: string): Promise<string[]> {
-  return store.members(waitingOn(account));
+export function dropUnsentBubbles({ account, conversation }: Address, atMs: number): Change {
+  return {
+    op: "set",
+    record: cursorOf(account, conversation.id),
+    fields: { [stoppedField(conversation)]: String(atMs) },
+  };
+}
+
+export async function waitingConversations(store: Store, account: string): Promise<string[]> {
+  return (await Promise.all(LANES.map((lane) => store.members(waitingOn(account, lane))))).flat();
 }
 
 export function listUndelivered(store: Store): Promise<Undelivered[]> {
   return readLog(store, UNDELIVERED);
 }
 
-/** The oldest message in a chat's outbox. Its commits fail if another process has moved on in the meantime. */
+/** The next message of a chat's outbox. Its commits fail if another process has moved on in the meantime. */
 export interface OutboxHead {
   item: OutboxItem;
   piecesSent: number;
-  /** Whether there was nothing behind it when it was read. */
+  /** A tool bubble of a turn that has since been stopped. */
+  isStale: boolean;
+  /** Whether there was nothing else when it was read. */
   isLast: boolean;
   markSent(pieces: number): Promise<boolean>;
   /** With a `refusal`, the message is kept for the operator to see. */
   remove(refusal?: string): Promise<boolean>;
 }
 
-export async function readHead(store: Store, account: string, conversationId: string): Promise<OutboxHead | undefined> {
-  const [log, record] = [logOf(account, conversationId), cursorOf(account, conversationId)];
-  const [fields, [item, following]] = await Promise.all([
-    store.get(record),
-    readLog<OutboxItem>(store, log, { limit: 2 }),
-  ]);
+export async function readHead(store: Store, account: string, chat: string): Promise<OutboxHead | undefined> {
+  const record = cursorOf(account, chat);
+  const peek = (lane: Lane) => readLog<OutboxItem>(store, logOf(account, chat, lane), { limit: 2 });
+  const [fields, turns, commands] = await Promise.all([store.get(record), peek("turns"), peek("commands")]);
+
+  const [ofTurn, ofCommand] = [turns[0], commands[0]];
+  const turnGoesFirst = ofTurn && (!ofCommand || (ofTurn.kind !== "tool" && ofTurn.atMs < ofCommand.atMs));
+  const [lane, item] = turnGoesFirst ? (["turns", ofTurn] as const) : (["commands", ofCommand] as const);
   if (!item) return undefined;
 
-  let cursor = fields.at ?? null;
+  const log = logOf(account, chat, lane);
+  let cursor = fields[lane] ?? null;
   const advance = (mark: string, changes: Change[] = []) => {
-    const guards = [{ record, field: "at", equals: cursor }];
+    const guards = [{ record, field: lane, equals: cursor }];
     cursor = `${item.id} ${mark}`;
-    return store.commit({ guards, changes: [{ op: "set", record, fields: { at: cursor } }, ...changes] });
+    return store.commit({ guards, changes: [{ op: "set", record, fields: { [lane]: cursor } }, ...changes] });
   };
 
   return {
     item,
     piecesSent: cursor?.startsWith(item.id) ? Number(cursor.slice(item.id.length)) : 0,
-    isLast: !following,
+    isStale: item.kind === "tool" && item.atMs < Number(fields[stoppedField(item.conversation)] ?? 0),
+    isLast: turns.length + commands.length === 1,
     markSent: (pieces) => advance(String(pieces)),
     remove: (reason) =>
       advance("done", [
         { op: "shift", log, count: 1 },
-        { op: "unindex", index: waitingOn(account), member: conversationId, ifEmpty: log },
+        { op: "unindex", index: waitingOn(account, lane), member: chat, ifEmpty: log },
         ...(reason ? [appendTo(UNDELIVERED, [{ atMs: Date.now(), account, reason, item } satisfies Undelivered])] : []),
       ]),
   };

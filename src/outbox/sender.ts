@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Store } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
 import type { Conversation, OutboundMessage } from "../channel/messages.js";
@@ -27,6 +28,7 @@ export class Sender {
   readonly #outage: OutageLog;
   readonly #drafts: Drafts;
   readonly #live: LiveSignals;
+  readonly #finishing = new AbortController();
   readonly #chats = new KeyedRunner((conversationId) => this.#flush(conversationId));
 
   /** Sends until the signal aborts. What is left stays in the outbox. */
@@ -41,6 +43,8 @@ export class Sender {
     this.#store = store;
     this.#log = log;
     this.#signal = signal;
+    setMaxListeners(0, this.#finishing.signal);
+    signal.addEventListener("abort", () => this.#finishing.abort());
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
     this.#outage = new OutageLog(log, "sending");
     this.#drafts = new Drafts(account, { store, log }, signal);
@@ -61,6 +65,12 @@ export class Sender {
     }
   }
 
+  /** Starts no more sends, and resolves once those under way have their receipts, so that none is repeated. */
+  finish(): Promise<void> {
+    this.#finishing.abort();
+    return this.idle();
+  }
+
   async idle(): Promise<void> {
     await this.#chats.idle();
     await this.#drafts.idle();
@@ -73,19 +83,20 @@ export class Sender {
 
   async #flush(conversationId: string): Promise<void> {
     try {
-      while (!this.#signal.aborted) {
+      while (!this.#finishing.signal.aborted) {
         const head = await readHead(this.#store, this.#account.key, conversationId);
         if (!head) return;
         this.#live.cancel(conversationId);
         if ((await this.#deliver(head)) && head.isLast) return;
       }
     } catch (error) {
-      if (!this.#signal.aborted) logFault(this.#log, error, "sending");
+      if (!this.#finishing.signal.aborted) logFault(this.#log, error, "sending");
     }
   }
 
   /** Resolves with `false` if another process has taken over the message. */
-  async #deliver({ item, piecesSent, markSent, remove }: OutboxHead): Promise<boolean> {
+  async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
+    if (isStale) return remove();
     const { format, commandPrefix } = this.#account.channel;
     const pieces = layOut(withCommandPrefix(item, commandPrefix), format);
     try {
@@ -172,8 +183,8 @@ export class Sender {
   }
 
   async #wait(delayMs: number): Promise<void> {
-    if (delayMs > 0) await pause(delayMs, this.#signal);
-    this.#signal.throwIfAborted();
+    if (delayMs > 0) await pause(delayMs, this.#finishing.signal);
+    this.#finishing.signal.throwIfAborted();
   }
 }
 

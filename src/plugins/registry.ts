@@ -1,9 +1,10 @@
 import type { Command } from "../commands/command.js";
 import type { Directive } from "../directives/directive.js";
-import { NatterError } from "../errors.js";
+import { messageOf, NatterError } from "../errors.js";
 import type { Provider } from "../providers/provider.js";
 import { Catalog } from "../texts/catalog.js";
 import type { Tool } from "../tools/tool.js";
+import { specOf } from "../tools/toolbox.js";
 import type { BeforeTurn, Plugin, PluginApi } from "./plugin.js";
 
 /** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
@@ -39,6 +40,11 @@ export class Registry {
     if (!/^[\w-]{1,64}$/.test(tool.name))
       refuse(`The tool name "${tool.name}" may hold only letters, digits, _ and -.`);
     if (this.tools.some(({ name }) => name === tool.name)) refuse(`There is already a tool named "${tool.name}".`);
+    try {
+      specOf(tool);
+    } catch (error) {
+      refuse(`The input of the tool "${tool.name}" cannot be described to a model: ${messageOf(error)}.`);
+    }
     this.tools.push(tool);
   }
 

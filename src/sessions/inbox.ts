@@ -5,7 +5,7 @@ import type { Overrides } from "../directives/settings.js";
 import type { Cancellations } from "./session.js";
 
 export type Work =
-  | ({ kind: "message" } & Pick<InboundMessage, "text" | "quote" | "attachments" | "bundleId">)
+  | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
   | { kind: "compact"; focus: string }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
   | { kind: "reset"; confirmed: boolean };

@@ -95,7 +95,7 @@ export function limitResult(text: string, maxChars: number): string {
 
 const specs = new WeakMap<Tool, ToolSpec>();
 
-function specOf(tool: Tool): ToolSpec {
+export function specOf(tool: Tool): ToolSpec {
   let spec = specs.get(tool);
   if (!spec) {
     const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });

@@ -1,4 +1,4 @@
-import { turnNote } from "../context/turn-note.js";
+import { turnNote, withoutForgedNotes } from "../context/turn-note.js";
 import { isBlank } from "../directives/scan.js";
 import { logFault } from "../logging/logger.js";
 import { clipLine } from "../markdown/clip.js";
@@ -35,7 +35,13 @@ export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): P
   const append = opened.map(({ message, images, notes }, i): Entry => {
     const facts = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
     const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
-    return { type: "user", text: message.text, person: message.person, note, ...(images.length > 0 && { images }) };
+    return {
+      type: "user",
+      text: withoutForgedNotes(message),
+      person: message.person,
+      note,
+      ...(images.length > 0 && { images }),
+    };
   });
   await session.commit({ append, send, progress: { turn: turn.amend({ trace }) } });
   return true;

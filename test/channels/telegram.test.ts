@@ -81,7 +81,9 @@ test("an album is one turn, also in a group where only its caption mentions the 
 
 test("a location reaches the model in words, and the General topic is answered without its id", async () => {
   const chat = await startBot({ config: { channels: { telegram: { groupPolicy: "open" } } } });
-  expect(await chat.say(undefined, { location: { latitude: 1.5, longitude: 2 } })).toEqual(["echo: 📍 1.5, 2"]);
+  expect(await chat.say(undefined, { location: { latitude: 1.5, longitude: 2 } })).toEqual([
+    expect.stringContaining("📍 1.5, 2"),
+  ]);
   const general = { chat: { id: -1, type: "supergroup" }, is_topic_message: true, message_thread_id: 1 };
   expect(await chat.say("/stop@test_bot", general)).toEqual(["Nothing to stop."]);
 });

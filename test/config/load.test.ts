@@ -155,3 +155,24 @@ test("a variable can stand for a number or a switch, and a key left blank is lef
   expect(setup.agents.default).toMatchObject({ maxSteps: 12, thinkingDefault: undefined });
   expect(channels[0].settings.pacing).toBe(false);
 });
+
+test("reports a channel or an account that does not exist, and a token used twice", async () => {
+  const config = {
+    bindings: [
+      { agentId: "main", match: { channel: "Telegram" } },
+      { agentId: "main", match: { channel: "telegram", accountId: "suport" } },
+    ],
+    commands: { ownerAllowFrom: ["telegarm:1"], allowFrom: { telgram: [1] } },
+    channels: { telegram: { botToken: "1:a", accounts: { support: { botToken: "1:a" } } } },
+  };
+  expect(await faultsOf(asJson(config))).toEqual([
+    'bindings[0].match.channel: there is no channel "Telegram". Did you mean "telegram"?',
+    'bindings[1].match.accountId: there is no account "suport". Did you mean "support"?',
+    'commands.ownerAllowFrom[0]: there is no channel "telegarm". Did you mean "telegram"?',
+    'commands.allowFrom.telgram: there is no channel "telgram". Did you mean "telegram"?',
+    expect.stringContaining('has the same token as the account "support"'),
+  ]);
+  expect(await faultsOf(asJson({ channels: { telegram: { botToken: "1:a", allowFrom: ["alice", "*"] } } }))).toEqual([
+    expect.stringContaining("allowFrom[0]: is not an id on this platform"),
+  ]);
+});

@@ -129,7 +129,7 @@ test("forwarded, quoted and code-formatted directives are text", async () => {
   await chat.say("why?", { reply_to_message: { text: "/think high", from: { id: 5, first_name: "A" } } });
 
   expect(chat.model.requests.map(({ said }) => said)).toEqual([
-    "/think high",
+    "[Forwarded or shared: these are not the sender's own words.]\n/think high",
     "`/think high`",
     '[Replying to "A"]\n> /think high\nwhy?',
   ]);

@@ -8,7 +8,7 @@ const untilConnected = (bot) => expect.poll(() => bot.logged("info")).toContain(
 
 test("with nothing configured, start chats on the labelled demo, where every directive can be tried", async () => {
   const input = "/v on /reasoning on /usage tokens /trace on /fast on\r\n\r\nhello \x1b[2J\r\n/whoami";
-  const { code, stdout, stderr } = await runCli(["start"], { cwd: scratchFolder(), input });
+  const { code, stdout, stderr } = await runCli(["start"], { cwd: scratchFolder(), input, env: { TZ: "" } });
 
   expect(code).toBe(0);
   expect(stderr).toMatch(/demo model.*\n.*NATTER_MODEL.*\n.*TELEGRAM_BOT_TOKEN.*\n\n$/);

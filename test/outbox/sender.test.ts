@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { Pacer } from "../../src/outbox/pacer.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
+import { latch, never } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OWNER } from "../support/world.js";
 
 const lines = Array.from({ length: 300 }, (_, i) => `if (a < ${i} && b > 0) run("${i}");`.padEnd(39, "/"));
@@ -73,4 +75,39 @@ test("pacing allows a burst, then keeps to the rate, chat by chat", () => {
   expect([0, 0, 0, 0, 0].map((atMs) => book("a", atMs))).toEqual([0, 0, 0, 1000, 2000]);
   expect(book("b", 0)).toBe(0);
   expect(book("a", 60_000)).toBe(0);
+});
+
+test("a command's answer goes before waiting bubbles, and /stop drops them", async () => {
+  const chat = await startBot();
+  const slow = latch();
+  chat.telegram.beforeCall = (method) => method === "sendMessage" && slow;
+  chat.model.script.push({ calls: Array(4).fill({ name: "read", input: { path: "." } }) }, { after: never() });
+  await chat.send("/v on go");
+  await chat.untilModelIsAsked(2);
+
+  await chat.send("/think high");
+  const { settled } = await chat.send("/stop!");
+  slow.open();
+  await settled();
+  expect(chat.shown()).toEqual(["📖 Read: .", "Thinking level set to high.", "Stopped."]);
+});
+
+test("a clean stop in the middle of a long reply repeats nothing", async () => {
+  const chat = await startBot();
+  const pieces = Array.from({ length: 12 }, (_, i) => `${i} `.repeat(1300).trim());
+  chat.telegram.beforeCall = (method) => method === "sendMessage" && sleep(200);
+  chat.model.script.push({ text: pieces.join("\n\n") });
+  await chat.send("go");
+  await expect.poll(() => chat.shown().length).toBeGreaterThan(0);
+
+  await chat.restart();
+  await chat.say("/stop");
+  expect(chat.shown()).toEqual([...pieces, "Nothing to stop."]);
+});
+
+test("a preview is paced so that it always leaves room for a real message", () => {
+  const pacer = new Pacer({ group: { perSecond: 1, burst: 3 } });
+  const group = { id: "g", kind: "group" };
+  expect([0, 0, 0].map((atMs) => pacer.bookPreview(group, atMs))).toEqual([true, true, false]);
+  expect(pacer.bookInChat(group, 0)).toBe(0);
 });

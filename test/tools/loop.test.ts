@@ -89,3 +89,8 @@ test("a sender is offered, and can run, only their own tools", async () => {
   expect(offered()).not.toContain("admin");
   expect(results(chat)).toEqual([expect.stringContaining('There is no tool "admin"')]);
 });
+
+test("a tool that cannot be described to a model is refused by name, before the bot starts", async () => {
+  const tools = [tool("remind", () => "", { input: z.object({ when: z.coerce.date() }) })];
+  await expect(startBot({ tools })).rejects.toThrow(/the tool "remind" cannot be described/);
+});

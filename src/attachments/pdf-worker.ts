@@ -1,0 +1,12 @@
+import { parentPort, workerData } from "node:worker_threads";
+import { getDocumentProxy } from "unpdf";
+
+const { bytes, maxChars }: { bytes: Uint8Array; maxChars: number } = workerData;
+const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
+
+let text = "";
+for (let number = 1; number <= pdf.numPages && text.length <= maxChars; number += 1) {
+  const { items } = await (await pdf.getPage(number)).getTextContent();
+  text += `${items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("")}\n\n`;
+}
+parentPort?.postMessage(text.trim());
