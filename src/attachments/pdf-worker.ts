@@ -6,7 +6,7 @@ const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
 
 let text = "";
 for (let number = 1; number <= pdf.numPages && text.length <= maxChars; number += 1) {
-  const { items } = await (await pdf.getPage(number)).getTextContent();
-  text += `${items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("")}\n\n`;
+  const { items }: { items: { str?: string; hasEOL?: boolean }[] } = await (await pdf.getPage(number)).getTextContent();
+  text += `${items.map(({ str = "", hasEOL }) => (hasEOL ? `${str}\n` : str)).join("")}\n\n`;
 }
 parentPort?.postMessage(text.trim());
