@@ -1,4 +1,5 @@
 import { fast, queue, reasoning, think, trace, verbose } from "../directives/builtin.js";
+import { runtimeOf } from "../providers/runtimes/routing.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";
 import { formatFill, formatPercent, formatTokens } from "../usage/format.js";
@@ -11,12 +12,12 @@ const FAST_BADGES = { on: " · Fast", auto: " · Fast:auto", off: "" };
 export const status: Command = {
   name: "status",
   async run(request) {
-    const { session, settings, texts } = request;
+    const { parts, session, settings, texts } = request;
     const { compactions, lastReply } = session.progress;
     const { running, waiting } = await queuedWork(request);
 
     const lines = [
-      texts.status.model(settings.scope.model.ref, "embedded"),
+      texts.status.model(settings.scope.model.ref, runtimeOf(parts.config, settings.scope.model.ref)),
       texts.status.context(describeContext(request), compactions),
       ...describeLastReply(request),
       texts.status.levels(settings.shown(think), settings.shown(verbose), settings.shown(reasoning)) +

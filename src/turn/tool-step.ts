@@ -44,7 +44,7 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<void> {
 }
 
 /** Read afresh for each bubble: a `/verbose` sent since the message governs, even over one inside it. */
-async function bubbleStyle({ parts, session, settings, texts }: Turn): Promise<BubbleStyle> {
+export async function bubbleStyle({ parts, session, settings, texts }: Turn): Promise<BubbleStyle> {
   const { name } = verbose;
   const now = await loadSession(parts.store, session.key);
   const hasChanged = now.revisions[name] !== session.head.revisions[name];

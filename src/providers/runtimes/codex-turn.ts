@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { makeUsage } from "../../usage/usage.js";
+import type { ProgramEvent } from "./driver.js";
+import { programFailure } from "./failure.js";
+import type { ProgramTool } from "./host.js";
+
+const tokens = z.number().catch(0);
+const texts = z.array(z.string()).catch([]);
+const tool = { id: z.string(), status: z.string().default("completed") };
+
+const item = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("agentMessage"), text: z.string() }),
+  z.object({ type: z.literal("reasoning"), summary: texts, content: texts }),
+  z.object({
+    type: z.literal("commandExecution"),
+    ...tool,
+    command: z.string(),
+    aggregatedOutput: z.string().nullish(),
+  }),
+  z.object({
+    type: z.literal("fileChange"),
+    ...tool,
+    changes: z.array(z.object({ path: z.string(), diff: z.string() })),
+  }),
+  z.object({ type: z.literal("webSearch"), ...tool, query: z.string() }),
+  z.object({ type: z.literal("imageView"), ...tool, path: z.string() }),
+  z.object({ type: z.literal("collabAgentToolCall"), ...tool, tool: z.string(), prompt: z.string().nullish() }),
+  z.object({
+    type: z.literal("mcpToolCall"),
+    ...tool,
+    tool: z.string(),
+    arguments: z.looseObject({}).catch({}),
+    result: z.object({ content: z.array(z.object({ text: z.string().default("") })) }).nullish(),
+    error: z.object({ message: z.string() }).nullish(),
+  }),
+]);
+
+type Item = z.output<typeof item>;
+type ToolItem = Extract<Item, { id: string }>;
+
+const notice = <const Method extends string[], Shape extends z.ZodRawShape>(methods: Method, params: Shape) =>
+  z.object({ method: z.literal(methods), params: z.object({ threadId: z.string(), ...params }) });
+
+const notification = z.discriminatedUnion("method", [
+  notice(["item/started", "item/completed"], { item }),
+  notice(["item/agentMessage/delta"], { delta: z.string() }),
+  notice(["item/reasoning/summaryTextDelta", "item/reasoning/textDelta"], { delta: z.string() }),
+  notice(["item/reasoning/summaryPartAdded"], { summaryIndex: z.number() }),
+  notice(["thread/tokenUsage/updated"], {
+    turnId: z.string(),
+    tokenUsage: z.object({
+      total: z.object({ totalTokens: tokens }),
+      last: z.object({
+        inputTokens: tokens,
+        cachedInputTokens: tokens,
+        cacheWriteInputTokens: tokens,
+        outputTokens: tokens,
+      }),
+    }),
+  }),
+  notice(["turn/started", "turn/completed"], {
+    turn: z.object({
+      id: z.string(),
+      status: z.string(),
+      error: z.object({ message: z.string(), codexErrorInfo: z.unknown().optional() }).nullish(),
+    }),
+  }),
+]);
+
+/** Reads the app server's notifications for one turn of one thread. Sub-agents have threads of their own. */
+export class CodexTurn {
+  isComplete = false;
+  readonly #threadId: string;
+  #turnId: string | undefined;
+  #threadTokens: number | undefined;
+
+  constructor(threadId: string) {
+    this.#threadId = threadId;
+  }
+
+  read(message: unknown): ProgramEvent[] {
+    const read = notification.safeParse(message).data;
+    if (read?.params.threadId !== this.#threadId) return [];
+
+    switch (read.method) {
+      case "turn/started":
+      case "turn/completed": {
+        const { id, status, error } = read.params.turn;
+        this.#turnId = id;
+        this.isComplete = read.method === "turn/completed";
+        if (!this.isComplete || status === "completed") return [];
+        throw programFailure(error ? `${error.message} (${JSON.stringify(error.codexErrorInfo)})` : `turn ${status}`);
+      }
+      case "item/agentMessage/delta":
+        return [{ type: "delta", text: read.params.delta }];
+      case "item/reasoning/summaryTextDelta":
+      case "item/reasoning/textDelta":
+        return [{ type: "delta", reasoning: read.params.delta }];
+      case "item/reasoning/summaryPartAdded":
+        return read.params.summaryIndex > 0 ? [{ type: "delta", reasoning: "\n\n" }] : [];
+      case "item/started":
+        return "id" in read.params.item ? [toolStart(read.params.item)] : [];
+      case "item/completed":
+        return [completion(read.params.item)];
+      case "thread/tokenUsage/updated": {
+        // A resumed thread replays its last count, and a change in the rate limits repeats it.
+        const { total, last } = read.params.tokenUsage;
+        const isNew = read.params.turnId === this.#turnId && total.totalTokens !== this.#threadTokens;
+        this.#threadTokens = total.totalTokens;
+
+        const { cachedInputTokens: cacheRead, cacheWriteInputTokens: cacheWrite, outputTokens: output } = last;
+        const input = Math.max(0, last.inputTokens - cacheRead - cacheWrite);
+        return isNew ? [{ type: "usage", usage: makeUsage({ input, output, cacheRead, cacheWrite }) }] : [];
+      }
+    }
+  }
+}
+
+function toolStart(started: ToolItem): ProgramEvent {
+  const { name, input } = describe(started);
+  return { type: "tool_start", id: started.id, name, input };
+}
+
+function completion(done: Item): ProgramEvent {
+  if (done.type === "agentMessage") return { type: "passage", text: done.text };
+  if (done.type === "reasoning") return { type: "passage", reasoning: [...done.summary, ...done.content].join("\n\n") };
+  return { type: "tool_end", id: done.id, text: describe(done).output ?? "", failed: done.status !== "completed" };
+}
+
+function describe(call: ToolItem): ProgramTool & { output?: string | null } {
+  switch (call.type) {
+    case "commandExecution":
+      return { name: "shell", input: { command: call.command }, output: call.aggregatedOutput };
+    case "fileChange": {
+      const path = call.changes.map((change) => change.path).join(", ");
+      return { name: "edit", input: { path }, output: call.changes.map(({ diff }) => diff).join("\n") };
+    }
+    case "webSearch":
+      return { name: "web_search", input: { query: call.query } };
+    case "imageView":
+      return { name: "view_image", input: { path: call.path } };
+    case "collabAgentToolCall":
+      return { name: call.tool, input: { prompt: call.prompt } };
+    case "mcpToolCall": {
+      const output = call.error?.message ?? call.result?.content.map(({ text }) => text).join("\n");
+      return { name: call.tool, input: call.arguments, output };
+    }
+  }
+}

@@ -1,0 +1,130 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { z } from "zod";
+import { messageOf } from "../../errors.js";
+import { SECOND_MS, waitAtMost } from "../../runtime/time.js";
+import { ModelFailure } from "../failure.js";
+import type { Job, ProgramEvent } from "./driver.js";
+import type { ProgramId } from "./settings.js";
+
+const EXIT_GRACE_MS = 2 * SECOND_MS;
+const MAX_STDERR_CHARS = 500;
+
+/** What a program needs to find its tools, its login and the network. No key is among these. */
+const INHERITED = [
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TERM|TZ|LANG|LC_[A-Z]+|XDG_[A-Z]+_(HOME|DIRS?)|DBUS_SESSION_BUS_ADDRESS)$/,
+  /^(https?|all|no)_proxy$/i,
+  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/,
+  /^(CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|GOOGLE_CLOUD_(PROJECT|LOCATION))$/,
+];
+
+// Ends a process group once its own input closes, which happens however Natter lets go: even if Natter is killed.
+const WATCHDOG = 'read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kill -s KILL -- "-$1"';
+
+export interface Program {
+  /** Its standard output. Read it once. */
+  lines: AsyncIterable<string>;
+  write(text: string): void;
+  endInput(): void;
+  /** Once its output has ended: how it exited. `detail` holds the last of its standard error. */
+  exit(): Promise<{ status: number | null; detail: string }>;
+}
+
+export interface Launch {
+  program: ProgramId;
+  args: string[];
+  env?: Record<string, string>;
+  /** Variables to set to nothing, unless they have a value from elsewhere. */
+  blank?: string[];
+}
+
+/** Runs a program, with no shell, in a process group that ends when `converse` does or the job's signal aborts. */
+export async function* withProgram(
+  job: Job,
+  launch: Launch,
+  converse: (program: Program) => AsyncGenerator<ProgramEvent, void>,
+): AsyncGenerator<ProgramEvent, void> {
+  const { command, env: configured } = job.backends[launch.program];
+  const inherited = Object.entries(job.env).filter(([name]) => INHERITED.some((pattern) => pattern.test(name)));
+  const blank = (launch.blank ?? []).map((name) => [name, ""]);
+  const env = { ...Object.fromEntries([...blank, ...inherited]), ...configured, ...launch.env };
+
+  job.signal.throwIfAborted();
+  const child = spawn(command, launch.args, { cwd: job.workspace, env, detached: true });
+  await once(child, "spawn").catch((error) => {
+    const advice = `Install it, or set agents.defaults.cliBackends.${launch.program}.command to its full path.`;
+    throw new ModelFailure("program_missing", `cannot start ${command} (${messageOf(error)}). ${advice}`);
+  });
+
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "natter-watchdog", String(child.pid)], {
+    env: { PATH: "/usr/bin:/bin" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  watchdog.on("error", () => child.kill("SIGKILL")).unref();
+  const kill = () => void watchdog.stdin.destroy();
+
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (chunk) => {
+    stderr = (stderr + chunk).slice(-MAX_STDERR_CHARS);
+  });
+  // A program that exits without reading its input says why in its output.
+  child.stdin.on("error", () => {});
+  // What it left running would hold its output open.
+  child.on("exit", kill);
+  const closed = new Promise((resolve) => child.on("close", resolve));
+  const reader = createInterface({ input: child.stdout, crlfDelay: Number.POSITIVE_INFINITY });
+  const abort = () => {
+    kill();
+    reader.close();
+  };
+  job.signal.addEventListener("abort", abort);
+
+  try {
+    job.signal.throwIfAborted();
+    yield* converse({
+      lines: reader[Symbol.asyncIterator](),
+      write: (text) => void child.stdin.write(text),
+      endInput: () => void child.stdin.end(),
+      async exit() {
+        await waitAtMost(EXIT_GRACE_MS, closed);
+        const { exitCode: status, signalCode } = child;
+        return { status, detail: `${command} ended with ${signalCode ?? `status ${status}`}. ${stderr}` };
+      },
+    });
+    // It may still be writing its session to disk.
+    child.stdin.end();
+    await waitAtMost(EXIT_GRACE_MS, closed);
+  } finally {
+    job.signal.removeEventListener("abort", abort);
+    kill();
+  }
+}
+
+/** Instructions go in a private file, as arguments are limited in size and anyone on the machine can read them. */
+export async function* withInstructionsFile(
+  { instructions }: Job,
+  use: (file: string) => AsyncGenerator<ProgramEvent, void>,
+): AsyncGenerator<ProgramEvent, void> {
+  const folder = await mkdtemp(join(tmpdir(), "natter-"));
+  try {
+    const file = join(folder, "instructions.md");
+    await writeFile(file, instructions);
+    yield* use(file);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** `undefined` for whatever else a program prints: banners, and the kinds of event that Natter has no use for. */
+export function readJson<Value>(text: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.safeParse(JSON.parse(text)).data;
+  } catch {
+    return undefined;
+  }
+}

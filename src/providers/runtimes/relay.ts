@@ -1,0 +1,91 @@
+import type { Usage } from "../../usage/usage.js";
+import type { ModelReply, ModelRequest } from "../provider.js";
+import type { ProgramEvent } from "./driver.js";
+import type { ProgramHost } from "./host.js";
+
+const KINDS = ["text", "reasoning"] as const;
+
+// The id comes back as an argument, so it must not be able to pass for a flag.
+const SESSION_ID = /^\w[\w.:-]{0,199}$/;
+
+/** Passes one run's events on to the turn, and gathers the reply. */
+export class Relay {
+  /** Whether the program has said or done anything, after which its turn cannot be tried again. */
+  hasActed = false;
+  readonly #request: ModelRequest;
+  readonly #host: ProgramHost;
+  readonly #passages = { text: [] as string[], reasoning: [] as string[] };
+  /** What goes before the next delta of each kind. */
+  readonly #gaps = { text: "", reasoning: "" };
+  readonly #runningTools = new Map<string, Awaited<ReturnType<ProgramHost["showTool"]>>>();
+  #sessionId: string | undefined;
+  #usage: Usage | undefined;
+
+  constructor(request: ModelRequest, host: ProgramHost, sessionId: string | undefined) {
+    this.#request = request;
+    this.#host = host;
+    this.#sessionId = sessionId;
+  }
+
+  async take(event: ProgramEvent): Promise<void> {
+    this.#request.signal.throwIfAborted();
+    if (event.type !== "session" && event.type !== "usage" && !this.hasActed) await this.#begin();
+
+    switch (event.type) {
+      case "session":
+        if (SESSION_ID.test(event.id)) this.#sessionId = event.id;
+        break;
+      case "delta":
+        for (const kind of KINDS) this.#stream(kind, event[kind]);
+        break;
+      case "passage":
+        for (const kind of KINDS) this.#keep(kind, event[kind]);
+        break;
+      case "tool_start":
+        this.#runningTools.set(event.id, await this.#host.showTool(event));
+        break;
+      case "tool_end":
+        await this.#runningTools.get(event.id)?.(event);
+        this.#runningTools.delete(event.id);
+        break;
+      case "usage":
+        this.noteUsage();
+        this.#usage = event.usage;
+        break;
+    }
+  }
+
+  /** Records the latest usage now, as it will not go in a reply. */
+  noteUsage(): void {
+    if (this.#usage?.total) this.#host.noteUsage(this.#usage);
+    this.#usage = undefined;
+  }
+
+  async finish(): Promise<ModelReply> {
+    this.#request.signal.throwIfAborted();
+    if (!this.hasActed) await this.#begin();
+
+    const whole = (passages: string[]) => this.#host.maskSecrets(passages.join("\n\n"));
+    const { text, reasoning } = this.#passages;
+    return { text: whole(text), reasoning: whole(reasoning), toolCalls: [], usage: this.#usage, ending: "complete" };
+  }
+
+  /** The session is saved this early so that the turn after a stop or a crash knows what was done. */
+  async #begin(): Promise<void> {
+    this.hasActed = true;
+    this.#request.onDelta({});
+    await this.#host.saveSession(this.#sessionId);
+  }
+
+  #stream(kind: (typeof KINDS)[number], piece: string | undefined): void {
+    if (!piece) return;
+    this.#request.onDelta({ [kind]: this.#gaps[kind] + piece });
+    this.#gaps[kind] = "";
+  }
+
+  #keep(kind: (typeof KINDS)[number], passage: string | undefined): void {
+    if (!passage?.trim()) return;
+    this.#passages[kind].push(passage);
+    this.#gaps[kind] = "\n\n";
+  }
+}
