@@ -18,13 +18,14 @@ export async function chatWith(loaded: Loaded, flags: { fresh?: boolean }): Prom
     onEnd: () => void bot.stop(),
   });
 
-  // Routine log lines would break up the conversation.
-  const level = setup.config.logging.level === "info" ? "warn" : setup.config.logging.level;
-  const bot = assembleBot(
-    { ...setup, config: { ...setup.config, logging: { level } } },
-    { channels: [greeting(channel, loaded)] },
-  );
+  const bot = assembleBot(quieter(setup), { channels: [greeting(channel, loaded)] });
   await runUntilStopped(bot, flags);
+}
+
+/** Routine log lines would break up the conversation. */
+export function quieter(setup: Loaded["setup"]): Loaded["setup"] {
+  const level = setup.config.logging.level === "info" ? "warn" : setup.config.logging.level;
+  return { ...setup, config: { ...setup.config, logging: { level } } };
 }
 
 /** Greets once the chat is sure to start, and on standard error, so that piped output is the conversation alone. */

@@ -26,6 +26,14 @@ command(natter, "chat", "chat in the terminal, or answer the lines that are pipe
   .option(...FRESH)
   .action(async (flags) => (await import("./chat.js")).chat(flags));
 
+command(natter, "agent", "run one turn for a script, and print the answer")
+  .requiredOption("--message <text>", "what to say to the model")
+  .option("--thinking <level>", "one of the model's thinking levels")
+  .option("--model <model>", "a provider/model or an alias")
+  .option("--session-id <id>", "carry on the conversation of this name (default: a new one)")
+  .option("--json", "print the outcome as JSON")
+  .action(async (flags) => (await import("./agent.js")).agent(flags));
+
 const pairing = natter.command("pairing").description("let strangers in, or keep them out");
 command(pairing, "list", "show who is waiting and who is approved", { isDefault: true }).action(async (flags) =>
   (await import("./pairing.js")).list(flags),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { cliBackends } from "../providers/runtimes/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
@@ -65,6 +66,7 @@ export const configSchema = z.strictObject({
     defaults: section({
       ...agentSettings,
       models: z.record(z.string(), modelSettings).default({}),
+      cliBackends,
       userTimezone: timeZone.optional(),
       maxConcurrent: count.default(256),
       bootstrapMaxChars: count.default(20_000),

@@ -1,5 +1,6 @@
 import type { Channel } from "../channel/channel.js";
 import type { Setup } from "../parts.js";
+import { programSecrets } from "../providers/runtimes/settings.js";
 
 /** Every secret that a bot was configured with. */
 export function secretsOf({ config, models }: Setup, channels: readonly Channel[]): (string | undefined)[] {
@@ -12,6 +13,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
     ...Object.values(config.auth.profiles).flatMap(({ key, token }) => [key, token]),
     ...channels.flatMap(({ secrets = [] }) => secrets),
+    ...programSecrets(config),
     config.gateway.auth.token,
     redisPassword,
   ];

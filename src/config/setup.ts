@@ -7,6 +7,8 @@ import type { Plugin, PluginApi } from "../plugins/plugin.js";
 import { Registry } from "../plugins/registry.js";
 import { Models } from "../providers/models.js";
 import { VENDORS } from "../providers/profiles/vendors.js";
+import { runtimesPlugin } from "../providers/runtimes/index.js";
+import { runtimeFaults } from "../providers/runtimes/routing.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
 import { read } from "../tools/read.js";
 import { agentFaults, resolveAgents } from "./agents.js";
@@ -41,7 +43,7 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   let models: Models | undefined;
   const runtime = pluginRuntime(() => models);
   const registry = new Registry(BUILTIN_COMMANDS);
-  for (const plugin of [builtins, ...plugins]) registry.install(plugin, runtime);
+  for (const plugin of [builtins, runtimesPlugin(config, env), ...plugins]) registry.install(plugin, runtime);
 
   models = new Models(config, registry.providers, env);
   const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });
@@ -49,7 +51,7 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
 
   // A name that points into a section with faults of its own would be reported wrongly.
   if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
-  if (!unusable.has("agents")) faults.push(...agentFaults(config));
+  if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
   faults.push(...registryFaults(config, registry));
   if (faults.length > 0 || !agents) return { faults };
 

@@ -57,7 +57,7 @@ export async function summarize(
   return summary;
 }
 
-function asText(message: Message): string {
+export function asText(message: Message): string {
   if (message.role === "user") return `User: ${message.text}`;
   if (message.role === "tool") return `Result of ${message.name}: ${message.text}`;
   const calls = message.toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`);

@@ -10,6 +10,11 @@ export type FailureKind =
   | "no_credit"
   | "unknown_model"
   | "context_overflow"
+  | "owner_only"
+  | "program_missing"
+  | "program_signed_out"
+  | "program_limited"
+  | "program_failed"
   | "rejected";
 
 const RETRYABLE: readonly FailureKind[] = ["unreachable", "unavailable", "rate_limited", "cut_off"];

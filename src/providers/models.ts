@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.js";
 import { SECOND_MS } from "../runtime/time.js";
 import { compatibleProfile } from "./profiles/compatible.js";
 import type { CallModel, Endpoint, Model, ModelFacts, Provider } from "./provider.js";
+import { runtimeOf, servingProvider } from "./runtimes/routing.js";
 import { type ThinkingPolicy, withDefault } from "./thinking.js";
 import { wireFor } from "./wire/index.js";
 
@@ -71,20 +72,24 @@ export class Models {
     return undefined;
   }
 
-  thinkingPolicy({ provider, model, agentRuntime = "embedded", catalog }: ThinkingQuery): ThinkingPolicy {
+  thinkingPolicy({ provider, model, agentRuntime, catalog }: ThinkingQuery): ThinkingPolicy {
+    agentRuntime ??= runtimeOf(this.#config, `${provider}/${model}`);
     const given = catalog?.find((entry) => entry.provider === provider && entry.id === model);
     const facts = mergeFacts(this.#facts(provider, model), given);
     const context = { provider, modelId: model, agentRuntime, reasoning: facts.reasoning, compat: facts.compat };
-    return withDefault(this.#providers.get(provider)?.resolveThinkingProfile?.(context) ?? compatibleProfile(facts));
+    return withDefault(
+      this.#serving(provider, model, agentRuntime)?.resolveThinkingProfile?.(context) ?? compatibleProfile(facts),
+    );
   }
 
   #add(provider: Provider, id: string): Model {
     const ref = `${provider.id}/${id}`;
     const facts = this.#facts(provider.id, id);
     const { alias, params = {} } = this.#config.agents.defaults.models[ref] ?? {};
+    const serving = this.#serving(provider.id, id) ?? provider;
     const model: Model = {
       ...facts,
-      ...this.#connect(provider),
+      ...this.#connect(serving),
       ref,
       provider: provider.id,
       id,
@@ -93,7 +98,7 @@ export class Models {
       name: facts.name ?? id,
       contextWindow: facts.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
       thinking: this.thinkingPolicy({ provider: provider.id, model: id }),
-      hasFastRoute: provider.hasFastRoute?.(id) ?? false,
+      hasFastRoute: serving.hasFastRoute?.(id) ?? false,
     };
 
     const rival = alias && this.find(alias);
@@ -105,9 +110,13 @@ export class Models {
     return model;
   }
 
+  #serving(provider: string, id: string, runtime: string = runtimeOf(this.#config, `${provider}/${id}`)) {
+    return this.#providers.get(servingProvider(provider, runtime));
+  }
+
   #facts(provider: string, id: string): ModelFacts {
     const configured = this.#config.models.providers[provider]?.models.find((model) => model.id === id);
-    return mergeFacts(this.#providers.get(provider)?.describeModel?.(id), configured);
+    return mergeFacts(this.#serving(provider, id)?.describeModel?.(id), configured);
   }
 
   #connect(provider: Provider): { endpoint: Endpoint; call: CallModel } {

@@ -1,4 +1,5 @@
 import type { Prices, Usage } from "../usage/usage.js";
+import type { ProgramHost } from "./runtimes/host.js";
 import type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./thinking.js";
 
 export const APIS = ["openai-completions"] as const;
@@ -117,6 +118,8 @@ export interface Prompt {
   system: string;
   messages: Message[];
   tools: ToolSpec[];
+  /** Only for a model that an installed program runs. */
+  host?: ProgramHost;
 }
 
 export interface ModelRequest extends Prompt {

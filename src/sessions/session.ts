@@ -21,6 +21,8 @@ export interface Checkpoint {
   alone?: boolean;
   /** Whether the first tool call that has no result has been started. */
   runningTool?: boolean;
+  /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
+  runningProgram?: boolean;
   trace?: string[];
 }
 
@@ -38,6 +40,8 @@ export interface Progress {
   /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */
   contextTokens?: number;
   lastReply?: LastReply;
+  /** An installed program's own session, which has been told the transcript from `historyStart` up to `told`. */
+  program?: { runtime: string; id: string; historyStart: number; told: number };
   turn?: Checkpoint;
 }
 

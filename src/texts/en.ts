@@ -187,6 +187,17 @@ export const en = {
     empty: "The model sent an empty answer. Please try again.",
     step_limit: "I stopped because this took more steps than one reply is allowed. Ask me to go on.",
     time_limit: "I stopped because this took longer than one reply is allowed. Ask me to go on.",
+    owner_only:
+      "This model works only in an owner's direct chat, so choose another with /model or tell the bot's owner.",
+    program_missing:
+      "I cannot start the program that runs this model, so the bot's owner needs to install it or set its path.",
+    program_signed_out: "The program that runs this model is not logged in, so the bot's owner needs to log in to it.",
+    program_limited: "The program that runs this model has reached its account's usage limit. Please try again later.",
+    program_failed: "The program that runs this model failed before it began. The bot's log says why.",
+    program_broke_off:
+      "The program that runs this model failed partway. It may have done some of the work, so I have not tried again.",
+    program_cut_short:
+      "I was restarted partway through that. Some of the work may be done, so I have not run it again.",
     set_aside: "Your message made me crash several times, so I have set it aside.",
     internal: "Something went wrong on my side. Please try again.",
   },

@@ -111,7 +111,7 @@ function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseS
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }
 
-function titleOf(name: string): string {
+export function titleOf(name: string): string {
   const words = clipLine(name.replace(/[_-]+/g, " "), 64) || "tool";
   return words.charAt(0).toUpperCase() + words.slice(1);
 }

@@ -3,6 +3,7 @@ import { logFault } from "../logging/logger.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { ModelFailure } from "../providers/failure.js";
+import { ProgramBrokeOff } from "../providers/runtimes/failure.js";
 import { withTimeLimit } from "../runtime/abort.js";
 import { type InboxEntry, type MessageEntry, readInbox } from "../sessions/inbox.js";
 import type { Checkpoint } from "../sessions/session.js";
@@ -51,6 +52,7 @@ function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
     const { session } = turn;
     const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
 
+    if (turn.checkpoint.runningProgram) return closeTurn(turn, { failure: "program_cut_short" });
     if (session.turnEntries.length === 0) await openTurn(turn, messages);
     else await session.commit({ progress: { turn: turn.checkpoint } });
 
@@ -103,5 +105,5 @@ function failureOf(error: unknown, { parts }: Turn): Failure {
   if (error instanceof OutOfTime) return "time_limit";
   if (error instanceof ModelFailure) return error.kind;
   logFault(parts.log, error, "running a turn");
-  return "internal";
+  return error instanceof ProgramBrokeOff ? "program_broke_off" : "internal";
 }

@@ -11,6 +11,7 @@ import type { Texts } from "../texts/catalog.js";
 import { callModel, type ModelCall } from "./call-model.js";
 import type { FencedSession } from "./fenced-session.js";
 import { LivePreview } from "./preview.js";
+import { hostFor, mayServe } from "./program-host.js";
 
 /** The settings that a message was sent under. */
 export function settingsOf({ config, models, agents }: Parts, { agentId, channelId, overrides }: Origin): Settings {
@@ -36,7 +37,9 @@ export class Turn {
   ) {
     const { channelId, locale, space } = session.head;
     const { agent } = settings.scope;
-    const fallbacks = agent.fallbacks.filter((model) => model !== settings.scope.model);
+    const fallbacks = agent.fallbacks.filter(
+      (model) => model !== settings.scope.model && mayServe(parts.config, model, session.head),
+    );
 
     this.parts = parts;
     this.session = session;
@@ -75,6 +78,7 @@ export class Turn {
     const { session, texts } = this;
     return callModel({
       ...call,
+      prompt: (model) => ({ ...call.prompt(model), host: hostFor(this, model, { isAside: !call.watch }) }),
       candidates: this.#candidates,
       turnStartedAtMs: this.#checkpoint.startedAtMs,
       signal: this.signal,

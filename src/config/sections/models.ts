@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { APIS, THINKING_FORMATS } from "../../providers/provider.js";
+import { agentRuntime } from "../../providers/runtimes/settings.js";
 import { choice, count, credential, httpUrl, section, text } from "../values.js";
 
 const price = z.number().nonnegative();
@@ -51,7 +52,11 @@ export const modelParams = z.strictObject({
 });
 
 /** An entry of `agents.defaults.models`. */
-export const modelSettings = section({ alias: text.optional(), params: modelParams.optional() });
+export const modelSettings = section({
+  alias: text.optional(),
+  params: modelParams.optional(),
+  agentRuntime: agentRuntime.optional(),
+});
 
 export const modelsSection = section({
   providers: z.record(z.string(), provider).default({}),
