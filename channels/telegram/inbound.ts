@@ -51,8 +51,8 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
     sender: senderOf(message),
     text,
     addressed: repliedTo?.from?.id === me.id || entities.some((entity) => mentions(entity, typed ?? "", me)),
-    // The words of a poll or a place are someone else's too.
-    forwarded: message.forward_origin !== undefined || typed === undefined,
+    forwarded: message.forward_origin !== undefined,
+    verbatim: typed === undefined,
     quote: quoted ? { text: quoted, senderName: repliedTo?.from && nameOf(repliedTo.from) } : undefined,
     attachments: [...attachments, ...quotedFiles],
     bundleId: message.media_group_id,

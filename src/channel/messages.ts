@@ -40,8 +40,10 @@ export interface InboundMessage {
   botName?: string;
   /** Whether it mentions the bot or replies to it. This matters only in groups. */
   addressed?: boolean;
-  /** A forwarded message is someone else's words, so it holds no directives. */
+  /** Someone else's words. The model is told so, and they are `verbatim`. */
   forwarded?: boolean;
+  /** For text that was not typed at the bot: nothing in it is a directive or a command. */
+  verbatim?: boolean;
   /** The message that this one replies to. */
   quote?: { text: string; senderName?: string };
   attachments?: Attachment[];

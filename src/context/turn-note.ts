@@ -23,7 +23,7 @@ export function turnNote(
 
   return [
     `[${facts.join(" | ")}]`,
-    ...(forwarded ? ["[Forwarded or shared: these are not the sender's own words.]"] : []),
+    ...(forwarded ? ["[Forwarded: these are not the sender's own words.]"] : []),
     ...directives.flatMap((directive) => directive.instruct?.(settings.get(directive)) ?? []),
     ...(quote
       ? [`[Replying to ${quoteName(quote.senderName)}]`, clip(quote.text, MAX_QUOTE_LENGTH).replace(/^/gm, "> ")]

@@ -15,7 +15,7 @@ export function interpretText({ message, addressing, parts, rights, settings, te
     isBlank(text) && attachments.length === 0
       ? []
       : [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
-  if (!rights.isAuthorized || forwarded) return { work: turnFor(text) };
+  if (!rights.isAuthorized || forwarded || message.verbatim) return { work: turnFor(text) };
 
   const find = (name: string) => parts.registry.findDirective(name);
   const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope });

@@ -8,7 +8,8 @@ import { interpretText } from "../directives/interpret.js";
  */
 export async function interpret(request: Request): Promise<Outcome | undefined> {
   const { message, addressing, parts, rights } = request;
-  const found = message.forwarded ? undefined : parseCommand(message.text, parts.registry.commands, addressing);
+  const found =
+    message.forwarded || message.verbatim ? undefined : parseCommand(message.text, parts.registry.commands, addressing);
 
   if (found && mayUse(found.command, request)) return found.command.run(request, found.argument);
   return message.native && !rights.isAuthorized ? undefined : interpretText(request, message.text);
