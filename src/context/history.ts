@@ -1,3 +1,4 @@
+import { readArguments } from "../providers/messages.js";
 import type { Image, Message, ToolCall } from "../providers/provider.js";
 import type { Entry } from "../sessions/transcript.js";
 
@@ -27,11 +28,17 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
   const compaction = entries.findLast((entry) => entry.type === "compaction");
   if (compaction) sayAsUser(`[Summary of the conversation so far]\n${compaction.summary}`);
 
-  for (const entry of withoutWithdrawn(entries)) {
+  const repairedAt = entries.findLastIndex((entry) => entry.type === "repair" && entry.provider === provider);
+  // A signature may cover all that came before it, which a summary replaces.
+  const signedFrom = Math.max(repairedAt, compaction ? entries.lastIndexOf(compaction) : -1);
+
+  for (const [position, entry] of withoutWithdrawn(entries).entries()) {
+    if (!entry) continue;
     if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`, entry.images);
     if (entry.type === "tool") {
       unanswered.shift();
-      messages.push({ role: "tool", callId: entry.callId, name: entry.name, text: entry.text, failed: entry.failed });
+      const { callId, name, text, failed, images } = entry;
+      messages.push({ role: "tool", callId, name, text, failed, images });
     }
     if (entry.type === "stopped") {
       closeCalls();
@@ -39,8 +46,15 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
     }
     if (entry.type === "assistant") {
       closeCalls();
-      const reasoning = entry.model.startsWith(`${provider}/`) ? entry.reasoning : undefined;
-      messages.push({ role: "assistant", text: entry.text, reasoning, toolCalls: entry.toolCalls.map(replayable) });
+      const isOwn = entry.model.startsWith(`${provider}/`);
+      messages.push({
+        role: "assistant",
+        model: entry.model,
+        text: entry.text,
+        toolCalls: entry.toolCalls.map(replayable),
+        reasoning: isOwn && position > repairedAt ? entry.reasoning : undefined,
+        replay: isOwn && position > signedFrom ? entry.replay : undefined,
+      });
       unanswered = [...entry.toolCalls];
     }
   }
@@ -48,18 +62,16 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
   return messages;
 }
 
-function withoutWithdrawn(entries: readonly Entry[]): Entry[] {
+/** Leaves gaps, so that each entry keeps its position. */
+function withoutWithdrawn(entries: readonly Entry[]): (Entry | undefined)[] {
   const shown: (Entry | undefined)[] = [...entries];
   for (const [position, entry] of entries.entries()) {
     if (entry.type === "withdrawn") shown.fill(undefined, Math.max(0, position - entry.count), position);
   }
-  return shown.filter((entry) => entry !== undefined);
+  return shown;
 }
 
 /** Many servers refuse a history in which a call's arguments are not a JSON object. */
 function replayable(call: ToolCall): ToolCall {
-  try {
-    if (call.arguments.trimStart().startsWith("{") && JSON.parse(call.arguments)) return call;
-  } catch {}
-  return { ...call, arguments: "{}" };
+  return readArguments(call.arguments) ? call : { ...call, arguments: "{}" };
 }

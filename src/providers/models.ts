@@ -1,14 +1,14 @@
 import type { Env } from "../config/environment.js";
 import { type ConfigFault, didYouMean } from "../config/faults.js";
 import type { Config } from "../config/schema.js";
-import { SECOND_MS } from "../runtime/time.js";
-import { compatibleProfile } from "./profiles/compatible.js";
-import type { CallModel, Endpoint, Model, ModelFacts, Provider } from "./provider.js";
+import { resolveEndpoint } from "./endpoint.js";
+import { API_PROFILES } from "./profiles/apis.js";
+import { mergeFacts } from "./profiles/families.js";
+import type { Api, CallModel, Endpoint, Model, ModelFacts, Provider } from "./provider.js";
 import { type ThinkingPolicy, withDefault } from "./thinking.js";
 import { wireFor } from "./wire/index.js";
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
-const DEFAULT_SILENCE_LIMIT_S = 180;
 
 export type ModelSections = Pick<Config, "models" | "agents" | "auth">;
 
@@ -75,16 +75,24 @@ export class Models {
     const given = catalog?.find((entry) => entry.provider === provider && entry.id === model);
     const facts = mergeFacts(this.#facts(provider, model), given);
     const context = { provider, modelId: model, agentRuntime, reasoning: facts.reasoning, compat: facts.compat };
-    return withDefault(this.#providers.get(provider)?.resolveThinkingProfile?.(context) ?? compatibleProfile(facts));
+    const own = this.#providers.get(provider)?.resolveThinkingProfile?.(context);
+    return withDefault(own ?? API_PROFILES[this.#api(provider)].resolveThinkingProfile(context));
   }
 
   #add(provider: Provider, id: string): Model {
     const ref = `${provider.id}/${id}`;
     const facts = this.#facts(provider.id, id);
     const { alias, params = {} } = this.#config.agents.defaults.models[ref] ?? {};
+    const connection = this.#connect(provider);
+    const api = this.#api(provider.id);
+    const fastRoute = provider.fastRoute?.({ modelId: id, api, baseUrl: connection.endpoint.baseUrl });
+    const fastModel = fastRoute?.on?.modelId;
     const model: Model = {
       ...facts,
-      ...this.#connect(provider),
+      ...connection,
+      api: provider.call ? undefined : api,
+      fastRoute,
+      fastCost: fastModel ? this.#facts(provider.id, fastModel).cost : undefined,
       ref,
       provider: provider.id,
       id,
@@ -93,7 +101,7 @@ export class Models {
       name: facts.name ?? id,
       contextWindow: facts.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
       thinking: this.thinkingPolicy({ provider: provider.id, model: id }),
-      hasFastRoute: provider.hasFastRoute?.(id) ?? false,
+      hasFastRoute: provider.hasFastRoute?.(id) ?? fastRoute !== undefined,
     };
 
     const rival = alias && this.find(alias);
@@ -107,44 +115,23 @@ export class Models {
 
   #facts(provider: string, id: string): ModelFacts {
     const configured = this.#config.models.providers[provider]?.models.find((model) => model.id === id);
-    return mergeFacts(this.#providers.get(provider)?.describeModel?.(id), configured);
+    const family = API_PROFILES[this.#api(provider)].describeModel?.(id);
+    return mergeFacts(family, this.#providers.get(provider)?.describeModel?.(id), configured);
+  }
+
+  #api(provider: string): Api {
+    return this.#config.models.providers[provider]?.api ?? this.#providers.get(provider)?.api ?? "openai-completions";
   }
 
   #connect(provider: Provider): { endpoint: Endpoint; call: CallModel } {
     const known = this.#connections.get(provider.id);
     if (known) return known;
 
-    const configured = this.#config.models.providers[provider.id];
-    const endpoint: Endpoint = {
-      baseUrl: configured?.baseUrl ?? provider.baseUrl ?? "",
-      apiKeys: this.#keysFor(provider),
-      headers: configured?.headers ?? {},
-      silenceLimitMs: (configured?.timeoutSeconds ?? DEFAULT_SILENCE_LIMIT_S) * SECOND_MS,
-    };
-
-    const path = ["models", "providers", provider.id];
-    if (!endpoint.baseUrl && !provider.call) {
-      this.faults.push({ path: [...path, "baseUrl"], message: "missing. Give the address of this provider's API." });
-    }
-    if (endpoint.apiKeys.length === 0 && provider.keyVariables && !configured?.baseUrl) {
-      const message = `missing. Set it, or set ${provider.keyVariables.join(" or ")} in the environment or in .env.`;
-      this.faults.push({ path: [...path, "apiKey"], message });
-    }
-
-    const call = provider.call ?? wireFor(configured?.api ?? provider.api ?? "openai-completions");
-    this.#connections.set(provider.id, { endpoint, call });
-    return { endpoint, call };
+    const api = this.#api(provider.id);
+    const { endpoint, faults } = resolveEndpoint(provider, { api, config: this.#config, env: this.#env });
+    const connection = { endpoint, call: provider.call ?? wireFor(api) };
+    this.faults.push(...faults);
+    this.#connections.set(provider.id, connection);
+    return connection;
   }
-
-  /** The environment counts only when configuration gives no key, so a stray variable is never charged. */
-  #keysFor({ id, keyVariables = [] }: Provider): string[] {
-    const profiles = Object.values(this.#config.auth.profiles).filter(({ provider }) => provider === id);
-    const configured = [this.#config.models.providers[id]?.apiKey, ...profiles.map(({ key, token }) => key ?? token)];
-    const keys = configured.some(Boolean) ? configured : keyVariables.map((name) => this.#env[name]);
-    return keys.filter((key) => key !== undefined);
-  }
-}
-
-function mergeFacts(base: ModelFacts = {}, over: ModelFacts = {}): ModelFacts {
-  return { ...base, ...over, compat: { ...base.compat, ...over.compat } };
 }

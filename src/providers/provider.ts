@@ -1,16 +1,30 @@
-import type { Prices, Usage } from "../usage/usage.js";
+import type { CallUsage, Prices } from "../usage/usage.js";
 import type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./thinking.js";
 
-export const APIS = ["openai-completions"] as const;
+export const APIS = [
+  "openai-completions",
+  "openai-responses",
+  "anthropic-messages",
+  "bedrock-converse-stream",
+  "google-generative-ai",
+  "ollama",
+] as const;
 export type Api = (typeof APIS)[number];
 
 export const THINKING_FORMATS = ["openai", "openrouter", "deepseek", "zai", "moonshot", "qwen"] as const;
 export type ThinkingFormat = (typeof THINKING_FORMATS)[number];
 
-/** How an OpenAI-compatible endpoint departs from OpenAI's own. */
+/** How a model departs from the usual ways of its API. */
 export interface Compat {
   thinkingFormat?: ThinkingFormat;
   supportedReasoningEfforts?: string[];
+  /** The effort to send for a level, where the two differ. */
+  reasoningEffortMap?: Partial<Record<ThinkingLevel, string>>;
+  /** Its thinking has no off switch. */
+  alwaysThinks?: boolean;
+  supportsTemperature?: boolean;
+  /** For a Chat Completions gateway that passes Anthropic's cache markers on. */
+  cacheControlFormat?: "anthropic";
   maxTokensField?: "max_tokens" | "max_completion_tokens";
   supportsUsageInStreaming?: boolean;
 }
@@ -19,6 +33,7 @@ export interface Compat {
 export interface ModelFacts {
   name?: string;
   reasoning?: boolean;
+  /** Without `image`, the model is told that there was one, and is not sent it. */
   input?: ("text" | "image")[];
   contextWindow?: number;
   maxTokens?: number;
@@ -32,6 +47,9 @@ export interface ThinkingContext extends Pick<ModelFacts, "reasoning" | "compat"
   agentRuntime: string;
 }
 
+/** What fast mode changes in a request while it is on, and while it is off by someone's choice. */
+export type FastRoute = Partial<Record<"on" | "off", { serviceTier?: string; modelId?: string }>>;
+
 /** A source of models. Most are data: an API, an address, and what the vendor's models can do. */
 export interface Provider {
   /** The part before the slash in `provider/model`. */
@@ -40,11 +58,14 @@ export interface Provider {
   baseUrl?: string;
   /** The environment variables that usually hold the key. With any, the provider cannot be used without a key. */
   keyVariables?: readonly string[];
-  /** Facts for a model id. Configuration overrides them. */
+  /** It has another way in, or needs none, so `keyVariables` may all be unset. */
+  isKeyOptional?: boolean;
+  /** Facts for a model id, over those of the families that its API knows. Configuration overrides them. */
   describeModel?(modelId: string): ModelFacts;
   /** Without one, or when it returns nothing, the levels follow from `reasoning` and `compat`. */
   resolveThinkingProfile?(context: ThinkingContext): ThinkingProfile | undefined;
-  /** Whether fast mode changes anything for this model. */
+  fastRoute?(target: { modelId: string; api: Api; baseUrl: string }): FastRoute | undefined;
+  /** Whether fast mode changes anything, for a provider whose own `call` acts on it. */
   hasFastRoute?(modelId: string): boolean;
   /** Answers requests itself, in place of an `api`. */
   call?: CallModel;
@@ -58,9 +79,20 @@ export interface Endpoint {
   baseUrl: string;
   /** Tried in order. Empty for a server that needs no key. */
   apiKeys: readonly string[];
+  /** By lower-case name. */
   headers: Readonly<Record<string, string>>;
   /** How long the server may send nothing before the call counts as cut. */
   silenceLimitMs: number;
+  /** The same, while the model may be thinking. */
+  thinkingLimitMs: number;
+  aws?: AwsAccess;
+}
+
+export interface AwsAccess {
+  region: string;
+  profile?: string;
+  /** Without these, the AWS credential chain finds some. */
+  credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
 }
 
 /** A model that is ready to call. */
@@ -74,6 +106,11 @@ export interface Model extends ModelFacts {
   contextWindow: number;
   thinking: ThinkingPolicy;
   hasFastRoute: boolean;
+  fastRoute?: FastRoute;
+  /** The prices of the model that the fast route names. */
+  fastCost?: Prices;
+  /** Absent when the provider answers requests itself. */
+  api?: Api;
   params: ModelParams;
   endpoint: Endpoint;
   call: CallModel;
@@ -83,6 +120,9 @@ export interface ModelParams {
   fastMode?: "auto" | "on" | "off";
   fastAutoOnSeconds?: number;
   serviceTier?: string;
+  cacheRetention?: "none" | "short" | "long";
+  /** For the Responses API. */
+  transport?: "sse" | "websocket";
   temperature?: number;
   maxTokens?: number;
 }
@@ -100,10 +140,27 @@ export interface Image {
   mediaType: "image/jpeg" | "image/png";
 }
 
+/** A reply in its API's own form, signatures and all, for handing back unchanged. */
+export interface Replay {
+  api: Api;
+  json: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  toolCalls: ToolCall[];
+  /** The `provider/model` that wrote it. */
+  model?: string;
+  /** Present only for the provider that wrote it. */
+  reasoning?: string;
+  /** Sent only to the model that wrote it. */
+  replay?: Replay;
+}
+
 export type Message =
   | { role: "user"; text: string; images?: Image[] }
-  /** `reasoning` is present only for the provider that wrote it. */
-  | { role: "assistant"; text: string; reasoning?: string; toolCalls: ToolCall[] }
+  | AssistantMessage
   | { role: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] };
 
 export interface ToolSpec {
@@ -131,14 +188,22 @@ export interface ModelRequest extends Prompt {
   /** An image's bytes in base64, or `undefined` if its file is gone. */
   loadImage(image: Image): string | undefined;
   /** Call this for everything that arrives, with or without text: it shows that the server is alive. */
-  onDelta(delta: { text?: string; reasoning?: string }): void;
+  onDelta(delta: Delta): void;
+}
+
+export interface Delta {
+  text?: string;
+  reasoning?: string;
+  /** The model is at work on something that is slow to show, so a silence may follow. */
+  isThinking?: boolean;
 }
 
 export interface ModelReply {
   text: string;
   reasoning: string;
   toolCalls: ToolCall[];
-  usage: Usage | undefined;
+  usage: CallUsage | undefined;
+  replay?: Replay;
   ending: "complete" | "length" | "refusal";
 }
 

@@ -1,18 +1,20 @@
 import { appendTo, type Change, keyOf, readLog, type Store } from "../backend/backend.js";
-import type { Image, ToolCall } from "../providers/provider.js";
+import type { Image, Replay, ToolCall } from "../providers/provider.js";
 import type { CallRecord } from "../usage/usage.js";
 
 /** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   /** `note` is what Natter told the model along with the text: the time, the thinking level and the like. */
   | { type: "user"; text: string; note: string; person: string; images?: Image[] }
-  | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[] } & CallRecord)
-  | { type: "tool"; callId: string; name: string; text: string; failed: boolean }
+  | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
+  | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
   | ({ type: "call" } & CallRecord)
   | { type: "stopped" }
   /** Hides this many entries before it from the model, as they would make every later request fail. */
   | { type: "withdrawn"; count: number }
+  /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
+  | { type: "repair"; provider: string }
   /** Stands for everything before the session's `historyStart`. */
   | { type: "compaction"; summary: string }
   | { type: "reset" };

@@ -1,15 +1,16 @@
 import { fast, think } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import type { Logger } from "../logging/logger.js";
+import { attempt } from "../providers/attempt.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Model, ModelReply, ModelRequest, Prompt } from "../providers/provider.js";
-import { untilAborted, withTimeLimit } from "../runtime/abort.js";
 import { backoffMs, MINUTE_MS, pause, SECOND_MS } from "../runtime/time.js";
+import { Patience } from "./patience.js";
 
 const MAX_ATTEMPTS = 4;
 const BACKOFF = { firstMs: 500, maxMs: 8 * SECOND_MS };
 const MAX_RETRY_AFTER_MS = MINUTE_MS;
-const PATIENCE_MS = 6 * SECOND_MS;
+const MAX_BEFORE_FALLBACK_MS = 2 * MINUTE_MS;
 const DEFAULT_FAST_AUTO_S = 60;
 
 export interface ModelCall {
@@ -22,9 +23,13 @@ export interface ModelCall {
   loadImage: ModelRequest["loadImage"];
   /** Called as each attempt starts. It returns the listener for that attempt's deltas. */
   watch?(model: Model): ModelRequest["onDelta"];
+  /** Whether the caller wants this failure back at once, to change the prompt, before another model is tried. */
+  canMend?(failure: ModelFailure): boolean;
+  /** How the first candidate has already failed, if it is not to be tried again. */
+  failed?: ModelFailure;
   /** An attempt ended with no reply, but far enough in that it may be billed. */
   onCutShort(model: Model): void;
-  /** The person has been waiting a while, and another attempt is about to follow. */
+  /** The person has been waiting a while on a model that fails or does not answer. Called at most once. */
   onSlow(): Promise<void>;
   /** A model has failed for good, and the next is about to be tried. */
   onFallback(next: Settings): Promise<void>;
@@ -34,92 +39,95 @@ export type Retry = { kind: "wait"; delayMs: number } | { kind: "next_key" } | {
 
 export function decideRetry(
   failure: ModelFailure,
-  { attempts, hasAnotherKey }: { attempts: number; hasAnotherKey: boolean },
+  { attempts, hasAnotherKey, isFallbackDue }: { attempts: number; hasAnotherKey: boolean; isFallbackDue: boolean },
 ): Retry {
   const isAboutKey = ["bad_credentials", "no_credit", "rate_limited"].includes(failure.kind);
   if (isAboutKey && hasAnotherKey) return { kind: "next_key" };
 
   const delayMs = failure.retryAfterMs ?? backoffMs(attempts, BACKOFF);
   const isWorthWaiting = failure.retryable && attempts < MAX_ATTEMPTS && delayMs <= MAX_RETRY_AFTER_MS;
-  return isWorthWaiting ? { kind: "wait", delayMs } : { kind: "next_model" };
+  return isWorthWaiting && !isFallbackDue ? { kind: "wait", delayMs } : { kind: "next_model" };
 }
 
 /** Gets one reply, through retries, other keys and fallback models. Rejects with the first model's failure. */
 export async function callModel(call: ModelCall): Promise<ModelReply> {
-  const startedAtMs = Date.now();
-  const failures: ModelFailure[] = [];
+  const patience = new Patience(call.onSlow);
+  const failures = call.failed ? [call.failed] : [];
 
-  for (const settings of call.candidates) {
-    if (failures.length > 0) await call.onFallback(settings);
-    try {
-      return await callWithRetries(call, settings, startedAtMs);
-    } catch (error) {
-      if (!(error instanceof ModelFailure)) throw error;
-      call.log.warn({ code: error.code }, `${settings.scope.model.ref} failed: ${error.message}`);
-      // A history that is too long needs compacting, not another model.
-      if (error.kind === "context_overflow") throw error;
-      failures.push(error);
+  try {
+    for (const settings of call.candidates.slice(failures.length)) {
+      if (failures.length > 0) {
+        await patience.end();
+        await call.onFallback(settings);
+      }
+      try {
+        return await callWithRetries(call, settings, patience);
+      } catch (error) {
+        if (!(error instanceof ModelFailure)) throw error;
+        call.log.warn({ code: error.code }, `${settings.scope.model.ref} failed: ${error.message}`);
+        // A history that is too long for the window needs compacting, not another model.
+        if (call.canMend?.(error) || (error.kind === "context_overflow" && !error.historyFault)) throw error;
+        failures.push(error);
+      }
     }
+    throw failures[0];
+  } finally {
+    await patience.end();
   }
-  throw failures[0];
 }
 
-async function callWithRetries(call: ModelCall, settings: Settings, startedAtMs: number): Promise<ModelReply> {
-  const keys = [...settings.scope.model.endpoint.apiKeys];
+async function callWithRetries(call: ModelCall, settings: Settings, patience: Patience): Promise<ModelReply> {
+  const { model } = settings.scope;
+  const keys = [...model.endpoint.apiKeys];
+  // Otherwise a server that hangs would use up the turn's time, and no fallback would get its chance.
+  const fallbackAtMs = settings === call.candidates.at(-1) ? Infinity : Date.now() + MAX_BEFORE_FALLBACK_MS;
 
   for (let attempts = 1; ; attempts += 1) {
-    try {
-      return await attempt(call, settings, keys[0]);
-    } catch (error) {
-      if (!(error instanceof ModelFailure)) throw error;
-      const retry = decideRetry(error, { attempts, hasAnotherKey: keys.length > 1 });
-      if (retry.kind === "next_model") throw error;
+    const outcome = await attemptWith(call, settings, { apiKey: keys[0], patience });
+    if ("reply" in outcome) return outcome.reply;
 
-      if (retry.kind === "next_key") {
-        keys.shift();
-        attempts = 0;
-        continue;
-      }
-      if (Date.now() + retry.delayMs - startedAtMs > PATIENCE_MS) await call.onSlow();
-      await pause(retry.delayMs, call.signal);
+    const { error, mayBeBilled } = outcome;
+    await patience.noteFailure().finally(() => mayBeBilled && call.onCutShort(model));
+    if (!(error instanceof ModelFailure)) throw error;
+
+    const isFallbackDue = Date.now() > fallbackAtMs;
+    const retry = decideRetry(error, { attempts, hasAnotherKey: keys.length > 1, isFallbackDue });
+    if (retry.kind === "next_model") throw error;
+
+    await patience.expectWait(retry.kind === "wait" ? retry.delayMs : 0);
+    if (retry.kind === "wait") await pause(retry.delayMs, call.signal);
+    else {
+      keys.shift();
+      attempts = 0;
     }
   }
 }
 
-function attempt(call: ModelCall, settings: Settings, apiKey: string | undefined): Promise<ModelReply> {
+function attemptWith(
+  call: ModelCall,
+  settings: Settings,
+  { apiKey, patience }: { apiKey: string | undefined; patience: Patience },
+) {
   const { model, agent } = settings.scope;
   const params = { ...model.params, ...agent.params };
-  const limitMs = model.endpoint.silenceLimitMs;
-  const reason = () => new ModelFailure("cut_off", `nothing arrived for ${limitMs / SECOND_MS} s`);
-
   const mode = settings.chosen(fast);
   const isEarly = Date.now() - call.turnStartedAtMs < (params.fastAutoOnSeconds ?? DEFAULT_FAST_AUTO_S) * SECOND_MS;
+  const listener = call.watch?.(model);
 
-  return withTimeLimit({ limitMs, parent: call.signal, reason }, async (signal, extend) => {
-    const listener = call.watch?.(model);
-    let hasBegun = false;
-    const request: ModelRequest = {
-      ...call.prompt(model),
-      model,
-      params,
-      apiKey,
-      loadImage: call.loadImage,
-      signal,
-      thinking: settings.get(think),
-      fast: mode && (mode === "auto" ? isEarly : mode === "on"),
-      onDelta(delta) {
-        if (signal.aborted) return;
-        hasBegun = true;
-        extend();
-        listener?.(delta);
-      },
-    };
-
-    try {
-      return await untilAborted(signal, model.call(request));
-    } catch (error) {
-      if (hasBegun || signal.aborted) call.onCutShort(model);
-      throw error;
-    }
+  // A provider that answers requests itself may be quiet for reasons of its own, such as running a tool.
+  if (!model.api) patience.excuseSilence();
+  return attempt({
+    ...call.prompt(model),
+    model,
+    params,
+    apiKey,
+    loadImage: call.loadImage,
+    signal: call.signal,
+    thinking: settings.get(think),
+    fast: mode && (mode === "auto" ? isEarly : mode === "on"),
+    onDelta(delta) {
+      if (model.api) patience.noteDelta(delta);
+      listener?.(delta);
+    },
   });
 }

@@ -1,12 +1,11 @@
 import { isNearlyFull } from "../context/compaction.js";
 import { estimatePrompt } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
-import { ModelFailure } from "../providers/failure.js";
 import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { separateReasoning } from "../reply/reasoning-tags.js";
 import type { Entry } from "../sessions/transcript.js";
 import { recordCall } from "../usage/usage.js";
-import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
+import { askMending, compact } from "./mend.js";
 import type { Turn } from "./turn.js";
 
 export type AssistantEntry = Extract<Entry, { type: "assistant" }>;
@@ -28,6 +27,7 @@ export async function askModel(turn: Turn): Promise<{ entry: AssistantEntry; end
     text: separated.answer,
     reasoning,
     toolCalls,
+    replay: reply.ending === "complete" ? reply.replay : undefined,
     ...recordCall(model, reply.usage),
   };
   return { entry, ending: reply.ending };
@@ -40,23 +40,10 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
     tools: surroundings.toolbox.specs,
     messages: toMessages(session.history, provider),
   });
-  const ask = () => turn.ask({ prompt, watch: ({ ref }) => live.watch(ref) });
 
   const { model } = turn.settings.scope;
   const tokens = Math.max(session.progress.contextTokens ?? 0, estimatePrompt(prompt(model)).total);
   if (isNearlyFull(tokens, model)) await compact(turn, { keepRecent: true, minTokens: model.contextWindow / 10 });
 
-  try {
-    return await ask();
-  } catch (error) {
-    const isOverflow = error instanceof ModelFailure && error.kind === "context_overflow";
-    if (isOverflow && (await compact(turn, { keepRecent: false }))) return ask();
-    throw error;
-  }
-}
-
-async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
-  const compaction = await prepareCompaction(turn, options);
-  if (compaction) await turn.session.commit(compaction.step);
-  return compaction !== undefined;
+  return askMending(turn, { prompt, watch: ({ ref }) => live.watch(ref) });
 }

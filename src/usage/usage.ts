@@ -1,3 +1,5 @@
+import type { Model } from "../providers/provider.js";
+
 /** Token counts in one shape for every provider. The four parts do not overlap. */
 export interface Usage {
   /** Prompt tokens that were not read from or written to a cache. */
@@ -7,6 +9,16 @@ export interface Usage {
   cacheRead: number;
   cacheWrite: number;
   total: number;
+}
+
+/** One call's counts, with all else that decides its price. */
+export interface CallUsage extends Usage {
+  /** The part of `cacheWrite` that is kept for an hour and not five minutes. */
+  cacheWrite1h?: number;
+  /** The provider's id for the model that answered, which may be a dated or a faster one than was named. */
+  servedModel?: string;
+  /** The service tier that answered, in the provider's own word. */
+  servedTier?: string;
 }
 
 /** US dollars per million tokens. A cache price that is left out is the input price. */
@@ -22,7 +34,7 @@ export interface CallRecord {
   /** `provider/model` */
   model: string;
   /** Absent when the provider did not say, as for a call that was cut short. `cost` is absent without a price. */
-  usage?: Usage & { cost?: { nanoUsd: number } };
+  usage?: CallUsage & { cost?: { nanoUsd: number } };
 }
 
 /** Several calls added up. Money is in whole billionths of a dollar, so that sums are exact. */
@@ -44,10 +56,15 @@ export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
   return input + cacheRead + cacheWrite;
 }
 
-export function recordCall(model: { ref: string; cost?: Prices }, usage: Usage | undefined): CallRecord {
-  if (!usage || !model.cost) return { model: model.ref, usage };
+export function recordCall(
+  model: Pick<Model, "ref" | "cost" | "fastRoute" | "fastCost">,
+  usage: CallUsage | undefined,
+): CallRecord {
+  const fastModel = model.fastRoute?.on?.modelId;
+  const prices = fastModel && usage?.servedModel === fastModel ? model.fastCost : model.cost;
+  if (!usage || !prices) return { model: model.ref, usage };
 
-  const { input, output, cacheRead = input, cacheWrite = input } = model.cost;
+  const { input, output, cacheRead = input, cacheWrite = input } = prices;
   const microUsd =
     usage.input * input + usage.output * output + usage.cacheRead * cacheRead + usage.cacheWrite * cacheWrite;
   return { model: model.ref, usage: { ...usage, cost: { nanoUsd: Math.round(microUsd * 1000) } } };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { APIS, THINKING_FORMATS } from "../../providers/provider.js";
+import { THINKING_LEVELS } from "../../providers/thinking.js";
 import { choice, count, credential, httpUrl, section, text } from "../values.js";
 
 const price = z.number().nonnegative();
@@ -22,6 +23,10 @@ const modelEntry = z.strictObject({
       supportedReasoningEfforts: z
         .array(choice(["none", "minimal", "low", "medium", "high", "xhigh", "max"]))
         .optional(),
+      reasoningEffortMap: z.partialRecord(z.enum(THINKING_LEVELS), text).optional(),
+      alwaysThinks: z.boolean().optional(),
+      supportsTemperature: z.boolean().optional(),
+      cacheControlFormat: choice(["anthropic"]).optional(),
       maxTokensField: choice(["max_tokens", "max_completion_tokens"]).optional(),
       supportsUsageInStreaming: z.boolean().optional(),
     })
@@ -33,8 +38,9 @@ const provider = section({
   baseUrl: httpUrl.optional(),
   apiKey: credential.optional(),
   headers: z.record(z.string(), credential).optional(),
-  // Node's own HTTP client gives up after 300 s of silence.
-  timeoutSeconds: z.number().positive().max(300).optional(),
+  region: text.regex(/^[a-z\d-]+$/, { error: 'is not an AWS region, such as "eu-west-1".' }).optional(),
+  auth: choice(["api-key", "aws-sdk"]).optional(),
+  timeoutSeconds: z.number().positive().max(86_400).optional(),
   models: z.array(modelEntry).default([]),
 });
 
@@ -42,13 +48,20 @@ const authProfile = z
   .strictObject({ provider: text, key: credential.optional(), token: credential.optional() })
   .refine(({ key, token }) => key ?? token, { error: "needs a key or a token." });
 
-export const modelParams = z.strictObject({
-  fastMode: fastMode.optional(),
-  fastAutoOnSeconds: z.number().nonnegative().optional(),
-  serviceTier: text.optional(),
-  temperature: z.number().min(0).max(2).optional(),
-  maxTokens: count.optional(),
-});
+export const modelParams = z
+  .strictObject({
+    fastMode: fastMode.optional(),
+    fastAutoOnSeconds: z.number().nonnegative().optional(),
+    serviceTier: text.optional(),
+    service_tier: text.optional(),
+    cacheRetention: choice(["none", "short", "long"]).optional(),
+    transport: choice(["sse", "websocket"]).optional(),
+    // Changes nothing: a model that has the large window always has it.
+    context1m: z.boolean().optional(),
+    temperature: z.number().min(0).max(2).optional(),
+    maxTokens: count.optional(),
+  })
+  .overwrite(({ service_tier, ...params }) => (service_tier ? { serviceTier: service_tier, ...params } : params));
 
 /** An entry of `agents.defaults.models`. */
 export const modelSettings = section({ alias: text.optional(), params: modelParams.optional() });

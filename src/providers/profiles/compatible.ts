@@ -1,5 +1,12 @@
 import type { Compat, ModelFacts, ThinkingFormat } from "../provider.js";
-import { levels, ON_OR_OFF, type ThinkingLevel, type ThinkingOption, type ThinkingProfile } from "../thinking.js";
+import {
+  levels,
+  ON_OR_OFF,
+  type ThinkingLevel,
+  type ThinkingOption,
+  type ThinkingProfile,
+  UP_TO_HIGH,
+} from "../thinking.js";
 
 const USUAL_EFFORTS: ThinkingLevel[] = ["minimal", "low", "medium", "high"];
 const EXTRA_EFFORTS: ThinkingLevel[] = ["xhigh", "max"];
@@ -16,11 +23,11 @@ const switched = (level: ThinkingLevel) => ({ thinking: { type: level === "off" 
 const FORMATS: Record<ThinkingFormat, Format> = {
   openai: {
     levels: (compat) => levels("off", ...efforts(compat)),
-    fields: (level, compat) => ({ reasoning_effort: level === "off" ? leastEffort(compat) : level }),
+    fields: (level, compat) => ({ reasoning_effort: effortFor(level, compat) }),
   },
   openrouter: {
     levels: (compat) => levels("off", ...efforts(compat)),
-    fields: (level) => ({ reasoning: { effort: level === "off" ? "none" : level } }),
+    fields: (level, compat) => ({ reasoning: { effort: effortFor(level, compat) ?? "none" } }),
   },
   deepseek: {
     levels: () => levels("off", ...USUAL_EFFORTS, ...EXTRA_EFFORTS),
@@ -29,21 +36,37 @@ const FORMATS: Record<ThinkingFormat, Format> = {
       reasoning_effort: level === "off" ? undefined : EXTRA_EFFORTS.includes(level) ? "max" : "high",
     }),
   },
-  zai: { levels: () => ON_OR_OFF, fields: switched },
-  moonshot: { levels: () => ON_OR_OFF, fields: switched },
+  zai: {
+    levels: (compat) => (compat.supportedReasoningEfforts ? levels("off", ...efforts(compat)) : ON_OR_OFF),
+    fields(level, compat) {
+      const effort = compat.supportedReasoningEfforts && effortFor(level, compat);
+      return effort && effort !== "none"
+        ? { thinking: { type: "enabled" }, reasoning_effort: effort }
+        : switched(level);
+    },
+  },
+  moonshot: {
+    levels(compat) {
+      if (!compat.alwaysThinks) return UP_TO_HIGH;
+      return compat.supportedReasoningEfforts ? levels(...efforts(compat)) : [{ id: "low", label: "on" }];
+    },
+    fields: (level, { alwaysThinks, supportedReasoningEfforts }) =>
+      alwaysThinks ? { reasoning_effort: supportedReasoningEfforts && level } : switched(level),
+  },
   qwen: { levels: () => ON_OR_OFF, fields: (level) => ({ enable_thinking: level !== "off" }) },
 };
 
 /** A list that names any usual effort is the whole set. One that names only extras adds them to the usual ones. */
-function efforts({ supportedReasoningEfforts: listed = [] }: Compat): ThinkingLevel[] {
+export function efforts({ supportedReasoningEfforts: listed = [] }: Compat): ThinkingLevel[] {
   const among = (candidates: ThinkingLevel[]) => candidates.filter((effort) => listed.includes(effort));
   const usual = among(USUAL_EFFORTS);
   return [...(usual.length > 0 ? usual : USUAL_EFFORTS), ...among(EXTRA_EFFORTS)];
 }
 
-/** Many servers refuse an effort they do not know, so without a list `off` sends nothing. */
-function leastEffort({ supportedReasoningEfforts: listed = [] }: Compat): string | undefined {
-  return ["none", ...USUAL_EFFORTS].find((effort) => listed.includes(effort));
+/** Many servers refuse an effort they do not know, so `off` is the least that is listed, and without a list nothing. */
+export function effortFor(level: ThinkingLevel, compat: Compat): string | undefined {
+  const least = () => ["none", ...USUAL_EFFORTS].find((effort) => compat.supportedReasoningEfforts?.includes(effort));
+  return compat.reasoningEffortMap?.[level] ?? (level === "off" ? least() : level);
 }
 
 /** The profile of a model whose provider has nothing more particular to say. */

@@ -2,6 +2,11 @@ import type { Api, CallModel } from "../provider.js";
 
 const LOADERS: Record<Api, () => Promise<{ call: CallModel }>> = {
   "openai-completions": () => import("./chat-completions.js"),
+  "openai-responses": () => import("./responses.js"),
+  "anthropic-messages": () => import("./anthropic.js"),
+  "bedrock-converse-stream": () => import("./bedrock.js"),
+  "google-generative-ai": () => import("./gemini.js"),
+  ollama: () => import("./ollama.js"),
 };
 
 /** A vendor's SDK is loaded when it is first needed. */

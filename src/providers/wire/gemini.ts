@@ -1,0 +1,106 @@
+import {
+  ApiError,
+  type GenerateContentResponse,
+  type GenerateContentResponseUsageMetadata,
+  GoogleGenAI,
+  type Part,
+} from "@google/genai";
+import { makeUsage, type Usage } from "../../usage/usage.js";
+import { brokenStream, endedEarly, httpFailure, ModelFailure } from "../failure.js";
+import { newCallId } from "../messages.js";
+import type { CallModel, ModelReply, ModelRequest } from "../provider.js";
+import { geminiRequest } from "./gemini-request.js";
+import { checkedFetch, oncePerKey } from "./transport.js";
+
+const REFUSALS = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED|SPII/;
+const LIMITS = /MAX_TOKENS|CONTINUATION/;
+/** Another try seldom repeats these. */
+const MISHAPS = /MALFORMED|UNEXPECTED|OTHER/;
+
+/** Whatever is left out here, the SDK takes from the environment. */
+const clientFor = oncePerKey((endpoint, apiKey) => {
+  const [, baseUrl, apiVersion = "v1beta"] = /^(.*?)(?:\/(v1\w*))?$/.exec(endpoint.baseUrl) ?? [];
+  const httpOptions = { baseUrl, apiVersion, headers: endpoint.headers, fetch: checkedFetch(endpoint) };
+  return new GoogleGenAI({ vertexai: false, apiKey: apiKey ?? "none", httpOptions });
+});
+
+export const call: CallModel = async (request) => {
+  const parameters = geminiRequest(request);
+  try {
+    const chunks = await clientFor(request).models.generateContentStream(parameters);
+    request.onDelta({});
+    return await readReply(chunks, request.onDelta);
+  } catch (error) {
+    throw error instanceof ApiError
+      ? httpFailure({ status: error.status, detail: error.message })
+      : brokenStream(error);
+  }
+};
+
+async function readReply(
+  chunks: AsyncIterable<GenerateContentResponse>,
+  onDelta: ModelRequest["onDelta"],
+): Promise<ModelReply> {
+  const reply: ModelReply = { text: "", reasoning: "", toolCalls: [], usage: undefined, ending: "complete" };
+  const parts: Part[] = [];
+  let counted: GenerateContentResponse | undefined;
+  let finishReason: string | undefined;
+
+  for await (const chunk of chunks) {
+    const candidate = chunk.candidates?.[0];
+    const delta = { text: "", reasoning: "" };
+    for (const part of candidate?.content?.parts ?? []) {
+      delta[part.thought ? "reasoning" : "text"] += part.text ?? "";
+      keep(part, parts);
+    }
+    reply.text += delta.text;
+    reply.reasoning += delta.reasoning;
+    if (chunk.usageMetadata?.promptTokenCount) counted = chunk;
+    finishReason = chunk.promptFeedback?.blockReason ? "PROHIBITED" : (candidate?.finishReason ?? finishReason);
+    onDelta(delta);
+  }
+
+  if (!finishReason) throw endedEarly();
+  if (MISHAPS.test(finishReason)) throw new ModelFailure("cut_off", `the model stopped with ${finishReason}`);
+  if (LIMITS.test(finishReason)) reply.ending = "length";
+  if (REFUSALS.test(finishReason)) reply.ending = "refusal";
+
+  for (const { functionCall: call } of parts) {
+    if (call)
+      reply.toolCalls.push({
+        id: call.id ?? newCallId(),
+        name: call.name ?? "",
+        arguments: JSON.stringify(call.args ?? {}),
+      });
+  }
+  if (counted?.usageMetadata) {
+    const servedTier = counted.sdkHttpResponse?.headers?.["x-gemini-service-tier"];
+    reply.usage = { ...readUsage(counted.usageMetadata), servedModel: counted.modelVersion, servedTier };
+  }
+  if (parts.some((part) => part.thoughtSignature))
+    reply.replay = { api: "google-generative-ai", json: JSON.stringify(parts) };
+  return reply;
+}
+
+/** A signature must stay on its own part. Plain text is joined up, and an unsigned summary of thought is not needed back. */
+function keep(part: Part, parts: Part[]): void {
+  const last = parts.at(-1);
+  if (part.thoughtSignature || part.functionCall) parts.push(part);
+  else if (part.thought || !part.text) return;
+  else if (last?.text && !last.thoughtSignature) last.text += part.text;
+  else parts.push({ text: part.text });
+}
+
+function readUsage(counts: GenerateContentResponseUsageMetadata): Usage {
+  const {
+    promptTokenCount = 0,
+    cachedContentTokenCount: cacheRead = 0,
+    candidatesTokenCount = 0,
+    thoughtsTokenCount = 0,
+  } = counts;
+  return makeUsage({
+    input: Math.max(0, promptTokenCount - cacheRead),
+    cacheRead,
+    output: candidatesTokenCount + thoughtsTokenCount,
+  });
+}

@@ -1,0 +1,82 @@
+import { type ChatResponse, Ollama, type Message as OllamaMessage } from "ollama/browser";
+import { makeUsage } from "../../usage/usage.js";
+import { brokenStream, endedEarly } from "../failure.js";
+import { loadContent, newCallId, readArguments, withToolImagesAsUser } from "../messages.js";
+import { ollamaThink } from "../profiles/ollama.js";
+import type { CallModel, Message, ModelReply, ModelRequest } from "../provider.js";
+import { maxTokensOf, temperatureOf } from "./params.js";
+import { checkedFetch } from "./transport.js";
+
+export const call: CallModel = async (request) => {
+  const { model, system, tools, thinking } = request;
+  const messages = withToolImagesAsUser(request.messages).map((message) => toWire(message, request));
+
+  try {
+    const chunks = await clientFor(request).chat({
+      model: model.id,
+      stream: true,
+      messages: [{ role: "system", content: system }, ...messages],
+      tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
+      think: ollamaThink(model, thinking),
+      // Past its own small default window, Ollama would drop the start of the prompt and say nothing.
+      options: { num_ctx: model.contextWindow, num_predict: maxTokensOf(request), temperature: temperatureOf(request) },
+    });
+    return await readReply(chunks, request.onDelta);
+  } catch (error) {
+    throw brokenStream(error);
+  }
+};
+
+/** One for each call, as the SDK takes no signal. Its own headers may hold a key from the environment. */
+function clientFor({ model: { endpoint }, apiKey, signal }: ModelRequest): Ollama {
+  const send = checkedFetch(endpoint);
+  const headers = {
+    "content-type": "application/json",
+    ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+    ...endpoint.headers,
+  };
+  return new Ollama({
+    host: endpoint.baseUrl.replace(/\/(v1|api)$/, ""),
+    fetch: (url, init) => send(url, { ...init, headers, signal }),
+  });
+}
+
+function toWire(message: Message, request: ModelRequest): OllamaMessage {
+  if (message.role === "tool") return { role: "tool", tool_name: message.name, content: message.text };
+  if (message.role === "user") {
+    const { text, images } = loadContent(message, request);
+    return { role: "user", content: text, images: images.length > 0 ? images.map(({ data }) => data) : undefined };
+  }
+
+  const calls = message.toolCalls.map(({ name, arguments: json }) => ({
+    function: { name, arguments: readArguments(json) ?? {} },
+  }));
+  const inToolLoop = calls.length > 0 && { tool_calls: calls, thinking: message.reasoning || undefined };
+  return { role: "assistant", content: message.text, ...inToolLoop };
+}
+
+async function readReply(
+  chunks: AsyncIterable<Partial<ChatResponse>>,
+  onDelta: ModelRequest["onDelta"],
+): Promise<ModelReply> {
+  const reply: ModelReply = { text: "", reasoning: "", toolCalls: [], usage: undefined, ending: "complete" };
+
+  for await (const chunk of chunks) {
+    const { content: text = "", thinking: reasoning = "", tool_calls: calls = [] } = chunk.message ?? {};
+    reply.text += text;
+    reply.reasoning += reasoning;
+    for (const { function: call } of calls) {
+      reply.toolCalls.push({ id: newCallId(), name: call.name, arguments: JSON.stringify(call.arguments ?? {}) });
+    }
+    onDelta({ text, reasoning });
+    if (!chunk.done) continue;
+
+    const usage = makeUsage({ input: chunk.prompt_eval_count, output: chunk.eval_count });
+    return {
+      ...reply,
+      usage: usage.total > 0 ? usage : undefined,
+      ending: chunk.done_reason === "length" ? "length" : "complete",
+    };
+  }
+  throw endedEarly();
+}

@@ -1,0 +1,16 @@
+import type { ModelRequest } from "../provider.js";
+
+export function maxTokensOf({ params, model }: ModelRequest): number | undefined {
+  return params.maxTokens ?? model.maxTokens;
+}
+
+/** Left out for a model that would refuse it. */
+export function temperatureOf({ params, model }: ModelRequest): number | undefined {
+  return model.compat?.supportsTemperature === false ? undefined : params.temperature;
+}
+
+/** Anthropic's `cache_control`. */
+export function cacheMarkerOf({ params: { cacheRetention } }: ModelRequest) {
+  if (cacheRetention === "none") return undefined;
+  return { type: "ephemeral", ttl: cacheRetention === "long" ? "1h" : undefined } as const;
+}
