@@ -20,7 +20,7 @@ export interface ScriptedAnswer {
 
 interface ChatMessage {
   role: string;
-  content: string | null;
+  content: string | { type: string; text?: string }[] | null;
   tool_calls?: { id: string; function: { arguments: string } }[];
   tool_call_id?: string;
 }
@@ -57,7 +57,8 @@ export class FakeModel {
 
   async #answer(headers: IncomingHttpHeaders, raw: Buffer, response: ServerResponse): Promise<void> {
     const body: RecordedRequest["body"] = JSON.parse(raw.toString());
-    const latest = body.messages.findLast(({ role }) => role === "user")?.content ?? "";
+    const content = body.messages.findLast(({ role }) => role === "user")?.content ?? "";
+    const latest = typeof content === "string" ? content : content.map(({ text = "" }) => text).join("");
     const request = { headers, body, said: latest.replace(/^\[\d{4}-.*\]\n/gm, ""), wasAborted: false };
     const number = this.requests.push(request);
     response.once("close", () => {

@@ -51,7 +51,7 @@ test.each([
     { off: disabled, low: { ...enabled, ...effort("high") }, xhigh: { ...enabled, ...effort("max") } },
   ],
   [{ thinkingFormat: "zai" }, "off, on", { off: disabled, on: enabled }],
-  [{ thinkingFormat: "moonshot" }, "off, on", { off: disabled, on: enabled }],
+  [{ thinkingFormat: "moonshot" }, "off, minimal, low, medium, high", { off: disabled, on: enabled }],
   [{ thinkingFormat: "qwen" }, "off, on", { off: { enable_thinking: false }, on: { enable_thinking: true } }],
 ])("a compatible model with %j offers %s, and sends them", async (compat, options, sent) => {
   const models = [{ id: "smart", reasoning: true, compat }];

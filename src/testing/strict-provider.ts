@@ -1,0 +1,144 @@
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { WebSocketServer } from "ws";
+import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
+import { anthropic } from "./strict/anthropic.js";
+import { bedrock } from "./strict/bedrock.js";
+import { chat } from "./strict/chat.js";
+import { type Answer, type Dialect, demand, type Frame, Refusal, signer } from "./strict/dialect.js";
+import { gemini } from "./strict/gemini.js";
+import { ollama } from "./strict/ollama.js";
+import { responses } from "./strict/responses.js";
+
+const DIALECTS: Dialect<unknown>[] = [anthropic, bedrock, responses, gemini, ollama, chat];
+
+const AWS_ERRORS: Record<number, string> = { 400: "ValidationException", 429: "ThrottlingException" };
+
+export interface StrictAnswer extends Partial<Pick<Answer, "text" | "reasoning" | "ending">> {
+  calls?: { name: string; input: Record<string, unknown> }[];
+  /** Holds back the whole answer, headers and all. */
+  after?: Promise<unknown>;
+  /** Holds the stream after `holdAfter` frames, or after the first. */
+  hold?: Promise<unknown>;
+  holdAfter?: number;
+  /** Ends the stream before the answer has ended. */
+  cut?: boolean;
+  error?: { status: number; message?: string; headers?: Record<string, string> };
+}
+
+export interface StrictRequest {
+  url: string;
+  headers: IncomingHttpHeaders;
+  model: string;
+  /** As it came. */
+  body: Record<string, unknown>;
+  wasAborted: boolean;
+}
+
+/** One response, over HTTP or a WebSocket. */
+interface Outlet {
+  fail(error: Required<StrictAnswer>["error"]): void;
+  write(frame: Frame, headers: Record<string, string>): void;
+  end(isCut: boolean): void;
+  onClose(listener: () => void): void;
+}
+
+/** Every API that Natter speaks, on one loopback port. It refuses what the vendors say that they refuse. */
+export class StrictProvider {
+  readonly requests: StrictRequest[] = [];
+  /** Why each request that drew a 400 did. */
+  readonly refusals: string[] = [];
+  readonly script: StrictAnswer[] = [];
+  /** Answers once the script has run out. */
+  respond = (_request: StrictRequest): StrictAnswer => ({ text: ["Fine", "."] });
+  /** Changing it makes every signature given so far a foreign one. */
+  signingKey = "first";
+  socketsOpened = 0;
+  #server: LoopbackServer | undefined;
+  #sockets: WebSocketServer | undefined;
+
+  static async start(): Promise<StrictProvider> {
+    const fake = new StrictProvider();
+    fake.#server = await serveOnLoopback((request, response, body) =>
+      fake.#answer(request, body.toString(), {
+        fail: ({ status, message, headers }) =>
+          sendJson(
+            response,
+            status,
+            { message, error: { message } },
+            { "x-amzn-errortype": AWS_ERRORS[status] ?? "Other", ...headers },
+          ),
+        write: (frame, headers) => (response.headersSent ? response : response.writeHead(200, headers)).write(frame),
+        end: () => response.end(),
+        onClose: (listener) => response.once("close", listener),
+      }),
+    );
+
+    fake.#sockets = new WebSocketServer({ server: fake.#server.server }).on("connection", (socket, request) => {
+      fake.socketsOpened += 1;
+      socket.setMaxListeners(0).on("message", (data) =>
+        fake.#answer(request, data.toString(), {
+          fail: ({ status, message }) => socket.send(JSON.stringify({ type: "error", status, error: { message } })),
+          write: (frame) => socket.send(frame),
+          end: (isCut) => isCut && socket.close(),
+          onClose: (listener) => socket.once("close", listener),
+        }),
+      );
+    });
+    return fake;
+  }
+
+  get url(): string {
+    return this.#server?.url ?? "";
+  }
+
+  async close(): Promise<void> {
+    for (const socket of this.#sockets?.clients ?? []) socket.terminate();
+    await this.#server?.close();
+  }
+
+  async #answer({ url = "", headers }: IncomingMessage, raw: string, outlet: Outlet): Promise<void> {
+    const body = JSON.parse(raw);
+    const dialect = DIALECTS.find(({ path }) => path.test(url));
+    const model: string = decodeURIComponent(dialect?.path.exec(url)?.[1] ?? body.model);
+    const request = { url, headers, model, body, wasAborted: false };
+    const number = this.requests.push(request);
+    // A faster route is the same model.
+    const sign = signer(this.signingKey, String(dialect?.path), model.replace("-highspeed", ""));
+
+    let thinks: boolean;
+    try {
+      demand(dialect, `there is no API at ${url}`);
+      thinks = dialect.check(body, model, sign);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.refusals.push(`${model}: ${error.message}`);
+      return outlet.fail({ status: 400, message: error.message });
+    }
+
+    let hasEnded = false;
+    outlet.onClose(() => {
+      request.wasAborted = !hasEnded;
+    });
+    const {
+      text = [],
+      reasoning = "Let me see.",
+      calls = [],
+      ending = "complete",
+      ...how
+    } = this.script.shift() ?? this.respond(request);
+    await how.after;
+    if (how.error) return outlet.fail({ message: "scripted failure", ...how.error });
+
+    const withIds = calls.map((call, i) => ({ ...call, id: `id_${number}_${i}` }));
+    const frames = dialect.stream(
+      { model, text, reasoning: thinks ? reasoning : "", calls: withIds, ending, sign },
+      body,
+    );
+    for (const [i, frame] of (how.cut ? frames.slice(0, -2) : frames).entries()) {
+      outlet.write(frame, dialect.headers);
+      if (i + 1 === (how.holdAfter ?? 1)) await how.hold;
+    }
+    hasEnded = true;
+    outlet.end(Boolean(how.cut));
+  }
+}

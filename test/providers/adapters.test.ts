@@ -1,0 +1,174 @@
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { freePort } from "../support/redis.js";
+import { never } from "../support/scratch.js";
+import { ADAPTERS, ask, modelFrom, startStrict, vendorsAt } from "../support/vendors.js";
+
+const counts = { input: 100, output: 40, cacheRead: 1000 };
+const USAGE = {
+  Anthropic: { ...counts, cacheWrite: 50, cacheWrite1h: 20, total: 1190, servedTier: "standard" },
+  Bedrock: { ...counts, cacheWrite: 50, cacheWrite1h: 20, total: 1190, servedTier: "default" },
+  Responses: { ...counts, cacheWrite: 50, total: 1190, servedTier: "default" },
+  "Responses over WebSocket": { ...counts, cacheWrite: 50, total: 1190, servedTier: "default" },
+  Gemini: { ...counts, cacheWrite: 0, total: 1140, servedTier: "standard" },
+  Ollama: { input: 100, output: 40, cacheRead: 0, cacheWrite: 0, total: 140 },
+  "Chat Completions": { ...counts, cacheWrite: 0, total: 1140 },
+};
+
+const STRAY = `OPENAI_API_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN GEMINI_API_KEY
+  OLLAMA_API_KEY AWS_BEARER_TOKEN_BEDROCK`.split(/\s+/);
+
+const image = (name) => ({ name, mediaType: "image/png" });
+const withImages = [
+  { role: "user", text: "look", images: [image("from the user"), image("gone")] },
+  { role: "assistant", text: "", toolCalls: ["a", "b"].map((id) => ({ id, name: "read", arguments: "{}" })) },
+  { role: "tool", callId: "a", name: "read", text: "a picture", failed: false, images: [image("from a tool")] },
+  { role: "tool", callId: "b", name: "read", text: "no such file", failed: true },
+];
+
+describe.each(ADAPTERS)("%s", (name, ref, params) => {
+  async function start() {
+    const strict = await startStrict();
+    const model = modelFrom(ref, vendorsAt(strict.url));
+    return { strict, model, call: (request) => ask(model, { params, ...request }) };
+  }
+
+  test("streams reasoning, text and calls, and reports what it used", async () => {
+    const { strict, model, call } = await start();
+    const calls = [
+      { name: "read", input: { path: "é.md" } },
+      { name: "list", input: {} },
+    ];
+    strict.script.push({ reasoning: "Hmm.", text: ["One ", "two."], calls });
+    const deltas = [];
+    const reply = await call({ onDelta: ({ text, reasoning }) => deltas.push(text || reasoning) });
+
+    expect(deltas.filter(Boolean)).toEqual(["Hmm.", "One ", "two."]);
+    expect(reply).toMatchObject({ text: "One two.", reasoning: "Hmm.", ending: "complete" });
+    expect(reply.toolCalls.map((call) => ({ name: call.name, input: JSON.parse(call.arguments) }))).toEqual(calls);
+    expect(reply.usage).toEqual({ ...USAGE[name], servedModel: model.id });
+  });
+
+  test("tells a long answer from a refused one and from a cut one", async () => {
+    const { strict, call } = await start();
+    strict.script.push({ text: ["a"], ending: "length" }, { text: ["a", "b"], cut: true }, { ending: "refusal" });
+    expect((await call()).ending).toBe("length");
+    await expect(call()).rejects.toMatchObject({ kind: "cut_off" });
+    expect((await call()).ending).toBe(name === "Ollama" ? "complete" : "refusal");
+  });
+
+  test("sorts failures, and retries none of them itself", async () => {
+    const { strict, call } = await start();
+    const failures = [
+      [{ status: 401 }, "bad_credentials"],
+      [{ status: 400, message: "API key not valid. Please pass a valid API key." }, "bad_credentials"],
+      [{ status: 400, message: "Your credit balance is too low" }, "no_credit"],
+      [{ status: 400, message: "prompt is too long: 1000001 tokens" }, "context_overflow"],
+      [{ status: 404 }, "unknown_model"],
+      [{ status: 529 }, "unavailable"],
+      [{ status: 429, headers: { "retry-after": "7" } }, "rate_limited", params.transport ? undefined : 7000],
+    ];
+    for (const [error, kind, retryAfterMs] of failures) {
+      strict.script.push({ error });
+      await expect(call()).rejects.toMatchObject({ kind, retryAfterMs });
+    }
+    expect(strict.requests).toHaveLength(failures.length);
+
+    const nowhere = modelFrom(ref, vendorsAt(`http://127.0.0.1:${await freePort()}`));
+    await expect(ask(nowhere, { params })).rejects.toMatchObject({ kind: "unreachable" });
+  });
+
+  test.each(["after", "hold"])("hangs up when it is aborted (%s)", async (when) => {
+    const { strict, call } = await start();
+    strict.script.push({ text: ["a"], [when]: never() });
+    const controller = new AbortController();
+    const reply = call({ signal: controller.signal });
+    await expect.poll(() => strict.requests.length).toBe(1);
+
+    controller.abort(new Error("stopped"));
+    await expect(reply).rejects.toThrow("stopped");
+    await expect.poll(() => strict.requests[0].wasAborted).toBe(true);
+  });
+
+  test("sends a user's and a tool's images, and says so when one is gone", async () => {
+    const { strict, call } = await start();
+    await call({ messages: withImages });
+    const body = JSON.stringify(strict.requests[0].body);
+    for (const part of [btoa("from the user"), btoa("from a tool"), "no longer stored"]) expect(body).toContain(part);
+  });
+
+  test("takes nothing from the process's environment", async () => {
+    for (const variable of STRAY) vi.stubEnv(variable, "stray");
+    for (const sdk of ["OPENAI", "ANTHROPIC"]) vi.stubEnv(`${sdk}_CUSTOM_HEADERS`, "X-A: stray");
+    vi.stubEnv("GOOGLE_GENAI_USE_VERTEXAI", "true");
+    onTestFinished(() => void vi.unstubAllEnvs());
+
+    const { strict, call } = await start();
+    await call({ apiKey: undefined });
+    await call({ apiKey: "the-given-key" });
+    expect(JSON.stringify(strict.requests)).not.toMatch(/stray|unused/);
+    expect(JSON.stringify(strict.requests[1].headers)).toContain("the-given-key");
+  });
+});
+
+test.each(["deepseek/deepseek-v4-pro", "minimax/MiniMax-M2.7", "ollama/llama3.3", "zai/glm-5.2"])(
+  "%s is told of an image that it cannot see",
+  async (ref) => {
+    const strict = await startStrict();
+    await ask(modelFrom(ref, vendorsAt(strict.url)), { messages: withImages });
+    expect(JSON.stringify(strict.requests[0].body).match(/cannot see images/g)).toHaveLength(2);
+  },
+);
+
+test("calls in turn share a WebSocket, and calls at once do not", async () => {
+  const strict = await startStrict();
+  const model = modelFrom("openai/gpt-5.2", vendorsAt(strict.url));
+  const call = () => ask(model, { params: { transport: "websocket" } });
+  await call();
+  await call();
+  expect(strict.socketsOpened).toBe(1);
+  expect((await Promise.all([call(), call()])).map(({ text }) => text)).toEqual(["Fine.", "Fine."]);
+  expect(strict.socketsOpened).toBe(2);
+});
+
+test("an OpenAI account that may not have reasoning summaries goes without them", async () => {
+  const strict = await startStrict();
+  const model = modelFrom("openai/o3", vendorsAt(strict.url));
+  const message = "Your organization must be verified to generate reasoning summaries.";
+  strict.script.push({ error: { status: 400, message } });
+
+  expect([(await ask(model)).text, (await ask(model)).text]).toEqual(["Fine.", "Fine."]);
+  expect(strict.requests.map(({ body }) => body.reasoning.summary)).toEqual(["auto", undefined, undefined]);
+});
+
+test("Bedrock signs for its region, and uses an API key in place of that", async () => {
+  const strict = await startStrict();
+  const model = modelFrom("amazon-bedrock/amazon.nova-pro-v1:0", vendorsAt(strict.url));
+  await ask(model);
+  await ask(model, { apiKey: "bedrock-key" });
+  expect(strict.requests.map(({ headers }) => headers.authorization)).toEqual([
+    expect.stringMatching(/^AWS4-HMAC-SHA256 Credential=AKIDTEST\/\d+\/eu-west-1\/bedrock\//),
+    "Bearer bedrock-key",
+  ]);
+});
+
+test("no call is cut by fetch's own limit on silence", async () => {
+  const usual = getGlobalDispatcher();
+  setGlobalDispatcher(new Agent({ headersTimeout: 1, bodyTimeout: 1 }));
+  onTestFinished(() => setGlobalDispatcher(usual));
+
+  const strict = await startStrict();
+  let release;
+  const hold = new Promise((resolve) => (release = resolve));
+  strict.respond = () => ({ text: ["Late."], hold });
+  const replies = Promise.all(
+    ADAPTERS.map(([, ref, params]) => ask(modelFrom(ref, vendorsAt(strict.url)), { params })),
+  );
+  await expect.poll(() => strict.requests.length).toBe(ADAPTERS.length);
+
+  // A plain fetch that began later has been cut by then.
+  const plain = fetch(`${strict.url}/api/chat`, { method: "POST", body: '{"model":"qwen3","messages":[]}' });
+  await expect(plain.then((response) => response.text())).rejects.toThrow();
+  release();
+  expect((await replies).map(({ text }) => text)).toEqual(ADAPTERS.map(() => "Late."));
+});
