@@ -40,6 +40,11 @@ command(pairing, "revoke <person>", "take back the approval of a person, such as
   async (person, flags) => (await import("./pairing.js")).revoke(person, flags),
 );
 
+const models = natter.command("models").description("see the configured models");
+command(models, "list", "show each model's thinking levels, window and price", { isDefault: true }).action(
+  async (flags) => (await import("./models.js")).list(flags),
+);
+
 command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
   (await import("./undelivered.js")).undelivered(flags),
 );

@@ -168,6 +168,7 @@ export const en = {
     toolFailed: (tool: string) => `⚠️ ${tool} failed`,
     noOutput: "(no output)",
     retrying: "The model is not answering. I am still trying.",
+    longContext: "This chat has grown longer than my account with the model's provider may send.",
     fellBack: (failed: string, used: string) => `${failed} is not available, so I am using ${used}.`,
     truncated: "The answer stopped at the model's output limit. Ask me to go on.",
     noAttachments: "I cannot open attachments here, only read text.",

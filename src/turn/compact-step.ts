@@ -14,6 +14,8 @@ export interface CompactionOptions {
   keepRecent: boolean;
   /** With less than this to summarize, a call is not worth making. */
   minTokens?: number;
+  /** How much one call may be sent, if that is less than the model's window. */
+  windowTokens?: number;
 }
 
 export interface Compaction {
@@ -25,7 +27,7 @@ export interface Compaction {
 /** Summarizes what came before this turn, if that makes it shorter. Nothing changes until the step is committed. */
 export async function prepareCompaction(
   turn: Turn,
-  { focus = "", keepRecent, minTokens = 0 }: CompactionOptions,
+  { focus = "", keepRecent, minTokens = 0, windowTokens = Infinity }: CompactionOptions,
 ): Promise<Compaction | undefined> {
   const { session, surroundings } = turn;
   const { model } = turn.settings.scope;
@@ -40,7 +42,8 @@ export async function prepareCompaction(
   if (!older.some(({ type }) => type === "user") || estimateMessages(messages) < minTokens) return undefined;
 
   const ask = (prompt: Prompt) => askForSummary(turn, prompt);
-  const summary = await summarize(messages, { model, focus, ask });
+  const contextWindow = Math.min(model.contextWindow, windowTokens);
+  const summary = await summarize(messages, { model: { ...model, contextWindow }, focus, ask });
   const entry: Entry = { type: "compaction", summary };
 
   const sizeOf = (entries: readonly Entry[]) =>

@@ -71,7 +71,7 @@ export class Turn {
   }
 
   /** Calls the model, and keeps the person informed if that takes retries or another model. */
-  ask(call: Pick<ModelCall, "prompt" | "watch">): Promise<ModelReply> {
+  ask(call: Pick<ModelCall, "prompt" | "watch" | "canMend" | "failed">): Promise<ModelReply> {
     const { session, texts } = this;
     return callModel({
       ...call,
