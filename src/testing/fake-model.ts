@@ -20,7 +20,7 @@ export interface ScriptedAnswer {
 
 interface ChatMessage {
   role: string;
-  content: string | { text?: string }[] | null;
+  content: string | { type: string; text?: string }[] | null;
   tool_calls?: { id: string; function: { arguments: string } }[];
   tool_call_id?: string;
 }
