@@ -43,6 +43,7 @@ const OVERFLOW =
 const NO_CREDIT = /insufficient.(quota|balance|credit|funds)|credit balance|billing.(hard.limit|not.active)/i;
 // Google answers a bad key with a 400.
 const BAD_KEY = /API.key.(not.valid|invalid|expired)/i;
+const MODERATION = /moderation|flagged|guardrail|content.policy/i;
 const LONG_CONTEXT =
   /(required for|not (yet )?available for).*long.context|long.context.*(required|not (yet )?available)/i;
 const OLD_REASONING =
@@ -87,6 +88,7 @@ export function brokenStream(cause: unknown): ModelFailure {
 
 function classify(status: number | undefined, detail: string): FailureKind {
   if (status === 402 || NO_CREDIT.test(detail)) return "no_credit";
+  if (status === 403 && MODERATION.test(detail)) return "rejected";
   if (status === 401 || status === 403 || BAD_KEY.test(detail)) return "bad_credentials";
   if (status === 429) return "rate_limited";
   if (status === 413 || OVERFLOW.test(detail)) return "context_overflow";

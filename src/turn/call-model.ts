@@ -64,7 +64,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
         return await callWithRetries(call, settings, patience);
       } catch (error) {
         if (!(error instanceof ModelFailure)) throw error;
-        call.log.warn({ code: error.code }, `${settings.scope.model.ref} failed: ${error.message}`);
+        logFailure(call.log, settings.scope.model, error);
         // A history that is too long for the window needs compacting, not another model.
         if (call.canMend?.(error) || (error.kind === "context_overflow" && !error.historyFault)) throw error;
         failures.push(error);
@@ -74,6 +74,16 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   } finally {
     await patience.end();
   }
+}
+
+/** A server that complains about a request may quote it, and people's messages do not belong in the usual log. */
+function logFailure(log: Logger, { ref }: Model, { kind, code, message }: ModelFailure): void {
+  const mayQuote = kind === "rejected" || kind === "context_overflow" || kind === "unavailable";
+  const isShown = !mayQuote || log.isLevelEnabled("debug");
+  log.warn(
+    { code },
+    `${ref} failed: ${isShown ? message : `${kind}. Logging at debug level shows the provider's words.`}`,
+  );
 }
 
 async function callWithRetries(call: ModelCall, settings: Settings, patience: Patience): Promise<ModelReply> {

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Broadcast, Store } from "../backend/backend.js";
+import { type Broadcast, keyOf, type Store } from "../backend/backend.js";
 import type { BotEvent } from "../events.js";
 import type { ModelRequest } from "../providers/provider.js";
 import { thinkingMarkdown } from "../reply/answer.js";
 import { withoutControlTokensSoFar } from "../reply/control-tokens.js";
 import { separateReasoningSoFar } from "../reply/reasoning-tags.js";
+import { DAY_MS } from "../runtime/time.js";
 import type { Origin } from "../sessions/inbox.js";
 import type { Texts } from "../texts/catalog.js";
 
@@ -17,7 +18,9 @@ const MAX_REASONING_CHARS = 1500;
 const LONG_CHARS = 10_000;
 const MIN_GROWTH = 0.02;
 
-const HIDDEN_OPENERS = "models-that-omit-the-opening-tag";
+// A model that really omits its opening tag renews this with every reply. One that only mentioned the tag is forgiven.
+const HABIT_MS = 7 * DAY_MS;
+const habitOf = (model: string) => keyOf("omits-opening-tag", model);
 
 /** Shows that a turn is at work: typing, and where the channel can, the text as it is written. */
 export class LivePreview {
@@ -64,7 +67,9 @@ export class LivePreview {
 
   /** No preview can foresee a closing tag that had no opening one, so from now on this model's waits for it. */
   async rememberOrphanClose(model: string): Promise<void> {
-    await this.#store.commit({ changes: [{ op: "set", record: HIDDEN_OPENERS, fields: { [model]: "1" } }] });
+    await this.#store.commit({
+      changes: [{ op: "set", record: habitOf(model), fields: { seen: "1" }, ttlMs: HABIT_MS }],
+    });
   }
 
   pause(): void {
@@ -91,7 +96,7 @@ export class LivePreview {
   }
 
   async #preview(): Promise<void> {
-    const hidingModels = await this.#store.get(HIDDEN_OPENERS);
+    const habit = await this.#store.get(habitOf(this.#output?.model ?? ""));
     const output = this.#output;
     this.#nextPreview = undefined;
     if (!output || (output.text.length > LONG_CHARS && output.text.length < this.#seenLength * (1 + MIN_GROWTH)))
@@ -99,7 +104,7 @@ export class LivePreview {
     this.#seenLength = output.text.length;
 
     const separated = separateReasoningSoFar(output.text);
-    const mayBeReasoning = output.model in hidingModels && !separated.hadOrphanClose && separated.reasoning === "";
+    const mayBeReasoning = habit.seen && !separated.hadOrphanClose && separated.reasoning === "";
     const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
     const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
 

@@ -31,6 +31,7 @@ test.each([
   [{ error: { status: 402 } }, "run out of credit", 1],
   [{ error: { status: 429, code: "insufficient_quota" } }, "run out of credit", 1],
   [{ error: { status: 429, headers: { "retry-after": "3600" } } }, "limiting my requests", 1],
+  [{ error: { status: 403, message: "Your input was flagged" } }, "rejected that request", 1],
   [{ error: { status: 404 } }, "does not know this model", 1],
   [{ error: { status: 400 } }, "rejected that request", 1],
   [{ error: { status: 400, code: "context_length_exceeded" } }, "more than the model can read", 1],
@@ -66,7 +67,9 @@ test("a message that the provider rejects is kept from later requests", async ()
   const chat = await startBot();
   chat.model.respond = ({ body }) =>
     JSON.stringify(body).includes("poison") ? { error: { status: 400 } } : { text: "Fine." };
+  chat.model.script.push({ error: { status: 400, message: "bad input: poison" } });
   await chat.say("poison");
+  expect(JSON.stringify(chat.logs)).not.toContain("poison");
   expect(await chat.say("hello")).toEqual(["Fine."]);
 });
 
