@@ -1,6 +1,5 @@
 import { expect, test, vi } from "vitest";
 import { startBot } from "../support/bot.js";
-import { freePort } from "../support/redis.js";
 import { never } from "../support/scratch.js";
 import { API_KEY } from "../support/world.js";
 
@@ -51,7 +50,8 @@ test.each([
 });
 
 test("an unreachable model gives one sentence and one log line, and the message stays in the history", async () => {
-  const baseUrl = `http://127.0.0.1:${await freePort()}/v1`;
+  // A port that is merely free could be taken by another test's server.
+  const baseUrl = "http://127.0.0.1:4/v1";
   const chat = await startBot({ config: withProvider({ baseUrl }) });
 
   expect((await chat.say("remember milk")).at(-1)).toBe("I cannot reach the model. Please try again in a moment.");
