@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { openBackend } from "./backend/open.js";
+import { configuredKind, openBackend } from "./backend/open.js";
 import { type Account, toAccount } from "./channel/account.js";
 import type { Channel } from "./channel/channel.js";
 import { type Env, mergeEnv } from "./config/environment.js";
@@ -18,7 +18,7 @@ import type { Parts, Setup } from "./parts.js";
 import { DEMO_MODEL } from "./plugins/demo.js";
 import type { Plugin } from "./plugins/plugin.js";
 import type { Provider } from "./providers/provider.js";
-import { run } from "./running.js";
+import { ROLES, type Role, run } from "./running.js";
 import type { Tool } from "./tools/tool.js";
 
 export interface BotOptions {
@@ -31,6 +31,8 @@ export interface BotOptions {
   plugins?: readonly Plugin[];
   /** What the configuration file holds, less `channels`. It is checked in the same way. */
   config?: Record<string, unknown>;
+  /** With Redis, a process can run only the `channels`, or only be a `worker`. Defaults to `all`. */
+  role?: Role;
   /** Defaults to `./.natter`. */
   stateDir?: string;
   /** Where providers' usual key variables are read. Defaults to `process.env`. */
@@ -42,8 +44,10 @@ export interface BotOptions {
 export interface Bot {
   /** Resolves once storage is open and each channel has tried to connect. One that could not keeps trying. */
   start(options?: { fresh?: boolean }): Promise<void>;
-  /** Gives running turns a few seconds to end. The rest resume at the next start. */
-  stop(): Promise<void>;
+  /** Gives running turns `graceMs` to end, by default four seconds. The rest resume on another worker or start. */
+  stop(options?: { graceMs?: number }): Promise<void>;
+  /** Resolves once storage has taken a write, and so waits for as long as it is down. For health checks. */
+  ping(): Promise<void>;
   /** Resolves once the bot has stopped: on request, or because every channel failed for good. */
   readonly stopped: Promise<"requested" | "channels_failed">;
 }
@@ -72,7 +76,11 @@ export function createBot(options: BotOptions): Bot {
 }
 
 /** For a configuration that has already been checked. */
-export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, "channels" | "logTo">): Bot {
+export function assembleBot(
+  setup: Setup,
+  { channels, logTo, role = "all" }: Pick<BotOptions, "channels" | "logTo" | "role">,
+): Bot {
+  checkRole(role, setup, channels);
   const accounts = toAccounts(channels);
   const secrets = new Secrets();
   secrets.add(...secretsOf(setup, channels));
@@ -83,21 +91,21 @@ export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, 
   let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
 
   async function launch(fresh?: boolean) {
-    const { close, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
+    const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
     const parts: Parts = { ...setup, ...backend, log, secrets };
     try {
       createWorkspaces(setup);
-      await adviseOperator(parts, accounts);
-      return { running: run(parts, accounts), close };
+      if (role !== "worker") await adviseOperator(parts, accounts);
+      return { running: run(parts, accounts, role), store: parts.store, close };
     } catch (error) {
       await close();
       throw error;
     }
   }
 
-  async function shutDown(why: Awaited<Bot["stopped"]>) {
+  async function shutDown(why: Awaited<Bot["stopped"]>, graceMs?: number) {
     const bot = await launched?.catch(() => undefined);
-    await bot?.running.stop();
+    await bot?.running.stop(graceMs);
     await bot?.close();
     onStopped(why);
   }
@@ -111,18 +119,34 @@ export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, 
       if (launched || stopping) throw new NatterError("A bot starts only once. Create another.", { code: "started" });
       launched = launch(fresh);
       const { running } = await launched;
-      void running.channelsEnded.then(() => (stopping ??= shutDown("channels_failed")));
+      void running.channelsEnded?.then(() => (stopping ??= shutDown("channels_failed")));
       await running.started;
     },
 
-    stop: () => (stopping ??= shutDown("requested")),
+    stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
+
+    async ping() {
+      if (!launched) throw new NatterError("The bot has not been started.", { code: "not_started" });
+      await (await launched).store.commit({ changes: [] });
+    },
   };
+}
+
+function checkRole(role: Role, setup: Setup, channels: readonly Channel[]): void {
+  if (!ROLES.includes(role)) throw configError([{ path: ["role"], message: `must be one of ${ROLES.join(", ")}.` }]);
+  if (role !== "all" && configuredKind(setup) !== "redis") {
+    throw new NatterError(
+      `The role "${role}" needs Redis, through which the processes share their work. Set REDIS_URL, or leave the role out.`,
+      { code: "needs_redis" },
+    );
+  }
+  if (role !== "worker" && channels.length === 0) {
+    throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
+  }
 }
 
 function toAccounts(channels: readonly Channel[]): Account[] {
   const accounts = channels.map(toAccount);
-  if (accounts.length === 0) throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
-
   const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
   if (!twin) return accounts;
   throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);

@@ -16,34 +16,62 @@ const FINISH_TURNS_MS = 4 * SECOND_MS;
 const SUSPEND_TURNS_MS = SECOND_MS;
 const FLUSH_OUTBOX_MS = 1500;
 
+export const ROLES = ["all", "channels", "worker"] as const;
+
+/** A `channels` process receives and sends, a `worker` runs turns, and `all` does both. */
+export type Role = (typeof ROLES)[number];
+
 export interface Running {
   /** Resolves once every channel has made its first attempt to connect. */
   started: Promise<unknown>;
-  /** Resolves once every channel has ended, whether stopped or failed for good. */
-  channelsEnded: Promise<unknown>;
-  stop(): Promise<void>;
+  /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
+  channelsEnded?: Promise<unknown>;
+  stop(graceMs?: number): Promise<void>;
 }
 
-/** Sets the worker and the channels going. */
-export function run(parts: Parts, accounts: readonly Account[]): Running {
+/** Sets going what the role calls for. */
+export function run(parts: Parts, accounts: readonly Account[], role: Role): Running {
+  const worker = role === "channels" ? undefined : runWorker(parts);
+  const channels = role === "worker" ? undefined : runChannels(parts, accounts);
+  if (!channels) parts.log.info("Ready for turns.");
+
+  return {
+    started: channels?.started ?? Promise.resolve(),
+    channelsEnded: channels?.ended,
+
+    // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
+    async stop(graceMs = FINISH_TURNS_MS) {
+      await worker?.stop(graceMs);
+      await channels?.stop();
+    },
+  };
+}
+
+function runWorker(parts: Parts) {
   const drainer = new Drainer(parts);
   const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+
+  return {
+    async stop(graceMs: number) {
+      const turnsEnded = worker.close();
+      drainer.finishUp();
+      await waitAtMost(graceMs, turnsEnded);
+      drainer.suspend();
+      await waitAtMost(SUSPEND_TURNS_MS, turnsEnded);
+    },
+  };
+}
+
+function runChannels(parts: Parts, accounts: readonly Account[]) {
   const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
   const stopping = new AbortController();
   void keepSweeping(parts, accounts, runners, stopping.signal);
 
   return {
     started: Promise.all(runners.map(({ started }) => started)),
-    channelsEnded: Promise.all(runners.map(({ ended }) => ended)),
-
-    // The channels go last: what arrives in the meantime is stored, and answered after the next start.
+    ended: Promise.all(runners.map(({ ended }) => ended)),
     async stop() {
       stopping.abort();
-      const turnsEnded = worker.close();
-      drainer.finishUp();
-      await waitAtMost(FINISH_TURNS_MS, turnsEnded);
-      drainer.suspend();
-      await waitAtMost(SUSPEND_TURNS_MS, turnsEnded);
       await Promise.all(runners.map((runner) => runner.stop(FLUSH_OUTBOX_MS)));
     },
   };

@@ -2,24 +2,61 @@ import { NatterError } from "../errors.js";
 import type { Store } from "./backend.js";
 
 /** Raise this, and add a migration, whenever stored data changes in a way that older code would misread. */
-const FORMAT_VERSION = 1;
-const META = "meta";
+export const FORMAT_VERSION = 1;
 
-export async function storedFormat(store: Store): Promise<number | undefined> {
-  const { format } = await store.get(META);
-  return format === undefined ? undefined : Number(format);
+/** The record that describes the store itself. */
+export const META = "meta";
+
+export interface Meta {
+  format?: string;
+  /** The command that is filling the store, until it has finished. */
+  unfinished?: string;
+  /** The backend that `natter migrate` took the data to, leaving this copy to go stale. */
+  movedTo?: string;
+  /** The same in the two stores of a migration. */
+  migration?: string;
 }
 
-/** Stamps a new store with the format version, and refuses one that a newer Natter wrote. */
-export async function claimFormat(store: Store): Promise<void> {
-  const format = await storedFormat(store);
-  if (format === undefined) {
-    await store.commit({ changes: [{ op: "set", record: META, fields: { format: String(FORMAT_VERSION) } }] });
-  } else if (format > FORMAT_VERSION) {
-    throw new NatterError(
-      `The stored data has format ${format}, and this Natter reads up to ${FORMAT_VERSION}. ` +
-        "Upgrade Natter; the data was not changed.",
-      { code: "newer_format" },
-    );
+export function readMeta(store: Store): Promise<Meta> {
+  return store.get(META);
+}
+
+export async function writeMeta(store: Store, meta: Meta): Promise<void> {
+  const fields = { format: String(FORMAT_VERSION), ...meta };
+  await store.commit({
+    changes: [
+      { op: "delete", record: META },
+      { op: "set", record: META, fields },
+    ],
+  });
+}
+
+export function requireKnownFormat(format: number): void {
+  if (format <= FORMAT_VERSION) return;
+  throw new NatterError(
+    `The stored data has format ${format}, and this Natter reads up to ${FORMAT_VERSION}. ` +
+      "Upgrade Natter; the data was not changed.",
+    { code: "newer_format" },
+  );
+}
+
+export function requireWhole({ format = "0", unfinished }: Meta): void {
+  requireKnownFormat(Number(format));
+  if (!unfinished) return;
+  throw new NatterError(`\`natter ${unfinished}\` did not finish, so the data is incomplete. Run it again.`, {
+    code: "state_unfinished",
+  });
+}
+
+/** Stamps a new store with the format version, and refuses one that is too new, incomplete or stale. */
+export async function claimFormat(store: Store, meta: Meta): Promise<void> {
+  requireWhole(meta);
+  if (meta.movedTo) {
+    const advice =
+      meta.movedTo === "redis"
+        ? "Redis. Set REDIS_URL to go on there, and to bring it back run `natter migrate --to sqlite`"
+        : "SQLite. Unset REDIS_URL to go on there, or bring it back with `natter migrate`";
+    throw new NatterError(`The data was moved to ${advice}.`, { code: "state_moved" });
   }
+  if (meta.format === undefined) await writeMeta(store, {});
 }

@@ -2,9 +2,15 @@ import { existsSync } from "node:fs";
 import { NatterError } from "../errors.js";
 import type { Logger } from "../logging/logger.js";
 import type { Setup } from "../parts.js";
-import type { Backend } from "./backend.js";
+import type { OpenedBackend, Use } from "./contents.js";
 import { databaseFile } from "./embedded/files.js";
-import { claimFormat, storedFormat } from "./format.js";
+import { claimFormat, readMeta } from "./format.js";
+
+export { embeddedFiles } from "./embedded/files.js";
+
+export type BackendKind = "sqlite" | "redis";
+
+type Place = Pick<Setup, "config" | "stateDir">;
 
 export interface OpenOptions {
   log: Logger;
@@ -14,28 +20,44 @@ export interface OpenOptions {
   fresh?: boolean;
 }
 
-/** The one place that chooses a backend. Only the chosen one's libraries are loaded. */
+export const configuredKind = ({ config }: Place): BackendKind => (config.queue.redisUrl ? "redis" : "sqlite");
+
+export const hasDatabase = ({ stateDir }: Place) => existsSync(databaseFile(stateDir));
+
+/** Opens the configured backend, if its data is fit to use. */
 export async function openBackend<Event>(
-  { config, stateDir }: Pick<Setup, "config" | "stateDir">,
+  place: Place,
   { log, exclusive, fresh }: OpenOptions,
-): Promise<Backend<Event>> {
-  const { redisUrl: url, prefix } = config.queue;
-  const backend: Backend<Event> = url
-    ? await (await import("./redis/index.js")).openRedis({ url, prefix, log })
-    : (await import("./embedded/index.js")).openEmbedded({ stateDir, log, exclusive });
+): Promise<OpenedBackend<Event>> {
+  const kind = configuredKind(place);
+  const backend = await openUnchecked<Event>(place, { kind, log, use: exclusive ? "run" : "inspect" });
 
   try {
-    if (url && !fresh && existsSync(databaseFile(stateDir)) && (await storedFormat(backend.store)) === undefined) {
+    const meta = await readMeta(backend.store);
+    if (kind === "redis" && meta.format === undefined && !fresh && hasDatabase(place)) {
       throw new NatterError(
-        `Redis is empty, but ${stateDir} holds conversations that the bot would no longer see. ` +
-          "Unset REDIS_URL to go on with them, or start once with --fresh to leave them behind.",
+        `Redis is empty, but ${place.stateDir} holds conversations that the bot would no longer see. ` +
+          "Run `natter migrate` to copy them over, or start once with --fresh to leave them behind.",
         { code: "state_left_behind" },
       );
     }
-    await claimFormat(backend.store);
+    await claimFormat(backend.store, meta);
     return backend;
   } catch (error) {
     await backend.close();
     throw error;
   }
+}
+
+/** The one place that chooses a backend. Only the chosen one's libraries are loaded. */
+export async function openUnchecked<Event>(
+  { config, stateDir }: Place,
+  { kind, log, use }: { kind: BackendKind; log: Logger; use: Use },
+): Promise<OpenedBackend<Event>> {
+  if (kind === "sqlite") {
+    return (await import("./embedded/index.js")).openEmbedded({ stateDir, log, exclusive: use !== "inspect" });
+  }
+  const { redisUrl: url, prefix } = config.queue;
+  if (!url) throw new NatterError("No Redis is configured. Set REDIS_URL or queue.redisUrl.", { code: "needs_redis" });
+  return (await import("./redis/index.js")).openRedis({ url, prefix, log, use });
 }

@@ -12,8 +12,14 @@ const MARGIN_MS = SECOND_MS;
 export interface Lease {
   /** Aborts when the lease could not be renewed in time. */
   lost: AbortSignal;
+  /** Asks the clock. A process that wakes from a freeze gets to its sockets before the timer behind `lost` fires. */
+  isHeld(): boolean;
   release(): Promise<void>;
 }
+
+const recordOf = (name: string) => keyOf("lease", name);
+
+export const isLeaseRecord = (record: string) => record.startsWith(recordOf(""));
 
 /** Waits until this process alone holds the named lease. Rejects if the signal aborts first. */
 export async function acquireLease(
@@ -21,11 +27,17 @@ export async function acquireLease(
   name: string,
   { signal, onWait }: { signal: AbortSignal; onWait(): void },
 ): Promise<Lease> {
-  const record = keyOf("lease", name);
+  const record = recordOf(name);
   const holder = randomUUID();
   const heldBy = (equals: string | null) => [{ record, field: "holder", equals }];
   const lost = new AbortController();
+  let heldUntilMs = 0;
   let expiry: NodeJS.Timeout | undefined;
+
+  const isHeld = () => !lost.signal.aborted && performance.now() < heldUntilMs;
+  const letGo = () => lost.abort();
+  const giveBack = () =>
+    waitAtMost(MARGIN_MS, store.commit({ guards: heldBy(holder), changes: [{ op: "delete", record }] }));
 
   const claim = async (from: string | null) => {
     const askedAtMs = performance.now();
@@ -33,30 +45,39 @@ export async function acquireLease(
       guards: heldBy(from),
       changes: [{ op: "set", record, fields: { holder }, ttlMs: LEASE_MS }],
     });
-    if (!won) return false;
-    clearTimeout(expiry);
-    expiry = setTimeout(() => lost.abort(), askedAtMs + LEASE_MS - MARGIN_MS - performance.now()).unref();
-    return true;
+    if (won) heldUntilMs = askedAtMs + LEASE_MS - MARGIN_MS;
+    return won;
   };
 
-  while (!(await untilAborted(signal, claim(null)))) {
-    onWait();
-    await pause(ASK_EVERY_MS, signal);
-    signal.throwIfAborted();
+  // A claim that had to wait out an outage says little about how long is left, so it is renewed before it is used.
+  const win = async () => (await claim(null)) && (await claim(holder));
+  try {
+    while (!(await untilAborted(signal, win()))) {
+      onWait();
+      await pause(ASK_EVERY_MS, signal);
+      signal.throwIfAborted();
+    }
+  } catch (error) {
+    // The claim that was under way may have won, and would keep a stand-by waiting.
+    await giveBack();
+    throw error;
   }
 
   const keepRenewing = async () => {
-    do await pause(RENEW_EVERY_MS, lost.signal);
-    while (!lost.signal.aborted && (await claim(holder)));
+    do {
+      clearTimeout(expiry);
+      expiry = setTimeout(letGo, Math.max(0, heldUntilMs - performance.now())).unref();
+      await pause(RENEW_EVERY_MS, lost.signal);
+    } while (isHeld() && (await claim(holder)));
   };
-  const letGo = () => lost.abort();
   keepRenewing().then(letGo, letGo);
 
   return {
     lost: lost.signal,
+    isHeld,
     async release() {
       letGo();
-      await waitAtMost(MARGIN_MS, store.commit({ guards: heldBy(holder), changes: [{ op: "delete", record }] }));
+      await giveBack();
     },
   };
 }

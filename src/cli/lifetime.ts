@@ -1,17 +1,30 @@
 import type { Bot } from "../bot.js";
 import { SECOND_MS } from "../runtime/time.js";
+import { type HealthFlags, keepReporting } from "./health.js";
+
+export interface LifetimeFlags extends HealthFlags {
+  fresh?: boolean;
+  /** In seconds. */
+  grace?: number;
+}
 
 /** Runs a bot until a signal stops it or it can do nothing more. A second signal ends the process at once. */
-export async function runUntilStopped(bot: Bot, options: { fresh?: boolean }): Promise<void> {
+export async function runUntilStopped(bot: Bot, { fresh, grace, healthFile }: LifetimeFlags): Promise<void> {
   let firstSignalMs: number | undefined;
   const onSignal = () => {
     firstSignalMs ??= Date.now();
     // Under npm one Ctrl-C arrives twice: from the terminal, and passed on by npm.
     if (Date.now() - firstSignalMs > SECOND_MS) process.exit(1);
-    void bot.stop();
+    void bot.stop({ graceMs: grace === undefined ? undefined : grace * SECOND_MS });
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
 
-  await bot.start(options);
+  await bot.start({ fresh });
+  if (healthFile) {
+    await keepReporting(healthFile, bot.ping).catch(async (error) => {
+      await bot.stop();
+      throw error;
+    });
+  }
   if ((await bot.stopped) === "channels_failed") process.exitCode = 1;
 }

@@ -1,9 +1,12 @@
 import { assembleBot } from "../bot.js";
+import type { Role } from "../running.js";
 import { type CommonFlags, load } from "./context.js";
-import { runUntilStopped } from "./lifetime.js";
+import { type LifetimeFlags, runUntilStopped } from "./lifetime.js";
 
-export async function start(flags: CommonFlags & { fresh?: boolean }): Promise<void> {
+export async function start(flags: CommonFlags & LifetimeFlags & { role?: Role }): Promise<void> {
   const loaded = await load(flags);
-  if (loaded.channels.length === 0) return (await import("./chat.js")).chatWith(loaded, flags);
-  await runUntilStopped(assembleBot(loaded.setup, loaded), flags);
+  const { setup, channels } = loaded;
+  // A role is only ever given to a server, which must not end up waiting at a terminal.
+  if (channels.length === 0 && !flags.role) return (await import("./chat.js")).chatWith(loaded, flags);
+  await runUntilStopped(assembleBot(setup, { channels, role: flags.role }), flags);
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openBackend } from "../../src/backend/open.js";
-import { freePort, startRedis } from "../support/redis.js";
+import { freePort, startProxy, startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 
 async function open(redisUrl, { stateDir = scratchFolder(), fresh = false } = {}) {
@@ -56,6 +56,21 @@ test("holds a commit while Redis is down, says so once, and carries on", async (
   expect(log.error).toHaveBeenCalledExactlyOnceWith(expect.anything(), expect.stringContaining("Lost Redis"));
 });
 
+test("replaces connections that go silent, and ignores a commit that the old one delivers late", async () => {
+  const redis = await startRedis();
+  const network = await startProxy(redis);
+  const [{ store, broadcast }, other] = [await open(network.url), await open(redis.url)];
+  const heard = [];
+  broadcast.subscribe((event) => heard.push(event));
+
+  const deliverLate = network.silence();
+  await store.commit(append("first"));
+  await store.commit(append("second"));
+  await deliverLate();
+  expect(await store.range("l")).toEqual(["first", "second"]);
+  await expect.poll(() => other.broadcast.publish({ type: "cancel" }) ?? heard.length).toBeGreaterThan(0);
+});
+
 test("a broadcast reaches another process", async () => {
   const { url } = await startRedis();
   const [one, other] = await Promise.all([open(url), open(url)]);
@@ -88,7 +103,7 @@ test("does not start on an empty Redis beside existing conversations, unless tol
   await open(undefined, { stateDir });
   const { url } = await startRedis();
 
-  await expect(open(url, { stateDir })).rejects.toThrow(/Redis is empty.*--fresh/);
+  await expect(open(url, { stateDir })).rejects.toThrow(/Redis is empty.*natter migrate.*--fresh/);
   await open(url, { stateDir, fresh: true });
   await open(url, { stateDir });
 });

@@ -3,8 +3,10 @@ import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite"
 import { NatterError } from "../../errors.js";
 import type { Logger } from "../../logging/logger.js";
 import { KeyedRunner } from "../../runtime/keyed-runner.js";
-import type { Backend, Queue } from "../backend.js";
+import type { Queue } from "../backend.js";
+import type { OpenedBackend } from "../contents.js";
 import { localBroadcast } from "../local-broadcast.js";
+import { sqliteContents } from "./contents.js";
 import { describeStorageFault, isBusy } from "./faults.js";
 import { databaseFile, lockFile } from "./files.js";
 import { SqliteStore } from "./store.js";
@@ -18,7 +20,7 @@ export interface EmbeddedOptions {
   exclusive: boolean;
 }
 
-export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOptions): Backend<Event> {
+export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOptions): OpenedBackend<Event> {
   let lock: DatabaseSyncInstance | undefined;
   try {
     mkdirSync(stateDir, { recursive: true, mode: 0o700 });
@@ -29,6 +31,7 @@ export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOption
 
     return {
       store,
+      contents: sqliteContents(db, stateDir),
       queue: inProcessQueue(),
       broadcast: localBroadcast(),
       shared: false,

@@ -12,23 +12,28 @@ export async function connect(url: string, log: Logger): Promise<Redis> {
     maxRetriesPerRequest: null,
     retryStrategy: (attempt) => Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS),
   });
-  const address = `${redis.options.host}:${redis.options.port}`;
 
   try {
     await new Promise((resolve, reject) => redis.on("error", reject).connect().then(resolve, reject));
     await checkSettings(redis, log);
   } catch (cause) {
     redis.disconnect();
-    if (cause instanceof NatterError) throw cause;
-    throw new NatterError(
-      `Cannot use Redis at ${address} (${codeOf(cause) ?? messageOf(cause)}). Start it, or correct REDIS_URL.`,
-      { code: "redis_unreachable", retryable: true, cause },
-    );
+    throw unreachable(redis, cause);
   }
 
-  reportOutages(redis, address, log);
+  reportOutages(redis, log);
   return redis;
 }
+
+export function unreachable(redis: Redis, cause: unknown): NatterError {
+  if (cause instanceof NatterError) return cause;
+  return new NatterError(
+    `Cannot use Redis at ${addressOf(redis)} (${codeOf(cause) ?? messageOf(cause)}). Start it, or correct REDIS_URL.`,
+    { code: "redis_unreachable", retryable: true, cause },
+  );
+}
+
+const addressOf = ({ options }: Redis) => `${options.host}:${options.port}`;
 
 async function checkSettings(redis: Redis, log: Logger): Promise<void> {
   const info = await redis.info();
@@ -55,7 +60,8 @@ async function checkSettings(redis: Redis, log: Logger): Promise<void> {
   }
 }
 
-function reportOutages(redis: Redis, address: string, log: Logger): void {
+function reportOutages(redis: Redis, log: Logger): void {
+  const address = addressOf(redis);
   let down = false;
   redis.on("reconnecting", () => {
     if (!down) log.error({ code: "redis_down" }, `Lost Redis at ${address}. Natter waits for it, and loses nothing.`);

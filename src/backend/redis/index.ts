@@ -2,34 +2,51 @@ import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "../../logging/logger.js";
 import { MINUTE_MS } from "../../runtime/time.js";
-import type { Backend, Broadcast } from "../backend.js";
+import type { Broadcast } from "../backend.js";
+import type { OpenedBackend, Use } from "../contents.js";
 import { localBroadcast } from "../local-broadcast.js";
-import { connect } from "./connect.js";
+import { connect, unreachable } from "./connect.js";
+import { redisContents } from "./contents.js";
+import { announce } from "./presence.js";
 import { bullQueue } from "./queue.js";
 import { RedisStore } from "./store.js";
+import { dropWhenSilent } from "./watchdog.js";
 
 export interface RedisOptions {
   url: string;
   /** Starts every key, so that several bots can share one Redis. */
   prefix: string;
   log: Logger;
+  use: Use;
 }
 
-export async function openRedis<Event>({ url, prefix, log }: RedisOptions): Promise<Backend<Event>> {
+export async function openRedis<Event>({ url, prefix, log, use }: RedisOptions): Promise<OpenedBackend<Event>> {
   const redis = await connect(url, log);
   const subscriber = redis.duplicate().on("error", () => {});
+  const watchdogs = [redis, subscriber].map(dropWhenSilent);
+  const disconnect = () => {
+    for (const stop of watchdogs) stop();
+    subscriber.disconnect();
+    redis.disconnect();
+  };
+
+  // Channels, unlike keys, are common to all the databases of a server.
+  const channelOf = (name: string) => `${prefix}:${name}:${redis.options.db}`;
+  await announce(use, redis, subscriber, channelOf).catch((error) => {
+    disconnect();
+    throw unreachable(redis, error);
+  });
   const queue = bullQueue(redis, prefix, log);
 
   return {
     store: new RedisStore(redis, prefix, refusalReporter(log)),
+    contents: redisContents(redis, prefix),
     queue,
-    // Channels, unlike keys, are common to all the databases of a server.
-    broadcast: await redisBroadcast(redis, subscriber, `${prefix}:events:${redis.options.db}`),
+    broadcast: await redisBroadcast(redis, subscriber, channelOf("events")),
     shared: true,
     async close() {
       queue.disconnect();
-      subscriber.disconnect();
-      redis.disconnect();
+      disconnect();
     },
   };
 }

@@ -3,23 +3,31 @@ import type { Redis, Result } from "ioredis";
 import { messageOf } from "../../errors.js";
 import { DAY_MS, pause, SECOND_MS } from "../../runtime/time.js";
 import type { Batch, Change, Page, Store } from "../backend.js";
+import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
-    natterCommit(receipts: string, args: string[]): Result<number, Context>;
+    natterCommit(receipts: string, marker: string, args: string[]): Result<number, Context>;
   }
 }
 
 // After a dropped connection ioredis sends again every command whose reply it has not seen. So each batch has a
-// serial number, and the script keeps a receipt for it until the client says that it has the reply.
+// serial number, and the script keeps a receipt for it until the client says that it has the reply. Below
+// that floor nothing is applied: it can only be a straggler from a connection that the client has given up.
 // ARGV is the serial, the oldest unanswered serial, then commands, each preceded by its number of words.
 const COMMIT_SCRIPT = `#!lua
+${PRESERVE_FUNCTION}
+
 local receipts, serial = KEYS[1], ARGV[1]
-if redis.call('ZSCORE', receipts, serial) then return 1 end
+local receipt, floor = unpack(redis.call('ZMSCORE', receipts, serial, 'floor'))
+if receipt then return 1 end
+if floor and tonumber(serial) < tonumber(floor) then return 0 end
+local snapshot = redis.call('GET', KEYS[2])
 
 local at = 3
 while at <= #ARGV do
   local last, command, key = at + tonumber(ARGV[at]), ARGV[at + 1], ARGV[at + 2]
+  if snapshot and command ~= 'GUARD' then preserve(snapshot, key) end
   if command == 'GUARD' then
     local expected = last > at + 3 and ARGV[last]
     if redis.call('HGET', key, ARGV[at + 3]) ~= expected then return 0 end
@@ -32,7 +40,7 @@ while at <= #ARGV do
 end
 
 redis.call('ZREMRANGEBYSCORE', receipts, '-inf', '(' .. ARGV[2])
-redis.call('ZADD', receipts, serial, serial)
+redis.call('ZADD', receipts, 'GT', serial, serial, ARGV[2], 'floor')
 redis.call('PEXPIRE', receipts, ${DAY_MS})
 return 1
 `;
@@ -49,7 +57,7 @@ export class RedisStore implements Store {
   #serial = 0;
 
   constructor(redis: Redis, prefix: string, onRefusal: (reason: string) => void) {
-    redis.defineCommand("natterCommit", { numberOfKeys: 1, lua: COMMIT_SCRIPT });
+    redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
     this.#redis = redis;
     this.#prefix = prefix;
     this.#receipts = `${prefix}:receipts:${randomUUID()}`;
@@ -79,7 +87,8 @@ export class RedisStore implements Store {
     const [oldest] = this.#unanswered.add(serial);
     try {
       const args = [String(serial), String(oldest), ...words];
-      return (await this.#patiently(() => this.#redis.natterCommit(this.#receipts, args))) === 1;
+      const marker = snapshotMarker(this.#prefix);
+      return (await this.#patiently(() => this.#redis.natterCommit(this.#receipts, marker, args))) === 1;
     } finally {
       this.#unanswered.delete(serial);
     }

@@ -1,0 +1,93 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { openBackend } from "../../src/backend/open.js";
+import { startRedis } from "../support/redis.js";
+import { scratchFolder } from "../support/scratch.js";
+import { BACKENDS } from "../support/world.js";
+
+const log = { debug() {}, info() {}, warn() {}, error() {} };
+const numbers = (length) => Array.from({ length }, (_, i) => String(i));
+
+async function open(redisUrl, prefix = "natter") {
+  const place = { stateDir: scratchFolder(), config: { queue: { redisUrl, prefix } } };
+  const backend = await openBackend(place, { log, exclusive: true });
+  onTestFinished(() => backend.close());
+  return backend;
+}
+
+async function gather(contents, meanwhile = () => {}) {
+  const all = {};
+  for await (const { kind, key, fields, values, members, expiresAtMs } of contents.read()) {
+    const name = `${kind} ${key}`;
+    all[name] = [...(all[name] ?? []), ...(values ?? members ?? [{ ...fields, expiresAtMs }])];
+    await meanwhile(name);
+  }
+  return all;
+}
+
+describe.each(BACKENDS)("the contents of the %s backend", (kind) => {
+  const openEmpty = async () => open(kind === "redis" ? (await startRedis()).url : undefined);
+
+  test("are read as they were at the start, whatever is written meanwhile", async () => {
+    const { store, contents } = await openEmpty();
+    const keys = numbers(300);
+    await store.commit({
+      changes: [
+        ...keys.map((key) => ({ op: "set", record: key, fields: { n: key }, ttlMs: 600_000 })),
+        { op: "append", log: "long", values: numbers(300) },
+        { op: "append", log: "emptied", values: ["a"] },
+        ...numbers(250).map((member) => ({ op: "index", index: "i", member, score: member / 8 })),
+      ],
+    });
+    const before = await gather(contents);
+    expect(before["log long"]).toEqual(numbers(300));
+    expect(before["index i"]).toEqual(numbers(250).map((member) => [member, member / 8]));
+    expect(before["record 7"]).toEqual([{ n: "7", expiresAtMs: expect.any(Number) }]);
+
+    let round = 0;
+    const churn = () => {
+      round += 1;
+      const doomed = round === 1 ? keys.slice(0, 150) : [];
+      return store.commit({
+        changes: [
+          ...doomed.map((record) => ({ op: "delete", record })),
+          { op: "set", record: String(299 - (round % 150)), fields: { n: "changed" }, ttlMs: 900_000 },
+          { op: "set", record: `new ${round}`, fields: { n: "new" } },
+          { op: "shift", log: "long", count: 1 },
+          { op: "shift", log: "emptied", count: 1 },
+          { op: "index", index: "i", member: `new ${round}`, score: -round },
+        ],
+      });
+    };
+    expect(await gather(contents, churn)).toEqual(before);
+    expect((await gather(contents))["record new 1"]).toEqual([{ n: "new" }]);
+  });
+
+  test("are cleared, all but one record", async () => {
+    const { store, contents } = await openEmpty();
+    await store.commit({
+      changes: [
+        { op: "set", record: "r", fields: { a: "1" } },
+        { op: "append", log: "l", values: ["a"] },
+        { op: "index", index: "i", member: "a", score: 1 },
+      ],
+    });
+    await contents.clear("meta");
+    expect(Object.keys(await gather(contents))).toEqual(["record meta"]);
+  });
+});
+
+test("two bots on one Redis neither read nor clear each other's data", async () => {
+  const { url } = await startRedis();
+  const [one, other] = [await open(url, "bot"), await open(url, "bot-2")];
+  await other.store.commit({ changes: [{ op: "append", log: "l", values: ["a"] }] });
+
+  expect(Object.keys(await gather(one.contents))).toEqual(["record meta"]);
+  await one.contents.clear("meta");
+  expect(await other.store.range("l")).toEqual(["a"]);
+});
+
+test("a reading that a later one displaces fails, and does not go on with a mixed state", async () => {
+  const { store, contents } = await open((await startRedis()).url);
+  await store.commit({ changes: [{ op: "append", log: "l", values: numbers(250) }] });
+  await expect(gather(contents, () => gather(contents))).rejects.toThrow("Another backup has started");
+});
