@@ -14,7 +14,7 @@ const OUTBOX_SWEEPS_PER_INBOX_SWEEP = 5;
 // Together these stay inside the ten seconds that Docker waits before it kills.
 const FINISH_TURNS_MS = 4 * SECOND_MS;
 const SUSPEND_TURNS_MS = SECOND_MS;
-const FLUSH_OUTBOX_MS = 1500;
+const FLUSH_OUTBOX_MS = SECOND_MS;
 
 export const ROLES = ["all", "channels", "worker"] as const;
 

@@ -52,11 +52,11 @@ export function requireWhole({ format = "0", unfinished }: Meta): void {
 export async function claimFormat(store: Store, meta: Meta): Promise<void> {
   requireWhole(meta);
   if (meta.movedTo) {
-    const advice =
+    const message =
       meta.movedTo === "redis"
-        ? "Redis. Set REDIS_URL to go on there, and to bring it back run `natter migrate --to sqlite`"
-        : "SQLite. Unset REDIS_URL to go on there, or bring it back with `natter migrate`";
-    throw new NatterError(`The data was moved to ${advice}.`, { code: "state_moved" });
+        ? "The data was moved to Redis. Set REDIS_URL, and go on there or bring it back with `natter migrate --to sqlite`."
+        : "The data was moved to SQLite. Unset REDIS_URL to go on there, or bring it back with `natter migrate`.";
+    throw new NatterError(message, { code: "state_moved" });
   }
   if (meta.format === undefined) await writeMeta(store, {});
 }

@@ -89,5 +89,5 @@ test("two bots on one Redis neither read nor clear each other's data", async () 
 test("a reading that a later one displaces fails, and does not go on with a mixed state", async () => {
   const { store, contents } = await open((await startRedis()).url);
   await store.commit({ changes: [{ op: "append", log: "l", values: numbers(250) }] });
-  await expect(gather(contents, () => gather(contents))).rejects.toThrow("Another backup has started");
+  await expect(gather(contents, () => gather(contents))).rejects.toThrow("Another backup");
 });

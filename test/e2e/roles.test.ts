@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createBot, defineChannel, renderPlainText } from "natter";
 import { expect, test } from "vitest";
 import { runCli, spawnIn } from "../support/cli.js";
 import { latch, never, scratchFolder } from "../support/scratch.js";
@@ -119,4 +121,29 @@ test("while Redis is down nothing is acknowledged, and then all goes on by itsel
   await world.redis.start();
   await expect.poll(() => world.shown()).toEqual(["Paid for.", "echo: during"]);
   expect(worker.logged("error")).toEqual([expect.stringContaining("Lost Redis")]);
+});
+
+test("a bot that stops with a backlog breaks off no send, so the next one repeats none", async () => {
+  const [sent, brokenOff] = [[], []];
+  let receive;
+  const channel = defineChannel({
+    id: "slow",
+    settings: { dmPolicy: "open", allowFrom: ["*"] },
+    format: { maxLength: 4000, render: renderPlainText },
+    start: (context) => void (receive = context.receive),
+    send: ({ id, signal }) =>
+      sleep(70, undefined, { signal }).then(
+        () => sent.push(id),
+        () => brokenOff.push(id),
+      ),
+  });
+  const bot = createBot({ channels: [channel], stateDir: scratchFolder(), env: {}, logTo: { write() {} } });
+  await bot.start();
+  const from = { conversation: { id: "1", kind: "direct" }, sender: { id: "1" } };
+  await Promise.all(Array.from({ length: 200 }, (_, i) => receive({ ...from, id: String(i), text: "/whoami" })));
+
+  await bot.stop();
+  expect(sent.length).toBeGreaterThan(0);
+  expect(sent.length).toBeLessThan(200);
+  expect(brokenOff).toEqual([]);
 });

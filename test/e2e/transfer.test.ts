@@ -12,7 +12,6 @@ test("a conversation, with a message still unanswered, survives a migration, a b
   model.script.push({ text: "One." }, { after: never() });
   for (const text of ["one", "two"]) telegram.say(OWNER, text);
   await expect.poll(() => [shown(), model.requests.length]).toEqual([["One."], 2]);
-  // Its receipt is then stored as well, since sends to a chat go one after another.
   telegram.say(OWNER, "/think high");
   await expect.poll(() => shown()).toHaveLength(2);
   await first.signal("SIGKILL");

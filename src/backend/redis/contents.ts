@@ -65,10 +65,7 @@ export function redisContents(redis: Redis, prefix: string): Contents {
     const command = { record: ["HGETALL"], log: ["LRANGE", ...page], index: ["ZRANGE", ...page, "WITHSCORES"] }[kind];
 
     const reply = await redis.natterReadSnapshot(marker, [snapshot, name, ...command]);
-    if (!reply) {
-      const message = "Another backup has started, or Redis was away for too long. Try again.";
-      throw new NatterError(message, { code: "snapshot_lost", retryable: true });
-    }
+    if (!reply) throw snapshotLost();
     const [expiry, words] = reply;
     if (words.length === 0) return undefined;
     if (kind === "log") return { kind, key, values: words };
@@ -95,6 +92,7 @@ export function redisContents(redis: Redis, prefix: string): Contents {
       const renewal = setInterval(() => redis.pexpire(marker, MARKER_MS).catch(() => {}), MARKER_MS / 4);
       try {
         yield* itemsIn(snapshot);
+        if ((await redis.get(marker)) !== snapshot) throw snapshotLost();
       } finally {
         clearInterval(renewal);
         if ((await redis.get(marker)) === snapshot) await redis.del(marker);
@@ -103,8 +101,17 @@ export function redisContents(redis: Redis, prefix: string): Contents {
     },
 
     // The queue's keys go too, as its jobs are about the data that was here.
-    clear: (keep) => remove(`${prefix}:*`, `${prefix}:record:${keep}`),
+    async clear(keep) {
+      // The marker first, so that a backup under way fails instead of missing keys.
+      await redis.del(marker);
+      await remove(`${prefix}:*`, `${prefix}:record:${keep}`);
+    },
   };
+}
+
+function snapshotLost(): NatterError {
+  const message = "Another backup or a restore has started, or Redis was away for too long. Try again.";
+  return new NatterError(message, { code: "snapshot_lost", retryable: true });
 }
 
 function isFull(item: Item): boolean {
