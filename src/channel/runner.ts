@@ -7,11 +7,12 @@ import { untilAborted, withLinkedSignal } from "../runtime/abort.js";
 import { backoffMs, pause, SECOND_MS, waitAtMost } from "../runtime/time.js";
 import type { Account } from "./account.js";
 import type { ChannelContext } from "./channel.js";
-import { acquireLease } from "./lease.js";
+import { acquireLease, type Lease } from "./lease.js";
 
 const RECONNECT = { firstMs: SECOND_MS, maxMs: 30 * SECOND_MS };
 // A connection that fails sooner than this has not recovered.
 const STABLE_MS = 10 * SECOND_MS;
+const LAST_SENDS_MS = SECOND_MS;
 const STOP_LIMIT_MS = 2 * SECOND_MS;
 
 type Needs = Pick<Parts, "store" | "broadcast" | "shared" | "log">;
@@ -24,6 +25,8 @@ export class ChannelRunner {
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #sender: Sender | undefined;
+  #lease: Lease | undefined;
+  #isLeaving = false;
   #onFirstOutcome = () => {};
 
   /** Resolves once the first attempt has connected, failed, or found another process in charge. */
@@ -56,6 +59,9 @@ export class ChannelRunner {
   /** Gives what is in the outbox a moment to go out first. */
   async stop(flushLimitMs: number): Promise<void> {
     if (this.#sender) await waitAtMost(flushLimitMs, this.#sender.idle());
+    // A send that is broken off would be repeated by the next process.
+    this.#isLeaving = true;
+    if (this.#sender) await waitAtMost(LAST_SENDS_MS, this.#sender.idle());
     this.#stopping.abort();
     await this.ended;
   }
@@ -72,8 +78,10 @@ export class ChannelRunner {
         this.#onFirstOutcome();
       };
       const lease = await acquireLease(this.#parts.store, this.#account.key, { signal, onWait });
+      this.#lease = lease;
       try {
         await withLinkedSignal([signal, lease.lost], (held) => this.#stayConnected(held));
+        if (!signal.aborted) this.#log.warn("Could not renew the lease on this channel, and disconnected.");
       } finally {
         await lease.release();
       }
@@ -132,7 +140,8 @@ export class ChannelRunner {
   async #startSending(signal: AbortSignal): Promise<void> {
     if (this.#sender) return;
     this.#log.info("Connected.");
-    this.#sender = new Sender(this.#account, { store: this.#parts.store, log: this.#log }, signal);
+    const maySend = () => !this.#isLeaving && this.#lease?.isHeld() !== false;
+    this.#sender = new Sender(this.#account, { store: this.#parts.store, log: this.#log, maySend }, signal);
     await untilAborted(signal, this.#sender.sweep());
   }
 }

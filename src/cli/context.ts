@@ -20,16 +20,20 @@ export function load({ config, stateDir }: CommonFlags): Promise<Loaded> {
   return loadConfig({ file: config, stateDir, cwd: process.cwd(), env: process.env, channelTypes: CHANNEL_TYPES });
 }
 
+export async function loadForAdmin(flags: CommonFlags) {
+  const { setup, channels } = await load(flags);
+  const secrets = new Secrets();
+  secrets.add(...secretsOf(setup, channels));
+  return { setup, log: createLogger("error", secrets) };
+}
+
 /** Opens the bot's data for an admin command. The bot may be running or not. */
 export async function withStore(
   flags: CommonFlags,
   work: (store: Store, setup: Setup) => Promise<void>,
 ): Promise<void> {
-  const { setup, channels } = await load(flags);
-  const secrets = new Secrets();
-  secrets.add(...secretsOf(setup, channels));
-
-  const backend = await openBackend(setup, { log: createLogger("error", secrets), exclusive: false });
+  const { setup, log } = await loadForAdmin(flags);
+  const backend = await openBackend(setup, { log, exclusive: false });
   try {
     await work(backend.store, setup);
   } finally {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { codeOf, NatterError } from "../errors.js";
 
 // Each command's code is loaded when it runs, so that `--help` and a start pay only for what they use.
@@ -17,8 +17,18 @@ function command(parent: Command, usage: string, description: string, options?: 
 }
 
 const FRESH = ["--fresh", "start on an empty Redis, leaving the conversations in the state folder behind"] as const;
+const healthFile = () =>
+  new Option("--health-file <file>", "where a running process shows that it is well").env("NATTER_HEALTH_FILE");
+
+function seconds(text: string): number {
+  if (/^\d{1,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number of seconds, below 100000.");
+}
 
 command(natter, "start", "run the configured channels, or with none, chat in the terminal")
+  .addOption(new Option("--role <role>", "with Redis, what this process does").choices(["all", "channels", "worker"]))
+  .option("--grace <seconds>", "how long running turns get to end on SIGTERM (default: 4)", seconds)
+  .addOption(healthFile())
   .option(...FRESH)
   .action(async (flags) => (await import("./start.js")).start(flags));
 
@@ -43,6 +53,24 @@ command(pairing, "revoke <person>", "take back the approval of a person, such as
 command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
   (await import("./undelivered.js")).undelivered(flags),
 );
+
+command(natter, "migrate", "move the stored data from SQLite to Redis, or back")
+  .addOption(new Option("--to <backend>", "where to move it").choices(["redis", "sqlite"]).default("redis"))
+  .option("--replace", "discard the data that is already there")
+  .action(async (flags) => (await import("./migrate.js")).migrate(flags));
+
+command(natter, "backup <file>", "write the stored data, workspaces, spaces and attachments to a new file").action(
+  async (file, flags) => (await import("./backup.js")).backup(file, flags),
+);
+command(natter, "restore <file>", "put a backup in place")
+  .option("--replace", "discard the data that is already there, and overwrite files")
+  .action(async (file, flags) => (await import("./backup.js")).restore(file, flags));
+
+natter
+  .command("health")
+  .description("exit with status 0 if the process that writes the health file is well")
+  .addOption(healthFile())
+  .action(async (flags) => (await import("./health.js")).health(flags));
 
 // As in `natter chat | head`, the reader may leave first.
 process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));

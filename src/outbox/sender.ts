@@ -16,23 +16,32 @@ import { Pacer } from "./pacer.js";
 
 const RETRY = { firstMs: 500, maxMs: 15_000 };
 
+interface Needs {
+  store: Store;
+  log: Logger;
+  /** Asked at the last moment before each send. Unlike the signal, a no lets the sends under way finish. */
+  maySend?: () => boolean;
+}
+
 /** Empties one account's outboxes: each chat in order, and no chat waiting for another. */
 export class Sender {
   readonly #account: Account;
   readonly #store: Store;
   readonly #log: Logger;
   readonly #signal: AbortSignal;
+  readonly #maySend: () => boolean;
   readonly #pacer: Pacer;
   readonly #outage: OutageLog;
   readonly #live: LiveSignals;
   readonly #chats = new KeyedRunner((conversationId) => this.#flush(conversationId));
 
   /** Sends until the signal aborts. What is left stays in the outbox. */
-  constructor(account: Account, { store, log }: { store: Store; log: Logger }, signal: AbortSignal) {
+  constructor(account: Account, { store, log, maySend = () => true }: Needs, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
     this.#signal = signal;
+    this.#maySend = maySend;
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
     this.#outage = new OutageLog(log, "sending");
     this.#live = new LiveSignals(account.channel, log);
@@ -64,7 +73,7 @@ export class Sender {
         if ((await this.#deliver(head)) && head.isLast) return;
       }
     } catch (error) {
-      if (!this.#signal.aborted) logFault(this.#log, error, "sending");
+      if (!this.#signal.aborted && this.#maySend()) logFault(this.#log, error, "sending");
     }
   }
 
@@ -122,6 +131,7 @@ export class Sender {
   async #wait(delayMs: number): Promise<void> {
     if (delayMs > 0) await pause(delayMs, this.#signal);
     this.#signal.throwIfAborted();
+    if (!this.#maySend()) throw new Error("This process may no longer send.");
   }
 }
 
