@@ -10,12 +10,12 @@ import { backoffMs, pause, SECOND_MS, waitAtMost } from "../runtime/time.js";
 import type { Account } from "./account.js";
 import { Backfill } from "./backfill.js";
 import type { ChannelContext } from "./channel.js";
-import { acquireLease } from "./lease.js";
+import { acquireLease, type Lease } from "./lease.js";
 
 const RECONNECT = { firstMs: SECOND_MS, maxMs: 30 * SECOND_MS };
 // A connection that fails sooner than this has not recovered.
 const STABLE_MS = 10 * SECOND_MS;
-const LAST_SEND_LIMIT_MS = 1500;
+const LAST_SEND_LIMIT_MS = SECOND_MS;
 const STOP_LIMIT_MS = SECOND_MS;
 
 /** Keeps one account connected and sending, through failures, and while this process holds its lease. */
@@ -26,6 +26,7 @@ export class ChannelRunner {
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #sender: Sender | undefined;
+  #lease: Lease | undefined;
   #onFirstOutcome = () => {};
 
   /** Resolves once the first attempt has connected, failed, or found another process in charge. */
@@ -75,8 +76,10 @@ export class ChannelRunner {
         this.#onFirstOutcome();
       };
       const lease = await acquireLease(this.#parts.store, this.#account.key, { signal, onWait });
+      this.#lease = lease;
       try {
         await withLinkedSignal([signal, lease.lost], (_, held) => this.#stayConnected(held));
+        if (!signal.aborted) this.#log.warn("Could not renew the lease on this channel, and disconnected.");
       } finally {
         await lease.release();
       }
@@ -156,7 +159,11 @@ export class ChannelRunner {
     if (this.#sender) return;
     this.#sender = await untilAborted(
       signal,
-      Sender.open(this.#account, { store: this.#parts.store, log: this.#log }, signal),
+      Sender.open(
+        this.#account,
+        { store: this.#parts.store, log: this.#log, maySend: () => this.#lease?.isHeld() ?? true },
+        signal,
+      ),
     );
     this.#log.info("Connected.");
     await untilAborted(signal, this.#sender.sweep());

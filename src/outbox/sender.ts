@@ -18,12 +18,20 @@ import { Pacer } from "./pacer.js";
 
 const RETRY = { firstMs: 500, maxMs: 15_000 };
 
+interface Needs {
+  store: Store;
+  log: Logger;
+  /** Asked at the last moment before each send: a process that was frozen may have lost its lease unawares. */
+  maySend: () => boolean;
+}
+
 /** Empties one account's outboxes: each chat in order, and no chat waiting for another. */
 export class Sender {
   readonly #account: Account;
   readonly #store: Store;
   readonly #log: Logger;
   readonly #signal: AbortSignal;
+  readonly #maySend: () => boolean;
   readonly #pacer: Pacer;
   readonly #outage: OutageLog;
   readonly #drafts: Drafts;
@@ -32,17 +40,18 @@ export class Sender {
   readonly #chats = new KeyedRunner((conversationId) => this.#flush(conversationId));
 
   /** Sends until the signal aborts. What is left stays in the outbox. */
-  static async open(account: Account, needs: { store: Store; log: Logger }, signal: AbortSignal): Promise<Sender> {
+  static async open(account: Account, needs: Needs, signal: AbortSignal): Promise<Sender> {
     const sender = new Sender(account, needs, signal);
     await sender.#drafts.load();
     return sender;
   }
 
-  private constructor(account: Account, { store, log }: { store: Store; log: Logger }, signal: AbortSignal) {
+  private constructor(account: Account, { store, log, maySend }: Needs, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
     this.#signal = signal;
+    this.#maySend = maySend;
     setMaxListeners(0, this.#finishing.signal);
     signal.addEventListener("abort", () => this.#finishing.abort());
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
@@ -55,7 +64,7 @@ export class Sender {
     const { id } = event.to.conversation;
     if (event.type === "outbox") this.#chats.wake(id);
     else if (event.type === "preview_ended") this.#endPreview(event.to.conversation);
-    else if (!this.#chats.isRunning(id)) this.#live.show(event);
+    else if (!this.#chats.isRunning(id) && this.#maySend()) this.#live.show(event);
   }
 
   /** Finds what was left by a crash, or stored by a process whose word did not reach us. */
@@ -90,7 +99,7 @@ export class Sender {
         if ((await this.#deliver(head)) && head.isLast) return;
       }
     } catch (error) {
-      if (!this.#finishing.signal.aborted) logFault(this.#log, error, "sending");
+      if (!this.#finishing.signal.aborted && this.#maySend()) logFault(this.#log, error, "sending");
     }
   }
 
@@ -185,6 +194,7 @@ export class Sender {
   async #wait(delayMs: number): Promise<void> {
     if (delayMs > 0) await pause(delayMs, this.#finishing.signal);
     this.#finishing.signal.throwIfAborted();
+    if (!this.#maySend()) throw new Error("This process may no longer send.");
   }
 }
 
