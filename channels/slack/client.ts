@@ -1,0 +1,102 @@
+import type { types, webApi } from "@slack/bolt";
+import type { Button, Conversation, OutboundMessage } from "natter";
+import { refusalOf, sendingError } from "./errors.js";
+import { Recent } from "./recent.js";
+import { escapeText, type Rendered } from "./render.js";
+import { REQUEST_TIMEOUT_MS } from "./sdk.js";
+
+const MAX_LABEL_LENGTH = 75;
+const MAX_VALUE_LENGTH = 2000;
+const TIMESTAMP = /^\d{10}\.\d{6}$/;
+const NOT_A_MEMBER = /^(channel_not_found|not_in_channel)$/;
+
+// Slack would otherwise turn a bare "@here" in the text of an edit into a mention.
+const INERT = { parse: "none", link_names: false } as const;
+
+/** Everything that the bot says in Slack. */
+export class Client {
+  /** By the id of a command or a press: where it can be answered even in a chat that the bot is not in. */
+  readonly responseUrls = new Recent<string>();
+  readonly #api: webApi.WebClient;
+  readonly #linkPreview: boolean;
+
+  constructor(api: webApi.WebClient, linkPreview = false) {
+    this.#api = api;
+    this.#linkPreview = linkPreview;
+  }
+
+  async send(message: OutboundMessage): Promise<{ messageId?: string }> {
+    const { conversation, replyToId = "", causeId = "" } = message;
+    // A thread is Slack's only kind of reply. This one shows in the chat too, where the rest of the answer goes.
+    const isReply = conversation.threadId === undefined && TIMESTAMP.test(replyToId);
+    try {
+      const { ts } = await this.#api.chat.postMessage({
+        channel: conversation.id,
+        ...(isReply ? { thread_ts: replyToId, reply_broadcast: true } : { thread_ts: conversation.threadId }),
+        ...contentOf(message),
+        ...INERT,
+        mrkdwn: false,
+        unfurl_links: this.#linkPreview,
+        unfurl_media: this.#linkPreview,
+      });
+      return { messageId: ts };
+    } catch (error) {
+      const failure = sendingError(error);
+      if (isReply && failure.code === "refused") return this.send({ ...message, replyToId: undefined });
+
+      const responseUrl = NOT_A_MEMBER.test(refusalOf(error) ?? "") && this.responseUrls.get(causeId);
+      if (responseUrl && (await respond(responseUrl, message))) return {};
+      throw failure;
+    }
+  }
+
+  edit(ts: string, message: OutboundMessage): Promise<unknown> {
+    return explained(this.#api.chat.update({ channel: message.conversation.id, ts, ...contentOf(message), ...INERT }));
+  }
+
+  delete(ts: string, { id: channel }: Conversation): Promise<unknown> {
+    return explained(this.#api.chat.delete({ channel, ts }));
+  }
+
+  /** Shows a text to one person only. */
+  whisper(user: string, { id: channel, threadId }: Conversation, text: string): Promise<unknown> {
+    return explained(this.#api.chat.postEphemeral({ channel, user, thread_ts: threadId, text: escapeText(text) }));
+  }
+}
+
+function contentOf({ text, plain, buttons = [] }: OutboundMessage): Rendered | { text: string } {
+  if (plain) return { text: escapeText(text) };
+  const rendered: Rendered = JSON.parse(text);
+  return { ...rendered, blocks: [...rendered.blocks, ...actionsOf(buttons)] };
+}
+
+function actionsOf(buttons: readonly Button[]): types.ActionsBlock[] {
+  const elements = buttons
+    .filter(({ label, command }) => label.length <= MAX_LABEL_LENGTH && command.length <= MAX_VALUE_LENGTH)
+    .map(
+      ({ label, command }, i): types.Button => ({
+        type: "button",
+        action_id: `choice-${i}`,
+        text: { type: "plain_text", text: label, emoji: false },
+        value: command,
+      }),
+    );
+  return elements.length > 0 ? [{ type: "actions", elements }] : [];
+}
+
+/** Answers only the person who asked. Resolves with whether Slack took the answer. */
+function respond(url: string, message: OutboundMessage): Promise<boolean> {
+  return fetch(url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ ...contentOf(message), response_type: "ephemeral", replace_original: false }),
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+  }).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
+function explained<T>(call: Promise<T>): Promise<T> {
+  return call.catch((error) => Promise.reject(sendingError(error)));
+}

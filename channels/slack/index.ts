@@ -1,0 +1,56 @@
+import { type Channel, type ChannelType, checkChannelOptions, defineChannel, lazily } from "natter";
+import { type SlackOptions, schema } from "./options.js";
+import { format } from "./render.js";
+
+export type { SlackOptions };
+
+/** A Slack app, by Socket Mode or by HTTP. Bolt is loaded on first use. */
+export function slack({ accountId, ...options }: SlackOptions): Channel {
+  const { botToken, appToken, signingSecret, apiRoot, ...settings } = checkChannelOptions("slack", schema, options);
+  const access = { botToken, appToken, signingSecret, apiRoot, linkPreview: settings.linkPreview };
+  const workspace = lazily(async () => new (await import("./workspace.js")).Workspace(access));
+  let receiving = new AbortController();
+
+  return defineChannel({
+    id: "slack",
+    accountId,
+    settings,
+    format,
+    commandPrefix: "!",
+    secrets: [botToken, appToken, signingSecret].filter((secret) => secret !== undefined),
+    // Slack allows a message a second in a chat, several hundred a minute in all, and 50 edits a minute.
+    rates: {
+      direct: { perSecond: 1, burst: 3 },
+      group: { perSecond: 1, burst: 3 },
+      overall: { perSecond: 5, burst: 20 },
+      drafts: { perSecond: 35 / 60, burst: 5 },
+    },
+
+    async start(context) {
+      receiving = new AbortController();
+      const { signal } = receiving;
+      await (await workspace()).connect(context, signal);
+    },
+    async stop() {
+      receiving.abort();
+      await (await workspace()).typing.endAll();
+    },
+
+    send: async (message) => (await workspace()).client.send(message),
+    download: async (attachment, signal) => (await workspace()).download(attachment, signal),
+    fetchMissed: async (query) => (await workspace()).fetchMissed(query),
+    showTyping: async (conversation) => (await workspace()).typing.show(conversation),
+    drafts: {
+      edit: async (messageId, message) => (await workspace()).client.edit(messageId, message),
+      delete: async (messageId, conversation) => (await workspace()).client.delete(messageId, conversation),
+    },
+  });
+}
+
+/** Lets the configuration file make Slack channels. */
+export const slackType: ChannelType<SlackOptions> = {
+  id: "slack",
+  schema,
+  env: { botToken: "SLACK_BOT_TOKEN", appToken: "SLACK_APP_TOKEN", signingSecret: "SLACK_SIGNING_SECRET" },
+  create: slack,
+};

@@ -1,0 +1,25 @@
+import type { InboundMessage, MenuItem } from "natter";
+import { conversationOf, type Identity } from "./inbound.js";
+import type { Press, SlashCommand } from "./payloads.js";
+import { asTyped } from "./text.js";
+
+/** `/natter think high` stands for `/think high`, and anything that is not on the menu for `/help`. */
+export function fromCommand(command: SlashCommand, menu: readonly MenuItem[], me: Identity): InboundMessage {
+  const words = asTyped(command.text).trim().replace(/^[/!]/, "");
+  const name = /^\w+(?![^\s:])/.exec(words)?.[0].toLowerCase();
+  return {
+    id: command.trigger_id,
+    conversation: conversationOf(command.channel_id, {}, me),
+    sender: { id: command.user_id, name: command.user_name },
+    text: menu.some((item) => item.name === name) ? `/${words}` : "/help",
+    native: true,
+  };
+}
+
+export function fromPress(press: Press, me: Identity): InboundMessage | undefined {
+  const { trigger_id: id, user, channel, message = {}, actions } = press;
+  const text = actions[0]?.value;
+  if (!channel || !text) return undefined;
+  const sender = { id: user.id, name: user.name };
+  return { id, conversation: conversationOf(channel.id, message, me), sender, text, native: true };
+}

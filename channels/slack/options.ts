@@ -1,0 +1,33 @@
+import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+
+export interface SlackOptions extends ChannelSettings {
+  /** From the app's OAuth & Permissions page. It starts with `xoxb-`. */
+  botToken: string | undefined;
+  /** For Socket Mode, which needs no public address. It starts with `xapp-`. */
+  appToken?: string;
+  /** For HTTP, which is used when there is no `appToken`. */
+  signingSecret?: string;
+  /** In place of `https://slack.com/api`. */
+  apiRoot?: string;
+  /** Tells this bot apart from others on Slack. */
+  accountId?: string;
+}
+
+export const schema = channelSettings
+  .extend({
+    botToken: credential.regex(/^xoxb-\S+$/, {
+      error: "is not a bot token. The app's OAuth & Permissions page has one that starts with xoxb-.",
+    }),
+    appToken: credential
+      .regex(/^xapp-\S+$/, {
+        error: "is not an app-level token. The app's Basic Information page makes one that starts with xapp-.",
+      })
+      .optional(),
+    signingSecret: credential.optional(),
+    apiRoot: httpUrl.optional(),
+  })
+  .refine(({ appToken, signingSecret }) => appToken ?? signingSecret, {
+    error:
+      "needs appToken (SLACK_APP_TOKEN) for Socket Mode, or signingSecret (SLACK_SIGNING_SECRET) for HTTP. " +
+      "Both are on the app's Basic Information page.",
+  });

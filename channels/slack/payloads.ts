@@ -1,0 +1,61 @@
+// What Natter reads of Slack's payloads. Events and history describe a message alike, which the SDK's types do not say.
+
+export interface SlackFile {
+  id?: string;
+  name?: string;
+  mimetype?: string;
+  subtype?: string;
+  size?: number;
+}
+
+export interface SlackMessage {
+  ts?: string;
+  subtype?: string;
+  user?: string;
+  user_profile?: { display_name?: string; real_name?: string };
+  bot_id?: string;
+  text?: string;
+  thread_ts?: string;
+  parent_user_id?: string;
+  latest_reply?: string;
+  files?: SlackFile[];
+  /** Link previews, an app's cards, and other messages that this one shares. */
+  attachments?: {
+    is_share?: boolean;
+    is_msg_unfurl?: boolean;
+    author_name?: string;
+    text?: string;
+    fallback?: string;
+    files?: SlackFile[];
+  }[];
+}
+
+export interface Press {
+  type: "block_actions";
+  trigger_id: string;
+  response_url?: string;
+  user: { id: string; name?: string };
+  channel?: { id: string };
+  message?: SlackMessage;
+  actions: { value?: string }[];
+}
+
+export interface SlashCommand {
+  type?: undefined;
+  command: string;
+  text: string;
+  trigger_id: string;
+  response_url: string;
+  user_id: string;
+  user_name?: string;
+  channel_id: string;
+}
+
+export type Payload =
+  | { type: "event_callback"; event: SlackMessage & { type: string; channel: string } }
+  | { type: "url_verification"; challenge: string }
+  | Press
+  | SlashCommand;
+
+/** Resolves once Slack may be told that the payload has arrived, with anything to tell it besides. */
+export type Handle = (payload: Payload) => Promise<object | undefined>;

@@ -1,0 +1,63 @@
+import type { ChannelContext, InboundMessage } from "natter";
+import type { Client } from "./client.js";
+import type { Identity } from "./inbound.js";
+import { fromCommand, fromPress } from "./native.js";
+import type { Handle, Press, SlackMessage, SlashCommand } from "./payloads.js";
+import { escapeText } from "./render.js";
+
+interface Needs {
+  me: Identity;
+  client: Client;
+  read(channel: string, message: SlackMessage): Promise<InboundMessage | undefined>;
+}
+
+/** What becomes of a payload, whether it came by the socket or by HTTP. */
+export function handlerFor({ receive, menu, log }: ChannelContext, { me, client, read }: Needs): Handle {
+  const lastInChannel = new Map<string, Promise<unknown>>();
+
+  /** A message that needs a look-up is not overtaken by a later one that needs none. */
+  async function takeMessage(channel: string, event: SlackMessage): Promise<undefined> {
+    const turn = Promise.all([read(channel, event), lastInChannel.get(channel)]).then(([message]) => message);
+    lastInChannel.set(channel, turn);
+    try {
+      const message = await turn;
+      if (message) await receive(message);
+    } finally {
+      if (lastInChannel.get(channel) === turn) lastInChannel.delete(channel);
+    }
+  }
+
+  async function takeNative(message: InboundMessage, { response_url }: Press | SlashCommand) {
+    if (response_url) client.responseUrls.set(message.id, response_url);
+    return (await receive(message)).refusal;
+  }
+
+  async function takePress(press: Press): Promise<undefined> {
+    const message = fromPress(press, me);
+    const refusal = message && (await takeNative(message, press));
+    if (!refusal) return;
+    client
+      .whisper(message.sender.id, message.conversation, refusal)
+      .catch(() => log.debug("Could not tell someone why their button did nothing."));
+  }
+
+  async function takeCommand(command: SlashCommand): Promise<object | undefined> {
+    const refusal = await takeNative(fromCommand(command, menu, me), command);
+    return refusal ? { response_type: "ephemeral", text: escapeText(refusal) } : undefined;
+  }
+
+  return async (payload) => {
+    switch (payload.type) {
+      case "event_callback": {
+        const { event } = payload;
+        return event.type === "message" || event.type === "app_mention" ? takeMessage(event.channel, event) : undefined;
+      }
+      case "block_actions":
+        return takePress(payload);
+      case "url_verification":
+        return { challenge: payload.challenge };
+      default:
+        return payload.command ? takeCommand(payload) : undefined;
+    }
+  };
+}

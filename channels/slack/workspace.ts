@@ -1,0 +1,78 @@
+import { webApi } from "@slack/bolt";
+import type { Attachment, ChannelContext, InboundMessage, MissedQuery } from "natter";
+import { Client } from "./client.js";
+import { download } from "./download.js";
+import { readingError } from "./errors.js";
+import { readMissed } from "./history.js";
+import { type Identity, MessageReader } from "./inbound.js";
+import type { SlackOptions } from "./options.js";
+import type { SlackMessage } from "./payloads.js";
+import { handlerFor } from "./receive.js";
+import { describeMissingScopes } from "./scopes.js";
+import { clientOptions } from "./sdk.js";
+import { openSocket } from "./socket.js";
+import { Typing } from "./typing.js";
+import { webhook } from "./webhook.js";
+
+// Names and quotes are fetched within the three seconds that Slack allows for an acknowledgement.
+const LOOK_UP_TIMEOUT_MS = 1000;
+
+/** The app in one workspace: all that needs the SDK, put together. */
+export class Workspace {
+  readonly client: Client;
+  readonly typing: Typing;
+  readonly #options: SlackOptions;
+  readonly #api: webApi.WebClient;
+  readonly #reader: MessageReader;
+  #me: Identity | undefined;
+
+  constructor(options: SlackOptions) {
+    const { botToken, apiRoot, linkPreview } = options;
+    this.#options = options;
+    this.#api = new webApi.WebClient(botToken, clientOptions(apiRoot));
+    this.#reader = new MessageReader(new webApi.WebClient(botToken, clientOptions(apiRoot, LOOK_UP_TIMEOUT_MS)));
+    this.client = new Client(this.#api, linkPreview);
+    this.typing = new Typing(this.#api);
+  }
+
+  /** Resolves once events are flowing. They flow until the signal aborts. */
+  async connect(context: ChannelContext, signal: AbortSignal): Promise<void> {
+    const { appToken, signingSecret = "", apiRoot } = this.#options;
+    const { me, scopes } = await this.#identify();
+    const missing = scopes && describeMissingScopes(scopes);
+    if (missing && !this.#me) context.log.warn(missing);
+    this.#me = me;
+
+    const read = (channel: string, message: SlackMessage) => this.#read(channel, message, me);
+    const handle = handlerFor(context, { me, read, client: this.client });
+    if (appToken) return openSocket({ appToken, apiRoot }, handle, { context, signal });
+
+    signal.throwIfAborted();
+    context.log.info(
+      `Slack's request URLs must lead to ${await context.serveWebhook(webhook(signingSecret, handle))}.`,
+    );
+  }
+
+  download(attachment: Attachment, signal: AbortSignal): Promise<Response> {
+    return download(this.#api, attachment, signal);
+  }
+
+  async fetchMissed(query: MissedQuery): Promise<InboundMessage[]> {
+    const me = this.#me ?? (await this.#identify()).me;
+    const missed = await readMissed(this.#api, query, me);
+    const messages = await Promise.all(missed.map((message) => this.#read(query.conversation.id, message, me)));
+    return messages.filter((message) => message !== undefined);
+  }
+
+  async #identify(): Promise<{ me: Identity; scopes: string[] | undefined }> {
+    const auth = await this.#api.auth.test().catch((error) => Promise.reject(readingError(error)));
+    const me = { userId: auth.user_id ?? "", name: auth.user ?? "", teamId: auth.team_id };
+    return { me, scopes: auth.response_metadata?.scopes };
+  }
+
+  async #read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
+    const inbound = await this.#reader.read(channel, message, me);
+    if (inbound) this.typing.note(inbound);
+    return inbound;
+  }
+}

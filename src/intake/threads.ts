@@ -1,0 +1,28 @@
+import type { Store } from "../backend/backend.js";
+import type { Conversation } from "../channel/messages.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { loadSession, type Session } from "../sessions/session.js";
+import { type Route, sessionIn } from "./routing.js";
+
+/** A thread starts with the settings of its chat, and has its own from then on. A forum topic is a chat in itself. */
+export async function withInheritedSettings(
+  store: Store,
+  session: Session,
+  { route, conversation }: { route: Route; conversation: Conversation },
+): Promise<Session> {
+  if (session.exists || conversation.threadId === undefined || conversation.kind === "group") return session;
+  return { ...session, overrides: (await loadSession(store, route.peerKey)).overrides };
+}
+
+/** Moves a message that needs the model to the thread that it opens. Anything else stays in its chat. */
+export async function whereAnswered(request: Request, route: Route, { work = [] }: Outcome): Promise<Request> {
+  const { message, parts } = request;
+  if (!message.answerIn || !work.some(({ kind }) => kind === "message")) return request;
+
+  const session = await loadSession(parts.store, sessionIn(route.peerKey, message.answerIn));
+  return {
+    ...request,
+    message: { ...message, conversation: message.answerIn },
+    session: { ...session, overrides: request.session.overrides },
+  };
+}

@@ -1,0 +1,88 @@
+import { readSlackMessage, type SlackView } from "./slack-blocks.js";
+import { SlackChats, type SlackEntry } from "./slack-chats.js";
+import { type Params, SlackRefusal } from "./slack-rules.js";
+
+export interface SlackUpload {
+  bytes: Uint8Array;
+  file: { id: string; name: string; mimetype: string; size: number; url_private_download: string };
+}
+
+/** What the Web API's methods do, once a call has been let through. */
+export class SlackApi {
+  readonly bot = { user_id: "UBOT", user: "test_bot", bot_id: "BBOT", team_id: "TTEAM" };
+  readonly chats = new SlackChats();
+  readonly uploads = new Map<string, SlackUpload>();
+  /** Display names by id. Anyone else is called after their id. */
+  readonly names = new Map<string, string>();
+  /** Every text that has shown, even briefly, as drafts do. */
+  readonly everShown: { channel: string; text: string }[] = [];
+  /** What one person alone was shown. */
+  readonly whispers: (SlackView & { user?: string; channel?: string; thread_ts?: string })[] = [];
+  /** Told of each message that the bot posts, as it arrives. */
+  onSend: (message: SlackEntry) => void = () => {};
+
+  call(method: string, params: Params): object {
+    const { channel = "", user = "", ts, thread_ts, timestamp, name = "" } = params;
+    switch (method) {
+      case "auth.test":
+        return this.bot;
+      case "users.info":
+        return { user: { id: user, profile: { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() } } };
+      case "files.info": {
+        const upload = this.uploads.get(params.file ?? "");
+        if (!upload) throw new SlackRefusal("file_not_found");
+        return { file: upload.file };
+      }
+      case "conversations.history":
+        return this.chats.history(params);
+      case "conversations.replies":
+        return this.chats.replies(params);
+      case "chat.postMessage": {
+        const { user_id, bot_id } = this.bot;
+        const subtype = params.reply_broadcast === "true" ? "thread_broadcast" : undefined;
+        const fields = { user: user_id, bot_id, text: params.text, thread_ts, subtype };
+        const entry = this.#show(this.chats.add(channel, fields, viewOf(params, "none")));
+        this.onSend(entry);
+        return { channel, ts: entry.record.ts };
+      }
+      case "chat.update": {
+        const entry = Object.assign(this.#own(params), { view: viewOf(params, "client") });
+        entry.record.text = params.text;
+        return { channel, ts: this.#show(entry).record.ts };
+      }
+      case "chat.delete":
+        this.chats.remove(this.#own(params));
+        return { channel, ts };
+      case "chat.postEphemeral":
+        this.whispers.push({ ...viewOf(params, "none"), user, channel, thread_ts });
+        return {};
+      case "reactions.add": {
+        const { reactions } = this.chats.find(channel, timestamp);
+        if (reactions.has(name)) throw new SlackRefusal("already_reacted");
+        reactions.add(name);
+        return {};
+      }
+      case "reactions.remove":
+        if (!this.chats.find(channel, timestamp).reactions.delete(name)) throw new SlackRefusal("no_reaction");
+        return {};
+      default:
+        throw new SlackRefusal("unknown_method");
+    }
+  }
+
+  #own({ channel, ts }: Params): SlackEntry {
+    const entry = this.chats.find(channel, ts);
+    if (!entry.view) throw new SlackRefusal("cant_update_message");
+    return entry;
+  }
+
+  #show(entry: SlackEntry): SlackEntry {
+    this.everShown.push({ channel: entry.channel, text: entry.view?.text ?? "" });
+    return entry;
+  }
+}
+
+function viewOf({ text, blocks, link_names, parse }: Params, defaultParse: string): SlackView {
+  const linksNames = link_names === "true" || (parse ?? defaultParse) !== "none";
+  return readSlackMessage({ text, blocks: blocks && JSON.parse(blocks) }, linksNames);
+}
