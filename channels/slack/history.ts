@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { webApi } from "@slack/bolt";
-import type { MissedQuery } from "natter";
+import { type MissedQuery, NatterError } from "natter";
 import { readingError, refusalOf } from "./errors.js";
 import { addresses, type Identity } from "./inbound.js";
 import type { SlackMessage } from "./payloads.js";
@@ -31,7 +31,8 @@ export async function readMissed(api: webApi.WebClient, query: MissedQuery, me: 
 
   for (const parent of topLevel) {
     if (!parent.ts || (parent.latest_reply ?? "") <= oldest) continue;
-    const replies = await repliesTo(parent.ts);
+    // A thread that Slack will not show must not cost the channel its own messages.
+    const replies = await repliesTo(parent.ts).catch((error) => (isFinal(error) ? [] : Promise.reject(error)));
     // What was said before the bot was called in must not be answered now that it has joined.
     const joined = isMissed(parent) && addresses(channel, parent, me);
     const first = joined ? 0 : replies.findIndex((reply) => addresses(channel, reply, me));
@@ -39,6 +40,8 @@ export async function readMissed(api: webApi.WebClient, query: MissedQuery, me: 
   }
   return missed.sort((a, b) => ((a.ts ?? "") < (b.ts ?? "") ? -1 : 1));
 }
+
+const isFinal = (error: unknown) => error instanceof NatterError && !error.retryable;
 
 /** Waits out a rate limit here: started over each time, a long read would never finish. */
 async function readAll(

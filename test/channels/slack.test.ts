@@ -221,6 +221,16 @@ describe("after downtime", () => {
     expect(model.requests).toHaveLength(12);
   });
 
+  test("a missed mention is answered even if Slack refuses to show threads", async () => {
+    const { fake, ask, shown, stop, launch } = await answering();
+    await ask(CHANNEL, `${BOT} one`);
+    await stop();
+    fake.failures.push({ method: "conversations.replies", error: "no_permission", times: 9 });
+    const { ts } = fake.say(ids.owner, CHANNEL, `${BOT} two`);
+    await launch();
+    await expect.poll(() => shown(CHANNEL).at(-1)).toEqual(["Yes.", ts]);
+  });
+
   test("nothing older than a day is answered", async () => {
     const { fake, ask, shown, stop, launch } = await startSlackBot();
     const hoursAgo = (hours) => ({ ts: (Date.now() / 1000 - hours * 3600).toFixed(6) });
