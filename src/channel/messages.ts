@@ -33,6 +33,8 @@ export interface InboundMessage {
   /** The same whenever the platform delivers this message again. Defaults to the conversation's id with `id`. */
   deliveryId?: string;
   conversation: Conversation;
+  /** A new thread for the turn that it leads to. Commands and stored directives still act on `conversation`. */
+  answerIn?: Conversation;
   sender: Sender;
   /** As typed. Code and quotations must be in Markdown, so that directives inside them stay text. */
   text: string;

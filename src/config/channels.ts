@@ -12,7 +12,8 @@ const DEFAULT_ACCOUNT = "default";
 /** What `channels` may hold. Required keys are checked later, once accounts have inherited theirs. */
 export function channelsSchema(types: readonly ChannelType[]) {
   const sections = types.map(({ id, schema }) => {
-    const account = schema.partial().extend({ enabled: z.boolean().optional() });
+    // Made anew from its keys, as a rule that spans keys must wait for inheritance too.
+    const account = z.strictObject({ ...schema.shape, enabled: z.boolean() }).partial();
     return [id, account.extend({ accounts: z.record(z.string(), account).optional() }).nullish()] as const;
   });
   return section(Object.fromEntries(sections));

@@ -1,13 +1,20 @@
 import { type Change, keyOf } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
 import { moveCursor } from "../channel/cursors.js";
+import type { InboundMessage } from "../channel/messages.js";
 import type { Outcome, Request } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import { addToOutbox, notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { DAY_MS } from "../runtime/time.js";
 import { addToInbox, type Origin } from "../sessions/inbox.js";
-import { type Cancellations, countCancellation, editOverrides, touchSession } from "../sessions/session.js";
+import {
+  type Cancellations,
+  countCancellation,
+  editOverrides,
+  seedOverrides,
+  touchSession,
+} from "../sessions/session.js";
 
 // Longer than any platform goes on redelivering.
 const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
@@ -19,8 +26,8 @@ export async function accept(
     account,
     request,
     locale,
-    movesCursor,
-  }: { account: Account; request: Request; locale: string; movesCursor: boolean },
+    cursors,
+  }: { account: Account; request: Request; locale: string; cursors: readonly InboundMessage[] },
   { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop }: Outcome,
 ): Promise<void> {
   const { message, session } = request;
@@ -56,6 +63,7 @@ export async function accept(
   const changes: Change[] = [
     { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
     ...touchSession(session.key, acceptedAtMs),
+    ...seedOverrides(session),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...addToInbox(
@@ -63,7 +71,7 @@ export async function accept(
       work.map((item) => ({ ...item, ...origin })),
     ),
     ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : []),
-    ...(movesCursor ? moveCursor(account.key, message, acceptedAtMs) : []),
+    ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
   const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
 

@@ -11,7 +11,8 @@ import { accept } from "./accept.js";
 import { type Admission, decideAccess } from "./access.js";
 import { interpret } from "./interpret.js";
 import { loadPairing, requestPairing } from "./pairing.js";
-import { type Route, routeMessage, spaceName } from "./routing.js";
+import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
+import { whereAnswered, withInheritedSettings } from "./threads.js";
 
 const SETTLED_POLL_MS = 10;
 
@@ -27,14 +28,14 @@ export function createIntake(parts: Parts, account: Account): Intake {
   return async (message, { movesCursor } = { movesCursor: false }) => {
     const route = routeMessage(parts, account, message);
 
-    // One at a time within a session. If one fails, those behind it do too, and so are redelivered in order.
-    const before = latest.get(route.session) ?? Promise.resolve();
+    // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.
+    const before = latest.get(route.peerKey) ?? Promise.resolve();
     const taken = before.then(() => take(parts, account, route, { message, movesCursor }));
-    latest.set(route.session, taken);
+    latest.set(route.peerKey, taken);
     try {
       return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
     } finally {
-      if (latest.get(route.session) === taken) latest.delete(route.session);
+      if (latest.get(route.peerKey) === taken) latest.delete(route.peerKey);
     }
   };
 }
@@ -50,13 +51,14 @@ async function take(
   const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
   const texts = registry.catalog.texts(locale);
   const refused = { hasReply: false, refusal: message.native ? texts.directive.notAllowed : undefined };
-  const [session, pairing] = await Promise.all([loadSession(store, route.session), loadPairing(store, person)]);
+  const [stored, pairing] = await Promise.all([loadSession(store, route.session), loadPairing(store, person)]);
 
-  const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: session.exists });
+  const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: stored.exists });
   if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
   if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
   if (admission.kind !== "admit") return refused;
 
+  const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
   const request: Request = {
     parts,
     message,
@@ -71,7 +73,9 @@ async function take(
   const outcome = await interpret(request);
   if (!outcome) return refused;
 
-  await accept(parts, { account, request, locale, movesCursor }, outcome);
+  const placed = await whereAnswered(request, route, outcome);
+  const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
+  await accept(parts, { account, request: placed, locale, cursors }, outcome);
   return { hasReply: Boolean(outcome.reply) };
 }
 
@@ -107,9 +111,10 @@ function logIgnored(
 async function untilSettled(
   { store }: Parts,
   account: Account,
-  { session }: Route,
-  { conversation }: InboundMessage,
+  { peerKey }: Route,
+  { conversation, answerIn = conversation }: InboundMessage,
 ): Promise<void> {
+  const session = sessionIn(peerKey, answerIn);
   const isBusy = async () =>
     (await readInbox(store, session, { limit: 1 })).length > 0 || (await readHead(store, account.key, conversation.id));
   while (await isBusy()) await pause(SETTLED_POLL_MS);

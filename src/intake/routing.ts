@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { keyOf } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
-import type { InboundMessage } from "../channel/messages.js";
+import type { Conversation, InboundMessage } from "../channel/messages.js";
 import type { Agent } from "../config/agents.js";
 import type { Setup } from "../parts.js";
 
@@ -34,8 +34,11 @@ export function routeMessage(
   const agent = (binding && agents.byId.get(binding.agentId)) ?? agents.default;
 
   const peerKey = keyOf(agent.id, channelId, accountId, peer.kind, peer.id);
-  const session = conversation.threadId === undefined ? peerKey : `${peerKey}:${keyOf(conversation.threadId)}`;
-  return { agent, session, peerKey };
+  return { agent, session: sessionIn(peerKey, conversation), peerKey };
+}
+
+export function sessionIn(peerKey: string, { threadId }: Conversation): string {
+  return threadId === undefined ? peerKey : `${peerKey}:${keyOf(threadId)}`;
 }
 
 /** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */

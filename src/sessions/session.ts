@@ -101,6 +101,11 @@ export function editOverrides(key: string, edits: OverrideEdits): Change[] {
   ];
 }
 
+/** Stores what a new session has inherited. That is no change of a setting, so it counts no revision. */
+export function seedOverrides({ key, exists, overrides }: Session): Change[] {
+  return exists ? [] : editOverrides(key, overrides).filter(({ op }) => op === "set");
+}
+
 export function countCancellation(key: string, counter: keyof Cancellations): Change {
   return { op: "add", record: recordOf(key), amounts: { [counter]: 1 } };
 }
