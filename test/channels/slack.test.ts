@@ -106,7 +106,7 @@ describe("what people send", () => {
     await ask(DM, "meaning?", { attachments });
     expect(lastSaid()).toContain('[Replying to "Mina"]\n> !think high <now>');
     await ask(DM, "", { attachments });
-    expect(model.requests.at(-1)).toMatchObject({ said: "!think high <now>", body: { reasoning_effort: "medium" } });
+    expect(model.requests.at(-1)).toMatchObject({ said: expect.stringMatching(/^\[Forwarded.*\n!think high <now>$/), body: { reasoning_effort: "medium" } });
   });
 
   test("edits, joins and bots get no answer, and a plain direct turn is one call to Slack", async () => {
