@@ -50,10 +50,25 @@ export interface Queue {
   wake(session: string): Promise<void>;
   /** Starts handing woken sessions to `drain`, which must not reject. */
   work(drain: (session: string) => Promise<void>, concurrency: number): Worker;
+  alarms: Alarms;
+}
+
+export const RING_AGAIN_MS = 10_000;
+export const RINGS_AT_ONCE = 16;
+
+/** An alarm only names a schedule. What is due is in the store, so one that rings early or twice does no harm. */
+export interface Alarms {
+  /** Rings in one process at that time, and then every `RING_AGAIN_MS` until it is set anew or cleared. */
+  set(id: string, atMs: number): Promise<void>;
+  clear(id: string): Promise<void>;
+  /** When each will ring next. */
+  list(): Promise<Map<string, number>>;
+  /** Starts handing alarms to `ring`, which must not reject. */
+  work(ring: (id: string) => Promise<void>): Worker;
 }
 
 export interface Worker {
-  /** Takes no more sessions, and resolves once the running drains have ended. */
+  /** Takes no more work, and resolves once what is running has ended. */
   close(): Promise<void>;
 }
 

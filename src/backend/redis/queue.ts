@@ -1,9 +1,12 @@
 import { Queue as BullQueue, Worker as BullWorker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../../logging/logger.js";
-import type { Queue } from "../backend.js";
+import { type Queue, RING_AGAIN_MS, RINGS_AT_ONCE, type Worker } from "../backend.js";
 
-const NAME = "sessions";
+const SESSIONS = "sessions";
+const SCHEDULES = "schedules";
+const FORGET = { removeOnComplete: true, removeOnFail: true };
+const PAGE = 200;
 // A shorter lock makes turns overlap when a connection drops. With these, a dead worker's sessions resume in about 10 s.
 const LOCK_MS = 10_000;
 const STALL_CHECK_MS = 2000;
@@ -18,32 +21,55 @@ export function bullQueue(connection: Redis, keyPrefix: string, log: Logger): Re
   const options = { connection, prefix: `${keyPrefix}:queue` };
   // Outages are reported once, by the connection.
   const note = (error: Error) => log.debug(`Queue: ${error.message}`);
-  const queue = new BullQueue<string>(NAME, options).on("error", note);
+  const queue = new BullQueue<string>(SESSIONS, options).on("error", note);
+  const schedules = new BullQueue<string>(SCHEDULES, options).on("error", note);
   const workers: BullWorker<string>[] = [];
+
+  function work(name: string, handle: (key: string) => Promise<void>, concurrency: number): Worker {
+    const worker = new BullWorker<string>(name, (job) => handle(job.data), {
+      ...options,
+      concurrency,
+      lockDuration: LOCK_MS,
+      stalledInterval: STALL_CHECK_MS,
+      // The drain counts crashes per message; BullMQ's limit would strand the whole session.
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+    }).on("error", note);
+    workers.push(worker);
+    return { close: () => worker.close() };
+  }
 
   return {
     async wake(session) {
       // Without keepLastIfActive, a message that arrives just as its session's drain ends would be stranded.
       const deduplication = { id: session, keepLastIfActive: true };
-      await queue.add("drain", session, { deduplication, removeOnComplete: true, removeOnFail: true });
+      await queue.add("drain", session, { deduplication, ...FORGET });
     },
 
-    work(drain, concurrency) {
-      const worker = new BullWorker<string>(NAME, (job) => drain(job.data), {
-        ...options,
-        concurrency,
-        lockDuration: LOCK_MS,
-        stalledInterval: STALL_CHECK_MS,
-        // The drain counts crashes per message; BullMQ's limit would strand the whole session.
-        maxStalledCount: Number.MAX_SAFE_INTEGER,
-      }).on("error", note);
-      workers.push(worker);
-      return { close: () => worker.close() };
+    work: (drain, concurrency) => work(SESSIONS, drain, concurrency),
+
+    // Each is a job scheduler that starts at the due time. BullMQ's own cron is not used, so that both backends
+    // agree on when a schedule is due.
+    alarms: {
+      async set(id, atMs) {
+        // An upsert alone would keep the old time.
+        await schedules.removeJobScheduler(id);
+        await schedules.upsertJobScheduler(id, { startDate: atMs, every: RING_AGAIN_MS }, { data: id, opts: FORGET });
+      },
+      clear: async (id) => void (await schedules.removeJobScheduler(id)),
+      async list() {
+        const alarms = new Map<string, number>();
+        for (let from = 0; ; from += PAGE) {
+          const page = await schedules.getJobSchedulers(from, from + PAGE - 1, true);
+          if (page.length === 0) return alarms;
+          for (const { key, next } of page) alarms.set(key, next ?? 0);
+        }
+      },
+      work: (ring) => work(SCHEDULES, ring, RINGS_AT_ONCE),
     },
 
     disconnect() {
       for (const worker of workers) worker.close(true).catch(note);
-      queue.close().catch(note);
+      for (const each of [queue, schedules]) each.close().catch(note);
     },
   };
 }
