@@ -5,6 +5,7 @@ import type { Model, ModelParams } from "../providers/provider.js";
 import type { ThinkingLevel } from "../providers/thinking.js";
 import { SECOND_MS } from "../runtime/time.js";
 import { type ConfigFault, didYouMean } from "./faults.js";
+import { type Heartbeat, heartbeatOf } from "./heartbeats.js";
 import type { Config } from "./schema.js";
 
 const DEFAULT_AGENT_ID = "main";
@@ -30,6 +31,8 @@ export interface Agent {
   toolResultMaxChars: number | undefined;
   turnLimitMs: number;
   maxSteps: number;
+  /** `undefined` for an agent that does not beat. */
+  heartbeat: Heartbeat | undefined;
 }
 
 export interface Agents {
@@ -72,6 +75,7 @@ export function resolveAgents(
       toolResultMaxChars: entry.contextLimits?.toolResultMaxChars ?? defaults.contextLimits?.toolResultMaxChars,
       turnLimitMs: (merged.timeoutSeconds ?? DEFAULT_TURN_LIMIT_S) * SECOND_MS,
       maxSteps: merged.maxSteps ?? DEFAULT_MAX_STEPS,
+      heartbeat: heartbeatOf(entry, { defaults, list }, { isDefault: entry === defaultEntry, models }),
     });
   }
 

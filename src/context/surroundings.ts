@@ -15,13 +15,21 @@ export interface Surroundings {
   toolbox: Toolbox;
 }
 
+interface Place {
+  agent: Agent;
+  channelId: string;
+  space: string | null;
+  /** Leaves out every workspace file but HEARTBEAT.md. */
+  checklistOnly?: boolean;
+}
+
 export function prepareSurroundings(
   { config, registry, stateDir, timeZone }: Pick<Setup, "config" | "registry" | "stateDir" | "timeZone">,
-  { agent, channelId, space: name }: { agent: Agent; channelId: string; space: string | null },
+  { agent, channelId, space: name, checklistOnly }: Place,
 ): Surroundings {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new Space({ name, workspace: agent.workspace, stateDir });
-  const files = readWorkspaceFiles(space, agent.workspace, { perFileChars, totalChars });
+  const files = readWorkspaceFiles(space, agent.workspace, { perFileChars, totalChars, checklistOnly });
 
   const isOffered = (tool: Tool) =>
     (space.isWorkspace || !tool.ownerOnly) &&

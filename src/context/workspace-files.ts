@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { head } from "../markdown/clip.js";
-import { SHARED_FILES, type Space } from "../tools/space.js";
+import { SHARED_FILES, Space } from "../tools/space.js";
 
-const OWN_FILES = ["TOOLS.md", "USER.md", "MEMORY.md"];
+const CHECKLIST = "HEARTBEAT.md";
+const OWN_FILES = ["TOOLS.md", "USER.md", CHECKLIST, "MEMORY.md"];
 
 export interface WorkspaceFile {
   name: string;
@@ -16,11 +17,14 @@ export interface WorkspaceFile {
 export function readWorkspaceFiles(
   space: Space,
   workspace: string,
-  { perFileChars, totalChars }: { perFileChars: number; totalChars: number },
+  { perFileChars, totalChars, checklistOnly }: { perFileChars: number; totalChars: number; checklistOnly?: boolean },
 ): WorkspaceFile[] {
   let room = totalChars;
+  const names = checklistOnly
+    ? present(space.root, [CHECKLIST])
+    : [...present(workspace, SHARED_FILES), ...present(space.root, OWN_FILES)];
 
-  return [...present(workspace, SHARED_FILES), ...present(space.root, OWN_FILES)].flatMap((name) => {
+  return names.flatMap((name) => {
     const raw = readText(space, name);
     if (raw === "") return [];
     const kept = head(raw, Math.min(perFileChars, room));
@@ -28,6 +32,12 @@ export function readWorkspaceFiles(
     const marker = kept.length < raw.length ? `\n[${name} is cut here. Use read for the rest.]` : "";
     return [{ name, text: kept + marker, rawChars: raw.length, injectedChars: kept.length }];
   });
+}
+
+/** What heartbeats are to look after, or `undefined` if there is no such file. */
+export function readChecklist(workspace: string, stateDir: string): string | undefined {
+  const [name] = present(workspace, [CHECKLIST]);
+  return name && readText(new Space({ name: null, workspace, stateDir }), name);
 }
 
 /** By listing the folder, as a file system that ignores case would take `memory.md` for `MEMORY.md`. */

@@ -6,10 +6,12 @@ const SCANNER = new RegExp(
   `(?<code>${CODE_MARK})|\\[\\[ *reply_to(?:_current| *: *(?<id>[^\\s\\]]{1,64})) *\\]\\][ \\t]*`,
   "gi",
 );
-const DECORATED_SILENCE = `[*_\`]{0,3}${SILENCE}[*_\`]{0,3}\\.?[*_\`]{0,3}`;
-const ONLY_SILENCE = new RegExp(`^${DECORATED_SILENCE}$`);
+const decorated = (token: string) => `[*_\`]{0,3}${token}[*_\`]{0,3}\\.?[*_\`]{0,3}`;
+const ONLY_SILENCE = new RegExp(`^${decorated(SILENCE)}$`);
 // At an edge only the bare token counts: in backticks or with a full stop, it is part of a sentence about it.
 const SILENCE_AT_EDGE = new RegExp(`^${SILENCE}\\s+|(?<=\\s)${SILENCE}$`, "g");
+const ALL_IS_WELL = decorated(`(?:HEARTBEAT_OK|${SILENCE})`);
+const ALL_IS_WELL_AT_EDGE = new RegExp(`^${ALL_IS_WELL}(?!\\w)[!:,]?|(?<!\\w)${ALL_IS_WELL}!?$`, "g");
 
 export interface Directed {
   /** Empty if the model chose silence. */
@@ -20,6 +22,18 @@ export interface Directed {
 
 /** Takes out of an answer the tokens by which a model directs its delivery. */
 export function readControlTokens(answer: string): Directed {
+  const { text, replyTo } = readReplyTags(answer);
+  return { text: ONLY_SILENCE.test(text.trim()) ? "" : text.replace(SILENCE_AT_EDGE, "").trimEnd(), replyTo };
+}
+
+/** The alert in a heartbeat's answer. Empty if the model said that all is well, and little besides. */
+export function readHeartbeatAnswer(answer: string, ackMaxChars: number): string {
+  const text = readReplyTags(answer).text.trim();
+  const rest = text.replace(ALL_IS_WELL_AT_EDGE, "").trim();
+  return rest !== text && rest.length <= ackMaxChars ? "" : rest;
+}
+
+function readReplyTags(answer: string): Directed {
   let text = "";
   let position = 0;
   let replyTo: Directed["replyTo"];
@@ -36,8 +50,7 @@ export function readControlTokens(answer: string): Directed {
     replyTo ??= id ? { id } : "current";
   }
 
-  text = (text + answer.slice(position)).trimEnd();
-  return { text: ONLY_SILENCE.test(text.trim()) ? "" : text.replace(SILENCE_AT_EDGE, "").trimEnd(), replyTo };
+  return { text: (text + answer.slice(position)).trimEnd(), replyTo };
 }
 
 /** For an answer that is still arriving: also holds back an ending that could grow into a token. */

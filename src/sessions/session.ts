@@ -30,10 +30,15 @@ export interface LastReply {
   trace: string[];
 }
 
+/** Transcript positions, the second one excluded. */
+export type Stretch = [from: number, to: number];
+
 /** The part of a session that only the holder of its fence writes. */
 export interface Progress {
   /** The transcript position where the model's view begins. */
   historyStart: number;
+  /** Scheduled runs that are hidden from the model, in order. */
+  unread?: Stretch[];
   compactions: number;
   /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */
   contextTokens?: number;

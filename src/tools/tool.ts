@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Jobs } from "../schedule/jobs.js";
 import type { Space } from "./space.js";
 
 export interface ToolContext {
@@ -8,6 +9,8 @@ export interface ToolContext {
   person: string;
   /** The files that this conversation may reach. */
   space: Space;
+  /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
+  jobs: Jobs;
   /** A longer result is cut short. */
   maxResultChars: number;
 }

@@ -1,9 +1,12 @@
 import { fast, reasoning, think, trace, usage, verbose } from "../directives/builtin.js";
 import { closingReplies } from "../reply/answer.js";
 import { usageFooter } from "../reply/footer.js";
+import type { Ending } from "../schedule/outcome.js";
 import { callsIn, type Entry } from "../sessions/transcript.js";
 import type { Texts } from "../texts/catalog.js";
 import { promptTokens, spendOf } from "../usage/usage.js";
+import { closeScheduledTurn } from "./closing-scheduled.js";
+import type { AssistantEntry } from "./model-step.js";
 import type { Turn } from "./turn.js";
 
 export type Failure = keyof Texts["failure"];
@@ -14,9 +17,16 @@ const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"
 /** Stores the turn's last entry together with all that it sends, and takes its messages off the inbox. */
 export async function closeTurn(
   turn: Turn,
-  { last, failure, isTruncated }: { last?: Entry; failure?: Failure; isTruncated?: boolean },
+  { last, failure, isTruncated }: { last?: AssistantEntry; failure?: Failure; isTruncated?: boolean },
 ): Promise<void> {
   const { parts, session, settings, texts, checkpoint } = turn;
+  if (session.head.scheduled) {
+    const ending: Ending = last
+      ? { kind: "answered", text: last.text }
+      : { kind: "failed", reason: failure ?? "empty" };
+    return closeScheduledTurn(parts, session, session.head.scheduled, { ending, last });
+  }
+
   const { model } = settings.scope;
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
   const said = entries.filter((entry) => entry.type === "assistant");
@@ -46,7 +56,7 @@ export async function closeTurn(
     texts,
   );
 
-  const append = last ? [last] : [];
+  const append: Entry[] = last ? [last] : [];
   if (failure && POISONOUS.includes(failure)) append.push({ type: "withdrawn", count: entries.length });
   const lastReply =
     spend.calls > 0 ? { model: model.ref, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
+import type { Change } from "../backend/backend.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { localDate } from "../runtime/time.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
-import { appendToTranscript, callsIn, type Entry, readTranscript } from "../sessions/transcript.js";
+import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
 import { chargeCalls } from "../usage/ledger.js";
 import type { CallRecord } from "../usage/usage.js";
+import { readHistory } from "./history-reader.js";
 
 type Needs = Pick<Parts, "store" | "broadcast" | "timeZone">;
 
@@ -17,6 +19,8 @@ export interface Step {
   append?: Entry[];
   progress?: Partial<Progress>;
   send?: Reply[];
+  /** Whatever else must be stored with the step, or not at all. */
+  changes?: Change[];
   /** Ends the turn, and takes this many entries off the inbox. */
   finish?: number;
   /** Lets the step through even though its inbox entry has been cancelled. */
@@ -37,7 +41,7 @@ export class FencedSession {
   #unsavedCalls: Entry[] = [];
 
   static async open(parts: Needs, session: Session, head: InboxEntry): Promise<FencedSession> {
-    const history = await readTranscript(parts.store, session.key, session.progress.historyStart);
+    const history = await readHistory(parts.store, session.key, session.progress);
     return new FencedSession(parts, session, head, history);
   }
 
@@ -76,9 +80,13 @@ export class FencedSession {
     this.#unsavedCalls.push({ type: "call", model, usage });
   }
 
-  async commit({ append = [], progress: edits, send = [], finish = 0, evenIfCancelled }: Step): Promise<void> {
+  async commit(step: Step): Promise<void> {
+    const { append = [], progress: edits, changes = [], finish = 0, evenIfCancelled } = step;
     const { store, broadcast, timeZone } = this.#parts;
     const { key, head } = this;
+    // Nobody is watching a scheduled run, so its bubbles and notices along the way are not sent.
+    const send = (head.scheduled && finish === 0 ? undefined : step.send) ?? [];
+    const cause = head.scheduled?.cause ?? "chat";
     const nowMs = Date.now();
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
@@ -90,8 +98,14 @@ export class FencedSession {
       changes: [
         saveProgress(key, fence, progress),
         appendToTranscript(key, entries, nowMs),
-        ...chargeCalls(callsIn(entries), { session: key, person: head.person, date: localDate(nowMs, timeZone) }),
+        ...chargeCalls(callsIn(entries), {
+          session: key,
+          person: head.person,
+          cause,
+          date: localDate(nowMs, timeZone),
+        }),
         ...addToOutbox(head.replyTo, send),
+        ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
       ],
     });

@@ -3,6 +3,7 @@ import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { type Cancellations, freshProgress } from "../sessions/session.js";
 import type { Entry } from "../sessions/transcript.js";
+import { closeScheduledTurn } from "./closing-scheduled.js";
 import type { FencedSession } from "./fenced-session.js";
 import { settingsOf } from "./turn.js";
 
@@ -25,6 +26,8 @@ export function reset({ registry }: Parts, session: FencedSession): Promise<void
 /** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
 export function discard(parts: Parts, session: FencedSession, cause: keyof Cancellations): Promise<void> {
   const { head, progress } = session;
+  if (head.scheduled) return closeScheduledTurn(parts, session, head.scheduled, { ending: { kind: "stopped" } });
+
   const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
   const append: Entry[] = [];
 
@@ -40,8 +43,13 @@ export function discard(parts: Parts, session: FencedSession, cause: keyof Cance
   });
 }
 
-export function setAside({ registry, log }: Parts, session: FencedSession): Promise<void> {
+export function setAside(parts: Parts, session: FencedSession): Promise<void> {
+  const { registry, log } = parts;
+  const { scheduled } = session.head;
   log.error({ session: session.key }, "Set aside a message that kept bringing the process down.");
+  if (scheduled)
+    return closeScheduledTurn(parts, session, scheduled, { ending: { kind: "failed", reason: "set_aside" } });
+
   return session.commit({
     append: [{ type: "withdrawn", count: session.turnEntries.length }],
     send: [notice(registry.catalog.texts(session.head.locale).failure.set_aside)],

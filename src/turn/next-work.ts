@@ -37,6 +37,7 @@ export function collectable(entries: readonly InboxEntry[]): MessageEntry[] {
   for (const entry of entries) {
     if (entry.kind !== "message" || !isDeepStrictEqual(circumstances(entry), circumstances(messages[0] ?? entry)))
       break;
+    if (messages[0] && (entry.scheduled ?? messages[0].scheduled)) break;
     messages.push(entry);
   }
   return messages;

@@ -34,7 +34,7 @@ export class Turn {
     parts: Parts,
     { session, settings, checkpoint, signal }: Pick<Turn, "session" | "settings" | "checkpoint" | "signal">,
   ) {
-    const { channelId, locale, space } = session.head;
+    const { channelId, locale, space, scheduled } = session.head;
     const { agent } = settings.scope;
     const fallbacks = agent.fallbacks.filter((model) => model !== settings.scope.model);
 
@@ -42,13 +42,19 @@ export class Turn {
     this.session = session;
     this.signal = signal;
     this.texts = parts.registry.catalog.texts(locale);
-    this.surroundings = prepareSurroundings(parts, { agent, channelId, space });
+    this.surroundings = prepareSurroundings(parts, {
+      agent,
+      channelId,
+      space,
+      checklistOnly: scheduled?.beat?.lightContext,
+    });
     this.#candidates = [settings, ...fallbacks.map(({ ref }) => settings.with({ model: ref }))];
     this.#checkpoint = checkpoint;
     this.live = new LivePreview(parts, session.head, {
       texts: this.texts,
       showsReasoning: settings.get(reasoning) === "stream",
     });
+    if (scheduled) this.live.stop();
   }
 
   /** Those that the message was sent under, for the model now in use. */

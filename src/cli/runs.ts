@@ -1,0 +1,53 @@
+import type { Store } from "../backend/backend.js";
+import { describeCost, describeTokens } from "../reply/footer.js";
+import { pause, SECOND_MS } from "../runtime/time.js";
+import { loadState, type Outcome, type Run, type SkipReason } from "../schedule/runs.js";
+import { askForRun, loadSchedule } from "../schedule/schedules.js";
+import { en } from "../texts/en.js";
+
+const POLL_MS = 100;
+const PICKED_UP_WITHIN_MS = 10 * SECOND_MS;
+const ENDED_WITHIN_MS = 120 * SECOND_MS;
+
+const SKIPS: Record<SkipReason, string> = {
+  no_target: "there is no owner or chat to report to",
+  no_access: "its creator may no longer chat there",
+  inactive_hours: "outside the active hours",
+  no_checklist: "HEARTBEAT.md has nothing to do",
+  busy: "the session was busy",
+  backing_off: "pausing after failures",
+};
+
+const ENDINGS: Record<Exclude<Outcome, { reason: string }>["kind"], string> = {
+  sent: "sent",
+  silent: "nothing to report",
+  repeat: "not sent, as it repeats the last alert",
+  withheld: "not sent, as the target is none",
+  stopped: "stopped",
+};
+
+export function describeRun({ outcome, spend }: Run): string {
+  if (outcome.kind === "skipped") return `skipped: ${SKIPS[outcome.reason]}`;
+  const what = outcome.kind === "failed" ? `failed: ${outcome.reason.replaceAll("_", " ")}` : ENDINGS[outcome.kind];
+  const cost = spend?.calls ? [describeTokens(spend, en), describeCost(spend, en) ?? "no known cost"] : [];
+  return [what, ...cost].join(" · ");
+}
+
+/** Has the running bot make one more run, and says how it went. `undefined` if there is no such schedule. */
+export async function runNow(store: Store, id: string): Promise<string | undefined> {
+  const askedAtMs = await askForRun(store, id);
+  if (askedAtMs === undefined) return undefined;
+
+  while (Date.now() - askedAtMs < ENDED_WITHIN_MS) {
+    await pause(POLL_MS);
+    const [schedule, { lastRun }] = await Promise.all([loadSchedule(store, id), loadState(store, id)]);
+    if (lastRun && lastRun.dueAtMs >= askedAtMs) {
+      if (lastRun.outcome.kind === "failed") process.exitCode = 1;
+      return describeRun(lastRun);
+    }
+    if (schedule?.askedAtMs && Date.now() - askedAtMs > PICKED_UP_WITHIN_MS) {
+      return "no running bot has taken it up, so it runs when one starts";
+    }
+  }
+  return "still running, or waiting for its session";
+}

@@ -1,0 +1,63 @@
+import type { Heartbeat } from "../config/heartbeats.js";
+import type { ModelParams } from "../providers/provider.js";
+import { HOUR_MS, localTime, MINUTE_MS } from "../runtime/time.js";
+import type { Scheduled } from "./runs.js";
+import { readDuration, type Timing } from "./timing.js";
+
+// What a heartbeat's settings mean. Nothing here reads or writes anything.
+
+export const DEFAULT_PROMPT =
+  "Read HEARTBEAT.md if it exists (workspace context). Follow it strictly. " +
+  "Do not infer or repeat old tasks from prior chats. If nothing needs attention, reply HEARTBEAT_OK.";
+
+const DEFAULT_EVERY = "30m";
+const CACHE_LIFE_MS = { none: 0, short: 5 * MINUTE_MS, long: HOUR_MS };
+
+const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
+const SAYS_NOTHING = /^(?:#+(?:\s.*)?|(?:[-*+]|\d+[.)])\s*(?:\[[ xX]?\])?|[-*_]{3,}|```\w*|)$/;
+
+export function timingOf({ every = DEFAULT_EVERY, cron }: Heartbeat, timeZone: string): Timing {
+  return cron ? { kind: "cron", cron, timeZone } : { kind: "every", everyMs: readDuration(every) };
+}
+
+/** Whether a checklist holds more than headings, comments and empty items. */
+export function hasContent(checklist: string): boolean {
+  const lines = checklist.replace(COMMENT, "").split("\n");
+  return lines.some((line) => !SAYS_NOTHING.test(line.trim()));
+}
+
+export function isActive({ activeHours }: Pick<Heartbeat, "activeHours">, nowMs: number, timeZone: string): boolean {
+  if (!activeHours) return true;
+  const { start, end, timezone = timeZone } = activeHours;
+  const now = localTime(nowMs, timezone).slice(-5);
+  return start < end ? start <= now && now < end : start <= now || now < end;
+}
+
+export interface CacheFacts {
+  isIsolated: boolean;
+  /** Whether the beat's request starts as the session's own do: the same model and the same files. */
+  sharesPrefix: boolean;
+  intervalMs: number | undefined;
+  retention: ModelParams["cacheRetention"];
+}
+
+/** The whole history is cheap only while the provider still has it cached from the beat before. */
+export function chooseHistory(facts: CacheFacts): Scheduled["history"] {
+  const { isIsolated, sharesPrefix, intervalMs = Number.POSITIVE_INFINITY, retention = "short" } = facts;
+  if (isIsolated) return "none";
+  return sharesPrefix && intervalMs < CACHE_LIFE_MS[retention] ? "whole" : "tail";
+}
+
+export interface BeatFacts {
+  heartbeat: Heartbeat;
+  /** `undefined` if there is no such file. */
+  checklist: string | undefined;
+  keepsCacheWarm: boolean;
+}
+
+export function isWorthACall({ heartbeat, checklist, keepsCacheWarm }: BeatFacts): boolean {
+  const { every, cron, prompt = DEFAULT_PROMPT } = heartbeat;
+  if (prompt !== DEFAULT_PROMPT || hasContent(checklist ?? "")) return true;
+  const wasAskedFor = (every ?? cron) !== undefined;
+  return wasAskedFor && (checklist === undefined || keepsCacheWarm);
+}

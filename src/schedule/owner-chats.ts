@@ -1,0 +1,31 @@
+import type { Change, Store } from "../backend/backend.js";
+import type { Address } from "../channel/account.js";
+import type { Sender } from "../channel/channel.js";
+import type { Request } from "../commands/command.js";
+import type { Origin } from "../sessions/inbox.js";
+
+/** Someone, and a chat in which to reach them. */
+export interface Contact {
+  sender: Sender;
+  replyTo: Address;
+  locale: string;
+}
+
+const OWNER_CHATS = "owner-chats";
+
+/** A heartbeat answers no message, so the way to each owner is kept from their latest one. */
+export function noteOwnerChat(
+  { rights, message }: Request,
+  { person, replyTo, locale, acceptedAtMs }: Origin,
+): Change[] {
+  if (!rights.isOwner || replyTo.conversation.kind !== "direct") return [];
+  const noted = JSON.stringify({ sender: message.sender, replyTo, locale, atMs: acceptedAtMs });
+  return [{ op: "set", record: OWNER_CHATS, fields: { [`${replyTo.account} ${person}`]: noted } }];
+}
+
+/** The latest first. Whether these people are still owners is for the caller to check. */
+export async function readOwnerChats(store: Store): Promise<Contact[]> {
+  return Object.values(await store.get(OWNER_CHATS))
+    .map((noted): Contact & { atMs: number } => JSON.parse(noted))
+    .sort((a, b) => b.atMs - a.atMs);
+}

@@ -1,0 +1,175 @@
+import type { Account } from "../channel/account.js";
+import type { Agent } from "../config/agents.js";
+import { aimsAtChannel, type Heartbeat } from "../config/heartbeats.js";
+import { readChecklist } from "../context/workspace-files.js";
+import { applyDirectives } from "../directives/apply.js";
+import { parseDirectives } from "../directives/parse.js";
+import { Settings } from "../directives/settings.js";
+import { routeMessage, spaceName } from "../intake/routing.js";
+import type { Parts, Setup } from "../parts.js";
+import type { MessageEntry } from "../sessions/inbox.js";
+import { loadSession, type Session } from "../sessions/session.js";
+import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall } from "./heartbeat.js";
+import {
+  accountFor,
+  asMessage,
+  findChat,
+  findOwner,
+  knownChats,
+  type Recipient,
+  rightsOf,
+  senderIdOf,
+} from "./recipients.js";
+import type { Scheduled, SkipReason, Tick } from "./runs.js";
+import type { Job } from "./schedules.js";
+
+const DEFAULT_ACK_MAX_CHARS = 300;
+/** Stands in for a person where a beat is aimed at a chat that is not an owner's. */
+const NOBODY = "heartbeat";
+
+export interface Scheduling extends Parts {
+  accounts: readonly Account[];
+}
+
+export interface Occasion {
+  tick: Tick;
+  intervalMs: number | undefined;
+  /** Whether an operator asked for this run. */
+  isExtra: boolean;
+}
+
+export type Plan =
+  { kind: "run"; session: string; entry: MessageEntry; waitsIfBusy: boolean } | { kind: "skip"; reason: SkipReason };
+
+export async function planJob(parts: Scheduling, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
+  const { person, replyTo, locale } = job;
+  // Where the channel itself vouches for an owner, as the terminal does, only their messages show it.
+  const vouched = (await knownChats({ ...parts, accounts: [account] })).find((chat) => chat.person === person);
+  const sender = { id: senderIdOf(account, person), name: job.senderName, isOwner: vouched?.sender.isOwner };
+  const recipient = { account, person, sender, replyTo, locale };
+  const rights = await rightsOf(parts, recipient);
+  if (!rights) return { kind: "skip", reason: "no_access" };
+
+  const { agent, peerKey, session: key } = routeMessage(parts, account, asMessage(recipient));
+  const session = await loadSession(parts.store, key);
+  const own = settingsIn(parts, session.overrides, agent, account.channelId);
+  const { text, settings } = rights.isAuthorized
+    ? readPrompt(parts, job.prompt, own)
+    : { text: job.prompt, settings: own };
+
+  const { tick, intervalMs } = occasion;
+  const entry = entryFor(recipient, session, settings, {
+    text: text ?? job.prompt,
+    space: rights.inWorkspace ? null : spaceName(peerKey),
+    scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
+  });
+  return { kind: "run", session: key, entry, waitsIfBusy: true };
+}
+
+export async function planBeat(
+  parts: Scheduling,
+  agent: Agent,
+  heartbeat: Heartbeat,
+  occasion: Occasion,
+): Promise<Plan> {
+  const { tick, intervalMs, isExtra } = occasion;
+  if (!isExtra && !isActive(heartbeat, Date.now(), parts.timeZone)) return { kind: "skip", reason: "inactive_hours" };
+
+  const recipient = await findTarget(parts, heartbeat);
+  if (!recipient) return { kind: "skip", reason: "no_target" };
+  const isDirect = recipient.replyTo.conversation.kind === "direct";
+  const isOwners = isDirect && (await rightsOf(parts, recipient))?.isOwner === true;
+
+  // The agent that beats has its own session with them, whichever agent their messages are bound to.
+  const unbound = { config: { ...parts.config, bindings: [] }, agents: { ...parts.agents, default: agent } };
+  const session = await loadSession(
+    parts.store,
+    routeMessage(unbound, recipient.account, asMessage(recipient)).session,
+  );
+  const own = settingsIn(parts, isOwners ? session.overrides : {}, agent, recipient.account.channelId);
+  const chosen = heartbeat.model ? own.with({ model: heartbeat.model }) : own;
+  const { text = DEFAULT_PROMPT, settings } = readPrompt(parts, heartbeat.prompt ?? DEFAULT_PROMPT, chosen);
+
+  // What the workspace files say about the owner is not for other people, unless the operator says that it is.
+  const lightContext = heartbeat.lightContext ?? !isOwners;
+  const retention = agent.params.cacheRetention ?? settings.scope.model.params.cacheRetention;
+  const history = chooseHistory({
+    isIsolated: heartbeat.isolatedSession === true || !isOwners,
+    sharesPrefix: !lightContext && settings.scope.model === own.scope.model,
+    intervalMs,
+    retention,
+  });
+  const keepsCacheWarm = history === "whole" && retention === "long";
+  const checklist = readChecklist(agent.workspace, parts.stateDir);
+  if (!isWorthACall({ heartbeat, checklist, keepsCacheWarm })) return { kind: "skip", reason: "no_checklist" };
+
+  const owner = isOwners ? recipient : await findOwner(parts, { target: "owner" });
+  const isRegular = !heartbeat.cron && !isExtra;
+  const beat: Scheduled["beat"] = {
+    ackMaxChars: heartbeat.ackMaxChars ?? DEFAULT_ACK_MAX_CHARS,
+    delivers: heartbeat.target !== "none",
+    includeReasoning: heartbeat.includeReasoning ?? false,
+    dropsRepeats: isRegular,
+    lightContext,
+  };
+  const entry = entryFor(isOwners ? recipient : { ...recipient, person: NOBODY }, session, settings, {
+    text,
+    space: null,
+    scheduled: { ...tick, intervalMs, history, beat, tell: owner && { to: owner.replyTo, locale: owner.locale } },
+  });
+  return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };
+}
+
+async function findTarget(parts: Scheduling, heartbeat: Heartbeat): Promise<Recipient | undefined> {
+  if (!aimsAtChannel(heartbeat)) return findOwner(parts, heartbeat);
+  const account = accountFor(parts.accounts, heartbeat);
+  return account && heartbeat.to ? findChat(parts, account, heartbeat.to) : undefined;
+}
+
+export function settingsIn(
+  { config, models }: Setup,
+  overrides: Session["overrides"],
+  agent: Agent,
+  channelId: string,
+) {
+  return new Settings(overrides, { config, models, agent, channelId });
+}
+
+/** Directives in a prompt hold for that run alone. There is no `text` if the prompt holds nothing else. */
+export function readPrompt(
+  { registry }: Setup,
+  prompt: string,
+  settings: Settings,
+): { text?: string; settings: Settings; refusal?: string } {
+  const parsed = parseDirectives(prompt, { find: (name) => registry.findDirective(name), scope: settings.scope });
+  const applied = applyDirectives(parsed.uses, settings, registry.catalog.texts("en"));
+  const text = parsed.kind === "inline" ? parsed.text : undefined;
+  // The session may have moved to a model that lacks the level. The run matters more than the level does.
+  if (applied.refusal !== undefined) return { text, settings, refusal: applied.refusal };
+  return { text, settings: settings.with(applied.edits) };
+}
+
+function entryFor(
+  { account, person, sender, replyTo, locale }: Recipient,
+  { stops, interrupts, revisions }: Session,
+  { scope, overrides }: Settings,
+  work: Pick<MessageEntry, "text" | "space" | "scheduled">,
+): MessageEntry {
+  return {
+    kind: "message",
+    ...work,
+    stops,
+    interrupts,
+    acceptedAtMs: Date.now(),
+    agentId: scope.agent.id,
+    channelId: account.channelId,
+    replyTo,
+    messageId: "",
+    person,
+    senderName: sender.name,
+    locale,
+    canPreview: false,
+    overrides,
+    revisions,
+  };
+}

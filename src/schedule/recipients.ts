@@ -1,0 +1,100 @@
+import { type Account, personId } from "../channel/account.js";
+import type { Conversation, InboundMessage } from "../channel/channel.js";
+import { aimsAtChannel, type Heartbeat } from "../config/heartbeats.js";
+import { decideAccess, type Rights } from "../intake/access.js";
+import { listPairings, loadPairing } from "../intake/pairing.js";
+import type { Parts } from "../parts.js";
+import { type Contact, readOwnerChats } from "./owner-chats.js";
+
+/** What it takes to find people: the stored facts, and the accounts that the bot is configured with. */
+export type Directory = Pick<Parts, "store" | "config" | "registry"> & { accounts: readonly Account[] };
+
+export interface Recipient extends Contact {
+  account: Account;
+  person: string;
+}
+
+/** Routing and access judge a scheduled run as they would a message from that person in that chat. */
+export function asMessage({ sender, replyTo }: Contact): InboundMessage {
+  return { id: "", text: "", sender, conversation: replyTo.conversation, addressed: true };
+}
+
+/** As they are now. `undefined` if the person would not be answered in that chat. */
+export async function rightsOf({ store, config }: Directory, recipient: Recipient): Promise<Rights | undefined> {
+  const { account, person } = recipient;
+  const pairing = await loadPairing(store, person);
+  const message = asMessage(recipient);
+  const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: true });
+  return admission.kind === "admit" ? admission : undefined;
+}
+
+/** The direct chat of the first owner who can be reached, or with `last`, of the one who wrote last. */
+export async function findOwner(
+  directory: Directory,
+  { target, accountId }: { target: string; accountId?: string },
+): Promise<Recipient | undefined> {
+  const { store, config } = directory;
+  const accounts = directory.accounts.filter((account) => [undefined, account.accountId].includes(accountId));
+  const known = await knownChats({ ...directory, accounts });
+
+  const chatsWith = (person: string) => [
+    ...known.filter((chat) => chat.person === person),
+    ...accounts
+      .filter(({ channelId }) => person.startsWith(personId(channelId, "")))
+      .map((account) => chatOn(directory, account, { id: senderIdOf(account, person), kind: "direct" })),
+  ];
+  const firstOwnerAmong = async (chats: Recipient[]) => {
+    for (const chat of chats) if ((await rightsOf(directory, chat))?.isOwner) return chat;
+    return undefined;
+  };
+  if (target === "last") return firstOwnerAmong(known);
+
+  const configured = await firstOwnerAmong(config.commands.ownerAllowFrom.flatMap(chatsWith));
+  if (configured) return configured;
+  const paired = (await listPairings(store)).filter(({ isOwner }) => isOwner);
+  return firstOwnerAmong([...paired.flatMap(({ person }) => chatsWith(person)), ...known]);
+}
+
+/** The chat that `to` names: a direct one if that is someone the bot knows, and otherwise a group. */
+export async function findChat(directory: Directory, account: Account, to: string): Promise<Recipient> {
+  const id = senderIdOf(account, to);
+  const known = await knownChats({ ...directory, accounts: [account] });
+  const owners = known.find(({ sender, replyTo }) => sender.id === id || replyTo.conversation.id === id);
+  if (owners) return owners;
+
+  const person = personId(account.channelId, id);
+  const isPerson =
+    account.allowFrom.has(id) ||
+    directory.config.commands.ownerAllowFrom.includes(person) ||
+    (await loadPairing(directory.store, person)).accounts.length > 0;
+  return chatOn(directory, account, { id, kind: isPerson ? "direct" : "group" });
+}
+
+export function accountFor(accounts: readonly Account[], heartbeat: Heartbeat): Account | undefined {
+  const onChannel = accounts.filter(({ channelId }) => !aimsAtChannel(heartbeat) || channelId === heartbeat.target);
+  const named = onChannel.find(({ accountId }) => accountId === (heartbeat.accountId ?? "default"));
+  return heartbeat.accountId ? named : (named ?? onChannel[0]);
+}
+
+export async function knownChats({ store, accounts }: Directory): Promise<Recipient[]> {
+  return (await readOwnerChats(store)).flatMap(({ sender, replyTo, locale }) => {
+    const account = accounts.find(({ key }) => key === replyTo.account);
+    return account ? [{ sender, replyTo, locale, account, person: personId(account.channelId, sender.id) }] : [];
+  });
+}
+
+export function senderIdOf({ channelId }: Account, person: string): string {
+  const prefix = personId(channelId, "");
+  return person.startsWith(prefix) ? person.slice(prefix.length) : person;
+}
+
+/** For a chat that the bot has only an id for. A direct one is then addressed by the person's id. */
+function chatOn({ config, registry }: Directory, account: Account, conversation: Conversation): Recipient {
+  return {
+    account,
+    person: personId(account.channelId, conversation.id),
+    sender: { id: conversation.id },
+    replyTo: { account: account.key, conversation },
+    locale: registry.catalog.choose(config.messages.locale),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Store } from "../backend/backend.js";
+import { addToInbox, readInbox } from "../sessions/inbox.js";
+import { type Occasion, type Plan, planBeat, planJob, type Scheduling } from "./plan.js";
+import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
+import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
+import { nextDueMs } from "./timing.js";
+
+/** A chat in the terminal shares a server's data but not its duties. */
+export const isVisitor = ({ accounts, shared }: Scheduling) => shared && accounts.every(({ channel }) => channel.local);
+
+/**
+ * If the schedule is due, puts its run in a session's inbox or records why not, and moves it on, all in one commit.
+ * That commit is guarded by the schedule as it was read, so however many processes are told, one of them does it.
+ */
+export async function tick(parts: Scheduling, id: string): Promise<"done" | "not_ours"> {
+  const { store, queue } = parts;
+  const schedule = await loadSchedule(store, id);
+  const nowMs = Date.now();
+  if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return "done";
+
+  const { askedAtMs, ...regular } = schedule;
+  const isExtra = askedAtMs !== undefined;
+  const nextMs = isExtra ? schedule.dueAtMs : nextDueMs(schedule.timing, nowMs, schedule.dueAtMs);
+  const thisTick: Tick = { id, cause: schedule.task.kind, dueAtMs: askedAtMs ?? schedule.dueAtMs };
+
+  const occasion = { tick: thisTick, isExtra, intervalMs: intervalOf(schedule, nowMs) };
+  const wanted = await planRun(parts, schedule, occasion);
+  if (!wanted) return "not_ours";
+  const plan = await holdBack(store, wanted, occasion);
+
+  const changes = [
+    ...(nextMs === undefined ? dropSchedule(schedule) : putSchedule({ ...regular, dueAtMs: nextMs })),
+    ...(thisTick.cause === "heartbeat" ? await trimBeats(store, id) : []),
+    ...(plan.kind === "run"
+      ? addToInbox(plan.session, [plan.entry])
+      : recordRun(thisTick, { outcome: { kind: "skipped", reason: plan.reason } })),
+  ];
+  const isOurs = await store.commit({ guards: [scheduleIs(id, schedule)], changes });
+  if (isOurs && plan.kind === "run") await queue.wake(plan.session);
+  return "done";
+}
+
+function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {
+  if (timing.kind !== "cron") return timing.kind === "every" ? timing.everyMs : undefined;
+  const nextMs = nextDueMs(timing, nowMs);
+  const followingMs = nextMs && nextDueMs(timing, nextMs);
+  return nextMs && followingMs && followingMs - nextMs;
+}
+
+/** `undefined` if it takes a process with other channels or agents than this one has. */
+function planRun(parts: Scheduling, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
+  if (task.kind === "job") {
+    const account = parts.accounts.find(({ key }) => key === task.replyTo.account);
+    return account && planJob(parts, task, account, occasion);
+  }
+  const agent = parts.agents.byId.get(task.agentId);
+  return agent?.heartbeat && !isVisitor(parts) ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
+}
+
+async function holdBack(store: Store, plan: Plan, { tick: { id }, isExtra }: Occasion): Promise<Plan> {
+  if (plan.kind === "skip" || isExtra) return plan;
+  const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
+  if (Date.now() < (memory.pausedUntilMs ?? 0)) return { kind: "skip", reason: "backing_off" };
+
+  // Even a schedule that waits has one run waiting at most, so a slow model cannot make them pile up.
+  const isBusy = inbox.some((entry) => !plan.waitsIfBusy || entry.scheduled?.id === id);
+  return isBusy ? { kind: "skip", reason: "busy" } : plan;
+}

@@ -1,0 +1,78 @@
+import { clipLine } from "../markdown/clip.js";
+import { addToOutbox, notice, type Reply } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { thinkingMarkdown } from "../reply/answer.js";
+import { type Ending, judgeRun } from "../schedule/outcome.js";
+import { loadState, recordRun, type Scheduled } from "../schedule/runs.js";
+import type { Stretch } from "../sessions/session.js";
+import { callsIn, type Entry } from "../sessions/transcript.js";
+import { spendOf } from "../usage/usage.js";
+import type { Failure } from "./closing.js";
+import type { FencedSession } from "./fenced-session.js";
+import { leaveUnread } from "./history-reader.js";
+import type { AssistantEntry } from "./model-step.js";
+
+const MAX_QUOTED_PROMPT = 500;
+
+/** Ends a heartbeat's or a job's turn. It sends the final text or nothing, and what it did not send, the model forgets. */
+export async function closeScheduledTurn(
+  parts: Parts,
+  session: FencedSession,
+  scheduled: Scheduled,
+  { ending, last }: { ending: Ending; last?: AssistantEntry },
+): Promise<void> {
+  const { store, registry, broadcast } = parts;
+  const { tell, beat } = scheduled;
+  const entries = [...session.turnEntries, ...(last ? [last] : [])];
+  const before = await loadState(store, scheduled.id);
+  const { outcome, memory, text, complaint } = judgeRun(scheduled, ending, before.memory, Date.now());
+
+  const send: Reply[] = [];
+  const reasoning = entries
+    .flatMap((entry) => (entry.type === "assistant" && entry.reasoning.trim()) || [])
+    .join("\n\n");
+  if (text && reasoning && beat?.includeReasoning) {
+    send.push({ kind: "thinking", markdown: thinkingMarkdown(reasoning, registry.catalog.texts(session.head.locale)) });
+  }
+  if (text) send.push({ kind: "answer", markdown: text });
+
+  const told = tell && complaint ? addToOutbox(tell.to, [complain(parts, session, complaint, tell.locale)]) : [];
+  const append: Entry[] =
+    text && last
+      ? keptAnswer(session, scheduled, last, text)
+      : [...(last ? [last] : []), { type: "withdrawn", count: entries.length }];
+
+  // A summary that the run happened to make is still needed.
+  const leavesNothing = !text && !entries.some(({ type }) => type === "compaction");
+  const stretch: Stretch = [session.end - session.turnEntries.length, session.end + append.length];
+
+  await session.commit({
+    append,
+    progress: leavesNothing ? { unread: leaveUnread(session.progress, stretch) } : {},
+    send,
+    changes: [...recordRun(scheduled, { outcome, spend: spendOf(callsIn(entries)) }, memory), ...told],
+    finish: 1,
+    evenIfCancelled: ending.kind === "stopped",
+  });
+  if (tell && complaint) broadcast.publish({ type: "outbox", to: tell.to });
+}
+
+/** An alert stays, so that it can be answered. Of an isolated run nothing else does: the chat may be someone else's. */
+function keptAnswer(session: FencedSession, { history }: Scheduled, last: AssistantEntry, text: string): Entry[] {
+  if (history !== "none") return [last];
+  return [
+    { type: "withdrawn", count: session.turnEntries.length },
+    { type: "user", note: "[heartbeat]", text: "(An automatic check ran.)", person: session.head.person },
+    { type: "assistant", text, reasoning: "", toolCalls: [], model: last.model, usage: last.usage },
+  ];
+}
+
+/** A job's prompt is quoted, so that a reminder arrives even while the model is down. */
+function complain({ registry }: Parts, { head }: FencedSession, failure: Failure, locale: string): Reply {
+  const texts = registry.catalog.texts(locale);
+  const what =
+    head.kind === "message" && head.scheduled?.cause === "job"
+      ? texts.schedule.jobFailed(clipLine(head.text, MAX_QUOTED_PROMPT))
+      : texts.schedule.heartbeatFailing;
+  return notice(`${what}\n${texts.failure[failure]}`);
+}

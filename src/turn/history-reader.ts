@@ -1,0 +1,28 @@
+import type { Store } from "../backend/backend.js";
+import type { Progress, Stretch } from "../sessions/session.js";
+import { type Entry, readTranscript } from "../sessions/transcript.js";
+
+/** Shows nothing, and keeps the entries after it at their positions. */
+const BLANK: Entry = { type: "withdrawn", count: 0 };
+
+/** The transcript from `historyStart` on. Months of silent heartbeats would slow every turn, so they are not read. */
+export async function readHistory(store: Store, session: string, progress: Progress): Promise<Entry[]> {
+  const { historyStart, unread = [] } = progress;
+  const parts: Promise<Entry[]>[] = [];
+  let position = historyStart;
+
+  for (const [from, to] of unread.filter(([from]) => from >= historyStart)) {
+    const blanks = Array<Entry>(to - from).fill(BLANK);
+    parts.push(readTranscript(store, session, position, from - position).then((entries) => entries.concat(blanks)));
+    position = to;
+  }
+  const rest = readTranscript(store, session, position);
+  return parts.length === 0 ? rest : (await Promise.all([...parts, rest])).flat();
+}
+
+/** Adds a stretch that the model will never be shown, joining it to the one before if they touch. */
+export function leaveUnread({ historyStart, unread = [] }: Progress, [from, to]: Stretch): Stretch[] {
+  const current = unread.filter(([start]) => start >= historyStart);
+  const last = current.at(-1);
+  return last?.[1] === from ? [...current.slice(0, -1), [last[0], to]] : [...current, [from, to]];
+}
