@@ -1,0 +1,140 @@
+// How long a directive waits for its reply: on an idle bot, and on one with many stored schedules and many sessions
+// waiting on a slow model. Usage: node bench/schedules.mjs [embedded|redis]. Redis needs redis-server on the PATH.
+import { fork, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { openBackend } from "../dist/src/backend/open.js";
+import { createBot, renderPlainText } from "../dist/src/index.js";
+import { noteChange, putSchedule, readChanges } from "../dist/src/schedule/schedules.js";
+
+const SCHEDULES = 10_000;
+const SESSIONS = 5000;
+const BATCH = 100;
+const DAY_MS = 86_400_000;
+// Long enough to take in a sweep of the waiting sessions.
+const MEASURE_MS = 16_000;
+const WARM_UP_MS = 2000;
+
+async function startRedis(dir) {
+  const probe = createServer();
+  await once(probe.listen(0, "127.0.0.1"), "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+
+  const flags = { bind: "127.0.0.1", port, dir, appendonly: "yes", appendfsync: "always", save: "" };
+  const child = spawn(
+    "redis-server",
+    Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]),
+  );
+  await new Promise((resolve, reject) => {
+    child.on("error", reject).stdout.on("data", (line) => String(line).includes("Ready to accept") && resolve());
+  });
+  return { url: `redis://127.0.0.1:${port}`, stop: () => child.kill() && once(child, "exit") };
+}
+
+async function startBot(stateDir, queue) {
+  let receive;
+  let onReply;
+  const channel = {
+    id: "bench",
+    settings: { allowFrom: ["*"], pacing: false },
+    format: { maxLength: 4096, render: renderPlainText },
+    start(context) {
+      receive = context.receive;
+    },
+    send: ({ conversation }) => void (conversation.id === "probe" && onReply()),
+  };
+  const slow = { id: "slow", call: () => new Promise(() => {}) };
+  const config = { queue, logging: { level: "error" }, gateway: { port: 0 } };
+  const bot = createBot({ model: "slow/model", providers: [slow], channels: [channel], config, stateDir, env: {} });
+  await bot.start();
+
+  const say = (id, text) => receive({ id: randomUUID(), conversation: { id, kind: "direct" }, sender: { id }, text });
+  async function measure(durationMs) {
+    const samples = [];
+    for (const endMs = performance.now() + durationMs; performance.now() < endMs; ) {
+      // From when it was due, so that a blocked event loop counts against the reply.
+      const dueMs = performance.now() + 10;
+      await sleep(10);
+      const lateMs = Math.max(0, performance.now() - dueMs - 1);
+      const startMs = performance.now();
+      await Promise.all([new Promise((resolve) => (onReply = resolve)), say("probe", "/verbose on")]);
+      samples.push(performance.now() - startMs + lateMs);
+    }
+    samples.sort((a, b) => a - b);
+    const at = (share) => Number(samples[Math.ceil(share * samples.length) - 1].toFixed(2));
+    return { "median ms": at(0.5), "p95 ms": at(0.95), "p99 ms": at(0.99), "max ms": at(1) };
+  }
+  return { say, measure, stop: bot.stop };
+}
+
+/** Daily jobs, due evenly round the clock, so that some fire during the measurement. */
+function dailyJob(i) {
+  const replyTo = { account: "bench:default", conversation: { id: `planner${i}`, kind: "direct" } };
+  const task = {
+    kind: "job",
+    prompt: "Plan my day.",
+    person: `bench:planner${i}`,
+    replyTo,
+    locale: "en",
+    timeZone: "UTC",
+  };
+  const dueAtMs = Date.now() + Math.round((i * DAY_MS) / SCHEDULES);
+  return { id: `job${i}`, task, timing: { kind: "every", everyMs: DAY_MS }, dueAtMs };
+}
+
+async function inBatches(count, work) {
+  for (let from = 0; from < count; from += BATCH)
+    await Promise.all(Array.from({ length: BATCH }, (_, i) => work(from + i)));
+}
+
+async function addLoad(bot, stateDir, queue) {
+  const { store, close } = await openBackend({ config: { queue }, stateDir }, { log: console, exclusive: false });
+  await inBatches(SCHEDULES, (i) => store.commit({ changes: [...putSchedule(dailyJob(i)), noteChange(`job${i}`)] }));
+  while ((await readChanges(store, 1)).ids.length > 0) await sleep(100);
+  await close();
+  await inBatches(SESSIONS, (i) => bot.say(`waiter${i}`, "Hello"));
+}
+
+/** One bot with its own storage. It measures when its parent says so. */
+async function beSubject(backend, state) {
+  const stateDir = mkdtempSync(join(tmpdir(), "natter-bench-"));
+  const redis = backend === "redis" ? await startRedis(stateDir) : undefined;
+  try {
+    const queue = { redisUrl: redis?.url, prefix: "natter" };
+    const bot = await startBot(stateDir, queue);
+    if (state === "loaded") await addLoad(bot, stateDir, queue);
+    process.send("ready");
+    await once(process, "message");
+    await bot.measure(WARM_UP_MS);
+    process.send(await bot.measure(MEASURE_MS));
+    await bot.stop();
+  } finally {
+    await redis?.stop();
+    rmSync(stateDir, { recursive: true, force: true });
+    process.disconnect();
+  }
+}
+
+/** The two bots run side by side, so that whatever else the machine is doing slows both alike. */
+async function compare(backend) {
+  const subjects = ["idle", "loaded"].map((state) => fork(new URL(import.meta.url), [backend, state]));
+  const fromBoth = (event) => Promise.all(subjects.map(async (subject) => (await once(subject, event))[0]));
+  await fromBoth("message");
+  for (const subject of subjects) subject.send("go");
+  const [[idle, loaded]] = await Promise.all([fromBoth("message"), fromBoth("exit")]);
+
+  const ratio = Object.fromEntries(Object.keys(idle).map((key) => [key, Number((loaded[key] / idle[key]).toFixed(2))]));
+  console.log(`${backend}: ${SCHEDULES} schedules, ${SESSIONS} waiting sessions`);
+  console.table({ idle, loaded, ratio });
+  if (ratio["median ms"] > 2) process.exitCode = 1;
+}
+
+const [backend, state] = process.argv.slice(2);
+if (state) await beSubject(backend, state);
+else for (const each of backend ? [backend] : ["embedded", "redis"]) await compare(each);
