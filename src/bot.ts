@@ -19,6 +19,7 @@ import { DEMO_MODEL } from "./plugins/demo.js";
 import type { Plugin } from "./plugins/plugin.js";
 import type { Provider } from "./providers/provider.js";
 import { run } from "./running.js";
+import { checkHeartbeats } from "./schedule/check.js";
 import type { Tool } from "./tools/tool.js";
 
 export interface BotOptions {
@@ -74,6 +75,7 @@ export function createBot(options: BotOptions): Bot {
 /** For a configuration that has already been checked. */
 export function assembleBot(setup: Setup, { channels, logTo }: Pick<BotOptions, "channels" | "logTo">): Bot {
   const accounts = toAccounts(channels);
+  checkHeartbeats(setup, accounts);
   const secrets = new Secrets();
   secrets.add(...secretsOf(setup, channels));
   const log = createLogger(setup.config.logging.level, secrets, logTo);

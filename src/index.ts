@@ -33,6 +33,7 @@ export {
   type ThinkingContext,
 } from "./providers/provider.js";
 export type { ThinkingLevel, ThinkingProfile } from "./providers/thinking.js";
+export type { JobRequest, JobSummary, Jobs } from "./schedule/jobs.js";
 export type { Translation } from "./texts/catalog.js";
 export { defineTool, type Tool, type ToolContext } from "./tools/tool.js";
 export type { Usage } from "./usage/usage.js";

@@ -4,6 +4,7 @@ import { createIntake } from "./intake/intake.js";
 import { logFault } from "./logging/logger.js";
 import type { Parts } from "./parts.js";
 import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
+import { startScheduling } from "./schedule/scheduler.js";
 import { pendingSessions } from "./sessions/inbox.js";
 import { Drainer } from "./turn/drain.js";
 
@@ -28,6 +29,7 @@ export interface Running {
 export function run(parts: Parts, accounts: readonly Account[]): Running {
   const drainer = new Drainer(parts);
   const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+  const scheduler = startScheduling(parts, accounts);
   const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
   const stopping = new AbortController();
   void keepSweeping(parts, accounts, runners, stopping.signal);
@@ -39,7 +41,7 @@ export function run(parts: Parts, accounts: readonly Account[]): Running {
     // The channels go last: what arrives in the meantime is stored, and answered after the next start.
     async stop() {
       stopping.abort();
-      const turnsEnded = worker.close();
+      const turnsEnded = Promise.all([worker.close(), scheduler.close()]);
       drainer.finishUp();
       await waitAtMost(FINISH_TURNS_MS, turnsEnded);
       drainer.suspend();
@@ -60,7 +62,8 @@ async function keepSweeping(
       for (const runner of runners) await runner.sweep();
       // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
       for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
-        await Promise.all((await pendingSessions(store, key)).map((session) => queue.wake(session)));
+        // One at a time: thousands at once would hold up every reply behind them.
+        for (const session of await pendingSessions(store, key)) await queue.wake(session);
       }
     } catch (error) {
       if (!signal.aborted) logFault(log, error, "looking for unfinished work");

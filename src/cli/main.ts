@@ -40,6 +40,32 @@ command(pairing, "revoke <person>", "take back the approval of a person, such as
   async (person, flags) => (await import("./pairing.js")).revoke(person, flags),
 );
 
+const cron = natter.command("cron").description("manage reminders and recurring jobs");
+command(cron, "list", "show every job", { isDefault: true }).action(async (flags) =>
+  (await import("./cron.js")).list(flags),
+);
+command(cron, "add <prompt>", "add a job, with one of --at, --every and --cron")
+  .option("--at <time>", "once, at a time such as 2030-01-31T09:00 or after a delay such as 20m")
+  .option("--every <interval>", "at an interval such as 2h")
+  .option("--cron <text>", 'by cron text such as "0 9 * * 1-5"')
+  .option("--tz <zone>", "time zone (default: agents.defaults.userTimezone)")
+  .option("--to <chat>", "a person or a group, such as telegram:123 (default: the first owner)")
+  .option("--account <id>", "which of the channel's accounts")
+  .action(async (prompt, flags) => (await import("./cron.js")).add(prompt, flags));
+command(cron, "rm <id>", "remove a job").action(async (id, flags) => (await import("./cron.js")).rm(id, flags));
+command(cron, "run <id>", "have the running bot run a job now").action(async (id, flags) =>
+  (await import("./cron.js")).run(id, flags),
+);
+
+const heartbeat = natter.command("heartbeat").description("see or trigger the periodic check");
+command(heartbeat, "last", "show recent beats, with outcome and cost", { isDefault: true })
+  .option("--agent <id>", "only this agent")
+  .option("--all", "every beat that is kept")
+  .action(async (flags) => (await import("./heartbeat.js")).last(flags));
+command(heartbeat, "run", "have the running bot beat now")
+  .option("--agent <id>", "only this agent")
+  .action(async (flags) => (await import("./heartbeat.js")).run(flags));
+
 command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
   (await import("./undelivered.js")).undelivered(flags),
 );

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
+import { heartbeatSettings, schedulesSection } from "./sections/heartbeat.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
 import { choice, count, credential, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
 
@@ -20,6 +21,7 @@ const agentSettings = {
   toolProgressDetail: choice(["explain", "raw"]).optional(),
   timeoutSeconds: z.number().positive().max(86_400).optional(),
   maxSteps: count.optional(),
+  heartbeat: heartbeatSettings.optional(),
   contextLimits: z.strictObject({ toolResultMaxChars: count.optional() }).optional(),
 };
 
@@ -103,6 +105,8 @@ export const configSchema = z.strictObject({
     usageTemplate: usageTemplate.optional(),
     queue: section({ mode: choice(["followup", "collect", "interrupt"]).default("followup") }),
   }),
+
+  schedules: schedulesSection,
 
   queue: section({ redisUrl: redisUrl.optional(), prefix: agentId.default("natter") }),
 

@@ -9,6 +9,7 @@ import { Models } from "../providers/models.js";
 import { VENDORS } from "../providers/profiles/vendors.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
 import { read } from "../tools/read.js";
+import { schedule } from "../tools/schedule.js";
 import { agentFaults, resolveAgents } from "./agents.js";
 import { type Checked, check, checked } from "./check.js";
 import type { Env } from "./environment.js";
@@ -22,6 +23,7 @@ const builtins: Plugin = {
     for (const directive of BUILTIN_DIRECTIVES) api.addDirective(directive);
     for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
     api.addTool(read);
+    api.addTool(schedule);
   },
 };
 

@@ -7,10 +7,14 @@ import type { MessageEntry } from "../sessions/inbox.js";
 
 const MAX_NAME_LENGTH = 64;
 const MAX_QUOTE_LENGTH = 2000;
+const SCHEDULED = {
+  heartbeat: "heartbeat: if nothing needs attention, answer only HEARTBEAT_OK",
+  job: "a scheduled job that is due now: your answer goes to the chat",
+};
 
 /** What changes from turn to turn. It travels with the user's message and is stored with it. */
 export function turnNote(
-  { acceptedAtMs, replyTo, person, senderName, quote }: MessageEntry,
+  { acceptedAtMs, replyTo, person, senderName, quote, scheduled }: MessageEntry,
   { settings, directives, timeZone }: { settings: Settings; directives: readonly Directive[]; timeZone: string },
 ): string {
   const utc = `${new Date(acceptedAtMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
@@ -19,6 +23,7 @@ export function turnNote(
     settings.scope.model.ref,
     `thinking ${settings.get(think)}`,
     ...(replyTo.conversation.kind === "direct" ? [] : [`from ${quoteName(senderName)} (${person})`]),
+    ...(scheduled ? [SCHEDULED[scheduled.cause]] : []),
   ];
 
   return [

@@ -5,6 +5,7 @@ import { queue as queueMode } from "../directives/builtin.js";
 import { addToOutbox, notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { DAY_MS } from "../runtime/time.js";
+import { noteOwnerChat } from "../schedule/owner-chats.js";
 import { addToInbox, type Origin } from "../sessions/inbox.js";
 import { type Cancellations, countCancellation, editOverrides, touchSession } from "../sessions/session.js";
 
@@ -47,6 +48,7 @@ export async function accept(
   const changes: Change[] = [
     { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
     ...touchSession(session.key, acceptedAtMs),
+    ...noteOwnerChat(request, origin),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...addToInbox(

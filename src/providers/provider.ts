@@ -83,6 +83,7 @@ export interface ModelParams {
   fastMode?: "auto" | "on" | "off";
   fastAutoOnSeconds?: number;
   serviceTier?: string;
+  cacheRetention?: "none" | "short" | "long";
   temperature?: number;
   maxTokens?: number;
 }

@@ -2,6 +2,7 @@ import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "..
 import type { Address } from "../channel/account.js";
 import type { InboundMessage } from "../channel/channel.js";
 import type { Overrides } from "../directives/settings.js";
+import type { Scheduled } from "../schedule/runs.js";
 import type { Cancellations } from "./session.js";
 
 export type Work =
@@ -26,6 +27,8 @@ export interface Origin extends Cancellations {
   canPreview: boolean;
   overrides: Overrides;
   revisions: Readonly<Record<string, number>>;
+  /** Set if a heartbeat or a job is asking, and not a message. */
+  scheduled?: Scheduled;
 }
 
 export type InboxEntry = Work & Origin;
@@ -62,7 +65,8 @@ export function removeFromInbox(session: string, account: string, count: number)
 }
 
 /** The counters whose rise cancels an entry. Nothing cancels a reset, as later messages count on it. */
-export function cancelledBy({ kind }: Work): (keyof Cancellations)[] {
+export function cancelledBy({ kind, scheduled }: InboxEntry): (keyof Cancellations)[] {
+  if (scheduled) return ["stops"];
   return kind === "message" ? ["stops", "interrupts"] : kind === "compact" ? ["stops"] : [];
 }
 

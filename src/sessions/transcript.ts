@@ -19,8 +19,8 @@ export type Entry =
 
 const logOf = (session: string) => keyOf("transcript", session);
 
-export function readTranscript(store: Store, session: string, from: number): Promise<Entry[]> {
-  return readLog(store, logOf(session), { from });
+export function readTranscript(store: Store, session: string, from: number, limit?: number): Promise<Entry[]> {
+  return readLog(store, logOf(session), { from, limit });
 }
 
 export function appendToTranscript(session: string, entries: readonly Entry[], atMs: number): Change {

@@ -157,6 +157,11 @@ export const ar: Texts = {
     internal: "حدث خطأ من جهتي. حاول مجددًا.",
   },
 
+  schedule: {
+    jobFailed: (prompt) => `تعذّر عليّ تنفيذ هذه المهمة المجدولة: ${prompt}`,
+    heartbeatFailing: "يفشل فحصي الدوري باستمرار. سأحاول على فترات أطول حتى يعود إلى العمل.",
+  },
+
   pairing: {
     code: (code, id) =>
       `لا أعرفك بعد. اطلب من مالكي تنفيذ هذا الأمر خلال ساعة:\n\nnatter pairing approve ${code}\n\nمعرّفك: ${id}`,

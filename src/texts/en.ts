@@ -191,6 +191,11 @@ export const en = {
     internal: "Something went wrong on my side. Please try again.",
   },
 
+  schedule: {
+    jobFailed: (prompt: string) => `I could not run this scheduled job: ${prompt}`,
+    heartbeatFailing: "My heartbeat keeps failing. I will try it less often until it works again.",
+  },
+
   pairing: {
     code: (code: string, id: string) =>
       `I do not know you yet. Ask my owner to run this within the hour:\n\nnatter pairing approve ${code}\n\nYour id: ${id}`,

@@ -1,9 +1,9 @@
 import { isNearlyFull } from "../context/compaction.js";
 import { estimatePrompt } from "../context/estimate.js";
-import { toMessages } from "../context/history.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { separateReasoning } from "../reply/reasoning-tags.js";
+import { seesWholeHistory, shownMessages } from "../schedule/history-view.js";
 import type { Entry } from "../sessions/transcript.js";
 import { recordCall } from "../usage/usage.js";
 import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
@@ -38,7 +38,7 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
   const prompt = ({ provider }: Model): Prompt => ({
     system: surroundings.system,
     tools: surroundings.toolbox.specs,
-    messages: toMessages(session.history, provider),
+    messages: shownMessages(session, provider),
   });
   const ask = () => turn.ask({ prompt, watch: ({ ref }) => live.watch(ref) });
 
@@ -56,6 +56,7 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
 }
 
 async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
+  if (!seesWholeHistory(turn.session)) return false;
   const compaction = await prepareCompaction(turn, options);
   if (compaction) await turn.session.commit(compaction.step);
   return compaction !== undefined;

@@ -1,6 +1,7 @@
 import { verbose } from "../directives/builtin.js";
 import type { ToolCall } from "../providers/provider.js";
 import { type BubbleStyle, toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
+import { jobsOf } from "../schedule/jobs.js";
 import { loadSession } from "../sessions/session.js";
 import { limitResult, resultLimit, type ToolResult } from "../tools/toolbox.js";
 import type { Turn } from "./turn.js";
@@ -32,7 +33,8 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<void> {
     await session.commit({ send, progress: { turn: turn.amend({ runningTool: true }) } });
   }
 
-  const context = { signal, maxResultChars, person: session.head.person, space: surroundings.space };
+  const jobs = jobsOf(parts, session.head);
+  const context = { signal, maxResultChars, jobs, person: session.head.person, space: surroundings.space };
   const result = wasRunning && !repeatable ? OUTCOME_UNKNOWN : await run(context);
   const text = limitResult(parts.secrets.maskKnown(result.text), maxResultChars);
 

@@ -5,6 +5,7 @@ import type { Logger } from "../../logging/logger.js";
 import { KeyedRunner } from "../../runtime/keyed-runner.js";
 import type { Backend, Queue } from "../backend.js";
 import { localBroadcast } from "../local-broadcast.js";
+import { timerAlarms } from "./alarms.js";
 import { describeStorageFault, isBusy } from "./faults.js";
 import { databaseFile, lockFile } from "./files.js";
 import { SqliteStore } from "./store.js";
@@ -64,6 +65,7 @@ function inProcessQueue(): Queue {
   let runner: KeyedRunner | undefined;
 
   return {
+    alarms: timerAlarms(),
     async wake(session) {
       if (runner) runner.wake(session);
       else wokenEarly.add(session);

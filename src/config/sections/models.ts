@@ -46,6 +46,7 @@ export const modelParams = z.strictObject({
   fastMode: fastMode.optional(),
   fastAutoOnSeconds: z.number().nonnegative().optional(),
   serviceTier: text.optional(),
+  cacheRetention: choice(["none", "short", "long"]).optional(),
   temperature: z.number().min(0).max(2).optional(),
   maxTokens: count.optional(),
 });
