@@ -20,6 +20,7 @@ import { DEMO_MODEL } from "./plugins/demo.js";
 import type { Plugin } from "./plugins/plugin.js";
 import type { Provider } from "./providers/provider.js";
 import { ROLES, type Role, run } from "./running.js";
+import { checkHeartbeats } from "./schedule/check.js";
 import type { Tool } from "./tools/tool.js";
 
 export interface BotOptions {
@@ -83,6 +84,7 @@ export function assembleBot(
 ): Bot {
   checkRole(role, setup, channels);
   const accounts = toAccounts(channels);
+  checkHeartbeats(setup, accounts);
   const secrets = new Secrets();
   secrets.add(...secretsOf(setup, channels));
   const log = createLogger(setup.config.logging.level, secrets, logTo);

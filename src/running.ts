@@ -4,6 +4,7 @@ import { createIntake } from "./intake/intake.js";
 import { logFault } from "./logging/logger.js";
 import type { Parts } from "./parts.js";
 import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
+import { startScheduling } from "./schedule/scheduler.js";
 import { pendingSessions } from "./sessions/inbox.js";
 import { Drainer } from "./turn/drain.js";
 
@@ -50,10 +51,11 @@ export function run(parts: Parts, accounts: readonly Account[], role: Role): Run
 function runWorker(parts: Parts) {
   const drainer = new Drainer(parts);
   const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+  const scheduler = startScheduling(parts, parts.accounts);
 
   return {
     async stop(graceMs: number) {
-      const turnsEnded = worker.close();
+      const turnsEnded = Promise.all([worker.close(), scheduler.close()]);
       drainer.finishUp();
       await waitAtMost(graceMs, turnsEnded);
       drainer.suspend();
@@ -88,7 +90,8 @@ async function keepSweeping(
       for (const runner of runners) await runner.sweep();
       // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
       for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
-        await Promise.all((await pendingSessions(store, key)).map((session) => queue.wake(session)));
+        // One at a time: thousands at once would hold up every reply behind them.
+        for (const session of await pendingSessions(store, key)) await queue.wake(session);
       }
     } catch (error) {
       if (!signal.aborted) logFault(log, error, "looking for unfinished work");

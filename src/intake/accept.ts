@@ -7,6 +7,7 @@ import { queue as queueMode } from "../directives/builtin.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { DAY_MS } from "../runtime/time.js";
+import { noteOwnerChat } from "../schedule/owner-chats.js";
 import { addToInbox, type Origin } from "../sessions/inbox.js";
 import {
   type Cancellations,
@@ -65,6 +66,7 @@ export async function accept(
     { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
     ...touchSession(session.key, acceptedAtMs),
     ...seedOverrides(session),
+    ...noteOwnerChat(request, origin),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...addToInbox(

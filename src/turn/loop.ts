@@ -4,6 +4,7 @@ import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { ModelFailure } from "../providers/failure.js";
 import { ProgramBrokeOff } from "../providers/runtimes/failure.js";
+import { hasSubstance } from "../reply/control-tokens.js";
 import { withTimeLimit } from "../runtime/abort.js";
 import { type InboxEntry, type MessageEntry, readInbox } from "../sessions/inbox.js";
 import type { Checkpoint } from "../sessions/session.js";
@@ -71,7 +72,7 @@ function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
       }
 
       const isTruncated = ending === "length";
-      if (entry.text.trim() !== "") return closeTurn(turn, { last: entry, isTruncated });
+      if (hasSubstance(entry.text)) return closeTurn(turn, { last: entry, isTruncated });
       // Providers refuse a history with an empty answer in it.
       session.noteCall(entry);
       return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });

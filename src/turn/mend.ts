@@ -2,6 +2,7 @@ import { toMessages } from "../context/history.js";
 import { notice } from "../outbox/outbox.js";
 import type { HistoryFault, ModelFailure } from "../providers/failure.js";
 import type { ModelReply } from "../providers/provider.js";
+import { seesWholeHistory } from "../schedule/history-view.js";
 import type { ModelCall } from "./call-model.js";
 import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
 import type { Turn } from "./turn.js";
@@ -56,6 +57,7 @@ function faultOf({ historyFault, kind }: ModelFailure): keyof typeof REMEDIES | 
 }
 
 export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
+  if (!seesWholeHistory(turn.session)) return false;
   const compaction = await prepareCompaction(turn, options);
   if (compaction) await turn.session.commit(compaction.step);
   return compaction !== undefined;

@@ -1,8 +1,8 @@
 import { isNearlyFull } from "../context/compaction.js";
 import { estimatePrompt } from "../context/estimate.js";
-import { toMessages } from "../context/history.js";
 import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { separateReasoning } from "../reply/reasoning-tags.js";
+import { shownMessages } from "../schedule/history-view.js";
 import type { Entry } from "../sessions/transcript.js";
 import { recordCall } from "../usage/usage.js";
 import { askMending, compact } from "./mend.js";
@@ -38,7 +38,7 @@ async function askWithRoom(turn: Turn): Promise<ModelReply> {
   const prompt = ({ provider }: Model): Prompt => ({
     system: surroundings.system,
     tools: surroundings.toolbox.specs,
-    messages: toMessages(session.history, provider),
+    messages: shownMessages(session, provider),
   });
 
   const { model } = turn.settings.scope;

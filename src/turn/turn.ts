@@ -5,6 +5,7 @@ import { Settings } from "../directives/settings.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import type { ModelReply } from "../providers/provider.js";
+import { lazily } from "../runtime/lazily.js";
 import type { Origin } from "../sessions/inbox.js";
 import type { Checkpoint } from "../sessions/session.js";
 import type { Texts } from "../texts/catalog.js";
@@ -24,10 +25,10 @@ export class Turn {
   readonly session: FencedSession;
   readonly signal: AbortSignal;
   readonly texts: Texts;
-  readonly surroundings: Surroundings;
   readonly live: LivePreview;
   /** The models still to try. After a fallback, the turn stays with the one that answered. */
   #candidates: [Settings, ...Settings[]];
+  readonly #surroundings: () => Surroundings;
   #checkpoint: Checkpoint;
   #hasSaidSlow = false;
 
@@ -35,7 +36,7 @@ export class Turn {
     parts: Parts,
     { session, settings, checkpoint, signal }: Pick<Turn, "session" | "settings" | "checkpoint" | "signal">,
   ) {
-    const { channelId, locale, space } = session.head;
+    const { channelId, locale, space, scheduled } = session.head;
     const { agent } = settings.scope;
     const fallbacks = agent.fallbacks.filter(
       (model) => model !== settings.scope.model && mayServe(parts.config, model, session.head),
@@ -45,18 +46,31 @@ export class Turn {
     this.session = session;
     this.signal = signal;
     this.texts = parts.registry.catalog.texts(locale);
-    this.surroundings = prepareSurroundings(parts, { agent, channelId, space });
+    this.#surroundings = lazily(() =>
+      prepareSurroundings(parts, {
+        agent,
+        channelId,
+        space,
+        checklistOnly: scheduled?.beat?.lightContext,
+      }),
+    );
     this.#candidates = [settings, ...fallbacks.map(({ ref }) => settings.with({ model: ref }))];
     this.#checkpoint = checkpoint;
     this.live = new LivePreview(parts, session.head, {
       texts: this.texts,
       showsReasoning: settings.get(reasoning) === "stream",
     });
+    if (scheduled) this.live.stop();
   }
 
   /** Those that the message was sent under, for the model now in use. */
   get settings(): Settings {
     return this.#candidates[0];
+  }
+
+  /** Read on first use, within a step, so that a workspace that cannot be read fails the turn like anything else. */
+  get surroundings(): Surroundings {
+    return this.#surroundings();
   }
 
   get checkpoint(): Checkpoint {

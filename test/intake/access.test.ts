@@ -122,10 +122,12 @@ test("in a group, a guest can neither interrupt a turn nor pass for someone else
   expect(chat.lastRequest().said).toContain(`(typed by the sender) ${forged}`);
 });
 
-test("a command that fails gets a sentence, and holds up nothing", async () => {
+test("a command or a turn that fails gets a sentence, and holds up nothing", async () => {
   const chat = await startBot();
   rmSync(chat.workspace, { recursive: true });
   writeFileSync(chat.workspace, "not a folder");
-  expect(await chat.say("/context")).toEqual(["Something went wrong on my side. Please try again."]);
+  for (const text of ["/context", "hello"]) {
+    expect(await chat.say(text)).toEqual(["Something went wrong on my side. Please try again."]);
+  }
   expect(await chat.say("/stop")).toEqual(["Nothing to stop."]);
 });

@@ -37,6 +37,7 @@ test.each([
   [{ error: { status: 500, headers: now } }, "having trouble", 4],
   [{ finish: "content_filter" }, "declined", 1],
   [{ text: " \n" }, "empty answer", 1],
+  [{ text: "[[reply_to_current]]" }, "empty answer", 1],
   [{ reasoning: "on and on", finish: "length" }, "output limit", 1],
 ])("%j gives one plain sentence, and the session goes on", async (answer, sentence, attempts) => {
   const chat = await startBot();

@@ -6,6 +6,7 @@ import { KeyedRunner } from "../../runtime/keyed-runner.js";
 import type { Queue } from "../backend.js";
 import type { OpenedBackend } from "../contents.js";
 import { localBroadcast } from "../local-broadcast.js";
+import { timerAlarms } from "./alarms.js";
 import { sqliteContents } from "./contents.js";
 import { describeStorageFault, isBusy } from "./faults.js";
 import { databaseFile, lockFile } from "./files.js";
@@ -67,6 +68,7 @@ function inProcessQueue(): Queue {
   let runner: KeyedRunner | undefined;
 
   return {
+    alarms: timerAlarms(),
     async wake(session) {
       if (runner) runner.wake(session);
       else wokenEarly.add(session);
