@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ChannelContext, NatterError } from "natter";
+import { Refusal } from "./errors.js";
+
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 10_000;
+
+type Arrival = (context: ChannelContext) => Promise<unknown>;
+
+/**
+ * Discord sends a message once and wants no receipt. So each is held here until it is stored, across reconnections,
+ * and those after it in its chat wait: were one stored first, the cursor would pass the message that is missing.
+ */
+export class Arrivals {
+  readonly #byChat = new Map<string, Arrival[]>();
+  readonly #draining = new Set<string>();
+  #connection: { context: ChannelContext; signal: AbortSignal } | undefined;
+
+  /** Hands arrivals to this context until the signal aborts. */
+  open(context: ChannelContext, signal: AbortSignal): void {
+    this.#connection = { context, signal };
+    for (const chatId of this.#byChat.keys()) void this.#drain(chatId);
+  }
+
+  add(chatId: string, arrival: Arrival): void {
+    const waiting = this.#byChat.get(chatId) ?? [];
+    waiting.push(arrival);
+    this.#byChat.set(chatId, waiting);
+    void this.#drain(chatId);
+  }
+
+  async #drain(chatId: string): Promise<void> {
+    if (this.#draining.has(chatId)) return;
+    this.#draining.add(chatId);
+    const waiting = this.#byChat.get(chatId) ?? [];
+
+    for (let failures = 0; waiting[0] && this.#connection && !this.#connection.signal.aborted; ) {
+      const { context, signal } = this.#connection;
+      try {
+        await waiting[0](context).catch(skipIfChatIsGone);
+        waiting.shift();
+        failures = 0;
+      } catch (error) {
+        const reason = error instanceof Error ? error.message : error;
+        if (failures === 0) context.log.warn(`Could not take in a message from Discord, and will try again: ${reason}`);
+        const askedMs = error instanceof NatterError ? error.retryAfterMs : undefined;
+        const delayMs = askedMs ?? Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** failures);
+        failures += 1;
+        await sleep(delayMs, undefined, { signal }).catch(() => {});
+      }
+    }
+    this.#draining.delete(chatId);
+    if (waiting.length === 0) this.#byChat.delete(chatId);
+  }
+}
+
+function skipIfChatIsGone(error: unknown): void {
+  if (!(error instanceof Refusal)) throw error;
+}

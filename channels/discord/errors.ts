@@ -1,0 +1,79 @@
+import {
+  DiscordAPIError,
+  DiscordjsErrorCodes,
+  GatewayCloseCodes,
+  HTTPError,
+  RateLimitError,
+  RESTJSONErrorCodes,
+} from "discord.js";
+import { NatterError } from "natter";
+
+const SEE_PERMISSIONS = " In that channel the bot needs View Channels, Send Messages and Send Messages in Threads.";
+const ADVICE: Record<number | string, string> = {
+  [RESTJSONErrorCodes.MissingAccess]: SEE_PERMISSIONS,
+  [RESTJSONErrorCodes.MissingPermissions]: SEE_PERMISSIONS,
+};
+
+const badToken = (retryable: boolean) =>
+  new NatterError(
+    "Discord refused the bot token. Check DISCORD_BOT_TOKEN or channels.discord.token against the Developer Portal.",
+    { code: "bad_token", retryable },
+  );
+
+export const unreachable = (reason: string) =>
+  new NatterError(
+    `Cannot reach Discord (${reason}). Check the network and channels.discord.apiRoot. Natter keeps trying.`,
+    { code: "unreachable", retryable: true },
+  );
+
+/** Discord understood a request and will not carry it out. */
+export class Refusal extends NatterError {
+  readonly discordCode: number | string;
+
+  constructor({ code, message }: DiscordAPIError) {
+    super(`Discord refused a request (${message.replaceAll("\n", ": ")}).${ADVICE[code] ?? ""}`, { code: "refused" });
+    this.discordCode = code;
+  }
+}
+
+/** The SDK's error is not kept as the cause, as it holds the text that was sent and perhaps an interaction's token. */
+export function explain(error: unknown): NatterError {
+  if (error instanceof NatterError) return error;
+  if (error instanceof RateLimitError) {
+    const retryAfterMs = Math.max(error.retryAfter, error.timeToReset, 1);
+    return new NatterError("Discord asked for a pause.", { code: "rate_limited", retryable: true, retryAfterMs });
+  }
+  // The reply is not at fault, so it waits for a token that works.
+  if (error instanceof DiscordAPIError && error.status === 401) return badToken(true);
+  // A refusal without one of Discord's codes comes from something on the way there.
+  if (error instanceof DiscordAPIError && error.code) return new Refusal(error);
+  if (error instanceof DiscordAPIError || error instanceof HTTPError) {
+    const message = `Discord answered with error ${error.status}. Natter keeps trying.`;
+    return new NatterError(message, { code: "unavailable", retryable: true });
+  }
+  return unreachable(codeOf(error) ?? "no usable answer");
+}
+
+export function loginError(error: unknown): NatterError {
+  return codeOf(error) === DiscordjsErrorCodes.TokenInvalid ? badToken(false) : explain(error);
+}
+
+/** For the codes after which Discord says not to connect again. */
+export function closingError(code: number): NatterError {
+  if (code === GatewayCloseCodes.AuthenticationFailed) return badToken(false);
+  if (code === GatewayCloseCodes.DisallowedIntents) {
+    return new NatterError(
+      "Discord does not let this bot read messages. On the Developer Portal's Bot page, turn on Message Content Intent, then start Natter again.",
+      { code: "missing_intent" },
+    );
+  }
+  return new NatterError(`Discord closed the connection for good (${GatewayCloseCodes[code]}).`, {
+    code: "gateway_closed",
+    // Starting again asks Discord how many shards it wants now.
+    retryable: code === GatewayCloseCodes.ShardingRequired,
+  });
+}
+
+function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}

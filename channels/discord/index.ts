@@ -1,0 +1,56 @@
+import { type Channel, type ChannelType, checkChannelOptions, defineChannel, lazily } from "natter";
+import { type DiscordOptions, schema } from "./options.js";
+import { format } from "./render.js";
+
+export type { DiscordOptions };
+
+const PUBLIC_API_ROOT = "https://discord.com/api";
+// Discord does not publish its limit for one chat. It is known to be five in five seconds, and its headers have the last word.
+const CHAT_RATE = { perSecond: 1, burst: 5 };
+
+/** A Discord bot, on the gateway. discord.js is loaded on first use. */
+export function discord({ accountId, ...options }: DiscordOptions): Channel {
+  const { token, apiRoot = PUBLIC_API_ROOT, ...settings } = checkChannelOptions("discord", schema, options);
+  const parts = lazily(async () => (await import("./parts.js")).assemble({ token, apiRoot, ...settings }));
+  let receiving = new AbortController();
+  let closed: Promise<void> | undefined;
+
+  return defineChannel({
+    id: "discord",
+    accountId,
+    settings,
+    format,
+    secrets: [token],
+    rates: { direct: CHAT_RATE, group: CHAT_RATE, overall: { perSecond: 40, burst: 5 } },
+
+    async start(context) {
+      receiving = new AbortController();
+      const { signal } = receiving;
+      ({ closed } = await (await parts()).receiver.start(context, signal));
+    },
+    stop() {
+      receiving.abort();
+      return closed;
+    },
+
+    async send(message) {
+      const { interactions, sender } = await parts();
+      return (await interactions.answer(message)) ? undefined : sender.send(message);
+    },
+    download: async (attachment, signal) => (await parts()).download(attachment, signal),
+    fetchMissed: async (query) => (await parts()).receiver.fetchMissed(query),
+    showTyping: async (conversation, signal) => (await parts()).sender.showTyping(conversation, signal),
+    drafts: {
+      edit: async (messageId, message) => (await parts()).sender.edit(messageId, message),
+      delete: async (messageId, conversation, signal) => (await parts()).sender.delete(messageId, conversation, signal),
+    },
+  });
+}
+
+/** Lets the configuration file make Discord channels. */
+export const discordType: ChannelType<DiscordOptions> = {
+  id: "discord",
+  schema,
+  env: { token: "DISCORD_BOT_TOKEN" },
+  create: discord,
+};

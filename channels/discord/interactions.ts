@@ -1,0 +1,185 @@
+import {
+  type APIInteraction,
+  InteractionResponseType,
+  InteractionType,
+  MessageFlags,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import type { InboundMessage, MenuItem, OutboundMessage, Receipt } from "natter";
+import type { Api } from "./api.js";
+import { suggest } from "./commands.js";
+import { Refusal } from "./errors.js";
+import { conversationOf, senderOf } from "./inbound.js";
+import { bodyOf } from "./send.js";
+
+// Discord allows three seconds, which include the way here and the way back.
+const DEFER_AFTER_MS = 1500;
+// The token is good for fifteen minutes.
+const GIVE_UP_AFTER_MS = 14 * 60_000;
+
+interface Pending {
+  interaction: APIInteraction;
+  timer: NodeJS.Timeout;
+  /** Discord takes only one first response. This is set when that is begun, and resolves with whether it deferred. */
+  acknowledged?: Promise<boolean>;
+}
+
+/** Gives each slash command and button press the response that Discord waits for. */
+export class Interactions {
+  readonly #api: Api;
+  readonly #linkPreview: boolean;
+  readonly #pending = new Map<string, Pending>();
+
+  constructor(api: Api, linkPreview: boolean) {
+    this.#api = api;
+    this.#linkPreview = linkPreview;
+  }
+
+  /** Starts the clock, and returns the message that the interaction stands for, if it stands for one. */
+  open(interaction: APIInteraction, menu: readonly MenuItem[]): InboundMessage | undefined {
+    if (interaction.type === InteractionType.ApplicationCommandAutocomplete) {
+      const item = menu.find(({ name }) => name === interaction.data.name);
+      const choices = item ? suggest(item, argumentOf(interaction.data)) : [];
+      this.#respond(interaction, InteractionResponseType.ApplicationCommandAutocompleteResult, { choices }).catch(
+        ignore,
+      );
+    }
+    const message = readInteraction(interaction);
+    if (!message || this.#pending.has(message.id)) return undefined;
+
+    const defer = () => {
+      void this.#acknowledge(pending);
+      pending.timer = setTimeout(() => this.#dismiss(pending).catch(ignore), GIVE_UP_AFTER_MS).unref();
+    };
+    const pending: Pending = { interaction, timer: setTimeout(defer, DEFER_AFTER_MS).unref() };
+    this.#pending.set(message.id, pending);
+    return message;
+  }
+
+  /** Responds now, unless a reply is on its way to do that. */
+  settle(id: string, { hasReply, refusal }: Receipt): void {
+    const pending = this.#pending.get(id);
+    if (!pending || hasReply) return;
+    (refusal ? this.#refuse(pending, refusal) : this.#dismiss(pending)).catch(ignore);
+  }
+
+  /** Sends a reply as the response to its cause. Resolves with `false` if it has to go as an ordinary message. */
+  async answer(message: OutboundMessage): Promise<boolean> {
+    const pending = this.#pending.get(message.causeId ?? "");
+    if (!pending) return false;
+
+    const isSent = await this.#show(pending, bodyOf(message, this.#linkPreview)).catch((error) => {
+      if (error instanceof Refusal) return false;
+      throw error;
+    });
+    this.#forget(pending);
+    return isSent;
+  }
+
+  /** Can be tried again after a failure, and shows the reply once even if the failure hid a success. */
+  async #show(pending: Pending, body: object): Promise<boolean> {
+    const { interaction } = pending;
+    if (pending.acknowledged) {
+      await pending.acknowledged;
+      // The original of a deferred press is the message with the buttons.
+      if (!isCommand(interaction)) return false;
+    } else {
+      const response = this.#respond(interaction, InteractionResponseType.ChannelMessageWithSource, body);
+      pending.acknowledged = response.then(
+        () => false,
+        () => {
+          pending.acknowledged = undefined;
+          return false;
+        },
+      );
+      if (await response.then(() => true, falseIfAcknowledged)) return true;
+      if (!isCommand(interaction)) return true;
+    }
+    await this.#api.call("PATCH", originalOf(interaction), { body, auth: false });
+    return true;
+  }
+
+  async #refuse(pending: Pending, text: string): Promise<unknown> {
+    const { interaction } = pending;
+    const body = { ...bodyOf({ text, plain: true }, false), flags: MessageFlags.Ephemeral };
+    if (!pending.acknowledged) {
+      this.#forget(pending);
+      return this.#respond(interaction, InteractionResponseType.ChannelMessageWithSource, body);
+    }
+    // What was deferred in public cannot become private.
+    await this.#dismiss(pending);
+    return this.#api.call("POST", Routes.webhook(interaction.application_id, interaction.token), { body, auth: false });
+  }
+
+  /** Ends the wait and leaves nothing in the chat. */
+  async #dismiss(pending: Pending): Promise<void> {
+    this.#forget(pending);
+    const isDeferred = await this.#acknowledge(pending);
+    if (isDeferred && isCommand(pending.interaction))
+      await this.#api.call("DELETE", originalOf(pending.interaction), { auth: false });
+  }
+
+  #acknowledge(pending: Pending): Promise<boolean> {
+    const type = isCommand(pending.interaction)
+      ? InteractionResponseType.DeferredChannelMessageWithSource
+      : InteractionResponseType.DeferredMessageUpdate;
+    pending.acknowledged ??= this.#respond(pending.interaction, type).then(
+      () => true,
+      () => false,
+    );
+    return pending.acknowledged;
+  }
+
+  #forget({ interaction, timer }: Pending): void {
+    clearTimeout(timer);
+    this.#pending.delete(interaction.id);
+  }
+
+  #respond({ id, token }: APIInteraction, type: InteractionResponseType, data?: object): Promise<unknown> {
+    return this.#api.call("POST", Routes.interactionCallback(id, token), { body: { type, data }, auth: false });
+  }
+}
+
+function readInteraction(interaction: APIInteraction): InboundMessage | undefined {
+  const { id, channel, member, guild_id: serverId } = interaction;
+  const user = member?.user ?? interaction.user;
+  if (!user || !channel) return undefined;
+  if (!isCommand(interaction) && interaction.type !== InteractionType.MessageComponent) return undefined;
+
+  const { data, locale } = interaction;
+  const parentId = "parent_id" in channel ? channel.parent_id : undefined;
+  return {
+    id,
+    conversation: conversationOf({ id: channel.id, type: channel.type, parentId }, serverId),
+    sender: { ...senderOf(user, member?.nick), language: locale },
+    text: "custom_id" in data ? data.custom_id : `/${data.name} ${argumentOf(data)}`.trim(),
+    native: true,
+  };
+}
+
+function argumentOf({
+  options = [],
+}: {
+  name: string;
+  options?: readonly { name: string; value?: unknown }[];
+}): string {
+  return String(options[0]?.value ?? "");
+}
+
+function isCommand(interaction: APIInteraction) {
+  return interaction.type === InteractionType.ApplicationCommand;
+}
+
+function originalOf({ application_id, token }: APIInteraction) {
+  return Routes.webhookMessage(application_id, token);
+}
+
+function falseIfAcknowledged(error: unknown): false {
+  if (error instanceof Refusal && error.discordCode === RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged)
+    return false;
+  throw error;
+}
+
+/** Discord itself tells the person when a response does not come, and it cannot be made up for later. */
+function ignore(): void {}

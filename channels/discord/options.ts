@@ -1,0 +1,17 @@
+import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+
+export interface DiscordOptions extends ChannelSettings {
+  /** From the Bot page of Discord's Developer Portal. */
+  token: string | undefined;
+  /** For a proxy. It stands in for `https://discord.com/api`. */
+  apiRoot?: string;
+  /** Tells this bot apart from others on Discord. */
+  accountId?: string;
+}
+
+export const schema = channelSettings.extend({
+  token: credential.regex(/^[\w-]+\.[\w-]+\.[\w-]+$/, {
+    error: "is not a bot token, which is three parts joined by dots. Get one from the Developer Portal's Bot page.",
+  }),
+  apiRoot: httpUrl.optional(),
+});

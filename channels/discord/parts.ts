@@ -1,0 +1,19 @@
+import type { Attachment } from "natter";
+import { Api, type ApiOptions } from "./api.js";
+import { download } from "./attachments.js";
+import { Gateway } from "./gateway.js";
+import { Interactions } from "./interactions.js";
+import { Receiver } from "./receive.js";
+import { Sender } from "./send.js";
+
+/** Everything that needs discord.js. None of it connects until it is used. */
+export function assemble({ linkPreview = false, ...options }: ApiOptions & { linkPreview?: boolean }) {
+  const api = new Api(options);
+  const interactions = new Interactions(api, linkPreview);
+  return {
+    interactions,
+    sender: new Sender(api, linkPreview),
+    receiver: new Receiver({ api, interactions, gateway: new Gateway(options) }),
+    download: (attachment: Attachment, signal: AbortSignal) => download(api, attachment, signal),
+  };
+}

@@ -1,0 +1,222 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import {
+  BOT,
+  BOT_ROLE_ID,
+  CHANNEL_TYPE,
+  type Chat,
+  Chats,
+  type Message,
+  SERVER_ID,
+  type ShownMessage,
+  userOf,
+} from "./discord-chats.js";
+import { FakeGateway, INTENT } from "./discord-gateway.js";
+import { FakeHttpApi, type Routes } from "./discord-http.js";
+import { FakeInteraction, INTERACTION_TYPE } from "./discord-interaction.js";
+import {
+  type Command,
+  checked,
+  commandList,
+  DiscordRefusal,
+  historyQuery,
+  messageBody,
+  newMessageBody,
+} from "./discord-rules.js";
+import { type LoopbackServer, serveOnLoopback } from "./http.js";
+
+const APPLICATION_ID = "900000000000000002";
+const MEMBER = { roles: [], joined_at: "2020-01-01T00:00:00Z", flags: 0, permissions: "0" };
+
+/** Discord on loopback, with one server: an HTTP API that refuses what Discord refuses, a gateway and a file host. */
+export class FakeDiscord {
+  readonly token = "not-a-real.token.for-loopback-tests";
+  readonly chats = new Chats((message) => this.announce(message));
+  readonly http = new FakeHttpApi(this.token, this.#routes());
+  readonly gateway: FakeGateway;
+  /** The headers of each request for a file. */
+  readonly downloads: IncomingMessage["headers"][] = [];
+  commands: Command[] = [];
+  readonly #server: LoopbackServer;
+  readonly #interactions = new Map<string, FakeInteraction>();
+  readonly #files = new Map<string, { bytes: Uint8Array; attachment: { url: string } }>();
+
+  static async start(): Promise<FakeDiscord> {
+    const fake: FakeDiscord = new FakeDiscord(
+      await serveOnLoopback((request, response, body) => fake.#answer(request, response, body)),
+    );
+    return fake;
+  }
+
+  private constructor(server: LoopbackServer) {
+    this.#server = server;
+    this.gateway = new FakeGateway(server.server, server.url.replace("http", "ws"), {
+      token: this.token,
+      ready: {
+        user: BOT,
+        application: { id: APPLICATION_ID, flags: 0 },
+        guilds: [{ id: SERVER_ID, unavailable: true }],
+      },
+      server: () => this.#describeServer(),
+    });
+  }
+
+  get apiRoot(): string {
+    return `${this.#server.url}/api`;
+  }
+
+  /** Makes a direct chat, a channel, a forum, or a thread in the parent. Returns its id. */
+  open(kind: keyof typeof CHANNEL_TYPE, fields: Partial<Chat> = {}): string {
+    const inServer = kind !== "direct" && { guild_id: SERVER_ID, name: kind };
+    const chat = { id: this.chats.newId(), type: CHANNEL_TYPE[kind], ...inServer, ...fields };
+    this.chats.byId.set(chat.id, chat);
+    if (inServer) this.gateway.dispatch(kind === "thread" ? "THREAD_CREATE" : "CHANNEL_CREATE", chat, INTENT.guilds);
+    return chat.id;
+  }
+
+  /** The bot's messages in a chat, oldest first. */
+  shown(chatId: string): ShownMessage[] {
+    return [...this.chats.shown.values()].filter((message) => message.chatId === chatId);
+  }
+
+  say(userId: string, chatId: string, content: string, fields: object = {}): Message {
+    return this.chats.add(chatId, userId, content, fields);
+  }
+
+  /** Sends a message's event, which Discord may do more than once. */
+  announce(message: Message): void {
+    const { guild_id } = this.chats.get(message.channel_id);
+    const event = guild_id ? { ...message, guild_id, member: MEMBER } : message;
+    this.gateway.dispatch("MESSAGE_CREATE", event, guild_id ? INTENT.guildMessages : INTENT.directMessages);
+  }
+
+  /** Runs a slash command, or with `isTyping` asks for suggestions. Only what the bot has registered can be run. */
+  command(userId: string, chatId: string, name: string, value?: string, isTyping = false): FakeInteraction {
+    const command = this.commands.find((it) => it.name === name);
+    const option = command?.options?.[0];
+    const isOffered = option && (option.choices?.some((choice) => choice.value === value) ?? true);
+    if (!command || (value !== undefined && !isOffered)) throw new Error(`Discord does not offer /${name} ${value}.`);
+
+    const options = value === undefined ? undefined : [{ type: 3, name: option?.name, value, focused: isTyping }];
+    const type = isTyping ? INTERACTION_TYPE.autocomplete : INTERACTION_TYPE.command;
+    return this.#interact(userId, chatId, { type, data: { id: APPLICATION_ID, type: 1, name, options } });
+  }
+
+  press(userId: string, { chatId, message, buttons }: ShownMessage, label: string): FakeInteraction {
+    const button = buttons.find((it) => it.label === label);
+    if (!button) throw new Error(`There is no button "${label}".`);
+    const data = { component_type: 2, custom_id: button.custom_id };
+    return this.#interact(userId, chatId, { type: INTERACTION_TYPE.press, data, message });
+  }
+
+  /** Returns an item for a message's `attachments`. */
+  upload({ name, mediaType, bytes }: { name: string; mediaType: string; bytes: Uint8Array }) {
+    const id = this.chats.newId();
+    const attachment = { id, filename: name, content_type: mediaType, size: bytes.length, url: this.#sign(id) };
+    this.#files.set(id, { bytes, attachment });
+    return attachment;
+  }
+
+  /** The links given out so far stop working, and messages that are read again have new ones. */
+  expireLinks(): void {
+    for (const [id, { attachment }] of this.#files) attachment.url = this.#sign(id);
+  }
+
+  dropConnections(): void {
+    this.gateway.drop();
+    this.#server.dropConnections();
+  }
+
+  close(): Promise<void> {
+    this.gateway.drop();
+    return this.#server.close();
+  }
+
+  #sign(fileId: string): string {
+    return `${this.#server.url}/attachments/${fileId}?hm=${this.chats.newId()}`;
+  }
+
+  #answer(request: IncomingMessage, response: ServerResponse, body: Buffer): unknown {
+    const url = new URL(request.url ?? "", this.#server.url);
+    const [, root, fileId = ""] = url.pathname.split("/");
+    if (root !== "attachments") return this.http.answer(request, url, body, response);
+
+    this.downloads.push(request.headers);
+    const file = this.#files.get(fileId);
+    return file?.attachment.url === url.href ? response.end(file.bytes) : response.writeHead(404).end();
+  }
+
+  #interact(userId: string, chatId: string, fields: { type: number; data: object; message?: Message }) {
+    const interaction = new FakeInteraction(this.chats, { chatId, type: fields.type, messageId: fields.message?.id });
+    const { id, token } = interaction;
+    const channel = this.chats.get(chatId);
+    const user = userOf(userId);
+    this.#interactions.set(token, interaction);
+    this.gateway.dispatch("INTERACTION_CREATE", {
+      ...fields,
+      ...(channel.guild_id ? { guild_id: channel.guild_id, member: { ...MEMBER, user } } : { user }),
+      id,
+      token,
+      channel,
+      application_id: APPLICATION_ID,
+      app_permissions: "0",
+      authorizing_integration_owners: {},
+      entitlements: [],
+      locale: "en-US",
+    });
+    return interaction;
+  }
+
+  #describeServer(): object {
+    const chats = [...this.chats.byId.values()].filter(({ guild_id }) => guild_id);
+    return {
+      id: SERVER_ID,
+      name: "Test server",
+      channels: chats.filter(({ type }) => type !== CHANNEL_TYPE.thread),
+      threads: chats.filter(({ type }) => type === CHANNEL_TYPE.thread),
+      roles: [{ id: BOT_ROLE_ID, name: BOT.username, permissions: "0", managed: true, tags: { bot_id: BOT.id } }],
+      members: [{ ...MEMBER, user: BOT }],
+    };
+  }
+
+  #routes(): Routes {
+    const { chats } = this;
+    const interaction = ([, token = ""]: string[]) => {
+      const found = this.#interactions.get(token);
+      if (!found) throw new DiscordRefusal(404, 10015, "Unknown Webhook");
+      return found;
+    };
+
+    return {
+      "GET /gateway/bot": () => this.gateway.info,
+      "GET /applications/:id/commands": () => this.commands.map(asStored).reverse(),
+      "PUT /applications/:id/commands": (_ids, { body }) => {
+        this.commands = checked(commandList, body);
+        return this.commands.map(asStored);
+      },
+      "GET /channels/:id": ([id = ""]) => chats.get(id),
+      "POST /channels/:id/typing": ([id = ""]) => void chats.get(id),
+      "GET /channels/:id/messages": ([id = ""], { query }) => chats.history(id, checked(historyQuery, query)),
+      "POST /channels/:id/messages": ([id = ""], { body }) => chats.send(id, checked(newMessageBody, body)),
+      "GET /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.find(chatId, id),
+      "PATCH /channels/:id/messages/:id": ([chatId = "", id = ""], { body }) =>
+        chats.edit(chatId, id, checked(messageBody, body)),
+      "DELETE /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.delete(chatId, id),
+      "POST /interactions/:id/:id/callback": (ids, { body }) => interaction(ids).respond(body),
+      "POST /webhooks/:id/:id": (ids, { body }) => interaction(ids).followUp(body),
+      "PATCH /webhooks/:id/:id/messages/@original": (ids, { body }) => interaction(ids).editOriginal(body),
+      "DELETE /webhooks/:id/:id/messages/@original": (ids) => interaction(ids).deleteOriginal(),
+    };
+  }
+}
+
+/** Discord gives a command back with fields added, and with those that were empty left out. */
+function asStored({ options = [], description_localizations: translations = {}, ...command }: Command): object {
+  return {
+    ...command,
+    type: 1,
+    application_id: APPLICATION_ID,
+    default_member_permissions: null,
+    description_localizations: Object.keys(translations).length > 0 ? translations : null,
+    options: options.length > 0 ? options.map((option) => ({ ...option, name_localizations: null })) : undefined,
+  };
+}
