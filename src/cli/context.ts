@@ -1,3 +1,4 @@
+import { discordType } from "../../channels/discord/index.js";
 import { telegramType } from "../../channels/telegram/index.js";
 import type { Store } from "../backend/backend.js";
 import { openBackend } from "../backend/open.js";
@@ -8,7 +9,7 @@ import { createLogger } from "../logging/logger.js";
 import { Secrets } from "../logging/secrets.js";
 import type { Setup } from "../parts.js";
 
-export const CHANNEL_TYPES: readonly ChannelType[] = [telegramType];
+export const CHANNEL_TYPES: readonly ChannelType[] = [telegramType, discordType];
 
 /** The flags that every command takes. */
 export interface CommonFlags {
