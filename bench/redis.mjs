@@ -1,14 +1,13 @@
 // What a turn costs Redis, and from that, where one Redis runs out. Needs redis-server on the PATH, and a build.
 //   node bench/redis.mjs [sessions]
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { createBot, defineChannel, defineProvider, renderPlainText } from "../dist/src/index.js";
 import { makeUsage } from "../dist/src/usage/usage.js";
+import { startRedis } from "./support/redis.mjs";
 
 const SESSIONS = Number(process.argv[2] ?? 100);
 const QUESTION = "q".repeat(100);
@@ -18,22 +17,6 @@ const STAGES = [
   [1, 20],
   [81, 100],
 ];
-
-async function startRedis(dir) {
-  const probe = createServer();
-  await once(probe.listen(0, "127.0.0.1"), "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-
-  const settings = { bind: "127.0.0.1", port, dir, appendonly: "yes", appendfsync: "always", save: "" };
-  const flags = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  const server = spawn("redis-server", flags, { stdio: "ignore" });
-  await once(server, "spawn");
-  const url = `redis://127.0.0.1:${port}`;
-  const client = new Redis(url).on("error", () => {});
-  await client.ping();
-  return { server, url, client };
-}
 
 /** A channels process and a worker, with a model and a platform that take no time. */
 async function startBots(redisUrl, stateDir) {
@@ -111,7 +94,8 @@ async function bytesUnder(client, match) {
 }
 
 const dir = mkdtempSync(join(tmpdir(), "natter-bench-"));
-const { server, url, client } = await startRedis(dir);
+const { server, url } = await startRedis(dir);
+const client = new Redis(url);
 try {
   const bots = await startBots(url, join(dir, "state"));
   const names = Array.from({ length: SESSIONS }, (_, i) => `person-${i}`);

@@ -2,10 +2,12 @@ import { createHash } from "node:crypto";
 import {
   type APIActionRowComponent,
   type APIButtonComponent,
+  type APIChannel,
   type APIMessage,
   ButtonStyle,
   ComponentType,
   MessageFlags,
+  RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
 import type { Button, Conversation, OutboundMessage } from "natter";
@@ -44,7 +46,8 @@ export class Sender {
     this.#linkPreview = linkPreview;
   }
 
-  async send(message: OutboundMessage): Promise<{ messageId: string }> {
+  /** Someone who has never written to the bot is addressed by their own id, in place of a chat's. */
+  async send(message: OutboundMessage, mayBePerson = true): Promise<{ messageId: string }> {
     const { conversation, replyToId = "", signal } = message;
     const body = {
       ...bodyOf(message, this.#linkPreview),
@@ -57,8 +60,17 @@ export class Sender {
       const route = Routes.channelMessages(channelOf(conversation));
       return { messageId: (await this.#api.call<APIMessage>("POST", route, { body, signal })).id };
     } catch (error) {
+      if (
+        error instanceof Refusal &&
+        error.discordCode === RESTJSONErrorCodes.UnknownChannel &&
+        conversation.kind === "direct" &&
+        mayBePerson
+      ) {
+        return this.send({ ...message, conversation: await this.#openDirectChat(conversation.id, signal) }, false);
+      }
       // Replying takes a permission of its own, and some messages cannot be replied to.
-      if (error instanceof Refusal && body.message_reference) return this.send({ ...message, replyToId: undefined });
+      if (error instanceof Refusal && body.message_reference)
+        return this.send({ ...message, replyToId: undefined }, mayBePerson);
       throw error;
     }
   }
@@ -74,6 +86,14 @@ export class Sender {
 
   showTyping(conversation: Conversation, signal: AbortSignal): Promise<unknown> {
     return this.#api.call("POST", Routes.channelTyping(channelOf(conversation)), { signal });
+  }
+
+  async #openDirectChat(userId: string, signal: AbortSignal): Promise<Conversation> {
+    const { id } = await this.#api.call<APIChannel>("POST", Routes.userChannels(), {
+      body: { recipient_id: userId },
+      signal,
+    });
+    return { id, kind: "direct" };
   }
 }
 

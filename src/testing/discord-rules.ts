@@ -114,3 +114,5 @@ export class Buckets {
     return { remaining: limit - window.used, resetAfterMs: window.endsAtMs - nowMs };
   }
 }
+
+export const directChatBody = z.object({ recipient_id: z.string().regex(/^\d{17,19}$/) });

@@ -18,6 +18,7 @@ import {
   checked,
   commandList,
   DiscordRefusal,
+  directChatBody,
   historyQuery,
   messageBody,
   newMessageBody,
@@ -37,6 +38,7 @@ export class FakeDiscord {
   readonly downloads: IncomingMessage["headers"][] = [];
   commands: Command[] = [];
   readonly #server: LoopbackServer;
+  readonly #directChats = new Map<string, string>();
   readonly #interactions = new Map<string, FakeInteraction>();
   readonly #files = new Map<string, { bytes: Uint8Array; attachment: { url: string } }>();
 
@@ -71,6 +73,12 @@ export class FakeDiscord {
     this.chats.byId.set(chat.id, chat);
     if (inServer) this.gateway.dispatch(kind === "thread" ? "THREAD_CREATE" : "CHANNEL_CREATE", chat, INTENT.guilds);
     return chat.id;
+  }
+
+  directChatWith(userId: string): string {
+    const id = this.#directChats.get(userId) ?? this.open("direct");
+    this.#directChats.set(userId, id);
+    return id;
   }
 
   /** The bot's messages in a chat, oldest first. */
@@ -193,6 +201,8 @@ export class FakeDiscord {
         this.commands = checked(commandList, body);
         return this.commands.map(asStored);
       },
+      "POST /users/@me/channels": (_ids, { body }) =>
+        chats.get(this.directChatWith(checked(directChatBody, body).recipient_id)),
       "GET /channels/:id": ([id = ""]) => chats.get(id),
       "POST /channels/:id/typing": ([id = ""]) => void chats.get(id),
       "GET /channels/:id/messages": ([id = ""], { query }) => chats.history(id, checked(historyQuery, query)),

@@ -14,13 +14,17 @@ const TYPING_AFTER_MS = 150;
 const PREVIEW_EVERY_MS = 400;
 const TYPING_EVERY_MS = 4000;
 const MAX_REASONING_CHARS = 1500;
-// A preview costs as much as all the text so far, so a long text waits until it has grown by this share.
-const LONG_CHARS = 10_000;
-const MIN_GROWTH = 0.02;
+const LONG_CHARS = 8000;
+const MIN_GROWTH = 0.1;
 
 // A model that really omits its opening tag renews this with every reply. One that only mentioned the tag is forgiven.
 const HABIT_MS = 7 * DAY_MS;
 const habitOf = (model: string) => keyOf("omits-opening-tag", model);
+
+/** A preview costs as much as all the text so far. Waiting for a long text to grow by a share keeps the sum in proportion. */
+export function isPreviewDue(length: number, lengthAtLast: number): boolean {
+  return length <= LONG_CHARS || length >= lengthAtLast * (1 + MIN_GROWTH);
+}
 
 /** Shows that a turn is at work: typing, and where the channel can, the text as it is written. */
 export class LivePreview {
@@ -99,8 +103,7 @@ export class LivePreview {
     const habit = await this.#store.get(habitOf(this.#output?.model ?? ""));
     const output = this.#output;
     this.#nextPreview = undefined;
-    if (!output || (output.text.length > LONG_CHARS && output.text.length < this.#seenLength * (1 + MIN_GROWTH)))
-      return;
+    if (!output || !isPreviewDue(output.text.length, this.#seenLength)) return;
     this.#seenLength = output.text.length;
 
     const separated = separateReasoningSoFar(output.text);

@@ -181,3 +181,9 @@ test("a reply that cannot be one goes as a message, and buttons that cannot be c
   await send({ buttons: [...buttons, { label: "long", command: "x".repeat(101) }] });
   expect(fake.shown(chats.owner).at(-1).buttons).toHaveLength(23);
 });
+
+test("reaches someone who has never written by their user id, as a heartbeat does", async () => {
+  const { send, fake, ids } = await setUpAdapter();
+  await send({ conversation: { id: ids.owner, kind: "direct" } });
+  expect(fake.shown(fake.directChatWith(ids.owner)).map(({ text }) => text)).toEqual(["Hello."]);
+});
