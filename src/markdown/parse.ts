@@ -141,14 +141,15 @@ function isInPath({ text }: Tokens.Escape, before: string, after: string): boole
   return continuesPath || (text === "\\" && /^\w/.test(after));
 }
 
-/** CommonMark sees emphasis in `2*3*4`, `x**2 + y**2`, `src/*.ts,lib/*.ts`, `__init__` and `a~b~c`. People do not. */
+/** CommonMark sees emphasis in `2*3*4`, `x**2 + y**2`, `COUNT(*), SUM(*)`, `*.js,*.ts` and `__init__`. People do not. */
 function isNotEmphasis({ raw }: Tokens.Em | Tokens.Strong | Tokens.Del, before: string, after: string): boolean {
   if (raw.startsWith("~")) return !raw.startsWith("~~");
   if (raw.startsWith("_")) return /^__[a-z]\w*__$/i.test(raw);
 
   const [previous, next] = [before.slice(-1), after.slice(0, 1)];
-  const joinsOperands = /[A-Za-z\p{N})\]]/u.test(previous) && /[A-Za-z\p{N}([]/u.test(next);
-  return joinsOperands || /^\*+[./].*\/\*+$/.test(raw);
+  const joinsOperands = /[A-Za-z\p{sc=Greek}\p{N})\]]/u.test(previous) && /[A-Za-z\p{sc=Greek}\p{N}([]/u.test(next);
+  const startsInsideCode = /^\*+[)\]]|^\*+[./].*[/,]\*+$/.test(raw);
+  return joinsOperands || startsInsideCode;
 }
 
 function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void {
