@@ -1,12 +1,29 @@
+import { configuredKind, hasDatabase } from "../backend/open.js";
+import { messageOf } from "../errors.js";
+import type { Setup } from "../parts.js";
+import { loadCached, wantedFrom } from "../prices/cache.js";
+import { CATALOG_IDS, type Quote } from "../prices/prices.js";
 import type { Model } from "../providers/provider.js";
 import { formatTokens } from "../usage/format.js";
-import { type CommonFlags, load } from "./context.js";
+import { type CommonFlags, load, withStore } from "./context.js";
+
+const SOURCES: Record<Quote["source"], string> = {
+  configured: "configuration",
+  provider: "provider",
+  litellm: "LiteLLM",
+  openrouter: "OpenRouter",
+  bundled: "bundled table",
+};
 
 const COLUMNS: Record<string, (model: Model) => string> = {
   Model: ({ ref, alias }) => (alias ? `${ref} (${alias})` : ref),
   Window: ({ contextWindow }) => formatTokens(contextWindow),
   Input: ({ input = ["text"] }) => input.join(", "),
   "$ per 1m in / out": ({ cost }) => (cost ? `${cost.input} / ${cost.output}` : "unknown"),
+  "Price from": ({ prices }) => {
+    const source = prices.quote()?.source;
+    return source ? SOURCES[source] : "-";
+  },
   Fast: ({ hasFastRoute }) => (hasFastRoute ? "yes" : "no"),
   Default: ({ thinking }) =>
     thinking.levels.find(({ id }) => id === thinking.defaultLevel)?.label ?? thinking.defaultLevel,
@@ -14,7 +31,10 @@ const COLUMNS: Record<string, (model: Model) => string> = {
 };
 
 export async function list(flags: CommonFlags): Promise<void> {
-  const models = (await load(flags)).setup.models.list();
+  const { setup } = await load(flags);
+  await loadCatalogPrices(flags, setup);
+
+  const models = setup.models.list();
   const columns = Object.entries(COLUMNS).map(([heading, cellOf]) => {
     const cells = [heading, ...models.map(cellOf)];
     const width = Math.max(...cells.map(({ length }) => length));
@@ -24,5 +44,17 @@ export async function list(flags: CommonFlags): Promise<void> {
   for (let row = 0; row <= models.length; row += 1) {
     const cells = columns.map((column) => column[row]);
     console.log(cells.join("  ").trimEnd());
+  }
+}
+
+/** Only what a running bot has stored: listing models downloads nothing, and makes no database. */
+async function loadCatalogPrices(flags: CommonFlags, setup: Setup): Promise<void> {
+  const wanted = CATALOG_IDS.flatMap((catalog) => wantedFrom(catalog, setup));
+  if (wanted.length === 0 || (configuredKind(setup) === "sqlite" && !hasDatabase(setup))) return;
+
+  try {
+    await withStore(flags, async (store) => void (await loadCached(store, wanted)));
+  } catch (error) {
+    console.error(`Prices from the catalogs are left out. ${messageOf(error)}`);
   }
 }

@@ -16,10 +16,11 @@ export function resolveEndpoint(
 ): { endpoint: Endpoint; faults: ConfigFault[] } {
   const configured = config.models.providers[provider.id];
   const aws = api === "bedrock-converse-stream" ? awsAccess(configured, env) : undefined;
-  const awsUrl = aws && `https://bedrock-runtime.${aws.region}.amazonaws.com`;
+  const vendorUrl = provider.baseUrl ?? (aws && `https://bedrock-runtime.${aws.region}.amazonaws.com`);
   const limitMs = configured?.timeoutSeconds && configured.timeoutSeconds * SECOND_MS;
   const endpoint: Endpoint = {
-    baseUrl: configured?.baseUrl ?? provider.baseUrl ?? awsUrl ?? "",
+    baseUrl: configured?.baseUrl ?? vendorUrl ?? "",
+    isVendors: isVendorsServer(vendorUrl, configured?.baseUrl),
     apiKeys: aws && configured?.auth === "aws-sdk" ? [] : keysFor(provider, config, env),
     headers: headersFrom(configured?.headers ?? {}),
     silenceLimitMs: limitMs ?? DEFAULT_SILENCE_LIMIT_MS,
@@ -39,8 +40,13 @@ export function resolveEndpoint(
   return { endpoint, faults };
 }
 
+/** Whether requests go to the vendor itself, and not to a proxy or a local server that goes by its name. */
+export function isVendorsServer(vendorUrl: string | undefined, configuredUrl: string | undefined): boolean {
+  return !configuredUrl || (vendorUrl !== undefined && new URL(vendorUrl).origin === new URL(configuredUrl).origin);
+}
+
 /** The environment counts only when configuration gives no key, so a stray variable is never charged. */
-function keysFor({ id, keyVariables = [] }: Provider, { models, auth }: Sections, env: Env): string[] {
+export function keysFor({ id, keyVariables = [] }: Provider, { models, auth }: Sections, env: Env): string[] {
   const profiles = Object.values(auth.profiles).filter(({ provider }) => provider === id);
   const configured = [models.providers[id]?.apiKey, ...profiles.map(({ key, token }) => key ?? token)];
   const keys = configured.some(Boolean) ? configured : keyVariables.map((name) => env[name]);

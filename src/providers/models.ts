@@ -1,6 +1,8 @@
 import type { Env } from "../config/environment.js";
 import { type ConfigFault, didYouMean } from "../config/faults.js";
 import type { Config } from "../config/schema.js";
+import { PriceList } from "../prices/price-list.js";
+import type { Quote } from "../prices/prices.js";
 import { resolveEndpoint } from "./endpoint.js";
 import { API_PROFILES } from "./profiles/apis.js";
 import { mergeFacts } from "./profiles/families.js";
@@ -89,13 +91,24 @@ export class Models {
     const connection = this.#connect(serving);
     const api = this.#api(provider.id);
     const fastRoute = serving.fastRoute?.({ modelId: id, api, baseUrl: connection.endpoint.baseUrl });
-    const fastModel = fastRoute?.on?.modelId;
+    const ownQuote = this.#localQuote(provider.id, id);
+    const isListed = this.#config.models.pricing.enabled && connection.endpoint.isVendors;
+    const prices = new PriceList({
+      provider: provider.id,
+      modelId: id,
+      fastModelId: fastRoute?.on?.modelId,
+      local: (modelId) => (modelId === id ? ownQuote : this.#localQuote(provider.id, modelId)),
+      listing: (modelId) => (isListed ? serving.priceListing?.(modelId) : undefined),
+    });
     const model: Model = {
       ...facts,
       ...connection,
       api: serving.call ? undefined : api,
       fastRoute,
-      fastCost: fastModel ? this.#facts(provider.id, fastModel).cost : undefined,
+      prices,
+      get cost() {
+        return prices.quote()?.prices;
+      },
       ref,
       provider: provider.id,
       id,
@@ -121,9 +134,19 @@ export class Models {
   }
 
   #facts(provider: string, id: string): ModelFacts {
-    const configured = this.#config.models.providers[provider]?.models.find((model) => model.id === id);
     const family = API_PROFILES[this.#api(provider)].describeModel?.(id);
-    return mergeFacts(family, this.#serving(provider, id)?.describeModel?.(id), configured);
+    return mergeFacts(family, this.#serving(provider, id)?.describeModel?.(id), this.#configured(provider, id));
+  }
+
+  #configured(provider: string, id: string): ModelFacts | undefined {
+    return this.#config.models.providers[provider]?.models.find((model) => model.id === id);
+  }
+
+  #localQuote(provider: string, id: string): Quote | undefined {
+    const configured = this.#configured(provider, id)?.cost;
+    if (configured) return { source: "configured", prices: configured };
+    const prices = this.#serving(provider, id)?.describeModel?.(id).cost;
+    return prices && { source: "provider", prices };
   }
 
   #api(provider: string): Api {

@@ -1,4 +1,7 @@
-import type { CallUsage, Prices } from "../usage/usage.js";
+import type { PriceList } from "../prices/price-list.js";
+import type { PriceListing, Prices } from "../prices/prices.js";
+import type { QuotaSource } from "../quotas/quota.js";
+import type { CallUsage } from "../usage/usage.js";
 import type { ProgramHost } from "./runtimes/host.js";
 import type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./thinking.js";
 
@@ -68,6 +71,10 @@ export interface Provider {
   fastRoute?(target: { modelId: string; api: Api; baseUrl: string }): FastRoute | undefined;
   /** Whether fast mode changes anything, for a provider whose own `call` acts on it. */
   hasFastRoute?(modelId: string): boolean;
+  /** Where a model's public price is listed. It is not used while the provider has a `baseUrl` elsewhere. */
+  priceListing?(modelId: string): PriceListing | undefined;
+  /** What is left of the plan, for `natter status --usage`. */
+  quota?: QuotaSource;
   /** Answers requests itself, in place of an `api`. */
   call?: CallModel;
 }
@@ -78,6 +85,8 @@ export function defineProvider(provider: Provider): Provider {
 
 export interface Endpoint {
   baseUrl: string;
+  /** The server is the vendor's own, so its public prices hold. */
+  isVendors: boolean;
   /** Tried in order. Empty for a server that needs no key. */
   apiKeys: readonly string[];
   /** By lower-case name. */
@@ -108,8 +117,9 @@ export interface Model extends ModelFacts {
   thinking: ThinkingPolicy;
   hasFastRoute: boolean;
   fastRoute?: FastRoute;
-  /** The prices of the model that the fast route names. */
-  fastCost?: Prices;
+  /** The best prices known now. Reading them may load the bundled table. */
+  readonly cost?: Prices;
+  prices: PriceList;
   /** Absent when the provider answers requests itself. */
   api?: Api;
   params: ModelParams;

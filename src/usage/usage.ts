@@ -1,3 +1,4 @@
+import { charge } from "../prices/charge.js";
 import type { Model } from "../providers/provider.js";
 
 /** Token counts in one shape for every provider. The four parts do not overlap. */
@@ -19,14 +20,6 @@ export interface CallUsage extends Usage {
   servedModel?: string;
   /** The service tier that answered, in the provider's own word. */
   servedTier?: string;
-}
-
-/** US dollars per million tokens. A cache price that is left out is the input price. */
-export interface Prices {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
 }
 
 /** One model call, as the transcript keeps it. */
@@ -56,18 +49,15 @@ export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
   return input + cacheRead + cacheWrite;
 }
 
-export function recordCall(
-  model: Pick<Model, "ref" | "cost" | "fastRoute" | "fastCost">,
-  usage: CallUsage | undefined,
-): CallRecord {
-  const fastModel = model.fastRoute?.on?.modelId;
-  const prices = fastModel && usage?.servedModel === fastModel ? model.fastCost : model.cost;
-  if (!usage || !prices) return { model: model.ref, usage };
+/** Prices a call as the model and the tier that served it. Where that price is not known, the call has no cost. */
+export function recordCall(model: Pick<Model, "ref" | "prices">, usage: CallUsage | undefined): CallRecord {
+  if (!usage) return { model: model.ref, usage };
 
-  const { input, output, cacheRead = input, cacheWrite = input } = prices;
-  const microUsd =
-    usage.input * input + usage.output * output + usage.cacheRead * cacheRead + usage.cacheWrite * cacheWrite;
-  return { model: model.ref, usage: { ...usage, cost: { nanoUsd: Math.round(microUsd * 1000) } } };
+  for (const prices of model.prices.pricesFor(usage.servedModel)) {
+    const nanoUsd = charge(prices, usage, promptTokens(usage));
+    if (nanoUsd !== undefined) return { model: model.ref, usage: { ...usage, cost: { nanoUsd } } };
+  }
+  return { model: model.ref, usage };
 }
 
 /** Builds a `Spend` from wherever its counters are kept. */

@@ -4,7 +4,15 @@ import { agentRuntime } from "../../providers/runtimes/settings.js";
 import { THINKING_LEVELS } from "../../providers/thinking.js";
 import { choice, count, credential, httpUrl, section, text } from "../values.js";
 
-const price = z.number().nonnegative();
+const price = z.number().nonnegative().max(1_000_000);
+const rates = z.strictObject({
+  input: price,
+  output: price,
+  cacheRead: price.optional(),
+  cacheWrite: price.optional(),
+  cacheWrite1h: price.optional(),
+});
+const tariff = rates.extend({ longContext: z.array(rates.extend({ aboveTokens: count })).optional() });
 
 export const fastMode = choice(["auto", "on", "off"]);
 
@@ -15,9 +23,7 @@ const modelEntry = z.strictObject({
   input: z.array(choice(["text", "image"])).optional(),
   contextWindow: count.optional(),
   maxTokens: count.optional(),
-  cost: z
-    .strictObject({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() })
-    .optional(),
+  cost: tariff.extend({ serviceTiers: z.record(z.string(), tariff).optional() }).optional(),
   compat: z
     .strictObject({
       thinkingFormat: choice(THINKING_FORMATS).optional(),
@@ -42,6 +48,14 @@ const provider = section({
   region: text.regex(/^[a-z\d-]+$/, { error: 'is not an AWS region, such as "eu-west-1".' }).optional(),
   auth: choice(["api-key", "aws-sdk"]).optional(),
   timeoutSeconds: z.number().positive().max(86_400).optional(),
+  quota: z
+    .strictObject({
+      enabled: z.boolean().optional(),
+      url: httpUrl.optional(),
+      accountId: credential.optional(),
+      timeoutSeconds: z.number().positive().max(600).optional(),
+    })
+    .optional(),
   models: z.array(modelEntry).default([]),
 });
 
@@ -73,7 +87,15 @@ export const modelSettings = section({
 
 export const modelsSection = section({
   providers: z.record(z.string(), provider).default({}),
-  pricing: section({ enabled: z.boolean().default(true) }),
+  pricing: section({
+    enabled: z.boolean().default(true),
+    catalogs: section({
+      litellm: httpUrl.default(
+        "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json",
+      ),
+      openrouter: httpUrl.default("https://openrouter.ai/api/v1/models"),
+    }),
+  }),
 });
 
 export const authSection = section({ profiles: z.record(z.string(), authProfile).default({}) });

@@ -1,0 +1,27 @@
+import { toAccount } from "../channel/account.js";
+import type { Channel } from "../channel/channel.js";
+import { lookUpQuotas } from "../quotas/look-up.js";
+import { type CommonFlags, load } from "./context.js";
+import { printQuotas } from "./quotas.js";
+
+export function summarizeAccounts(channels: readonly Channel[]) {
+  return channels.map(toAccount).map(({ channelId, accountId, dmPolicy, groupPolicy }) => ({
+    channel: channelId,
+    account: accountId,
+    dmPolicy,
+    groupPolicy,
+  }));
+}
+
+export async function list(flags: CommonFlags & { json?: boolean; usage?: boolean }): Promise<void> {
+  const { setup, channels, env } = await load(flags);
+  const accounts = summarizeAccounts(channels);
+  const asked = flags.usage ? lookUpQuotas(setup, env) : undefined;
+  if (flags.json) return console.log(JSON.stringify({ channels: accounts, quotas: await asked }, null, 2));
+
+  console.log(accounts.length > 0 ? "Channels" : "Channels: none configured");
+  for (const { channel, account, dmPolicy, groupPolicy } of accounts) {
+    console.log(`  ${channel} (${account}): direct messages ${dmPolicy}, groups ${groupPolicy}`);
+  }
+  if (asked) printQuotas(await asked, setup.timeZone);
+}

@@ -1,0 +1,31 @@
+import { configuredKind } from "../backend/open.js";
+import { lookUpQuotas } from "../quotas/look-up.js";
+import { summarizeAccounts } from "./channels.js";
+import { type CommonFlags, load } from "./context.js";
+import { printQuotas } from "./quotas.js";
+
+/** Reads only the configuration, so it works while storage is down. */
+export async function status(flags: CommonFlags & { json?: boolean; usage?: boolean }): Promise<void> {
+  const { setup, channels, env } = await load(flags);
+  const { stateDir, timeZone } = setup;
+  const storage = configuredKind(setup);
+  const accounts = summarizeAccounts(channels);
+  const agents = [...setup.agents.byId.values()].map(({ id, model, fallbacks }) => ({
+    id,
+    model: model.ref,
+    fallbacks: fallbacks.map(({ ref }) => ref),
+  }));
+
+  const asked = flags.usage ? lookUpQuotas(setup, env) : undefined;
+  if (flags.json) {
+    const summary = { agents, channels: accounts, storage, stateDir, timeZone, quotas: await asked };
+    return console.log(JSON.stringify(summary, null, 2));
+  }
+
+  for (const { id, model, fallbacks } of agents) console.log(`Agent ${id}: ${[model, ...fallbacks].join(", then ")}`);
+  console.log(`Channels: ${accounts.map(({ channel, account }) => `${channel} (${account})`).join(", ") || "none"}`);
+  console.log(`Storage: ${storage === "redis" ? "Redis" : "SQLite"}`);
+  console.log(`State folder: ${stateDir}`);
+  console.log(`Time zone: ${timeZone}`);
+  if (asked) printQuotas(await asked, timeZone);
+}
