@@ -19,6 +19,7 @@ import type { Parts, Setup } from "./parts.js";
 import { DEMO_MODEL } from "./plugins/demo.js";
 import type { Plugin } from "./plugins/plugin.js";
 import type { Provider } from "./providers/provider.js";
+import type { QuotaReport } from "./quotas/look-up.js";
 import { ROLES, type Role, run } from "./running.js";
 import { checkHeartbeats } from "./schedule/check.js";
 import type { Tool } from "./tools/tool.js";
@@ -50,6 +51,8 @@ export interface Bot {
   stop(options?: { graceMs?: number }): Promise<void>;
   /** Resolves once storage has taken a write, and so waits for as long as it is down. For health checks. */
   ping(): Promise<void>;
+  /** Asks each provider what is left of its quota. The bot need not be started. */
+  quotas(): Promise<QuotaReport[]>;
   /** Resolves once the bot has stopped: on request, or because every channel failed for good. */
   readonly stopped: Promise<"requested" | "channels_failed">;
 }
@@ -80,7 +83,7 @@ export function createBot(options: BotOptions): Bot {
 /** For a configuration that has already been checked. */
 export function assembleBot(
   setup: Setup,
-  { channels, logTo, role = "all" }: Pick<BotOptions, "channels" | "logTo" | "role">,
+  { channels, logTo, role = "all", env = process.env }: Pick<BotOptions, "channels" | "logTo" | "role" | "env">,
 ): Bot {
   checkRole(role, setup, channels);
   const accounts = toAccounts(channels);
@@ -127,6 +130,8 @@ export function assembleBot(
     },
 
     stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
+
+    quotas: async () => (await import("./quotas/look-up.js")).lookUpQuotas(setup, mergeEnv(env)),
 
     async ping() {
       if (!launched) throw new NatterError("The bot has not been started.", { code: "not_started" });

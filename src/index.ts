@@ -53,4 +53,7 @@ export {
 export { ModelFailure } from "./providers/failure.js";
 export { resolveClaudeThinkingProfile } from "./providers/profiles/claude.js";
 export type { ThinkingLevel, ThinkingProfile } from "./providers/thinking.js";
+export type { PriceListing, Prices } from "./prices/prices.js";
+export type { Quota, QuotaContext, QuotaSource, QuotaWindow } from "./quotas/quota.js";
+export type { QuotaReport } from "./quotas/look-up.js";
 export type { Usage } from "./usage/usage.js";

@@ -3,6 +3,7 @@ import { ChannelRunner } from "./channel/runner.js";
 import { createIntake } from "./intake/intake.js";
 import { logFault } from "./logging/logger.js";
 import type { Parts } from "./parts.js";
+import { keepPricesFresh } from "./prices/refresh.js";
 import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
 import { startScheduling } from "./schedule/scheduler.js";
 import { pendingSessions } from "./sessions/inbox.js";
@@ -36,12 +37,17 @@ export function run(parts: Parts, accounts: readonly Account[], role: Role): Run
   const channels = role === "worker" ? undefined : runChannels(parts, accounts);
   if (!channels) parts.log.info("Ready for turns.");
 
+  const started = channels?.started ?? Promise.resolve();
+  const stopping = new AbortController();
+  if (worker) void started.then(() => keepPricesFresh(parts, stopping.signal));
+
   return {
-    started: channels?.started ?? Promise.resolve(),
+    started,
     channelsEnded: channels?.ended,
 
     // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
     async stop(graceMs = FINISH_TURNS_MS) {
+      stopping.abort();
       await worker?.stop(graceMs);
       await channels?.stop();
     },

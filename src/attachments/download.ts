@@ -1,6 +1,7 @@
 import type { Channel } from "../channel/channel.js";
 import type { Attachment } from "../channel/messages.js";
 import { NatterError } from "../errors.js";
+import { readLimited } from "../runtime/read-limited.js";
 import { backoffMs, pause } from "../runtime/time.js";
 import { MAX_BYTES } from "./contents.js";
 
@@ -16,7 +17,7 @@ export async function download(
   for (let attempts = 1; ; attempts += 1) {
     try {
       const response = await channel?.download?.(attachment, signal);
-      if (response?.ok) return await readLimited(response);
+      if (response?.ok) return await readLimited(response, MAX_BYTES);
       await response?.body?.cancel();
       const retryable = response !== undefined && (response.status === 429 || response.status >= 500);
       throw new NatterError(`the platform answered ${response?.status ?? "nothing"}`, {
@@ -29,15 +30,4 @@ export async function download(
       await pause(backoffMs(attempts, BACKOFF), signal);
     }
   }
-}
-
-async function readLimited({ body }: Response): Promise<Uint8Array<ArrayBuffer> | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_BYTES) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

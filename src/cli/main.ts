@@ -63,6 +63,17 @@ command(models, "list", "show each model's thinking levels, window and price", {
   async (flags) => (await import("./models.js")).list(flags),
 );
 
+command(natter, "status", "summarize the set-up")
+  .option("--usage", "also ask each provider what is left of its quota")
+  .option("--json", "print it as JSON")
+  .action(async (flags) => (await import("./status.js")).status(flags));
+
+const channels = natter.command("channels").description("see the configured channels");
+command(channels, "list", "show each channel account, and each provider's quota", { isDefault: true })
+  .option("--no-usage", "do not ask the providers")
+  .option("--json", "print it as JSON")
+  .action(async (flags) => (await import("./channels.js")).list(flags));
+
 const cron = natter.command("cron").description("manage reminders and recurring jobs");
 command(cron, "list", "show every job", { isDefault: true }).action(async (flags) =>
   (await import("./cron.js")).list(flags),

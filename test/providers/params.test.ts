@@ -139,9 +139,9 @@ test("natter models list", async () => {
 
   const { stdout } = await runCli(["models", "list"], { cwd, env: { ...KEYS, ZAI_API_KEY: "z" } });
   expect(stdout.split("\n")).toEqual([
-    "Model                             Window  Input        $ per 1m in / out  Fast  Default  Thinking levels",
-    "zai/glm-4.7                       200k    text         0.6 / 2.2          no    on       off, on",
-    "anthropic/claude-opus-4-8 (opus)  1m      text, image  unknown            yes   off      off, minimal, low, medium, high, xhigh, adaptive, max",
+    "Model                             Window  Input        $ per 1m in / out  Price from     Fast  Default  Thinking levels",
+    "zai/glm-4.7                       200k    text         0.6 / 2.2          configuration  no    on       off, on",
+    "anthropic/claude-opus-4-8 (opus)  1m      text, image  5 / 25             bundled table  yes   off      off, minimal, low, medium, high, xhigh, adaptive, max",
     "",
   ]);
 });

@@ -1,3 +1,4 @@
+import { QUOTAS } from "../../quotas/sources.js";
 import { resolveClaudeThinkingProfile } from "../profiles/claude.js";
 import type { Provider } from "../provider.js";
 import { levels, type ThinkingLevel } from "../thinking.js";
@@ -36,6 +37,7 @@ export const PROGRAM_PROVIDERS: readonly (Provider & { program: ProgramId })[] =
   {
     id: "claude-cli",
     program: "claude-cli",
+    quota: QUOTAS.claudeCode,
     describeModel: (id) => ({
       reasoning: true,
       input: ["text", "image"],
@@ -47,6 +49,7 @@ export const PROGRAM_PROVIDERS: readonly (Provider & { program: ProgramId })[] =
   {
     id: "google-gemini-cli",
     program: "google-gemini-cli",
+    quota: QUOTAS.geminiCli,
     describeModel: () => ({ reasoning: true, input: ["text"], contextWindow: 1_048_576 }),
     // The program has no flag for thinking.
     resolveThinkingProfile: () => ({ levels: levels("adaptive") }),
@@ -54,6 +57,7 @@ export const PROGRAM_PROVIDERS: readonly (Provider & { program: ProgramId })[] =
   {
     id: "openai-codex",
     program: "codex",
+    quota: QUOTAS.chatGpt,
     describeModel: () => ({ reasoning: true, input: ["text", "image"], contextWindow: 272_000 }),
     resolveThinkingProfile: ({ modelId }) => ({ levels: levels(...codexLevels(modelId)) }),
     hasFastRoute: () => true,
