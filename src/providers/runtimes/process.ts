@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { z } from "zod";
 import { messageOf } from "../../errors.js";
+import { inheritedVariables, watchGroup } from "../../runtime/children.js";
 import { SECOND_MS, waitAtMost } from "../../runtime/time.js";
 import { ModelFailure } from "../failure.js";
 import type { Job, ProgramEvent } from "./driver.js";
@@ -14,16 +15,9 @@ import type { ProgramId } from "./settings.js";
 const EXIT_GRACE_MS = 2 * SECOND_MS;
 const MAX_STDERR_CHARS = 500;
 
-/** What a program needs to find its tools, its login and the network. No key is among these. */
-const INHERITED = [
-  /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TERM|TZ|LANG|LC_[A-Z]+|XDG_[A-Z]+_(HOME|DIRS?)|DBUS_SESSION_BUS_ADDRESS)$/,
-  /^(https?|all|no)_proxy$/i,
-  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/,
-  /^(CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|GOOGLE_CLOUD_(PROJECT|LOCATION))$/,
-];
-
-// Ends a process group once its own input closes, which happens however Natter lets go: even if Natter is killed.
-const WATCHDOG = 'read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kill -s KILL -- "-$1"';
+/** Where the programs keep their logins. No key is among these. */
+const LOGIN_VARIABLES =
+  /^(DBUS_SESSION_BUS_ADDRESS|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME|GOOGLE_CLOUD_(PROJECT|LOCATION))$/;
 
 export interface Program {
   /** Its standard output. Read it once. */
@@ -49,7 +43,7 @@ export async function* withProgram(
   converse: (program: Program) => AsyncGenerator<ProgramEvent, void>,
 ): AsyncGenerator<ProgramEvent, void> {
   const { command, env: configured } = job.backends[launch.program];
-  const inherited = Object.entries(job.env).filter(([name]) => INHERITED.some((pattern) => pattern.test(name)));
+  const inherited = inheritedVariables(job.env, LOGIN_VARIABLES);
   const blank = (launch.blank ?? []).map((name) => [name, ""]);
   const env = { ...Object.fromEntries([...blank, ...inherited]), ...configured, ...launch.env };
 
@@ -60,13 +54,7 @@ export async function* withProgram(
     throw new ModelFailure("program_missing", `cannot start ${command} (${messageOf(error)}). ${advice}`);
   });
 
-  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "natter-watchdog", String(child.pid)], {
-    env: { PATH: "/usr/bin:/bin" },
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
-  });
-  watchdog.on("error", () => child.kill("SIGKILL")).unref();
-  const kill = () => void watchdog.stdin.destroy();
+  const kill = watchGroup(child);
 
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (chunk) => {
@@ -74,8 +62,6 @@ export async function* withProgram(
   });
   // A program that exits without reading its input says why in its output.
   child.stdin.on("error", () => {});
-  // What it left running would hold its output open.
-  child.on("exit", kill);
   const closed = new Promise((resolve) => child.on("close", resolve));
   const reader = createInterface({ input: child.stdout, crlfDelay: Number.POSITIVE_INFINITY });
   const abort = () => {
