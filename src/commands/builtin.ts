@@ -1,4 +1,5 @@
 import { help, models, start, whoami } from "./about.js";
+import { approve, deny } from "./approval.js";
 import type { Command } from "./command.js";
 import { context } from "./context.js";
 import { usageCost } from "./cost.js";
@@ -9,6 +10,8 @@ import { status } from "./status.js";
 export const BUILTIN_COMMANDS: readonly Command[] = [
   newConversation,
   stop,
+  approve,
+  deny,
   status,
   usageCost,
   context,

@@ -3,6 +3,7 @@ import type { Addressing } from "../directives/scan.js";
 import type { OverrideEdits, Settings } from "../directives/settings.js";
 import type { Rights } from "../intake/access.js";
 import type { Parts } from "../parts.js";
+import type { Verdict } from "../sessions/approval.js";
 import type { Work } from "../sessions/inbox.js";
 import type { Session } from "../sessions/session.js";
 import type { Texts } from "../texts/catalog.js";
@@ -35,6 +36,8 @@ export interface Outcome {
   inlineEdits?: OverrideEdits;
   /** Cancels everything that was accepted before. */
   stop?: boolean;
+  /** Lets a parked turn go on. */
+  verdict?: Verdict;
 }
 
 /** A whole message that asks the bot itself for something. */
@@ -46,11 +49,14 @@ export interface Command {
   takes?: "text" | readonly string[];
   /** Who may use it besides authorized senders. */
   openTo?: "everyone" | "own direct chat";
+  /** Every owner may use it. `run` must refuse anyone else, and /help does not list it for them. */
+  ownerOnly?: boolean;
   /** Must change nothing itself: it runs again if the platform repeats the message. */
   run(request: Request, argument: string): Outcome | Promise<Outcome>;
 }
 
-export function mayUse({ openTo }: Command, { rights, message }: Request): boolean {
+export function mayUse({ openTo, ownerOnly }: Command, { rights, message }: Request): boolean {
   const isDirect = message.conversation.kind === "direct";
+  if (ownerOnly && rights.isOwner) return true;
   return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);
 }

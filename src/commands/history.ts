@@ -22,7 +22,7 @@ export const newConversation: Command = {
   openTo: "own direct chat",
   async run(request, text) {
     const rest = interpretText(request, text);
-    const isRefused = rest.reply && !rest.edits;
+    const isRefused = rest.reply && !rest.edits && !rest.work;
     if (isRefused) return rest;
 
     const waits = await mustWait(request);

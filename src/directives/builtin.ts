@@ -67,4 +67,27 @@ export const queue = defineDirective({
   configured: ({ config }) => config.messages.queue.mode,
 });
 
-export const BUILTIN_DIRECTIVES: readonly Directive[] = [think, fast, verbose, trace, reasoning, usage, model, queue];
+/** From the least power to the most. */
+export const ELEVATIONS = ["off", "ask", "full"] as const;
+
+export const elevated = defineDirective({
+  name: "elevated",
+  aliases: ["elev"],
+  values: ELEVATIONS,
+  synonyms: { on: "ask" },
+  initial: "ask",
+  ownerOnly: true,
+  configured: ({ config }) => config.agents.defaults.elevatedDefault,
+});
+
+export const BUILTIN_DIRECTIVES: readonly Directive[] = [
+  think,
+  fast,
+  verbose,
+  trace,
+  reasoning,
+  usage,
+  model,
+  queue,
+  elevated,
+];

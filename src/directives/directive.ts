@@ -27,6 +27,8 @@ export interface Directive<Value extends string = string> {
   description?: string;
   /** Whether it can stand beside text, to hold for one turn. If not, there it is ordinary text. */
   inline: boolean;
+  /** For a setting that grants power: it counts only among those that open a message typed in an owner's direct chat. */
+  ownerOnly?: boolean;
   /** A word that asks for the current value, as the bare name does. */
   askWord?: string;
 

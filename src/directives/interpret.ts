@@ -1,31 +1,45 @@
 import type { Button } from "../channel/messages.js";
 import type { Outcome, Request } from "../commands/command.js";
-import type { Work } from "../sessions/inbox.js";
+import { awaitedApproval } from "../sessions/approval.js";
+import { isOwnersDirectChat, type Work } from "../sessions/inbox.js";
 import { applyDirectives } from "./apply.js";
+import { queue } from "./builtin.js";
 import { DEFAULT_WORD, parseDirectives, type Use } from "./parse.js";
 import { isBlank } from "./scan.js";
-import { displayOptions, type Settings } from "./settings.js";
+import { displayOptions, type OverrideEdits, type Settings } from "./settings.js";
 
 const MAX_BUTTONS = 24;
 
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
-export function interpretText({ message, addressing, parts, rights, settings, texts }: Request, text: string): Outcome {
+export function interpretText(request: Request, text: string): Outcome {
+  const { message, addressing, parts, rights, settings, space, texts } = request;
   const { forwarded, quote, attachments = [], bundleId } = message;
-  const turnFor = (text: string): Work[] =>
-    isBlank(text) && attachments.length === 0
-      ? []
-      : [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
-  if (!rights.isAuthorized || forwarded || message.verbatim) return { work: turnFor(text) };
+  const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
+    if (isBlank(text) && attachments.length === 0) return { work: [] };
+    const work: Work[] = [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
+    return { work, inlineEdits, reply: whyItWaits(request) };
+  };
+  if (!rights.isAuthorized || forwarded || message.verbatim) return turnFor(text);
 
   const find = (name: string) => parts.registry.findDirective(name);
-  const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope });
+  const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope, isTyped: true });
+  if (parsed.uses.some(({ directive }) => directive.ownerOnly) && !isOwnersDirectChat(space, message.conversation)) {
+    return { reply: texts.directive.notAllowed };
+  }
   const applied = applyDirectives(parsed.uses, settings, texts);
 
   if (applied.refusal !== undefined) return { reply: applied.refusal };
-  if (parsed.kind === "inline") return { work: turnFor(parsed.text), inlineEdits: applied.edits };
+  if (parsed.kind === "inline") return turnFor(parsed.text, applied.edits);
   // An attachment is something to answer, so directives that make up its caption hold for that turn.
-  if (attachments.length > 0) return { work: turnFor(""), inlineEdits: applied.edits };
+  if (attachments.length > 0) return turnFor("", applied.edits);
   return { reply: applied.confirmation, edits: applied.edits, buttons: choiceButtons(parsed.uses, settings) };
+}
+
+/** Behind a parked turn, a message could go unanswered for long with no sign of why. An album is not told once a photo. */
+function whyItWaits({ message, session, settings, texts }: Request): string | undefined {
+  const approval = awaitedApproval(session, Date.now());
+  if (!approval || message.answerIn || message.bundleId || settings.get(queue) === "interrupt") return undefined;
+  return texts.approval.messageWaits(approval.id);
 }
 
 function choiceButtons([use, another]: readonly Use[], settings: Settings): Button[] | undefined {

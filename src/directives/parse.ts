@@ -19,6 +19,8 @@ export type Parsed =
 export interface Grammar extends Addressing {
   find(name: string): Directive | undefined;
   scope: Scope;
+  /** Whether a person typed the text. In any other, such as a job's prompt, an owner's directive is prose. */
+  isTyped?: boolean;
 }
 
 interface Candidate {
@@ -47,15 +49,15 @@ export function parseDirectives(text: string, grammar: Grammar): Parsed {
   // Further on, a directive has to be unmistakable: "try /v on, then off" is a sentence about one.
   const kept = candidates.filter(({ use, end, valueEnd }, i) => {
     const hasValue = use.action === "set" || use.action === "clear";
-    return i < leading || (use.directive.inline && hasValue && valueEnd === end);
+    return i < leading || (use.directive.inline && !use.directive.ownerOnly && hasValue && valueEnd === end);
   });
   return { kind: "inline", uses: kept.map(({ use }) => use), text: without(text, kept) };
 }
 
-function findCandidates(text: string, { find, scope, ...addressing }: Grammar): Candidate[] {
+function findCandidates(text: string, { find, scope, isTyped, ...addressing }: Grammar): Candidate[] {
   const named = scanSlashWords(text, addressing).flatMap((word) => {
     const directive = find(word.name);
-    return directive ? [{ ...word, directive }] : [];
+    return directive && (isTyped || !directive.ownerOnly) ? [{ ...word, directive }] : [];
   });
   return named.map((word, i) => readValue(text, word, named[i + 1]?.start ?? text.length, scope));
 }

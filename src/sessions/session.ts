@@ -1,6 +1,7 @@
 import { type Change, type Fields, type Guard, keyOf, type Store } from "../backend/backend.js";
 import type { OverrideEdits, Overrides } from "../directives/settings.js";
 import type { Spend } from "../usage/usage.js";
+import type { Approval, Verdict } from "./approval.js";
 
 /** How often the session has been stopped, and interrupted. A message is cancelled once either passes its own copy. */
 export interface Cancellations {
@@ -21,6 +22,8 @@ export interface Checkpoint {
   alone?: boolean;
   /** Whether the first tool call that has no result has been started. */
   runningTool?: boolean;
+  /** What the owner was asked about that call. */
+  approval?: Approval;
   /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
   runningProgram?: boolean;
   trace?: string[];
@@ -60,6 +63,8 @@ export interface Session extends Cancellations {
   /** Replaced by every commit of a worker, so that of two workers only one can go on. */
   fence: string | null;
   progress: Progress;
+  /** The owner's latest answer to a request for approval. */
+  verdict?: Verdict;
 }
 
 const OVERRIDE = "setting:";
@@ -79,6 +84,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     interrupts: Number(fields.interrupts ?? 0),
     fence: fields.fence ?? null,
     progress: fields.progress ? JSON.parse(fields.progress) : freshProgress(0),
+    verdict: fields.verdict ? JSON.parse(fields.verdict) : undefined,
   };
 }
 
@@ -117,6 +123,10 @@ export function seedOverrides({ key, exists, overrides }: Session): Change[] {
 
 export function countCancellation(key: string, counter: keyof Cancellations): Change {
   return { op: "add", record: recordOf(key), amounts: { [counter]: 1 } };
+}
+
+export function saveVerdict(key: string, verdict: Verdict): Change {
+  return { op: "set", record: recordOf(key), fields: { verdict: JSON.stringify(verdict) } };
 }
 
 export function counterIs(key: string, counter: keyof Cancellations, count: number): Guard {

@@ -1,39 +1,39 @@
 import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { z } from "zod";
-import { codeOf } from "../errors.js";
+import { kindOf, MAX_BYTES } from "../attachments/contents.js";
 import { head } from "../markdown/clip.js";
-import { defineTool } from "./tool.js";
+import { filePath, inPlainWords } from "./space.js";
+import { defineTool, WithImages } from "./tool.js";
 
 // Room for the line that says how to go on.
 const TRAILER_CHARS = 100;
 
 export const read = defineTool({
   name: "read",
-  description: "Read a text file, or list a folder. Paths are relative to your own folder.",
+  description: "Read a text file or an image, or list a folder. Paths are relative to your own folder.",
   emoji: "📖",
   repeatable: true,
   input: z.object({
-    path: z.string().min(1).max(4096),
+    path: filePath,
     offset: z.int().min(1).optional().describe("First line, from 1"),
     limit: z.int().min(1).optional().describe("Most lines"),
   }),
   summarize: ({ path, offset }) => (offset ? `${path} from line ${offset}` : path),
 
-  async run({ path, offset = 1, limit = Number.POSITIVE_INFINITY }, { space, signal, maxResultChars }) {
+  async run({ path, offset = 1, limit = Number.POSITIVE_INFINITY }, { space, signal, maxResultChars, storeImage }) {
     const real = space.resolveForReading(path);
     try {
       const info = await stat(real);
       if (info.isDirectory()) return await listFolder(real);
       if (!info.isFile()) throw new Error(`${path} is not an ordinary file.`);
+      if (kindOf({ ref: path, name: path }) === "image") {
+        if (info.size > MAX_BYTES) throw new Error(`${path} is too large to look at.`);
+        return new WithImages(`The image ${path}.`, [await storeImage(await readFile(real, { signal }))]);
+      }
       return await readLines(real, { offset, limit, maxChars: Math.max(1, maxResultChars - TRAILER_CHARS), signal });
     } catch (error) {
-      // The system's own message would show where on the host the space is.
-      const code = codeOf(error);
-      if (code === undefined) throw error;
-      throw new Error(
-        code === "ENOENT" || code === "ENOTDIR" ? `There is no ${path}.` : `Cannot read ${path} (${code}).`,
-      );
+      throw inPlainWords(error, "read", path);
     }
   },
 });

@@ -1,10 +1,16 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { z } from "zod";
 import { codeOf } from "../errors.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
 const SHARED = [...SHARED_FILES, "skills"];
+
+// A refinement, unlike a bound, stays out of the schema that goes with every request.
+export const filePath = z
+  .string()
+  .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
 
 /** The part of the file system that one conversation may reach: the owner's workspace, or a private folder. */
 export class Space {
@@ -34,15 +40,33 @@ export class Space {
     return real;
   }
 
-  #locate(path: string): { target: string; boundary: string } {
+  /** The same, and it also throws for the shared files, which only the workspace may change. */
+  resolveForWriting(path: string): string {
+    if (this.#locate(path).isBorrowed) throw new Error(`${path} is shared, and read-only in this conversation.`);
+    return this.resolveForReading(path);
+  }
+
+  #locate(path: string): { target: string; boundary: string; isBorrowed?: boolean } {
     const target = resolve(this.root, path);
     const inside = relative(this.root, target);
     const [first = ""] = inside.split(sep);
     if (this.isWorkspace || !SHARED.includes(first)) return { target, boundary: realPath(this.root) };
 
     // The owner may have linked a shared name to another place. Links further in must stay within that.
-    return { target: join(this.#workspace, inside), boundary: realPath(join(this.#workspace, first)) };
+    return {
+      target: join(this.#workspace, inside),
+      boundary: realPath(join(this.#workspace, first)),
+      isBorrowed: true,
+    };
   }
+}
+
+/** Rewords an error of the file system, whose own message would show where on the host the space is. */
+export function inPlainWords(error: unknown, verb: "read" | "write", path: string): unknown {
+  const code = codeOf(error);
+  if (code === undefined) return error;
+  const isMissing = verb === "read" && (code === "ENOENT" || code === "ENOTDIR");
+  return new Error(isMissing ? `There is no ${path}.` : `Cannot ${verb} ${path} (${code}).`);
 }
 
 /** Also for a path that does not exist, so that "not found" gives away nothing about what is outside. */

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Image } from "../providers/provider.js";
 import type { Jobs } from "../schedule/jobs.js";
 import type { Space } from "./space.js";
 
@@ -13,6 +14,19 @@ export interface ToolContext {
   jobs: Jobs;
   /** A longer result is cut short. */
   maxResultChars: number;
+  /** Scales an image and stores it, for a `WithImages` result. Throws if the model takes no images. */
+  storeImage(bytes: Uint8Array): Promise<Image>;
+}
+
+/** A result that has images for the model to look at. */
+export class WithImages {
+  readonly text: string;
+  readonly images: Image[];
+
+  constructor(text: string, images: Image[]) {
+    this.text = text;
+    this.images = images;
+  }
 }
 
 export interface Tool<Input = unknown> {
@@ -25,7 +39,7 @@ export interface Tool<Input = unknown> {
   emoji?: string;
   /** A short label for people, such as "look up order A7". */
   summarize?(input: Input): string;
-  /** The real thing behind the label, for `toolProgressDetail: "raw"`. Defaults to the input as JSON. */
+  /** The real thing behind the label, for approvals and `toolProgressDetail: "raw"`. Defaults to the input as JSON. */
   describeRaw?(input: Input): string;
   /** Returns text for the model, or a value that it gets as JSON. If it throws, the model gets the message. */
   run(input: Input, context: ToolContext): unknown;
@@ -33,6 +47,10 @@ export interface Tool<Input = unknown> {
   repeatable?: boolean;
   /** Offered only in an owner's direct chat and in trusted groups. */
   ownerOnly?: boolean;
+  /** Offered only in an owner's direct chat, and governed by `/elevated`: `off` removes it, and `full` never asks. */
+  elevated?: boolean;
+  /** Whether this call must wait for the owner's approval. Where no owner can be asked, it is refused. */
+  needsApproval?(input: Input): boolean;
   /** Defaults to two minutes. */
   timeoutMs?: number;
 }

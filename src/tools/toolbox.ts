@@ -2,12 +2,14 @@ import { z } from "zod";
 import { didYouMean } from "../config/faults.js";
 import { messageOf } from "../errors.js";
 import { clipLine, head } from "../markdown/clip.js";
-import type { ToolCall, ToolSpec } from "../providers/provider.js";
+import type { Image, ToolCall, ToolSpec } from "../providers/provider.js";
 import { untilAborted, withTimeLimit } from "../runtime/abort.js";
 import { MINUTE_MS, SECOND_MS } from "../runtime/time.js";
-import type { Tool, ToolContext } from "./tool.js";
+import { type Tool, type ToolContext, WithImages } from "./tool.js";
 
 const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
+const UNAPPROVED =
+  "Not run: this call needs the owner's approval, which can be asked for only in a live direct chat with them.";
 
 export interface ToolLabel {
   emoji: string;
@@ -19,13 +21,19 @@ export interface ToolLabel {
 export interface ToolResult {
   text: string;
   failed: boolean;
+  images?: Image[];
 }
 
 export interface PreparedCall {
   label: ToolLabel;
   repeatable: boolean;
-  /** Rejects only if the context's signal aborts. Any other failure is a result that the model can act on. */
-  run(context: ToolContext): Promise<ToolResult>;
+  isElevated: boolean;
+  needsApproval: boolean;
+  /**
+   * Rejects only if the context's signal aborts. Any other failure is a result that the model can act on, and so is
+   * the refusal of a call that needs approval and has none.
+   */
+  run(context: ToolContext, given?: { isApproved: boolean }): Promise<ToolResult>;
 }
 
 /** The tools that one conversation may use. */
@@ -41,7 +49,13 @@ export class Toolbox {
   prepare(call: ToolCall): PreparedCall {
     const tool = this.#tools.find(({ name }) => name === call.name);
     const label = { emoji: tool?.emoji ?? "🔧", title: titleOf(call.name), summary: "", raw: call.arguments };
-    const refuse = (text: string) => ({ label, repeatable: true, run: async () => ({ text, failed: true }) });
+    const refuse = (text: string) => ({
+      label,
+      repeatable: true,
+      isElevated: false,
+      needsApproval: false,
+      run: async () => ({ text, failed: true }),
+    });
 
     if (!tool) {
       const names = this.#tools.map(({ name }) => name);
@@ -51,6 +65,7 @@ export class Toolbox {
     }
     try {
       const input = tool.input.parse(JSON.parse(call.arguments.trim() || "{}"));
+      const needsApproval = tool.needsApproval?.(input) ?? false;
       return {
         label: {
           ...label,
@@ -58,7 +73,10 @@ export class Toolbox {
           raw: tool.describeRaw?.(input) ?? JSON.stringify(input),
         },
         repeatable: tool.repeatable ?? false,
-        run: (context) => runTool(tool, input, context),
+        isElevated: tool.elevated ?? false,
+        needsApproval,
+        run: async (context, given) =>
+          needsApproval && !given?.isApproved ? { text: UNAPPROVED, failed: true } : runTool(tool, input, context),
       };
     } catch (error) {
       return refuse(`Bad arguments: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);
@@ -74,6 +92,7 @@ async function runTool(tool: Tool, input: unknown, context: ToolContext): Promis
     const output = await withTimeLimit({ limitMs, parent: context.signal, reason }, (signal) =>
       untilAborted(signal, tool.run(input, { ...context, signal })),
     );
+    if (output instanceof WithImages) return { text: output.text, images: output.images, failed: false };
     return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? ""), failed: false };
   } catch (error) {
     context.signal.throwIfAborted();

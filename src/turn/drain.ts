@@ -64,8 +64,11 @@ export class Drainer {
     ]);
     if (!head) return "done";
 
+    const next = decideNextWork(state, head, Date.now());
+    // A parked session stays pending, so the sweep notices when its approval expires.
+    if (next.kind === "wait") return "done";
+
     const session = await FencedSession.open(this.#parts, state, head);
-    const next = decideNextWork(state, head);
     try {
       if (next.kind === "reset") await reset(this.#parts, session);
       else if (next.kind === "discard") await discard(this.#parts, session, next.cause);

@@ -51,7 +51,7 @@ export async function runTurn(
   });
 }
 
-/** Runs a turn to its end, from wherever the transcript shows it to be. */
+/** Runs a turn until it ends or is parked, from wherever the transcript shows it to be. */
 function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
   return neverSilently(turn, async () => {
     const { session } = turn;
@@ -62,7 +62,12 @@ function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
     else if (!(await openTurn(turn, messages))) return;
 
     for (;;) {
-      for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) await runToolCall(turn, call);
+      for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) {
+        const outcome = await runToolCall(turn, call);
+        if (outcome === "parked") return;
+        // With nobody there, the model could only ask again.
+        if (outcome === "expired") return closeTurn(turn, { failure: "approval_expired" });
+      }
       if (steps() >= turn.settings.scope.agent.maxSteps) return closeTurn(turn, { failure: "step_limit" });
 
       const { entry, ending } = await askModel(turn);

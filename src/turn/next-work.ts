@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { awaitedApproval } from "../sessions/approval.js";
 import { cancellationOf, type InboxEntry, type MessageEntry } from "../sessions/inbox.js";
 import type { Cancellations, Session } from "../sessions/session.js";
 
@@ -9,14 +10,16 @@ export type NextWork =
   | { kind: "reset" }
   | { kind: "discard"; cause: keyof Cancellations }
   | { kind: "set_aside" }
+  | { kind: "wait" }
   | { kind: "run"; attempts: number; alone: boolean };
 
 /** What to do with the entry at the head of an inbox. */
-export function decideNextWork(session: Session, head: InboxEntry): NextWork {
+export function decideNextWork(session: Session, head: InboxEntry, nowMs: number): NextWork {
   if (head.kind === "reset") return { kind: "reset" };
 
   const cause = cancellationOf(head, session);
   if (cause) return { kind: "discard", cause };
+  if (awaitedApproval(session, nowMs)) return { kind: "wait" };
 
   const { attempts = 0, alone } = session.progress.turn ?? {};
   if (alone) return { kind: "set_aside" };

@@ -1,0 +1,67 @@
+import type { Stats } from "node:fs";
+import { access, constants, lstat, readdir, stat } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { codeOf } from "../errors.js";
+import { writeWhole } from "../runtime/write-whole.js";
+import { inPlainWords, type Space } from "./space.js";
+
+// What a disk spends on even an empty file or folder.
+const BLOCK_BYTES = 4096;
+
+/** The latest change to each space. Threads share one, and two edits at once would lose the first. */
+const latest = new Map<string, Promise<unknown>>();
+
+interface Change {
+  space: Space;
+  path: string;
+  signal: AbortSignal;
+  /** Applies to a private space only. */
+  maxSpaceBytes: number;
+  /** Gets the real path, and the file that is there now. */
+  content(real: string, old: Stats | undefined): string | Promise<string>;
+}
+
+/** Replaces a file of a space, whole or not at all. */
+export async function changeFile(change: Change): Promise<void> {
+  const { root } = change.space;
+  const done = Promise.allSettled([latest.get(root)]).then(() => apply(change));
+  latest.set(root, done);
+  try {
+    await done;
+  } catch (error) {
+    throw inPlainWords(error, "write", change.path);
+  } finally {
+    if (latest.get(root) === done) latest.delete(root);
+  }
+}
+
+async function apply({ space, path, signal, maxSpaceBytes, content }: Change): Promise<void> {
+  const real = space.resolveForWriting(path);
+  const old = await stat(real).catch(unlessMissing);
+  if (old && !old.isFile()) throw new Error(`${path} is not an ordinary file.`);
+  // Replacing a file takes no right to write it, but a read-only file is meant to stay as it is.
+  if (old) await access(real, constants.W_OK);
+
+  const text = await content(real, old);
+  if (!space.isWorkspace) {
+    const mostNewEntries = relative(space.resolveForWriting("."), real).split(sep).length;
+    const growth = Buffer.byteLength(text) + (old ? -old.size : mostNewEntries * BLOCK_BYTES);
+    if (growth > 0 && (await bytesIn(space.root)) + growth > maxSpaceBytes) {
+      throw new Error(`This conversation's files may take ${maxSpaceBytes} bytes in all. Shorten some to make room.`);
+    }
+  }
+
+  signal.throwIfAborted();
+  await writeWhole(real, text, old && old.mode & 0o777);
+}
+
+async function bytesIn(folder: string): Promise<number> {
+  const names = await readdir(folder, { recursive: true });
+  const entries = await Promise.all(names.map((name) => lstat(join(folder, name)).catch(unlessMissing)));
+  return entries.reduce((sum, entry) => sum + BLOCK_BYTES + (entry?.isFile() ? entry.size : 0), 0);
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (codeOf(error) !== "ENOENT") throw error;
+  return undefined;
+}

@@ -1,0 +1,61 @@
+import { isUtf8 } from "node:buffer";
+import { readFile } from "node:fs/promises";
+import { z } from "zod";
+import { changeFile } from "./change-file.js";
+import { filePath } from "./space.js";
+import { defineTool } from "./tool.js";
+
+const MAX_FILE_MB = 10;
+
+export const editTool = (maxSpaceBytes: number) =>
+  defineTool({
+    name: "edit",
+    description: "Replace oldText, which must occur exactly once in the file.",
+    emoji: "📝",
+    input: z.object({ path: filePath, oldText: z.string(), newText: z.string() }),
+    summarize: ({ path }) => path,
+    describeRaw: ({ path }) => path,
+
+    async run({ path, oldText, newText }, { space, signal }) {
+      await changeFile({
+        space,
+        path,
+        signal,
+        maxSpaceBytes,
+        async content(real, old) {
+          if (!old) throw new Error(`There is no ${path}. Use write to create it.`);
+          if (old.size > MAX_FILE_MB * 2 ** 20)
+            throw new Error(`${path} is over ${MAX_FILE_MB} MB, too large to edit.`);
+          const bytes = await readFile(real);
+          if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not a UTF-8 text file.`);
+          return replaceOnce(bytes.toString(), oldText, newText);
+        },
+      });
+      return `Edited ${path}.`;
+    },
+  });
+
+const withLf = (text: string) => text.replaceAll("\r\n", "\n");
+const withoutBom = (text: string) => text.replace(/^\uFEFF/, "");
+
+/** CRLF and LF match each other. New lines end as most of the file's do, and all else stays byte for byte. */
+function replaceOnce(text: string, oldText: string, newText: string): string {
+  const [plain, sought] = [withLf(text), withLf(withoutBom(oldText))];
+  if (sought === "") throw new Error("oldText is empty. Give the text to replace.");
+
+  const start = plain.indexOf(sought);
+  if (start < 0) throw new Error("oldText is not in the file. Read it again, and copy the text exactly.");
+  if (plain.includes(sought, start + 1)) throw new Error("oldText occurs more than once. Include more around it.");
+
+  const crlfCount = text.length - plain.length;
+  const lineEnd = crlfCount * 2 > plain.split("\n").length - 1 ? "\r\n" : "\n";
+  const replacement = withLf(withoutBom(newText)).replaceAll("\n", lineEnd);
+  return text.slice(0, positionIn(text, start)) + replacement + text.slice(positionIn(text, start + sought.length));
+}
+
+/** Maps a position in `withLf(text)` back to `text`. */
+function positionIn(text: string, plainPosition: number): number {
+  let position = plainPosition;
+  for (let at = text.indexOf("\r\n"); at >= 0 && at < position; at = text.indexOf("\r\n", at + 2)) position += 1;
+  return position;
+}

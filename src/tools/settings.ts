@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { count, section, text } from "../config/values.js";
+import { readRule } from "./exec/words.js";
+
+const seconds = z.number().positive().max(86_400);
+
+const allowedCommand = text.refine(readRule, {
+  error: 'must be one plain command, such as "git status", or "git log *" to allow any further arguments.',
+});
+
+/** The keys under `tools` that the built-in tools and approvals read. */
+export const toolSettings = {
+  exec: section({ allow: z.array(allowedCommand).default([]), timeoutSeconds: seconds.default(120) }),
+  approvalTimeoutSeconds: seconds.default(1800),
+  maxSpaceBytes: count.default(10_000_000),
+};

@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import { ELEVATIONS, elevated } from "../directives/builtin.js";
+import type { Directive } from "../directives/directive.js";
+import { approvalRequest } from "../reply/approval.js";
+import { SECOND_MS } from "../runtime/time.js";
+import { isOwnersDirectChat } from "../sessions/inbox.js";
+import { loadSession, type Session } from "../sessions/session.js";
+import type { PreparedCall, ToolLabel } from "../tools/toolbox.js";
+import type { Turn } from "./turn.js";
+
+/** `unapproved` leaves it to the call: it runs if it needs no approval, and refuses if it does. */
+export type Permission = "approved" | "unapproved" | "ask" | "denied" | "expired" | "switched_off";
+
+export async function permissionFor(turn: Turn, { needsApproval, isElevated }: PreparedCall): Promise<Permission> {
+  const { approval } = turn.checkpoint;
+  const { head, key } = turn.session;
+  if (!needsApproval && !isElevated && !approval) return "unapproved";
+
+  const now = await loadSession(turn.parts.store, key);
+  // Lowering the level reaches a turn that is under way. Raising it does not.
+  const levels = [turn.settings.get(elevated), latestValue(turn, now, elevated)];
+  const level = isElevated ? ELEVATIONS.find((lowest) => levels.includes(lowest)) : "ask";
+  if (level === "off") return "switched_off";
+
+  if (approval) {
+    if (now.verdict?.approvalId !== approval.id) return "expired";
+    return now.verdict.isApproved ? "approved" : "denied";
+  }
+  if (level === "full") return "approved";
+
+  const canAsk = isOwnersDirectChat(head.space, head.replyTo.conversation) && !head.scheduled && !head.unattended;
+  return needsApproval && canAsk ? "ask" : "unapproved";
+}
+
+/** A setting as of now: a directive sent since the message governs, even over one inside it. */
+export function latestValue<Value extends string>(
+  { session, settings }: Turn,
+  now: Session,
+  directive: Directive<Value>,
+): Value {
+  const { name } = directive;
+  const hasChanged = now.revisions[name] !== session.head.revisions[name];
+  return (hasChanged ? settings.with({ [name]: now.overrides[name] ?? null }) : settings).get(directive);
+}
+
+/** Asks the owner. The turn then exists only in the store, until a verdict, a cancellation or a sweep wakes it. */
+export function park(turn: Turn, { title, raw }: ToolLabel): Promise<void> {
+  const { parts, session, texts } = turn;
+  const { stops, interrupts } = session.head;
+  const id = randomBytes(4).toString("hex");
+  const askedAtMs = Date.now();
+  const expiresAtMs = askedAtMs + parts.config.tools.approvalTimeoutSeconds * SECOND_MS;
+
+  return session.commit({
+    // Masking whatever looks like a token would let a command hide a part of itself.
+    send: [approvalRequest(id, { title, raw: parts.secrets.maskKnown(raw) }, texts)],
+    progress: { turn: turn.advance({ attempts: 0, approval: { id, askedAtMs, expiresAtMs, stops, interrupts } }) },
+  });
+}
