@@ -4,14 +4,9 @@ import { z } from "zod";
 import { startBot } from "../support/bot.js";
 import { never } from "../support/scratch.js";
 import { MEMBER } from "../support/world.js";
+import { call, offered, results } from "./support.js";
 
 const tool = (name, run, more) => defineTool({ name, description: "For a test.", input: z.object({}), run, ...more });
-const call = (name, input = {}) => ({ calls: [{ name, input }] });
-const results = (chat) =>
-  chat
-    .lastRequest()
-    .body.messages.filter(({ role }) => role === "tool")
-    .map(({ content }) => content);
 
 test("bad arguments, an unknown tool, a throw and a time-out become results that the model can act on", async () => {
   const tools = [
@@ -78,15 +73,14 @@ test("a sender is offered, and can run, only their own tools", async () => {
     tools: [tool("admin", () => "done", { ownerOnly: true }), tool("denied", () => "done")],
     config: { tools: { deny: ["denied"] } },
   });
-  const offered = () => chat.lastRequest().body.tools.map((tool) => tool.function.name);
 
   await chat.say("go");
-  expect(offered()).toContain("admin");
-  expect(offered()).not.toContain("denied");
+  expect(offered(chat)).toContain("admin");
+  expect(offered(chat)).not.toContain("denied");
 
   chat.model.script.push(call("admin"));
   await chat.say("go", { from: MEMBER });
-  expect(offered()).not.toContain("admin");
+  expect(offered(chat)).not.toContain("admin");
   expect(results(chat)).toEqual([expect.stringContaining('There is no tool "admin"')]);
 });
 
