@@ -3,7 +3,7 @@
 // Building a bot
 export { type Bot, type BotOptions, createBot } from "./bot.js";
 export type { Role } from "./running.js";
-export { defineTool, type Tool, type ToolContext } from "./tools/tool.js";
+export { defineTool, type Tool, type ToolContext, WithImages } from "./tools/tool.js";
 export type { JobRequest, JobSummary, Jobs } from "./schedule/jobs.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./directives/directive.js";
 export { definePlugin, type Plugin, type PluginApi, type TurnStart } from "./plugins/plugin.js";

@@ -46,6 +46,8 @@ export interface InboundMessage {
   forwarded?: boolean;
   /** For text that was not typed at the bot: nothing in it is a directive or a command. */
   verbatim?: boolean;
+  /** Nobody is there to answer a question, so a tool call that needs approval is refused at once. */
+  unattended?: boolean;
   /** The message that this one replies to. */
   quote?: { text: string; senderName?: string };
   attachments?: Attachment[];
@@ -60,7 +62,7 @@ export interface Receipt {
   hasReply: boolean;
   /** Why a `native` message was turned down. Show it to its sender alone, as it is sent nowhere else. */
   refusal?: string;
-  /** Resolves once the session has nothing left to answer and the conversation nothing left to send. */
+  /** Resolves once the session has nothing left to answer, or awaits an approval, and the conversation nothing left to send. */
   settled(): Promise<void>;
 }
 

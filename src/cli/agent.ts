@@ -63,6 +63,7 @@ async function runTurn(store: Store, setup: Setup, flags: AgentFlags & { session
     text: flags.message,
     // A script often passes on someone else's words, which must not be read as commands or directives.
     verbatim: true,
+    unattended: true,
   };
 
   let notice: string | undefined;

@@ -16,7 +16,9 @@ export const help: Command = {
   openTo: "everyone",
   run(request) {
     const { parts, rights, texts } = request;
-    const usable = parts.registry.commands.filter((command) => mayUse(command, request));
+    const usable = parts.registry.commands.filter(
+      (command) => mayUse(command, request) && (rights.isOwner || !command.ownerOnly),
+    );
     const lines = [texts.help.commands, ...usable.map(({ name }) => `/${name} – ${texts.commands[name]}`)];
     if (rights.isAuthorized)
       lines.push("", texts.help.directives, ...describeDirectives(request), "", texts.help.howToSet);
@@ -24,8 +26,9 @@ export const help: Command = {
   },
 };
 
-function describeDirectives({ parts, settings, texts }: Request): string[] {
-  return parts.registry.directives.map((directive) => {
+function describeDirectives({ parts, rights, settings, texts }: Request): string[] {
+  const usable = parts.registry.directives.filter(({ ownerOnly }) => rights.isOwner || !ownerOnly);
+  return usable.map((directive) => {
     // The models may be many, and /models lists them.
     const values = directive === modelDirective ? "" : ` (${texts.list(displayOptions(directive, settings.scope))})`;
     return `/${directive.name} – ${textsFor(directive, texts).description}${values}`;

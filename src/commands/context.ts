@@ -1,6 +1,7 @@
 import { estimatePrompt } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
 import { prepareSurroundings } from "../context/surroundings.js";
+import { isElevated } from "../directives/elevation.js";
 import { readTranscript } from "../sessions/transcript.js";
 import { formatFill, formatTokens } from "../usage/format.js";
 import type { Command } from "./command.js";
@@ -8,10 +9,15 @@ import type { Command } from "./command.js";
 export const context: Command = {
   name: "context",
   takes: ["list"],
-  async run({ parts, session, settings, space, texts: { context } }) {
+  async run({ parts, message, person, session, settings, space, texts: { context } }) {
     const { agent, channelId, model } = settings.scope;
     const { historyStart, contextTokens } = session.progress;
-    const { system, files, toolbox } = prepareSurroundings(parts, { agent, channelId, space });
+    const { system, files, toolbox } = prepareSurroundings(parts, {
+      agent,
+      channelId,
+      space,
+      isElevated: isElevated(settings, { space, person }, message.conversation),
+    });
     const messages = toMessages(await readTranscript(parts.store, session.key, historyStart), model.provider);
     const size = estimatePrompt({ system, messages, tools: toolbox.specs });
 

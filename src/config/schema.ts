@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { cliBackends } from "../providers/runtimes/settings.js";
+import { toolSettings } from "../tools/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
 import { heartbeatSettings, schedulesSection } from "./sections/heartbeat.js";
@@ -69,6 +70,7 @@ export const configSchema = z.strictObject({
       ...agentSettings,
       models: z.record(z.string(), modelSettings).default({}),
       cliBackends,
+      elevatedDefault: choice(["off", "ask", "full"], { on: "ask" }).optional(),
       userTimezone: timeZone.optional(),
       maxConcurrent: count.default(256),
       imageMaxDimensionPx: count.default(1200),
@@ -94,6 +96,7 @@ export const configSchema = z.strictObject({
 
   tools: section({
     ...toolFilter.shape,
+    ...toolSettings,
     media: section({
       audio: z.strictObject({ baseUrl: httpUrl, apiKey: credential.optional(), model: text }).optional(),
     }),

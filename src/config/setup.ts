@@ -10,6 +10,7 @@ import { VENDORS } from "../providers/profiles/vendors.js";
 import { runtimesPlugin } from "../providers/runtimes/index.js";
 import { runtimeFaults } from "../providers/runtimes/routing.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
+import { actionsPlugin } from "../tools/actions.js";
 import { read } from "../tools/read.js";
 import { schedule } from "../tools/schedule.js";
 import { agentFaults, resolveAgents } from "./agents.js";
@@ -46,7 +47,8 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   let models: Models | undefined;
   const runtime = pluginRuntime(() => models);
   const registry = new Registry(BUILTIN_COMMANDS);
-  for (const plugin of [builtins, runtimesPlugin(config, env), ...plugins]) registry.install(plugin, runtime);
+  for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env), ...plugins])
+    registry.install(plugin, runtime);
 
   models = new Models(config, registry.providers, env);
   const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });

@@ -21,11 +21,13 @@ interface Place {
   space: string | null;
   /** Leaves out every workspace file but HEARTBEAT.md. */
   checklistOnly?: boolean;
+  /** Offers the tools that `/elevated` governs. */
+  isElevated?: boolean;
 }
 
 export function prepareSurroundings(
   { config, registry, stateDir, timeZone }: Pick<Setup, "config" | "registry" | "stateDir" | "timeZone">,
-  { agent, channelId, space: name, checklistOnly }: Place,
+  { agent, channelId, space: name, checklistOnly, isElevated }: Place,
 ): Surroundings {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new Space({ name, workspace: agent.workspace, stateDir });
@@ -33,6 +35,7 @@ export function prepareSurroundings(
 
   const isOffered = (tool: Tool) =>
     (space.isWorkspace || !tool.ownerOnly) &&
+    (isElevated || !tool.elevated) &&
     [config.tools, agent.tools].every(
       (filter) => (filter?.allow?.includes(tool.name) ?? true) && !filter?.deny?.includes(tool.name),
     );

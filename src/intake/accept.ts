@@ -13,6 +13,7 @@ import {
   type Cancellations,
   countCancellation,
   editOverrides,
+  saveVerdict,
   seedOverrides,
   touchSession,
 } from "../sessions/session.js";
@@ -29,7 +30,7 @@ export async function accept(
     locale,
     cursors,
   }: { account: Account; request: Request; locale: string; cursors: readonly InboundMessage[] },
-  { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop }: Outcome,
+  { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict }: Outcome,
 ): Promise<void> {
   const { message, session } = request;
   const { conversation } = message;
@@ -59,6 +60,7 @@ export async function accept(
       account.streams && Boolean(account.channel.preview?.isAvailable(conversation) || account.channel.drafts),
     overrides: settings.overrides,
     revisions: session.revisions,
+    unattended: message.unattended,
   };
 
   const seen = keyOf("seen", account.key, message.deliveryId ?? keyOf(conversation.id, message.id));
@@ -69,6 +71,7 @@ export async function accept(
     ...noteOwnerChat(request, origin),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
+    ...(verdict ? [saveVerdict(session.key, verdict)] : []),
     ...addToInbox(
       session.key,
       work.map((item) => ({ ...item, ...origin })),
@@ -82,5 +85,5 @@ export async function accept(
   if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
   // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
   if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
-  if (work.length > 0 || stop) await queue.wake(session.key);
+  if (work.length > 0 || stop || verdict) await queue.wake(session.key);
 }

@@ -6,6 +6,7 @@ import { logFault } from "../logging/logger.js";
 import { readHead } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { pause } from "../runtime/time.js";
+import { awaitedApproval } from "../sessions/approval.js";
 import { readInbox } from "../sessions/inbox.js";
 import { loadSession } from "../sessions/session.js";
 import { accept } from "./accept.js";
@@ -120,7 +121,9 @@ async function untilSettled(
   { conversation, answerIn = conversation }: InboundMessage,
 ): Promise<void> {
   const session = sessionIn(peerKey, answerIn);
-  const isBusy = async () =>
-    (await readInbox(store, session, { limit: 1 })).length > 0 || (await readHead(store, account.key, conversation.id));
+  const hasWork = async () =>
+    (await readInbox(store, session, { limit: 1 })).length > 0 &&
+    !awaitedApproval(await loadSession(store, session), Date.now());
+  const isBusy = async () => (await hasWork()) || (await readHead(store, account.key, conversation.id));
   while (await isBusy()) await pause(SETTLED_POLL_MS);
 }

@@ -10,7 +10,8 @@ export async function withLinkedSignal<T>(
 ): Promise<T> {
   const controller = new AbortController();
   const follow = () => controller.abort(parents.find(({ aborted }) => aborted)?.reason);
-  setMaxListeners(0, controller.signal, ...parents);
+  // Not 0, on which Node 20's getMaxListeners throws, and with it undici's fetch.
+  setMaxListeners(Number.POSITIVE_INFINITY, controller.signal, ...parents);
   for (const parent of parents) {
     if (parent.aborted) follow();
     parent.addEventListener("abort", follow);

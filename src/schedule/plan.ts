@@ -25,7 +25,7 @@ import type { Job } from "./schedules.js";
 
 const DEFAULT_ACK_MAX_CHARS = 300;
 /** Stands in for a person where a beat is aimed at a chat that is not an owner's. */
-const NOBODY = "heartbeat";
+export const NOBODY = "heartbeat";
 
 export interface Scheduling extends Parts {
   accounts: readonly Account[];

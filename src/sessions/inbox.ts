@@ -1,6 +1,6 @@
 import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../backend/backend.js";
 import type { Address } from "../channel/account.js";
-import type { InboundMessage } from "../channel/messages.js";
+import type { Conversation, InboundMessage } from "../channel/messages.js";
 import type { Overrides } from "../directives/settings.js";
 import type { Scheduled } from "../schedule/runs.js";
 import type { Cancellations } from "./session.js";
@@ -29,6 +29,12 @@ export interface Origin extends Cancellations {
   revisions: Readonly<Record<string, number>>;
   /** Set if a heartbeat or a job is asking, and not a message. */
   scheduled?: Scheduled;
+  unattended?: boolean;
+}
+
+/** A trusted group works in the workspace too, but is no direct chat. */
+export function isOwnersDirectChat(space: Origin["space"], { kind }: Conversation): boolean {
+  return space === null && kind === "direct";
 }
 
 export type InboxEntry = Work & Origin;

@@ -59,6 +59,11 @@ const settings: Record<string, SettingTexts> = {
   },
   model: { description: "Choose the model", noun: "model", valuesNoun: "models" },
   queue: { description: "Choose what a message does to a running turn", noun: "queue mode", valuesNoun: "modes" },
+  elevated: {
+    description: "Choose whether shell commands need your approval",
+    noun: "elevated mode",
+    valuesNoun: "modes",
+  },
 };
 
 const commands: Record<string, string> = {
@@ -68,6 +73,8 @@ const commands: Record<string, string> = {
   compact: "Summarize the older history",
   new: "Start a new conversation",
   stop: "Stop the current reply",
+  approve: "Let the waiting tool call run",
+  deny: "Refuse the waiting tool call",
   models: "List the models",
   whoami: "Show your id and role",
   help: "List the commands",
@@ -174,6 +181,18 @@ export const en = {
     truncated: "The answer stopped at the model's output limit. Ask me to go on.",
   },
 
+  approval: {
+    request: (tool: string, id: string) => `🔐 ${tool} needs your approval. Answer /approve ${id} or /deny ${id}`,
+    approve: "Approve",
+    deny: "Deny",
+    approved: "Approved.",
+    denied: "Denied.",
+    noneWaiting: "Nothing is waiting for approval.",
+    anotherWaiting: (id: string) => `That is not the request that is waiting. The waiting one is ${id}.`,
+    messageWaits: (id: string) =>
+      `I will answer that after request ${id} above. Send /approve or /deny for it, or /stop to drop both.`,
+  },
+
   attachment: {
     unnamed: "that attachment",
     too_large: (name: string) => `I cannot open ${name}, as it is over 20 MB.`,
@@ -201,6 +220,7 @@ export const en = {
     rejected: "The model's provider rejected that request. Try other words, or start over with /new.",
     refusal: "The model declined to answer that.",
     empty: "The model sent an empty answer. Please try again.",
+    approval_expired: "The request for approval expired, so I did not run it. Ask me again if you still want it.",
     step_limit: "I stopped because this took more steps than one reply is allowed. Ask me to go on.",
     time_limit: "I stopped because this took longer than one reply is allowed. Ask me to go on.",
     owner_only:

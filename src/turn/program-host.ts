@@ -5,7 +5,7 @@ import type { Model } from "../providers/provider.js";
 import type { ProgramHost, ProgramTool } from "../providers/runtimes/host.js";
 import { runtimeOf } from "../providers/runtimes/routing.js";
 import { toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
-import type { Origin } from "../sessions/inbox.js";
+import { isOwnersDirectChat, type Origin } from "../sessions/inbox.js";
 import { type ToolLabel, titleOf } from "../tools/toolbox.js";
 import { recordCall } from "../usage/usage.js";
 import type { Step } from "./fenced-session.js";
@@ -17,7 +17,7 @@ const SUMMARY_FIELDS = ["description", "command", "query", "pattern", "url", "fi
 
 /** A program brings its own shell, so it serves only an owner's direct chat: not even a trusted group. */
 export function mayServe(config: Config, model: Model, { space, replyTo }: Origin): boolean {
-  return (space === null && replyTo.conversation.kind === "direct") || runtimeOf(config, model.ref) === "embedded";
+  return isOwnersDirectChat(space, replyTo.conversation) || runtimeOf(config, model.ref) === "embedded";
 }
 
 /** An aside, such as writing a summary, is no part of the conversation, and gets a session that is used once. */

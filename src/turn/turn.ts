@@ -1,6 +1,7 @@
 import { loadImage } from "../attachments/files.js";
 import { prepareSurroundings, type Surroundings } from "../context/surroundings.js";
 import { reasoning } from "../directives/builtin.js";
+import { isElevated } from "../directives/elevation.js";
 import { Settings } from "../directives/settings.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
@@ -52,6 +53,7 @@ export class Turn {
         channelId,
         space,
         checklistOnly: scheduled?.beat?.lightContext,
+        isElevated: isElevated(settings, session.head, session.head.replyTo.conversation),
       }),
     );
     this.#candidates = [settings, ...fallbacks.map(({ ref }) => settings.with({ model: ref }))];
