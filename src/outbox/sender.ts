@@ -52,7 +52,7 @@ export class Sender {
     this.#log = log;
     this.#signal = signal;
     this.#maySend = maySend;
-    setMaxListeners(0, this.#finishing.signal);
+    setMaxListeners(Number.POSITIVE_INFINITY, this.#finishing.signal);
     signal.addEventListener("abort", () => this.#finishing.abort());
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
     this.#outage = new OutageLog(log, "sending");
