@@ -1,0 +1,115 @@
+import { toMessages } from "../context/history.js";
+import { think } from "../directives/builtin.js";
+import type { Reply } from "../outbox/outbox.js";
+import type { ToolCall } from "../providers/provider.js";
+import { toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
+import { withLinkedSignal } from "../runtime/abort.js";
+import { localTime } from "../runtime/time.js";
+import type { Entry } from "../sessions/transcript.js";
+import type { Delegate, Question } from "../tools/delegate.js";
+import { sessionsSpawn } from "../tools/sessions-spawn.js";
+import type { ToolContext } from "../tools/tool.js";
+import { limitResult, type PreparedCall, type Toolbox, type ToolResult } from "../tools/toolbox.js";
+import { askAside, sideTurn } from "./sub-agent-calls.js";
+import { bubbleStyle } from "./tool-step.js";
+import type { Turn } from "./turn.js";
+
+const ROLE =
+  "## Your role now\nYou are a sub-agent. The message comes from the assistant that started you, and nobody can " +
+  "answer questions. Do the task, then answer with a full report: that is all it will see of your work.";
+
+const ENDED = new Error("The tool call has ended.");
+
+type Rights = Omit<ToolContext, "delegate">;
+
+/**
+ * Runs a tool that may put a model to work. It does not return or reject before that work has wound up, so a call that
+ * /stop cut short is noted in time for the turn's last commit.
+ */
+export async function runDelegating(
+  turn: Turn,
+  run: PreparedCall["run"],
+  rights: Rights,
+  depth = 0,
+): Promise<ToolResult> {
+  const ended = new AbortController();
+  let latest: Promise<unknown> = Promise.resolve();
+
+  // One at a time, as a session takes one commit at a time.
+  const inOrder = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>) => {
+    const result = latest.then(() => withLinkedSignal([signal, ended.signal], work));
+    latest = result.catch(() => {});
+    return result;
+  };
+  const delegate: Delegate = {
+    spawn: (task, given) => inOrder(given, (signal) => runSubAgent(turn, task, { ...rights, signal }, depth + 1)),
+    ask: (question, given) => inOrder(given, (signal) => askOnce(turn, question, signal)),
+  };
+
+  try {
+    return await run({ ...rights, delegate });
+  } finally {
+    ended.abort(ENDED);
+    await latest;
+  }
+}
+
+async function askOnce(turn: Turn, { system, text, ...choice }: Question, signal: AbortSignal) {
+  const side = sideTurn(turn, choice, signal);
+  const { entry, ending } = await askAside(side, () => ({ system, tools: [], messages: [{ role: "user", text }] }));
+  return { text: entry.text, ending };
+}
+
+async function runSubAgent(turn: Turn, task: string, rights: Rights, depth: number): Promise<string> {
+  const { parts, session, surroundings } = turn;
+  const { maxSpawnDepth, maxPerTurn } = parts.config.agents.defaults.subagents;
+  const { subAgents = 0 } = turn.checkpoint;
+  if (depth > maxSpawnDepth) throw new Error("Sub-agents may go no deeper. Do this yourself.");
+  if (subAgents >= maxPerTurn) throw new Error(`One turn may start ${maxPerTurn} sub-agents. Do the rest yourself.`);
+  await session.commit({ progress: { turn: turn.amend({ subAgents: subAgents + 1 }) } });
+
+  const side = sideTurn(turn, {}, rights.signal);
+  const { agent, model } = side.settings.scope;
+  const system = `${surroundings.system}\n\n${ROLE}`;
+  const toolbox = surroundings.toolbox.without(
+    ({ name, elevated, needsApproval }) =>
+      Boolean(elevated || needsApproval) || (name === sessionsSpawn.name && depth >= maxSpawnDepth),
+  );
+  const note = `[${localTime(Date.now(), parts.timeZone)} local | ${model.ref} | thinking ${side.settings.get(think)}]`;
+  const entries: Entry[] = [{ type: "user", text: task, note, person: rights.person }];
+
+  for (let steps = 1; ; steps += 1) {
+    const { entry, ending } = await askAside(side, ({ provider }) => ({
+      system,
+      tools: toolbox.specs,
+      messages: toMessages(entries, provider),
+    }));
+    if (ending === "refusal") throw new Error("The sub-agent's model refused the task.");
+    if (ending === "length") return `${entry.text}\n[The report was cut off at the model's output limit.]`;
+    if (entry.toolCalls.length === 0) return entry.text || "[The sub-agent ended with no report.]";
+    if (steps >= agent.maxSteps) {
+      throw new Error(
+        `The sub-agent met its limit of ${steps} steps, and may have done part of the task. ${entry.text}`,
+      );
+    }
+
+    entries.push(entry);
+    for (const call of entry.toolCalls) entries.push(await runCall(turn, call, { toolbox, rights, depth }));
+  }
+}
+
+async function runCall(
+  turn: Turn,
+  call: ToolCall,
+  { toolbox, rights, depth }: { toolbox: Toolbox; rights: Rights; depth: number },
+): Promise<Entry> {
+  const prepared = toolbox.prepare(call);
+  const label = { ...prepared.label, emoji: `↳ ${prepared.label.emoji}` };
+  const show = async (send: Reply[]) => (send.length > 0 ? turn.session.commit({ send }) : undefined);
+
+  await show(toolStartBubbles(label, await bubbleStyle(turn)));
+  const result = await runDelegating(turn, prepared.run, rights, depth);
+  const text = limitResult(turn.parts.secrets.maskKnown(result.text), rights.maxResultChars);
+  await show(toolEndBubbles(label, { ...result, text }, await bubbleStyle(turn)));
+  return { type: "tool", callId: call.id, name: call.name, ...result, text };
+}
