@@ -1,0 +1,94 @@
+import { createRequire } from "node:module";
+import {
+  type CallToolResult,
+  Client,
+  type Tool as ListedTool,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { messageOf, NatterError, rootCause } from "../errors.js";
+import { clipLine } from "../markdown/clip.js";
+import { untilAborted } from "../runtime/abort.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../runtime/time.js";
+import type { ServerSettings } from "./settings.js";
+import { StdioTransport } from "./stdio.js";
+
+// Long enough for `npx` to fetch the server first.
+const CONNECT_LIMIT_MS = 2 * MINUTE_MS;
+const LIST_LIMIT_MS = 30 * SECOND_MS;
+const GOODBYE_MS = 500;
+const MAX_REASON_LENGTH = 400;
+
+const { version } = createRequire(import.meta.url)("natter/package.json");
+
+/** One connection to a server, from its handshake to its end. Only this file and its transport load the SDK. */
+export class Connection {
+  readonly closed: Promise<void>;
+  readonly #client: Client;
+  readonly #transport: StdioTransport | StreamableHTTPClientTransport;
+
+  static async open(
+    name: string,
+    settings: ServerSettings,
+    { signal, onToolsChanged }: { signal: AbortSignal; onToolsChanged?: () => void },
+  ): Promise<Connection> {
+    signal.throwIfAborted();
+    const connection = new Connection(settings, onToolsChanged);
+    const transport = connection.#transport;
+    try {
+      await untilAborted(signal, connection.#client.connect(transport, { signal, timeout: CONNECT_LIMIT_MS }));
+      return connection;
+    } catch (error) {
+      await transport.close();
+      const said = transport instanceof StdioTransport && transport.lastWords ? `: ${transport.lastWords}` : "";
+      const status = error instanceof SdkHttpError ? `HTTP ${error.status}: ` : "";
+      const reason = clipLine(status + messageOf(rootCause(error)) + said, MAX_REASON_LENGTH);
+      throw new NatterError(`Cannot connect to the MCP server ${name} (${reason}). Check mcp.servers.${name}.`, {
+        code: "mcp_unreachable",
+        retryable: true,
+      });
+    }
+  }
+
+  private constructor(settings: ServerSettings, onToolsChanged = () => {}) {
+    const { url, headers } = settings;
+    this.#transport = url
+      ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } })
+      : new StdioTransport(settings);
+    this.#client = new Client(
+      { name: "natter", version },
+      {
+        // Some stdio servers exit if they are asked for their versions before the handshake.
+        versionNegotiation: { mode: url ? "auto" : "legacy" },
+        listChanged: { tools: { autoRefresh: false, onChanged: onToolsChanged } },
+      },
+    );
+    this.closed = new Promise((resolve) => {
+      this.#client.onclose = resolve;
+    });
+  }
+
+  async listTools(): Promise<ListedTool[]> {
+    // The SDK would say this on standard output.
+    if (!this.#client.getServerCapabilities()?.tools) return [];
+    return (await this.#client.listTools(undefined, { timeout: LIST_LIMIT_MS, cacheMode: "refresh" })).tools;
+  }
+
+  /** The signal carries the time limit. When it aborts, the server is told. */
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    return this.#client.callTool({ name, arguments: input }, { signal, timeout: DAY_MS });
+  }
+
+  /** Whether a server that has restarted turned the call away unread. The protocol says 404, and many say 400. */
+  hasLostSession(error: unknown): boolean {
+    const hadSession = this.#transport instanceof StreamableHTTPClientTransport && this.#transport.sessionId;
+    return Boolean(hadSession) && error instanceof SdkHttpError && (error.status === 404 || error.status === 400);
+  }
+
+  async close(): Promise<void> {
+    if (this.#transport instanceof StreamableHTTPClientTransport) {
+      await waitAtMost(GOODBYE_MS, this.#transport.terminateSession());
+    }
+    await this.#transport.close();
+  }
+}

@@ -1,0 +1,115 @@
+import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
+import { messageOf, NatterError } from "../errors.js";
+import type { Logger } from "../logging/logger.js";
+import { OutageLog } from "../logging/outage.js";
+import { untilAborted } from "../runtime/abort.js";
+import { backoffMs, MINUTE_MS, pause, SECOND_MS } from "../runtime/time.js";
+import type { Connection } from "./connection.js";
+import type { ServerSettings } from "./settings.js";
+
+const BACKOFF = { firstMs: SECOND_MS, maxMs: MINUTE_MS };
+
+interface Listener {
+  log: Logger;
+  onTools(tools: ListedTool[]): void;
+}
+
+/** One configured server, kept connected from `start` to `stop`. */
+export class McpServer {
+  readonly #name: string;
+  readonly #settings: ServerSettings;
+  readonly #listener: Listener;
+  readonly #outage: OutageLog;
+  readonly #stopping = new AbortController();
+  /** The connection, or the attempt at one that is under way. */
+  #current: Promise<Connection> | undefined;
+
+  constructor(name: string, settings: ServerSettings, listener: Listener) {
+    this.#name = name;
+    this.#settings = settings;
+    this.#listener = listener;
+    this.#outage = new OutageLog(listener.log, `using the MCP server ${name}`);
+  }
+
+  /** Resolves once the first attempt has ended, well or badly. */
+  async start(): Promise<void> {
+    void this.#keepConnected();
+    await this.#connect().catch(() => {});
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await (await this.#current?.catch(() => undefined))?.close();
+  }
+
+  async call(tool: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    for (let attempts = 1; ; attempts += 1) {
+      // The reason is for the log: it may quote the server's command line or its own log.
+      const connection = await this.#connect().catch(() => {
+        throw new Error(`The MCP server ${this.#name} is not available now.`);
+      });
+      try {
+        return await connection.call(tool, input, signal);
+      } catch (error) {
+        if (attempts === 1 && connection.hasLostSession(error)) await connection.close();
+        else {
+          // This is how a server that has hung, or an HTTP one that has gone, comes to light.
+          this.#refresh(connection);
+          throw error;
+        }
+      }
+    }
+  }
+
+  async #keepConnected(): Promise<void> {
+    const { signal } = this.#stopping;
+    for (let failures = 1; !signal.aborted; failures += 1) {
+      try {
+        const { closed } = await this.#connect();
+        const sinceMs = Date.now();
+        await closed;
+        if (Date.now() - sinceMs > BACKOFF.maxMs) failures = 1;
+        throw this.#fault("has gone away");
+      } catch (error) {
+        if (!signal.aborted) this.#outage.failed(error);
+      }
+      await pause(backoffMs(failures, BACKOFF), signal);
+    }
+  }
+
+  /** A call does not wait out the pause between attempts: it makes one of its own. */
+  #connect(): Promise<Connection> {
+    const forget = () => {
+      this.#current = undefined;
+    };
+    if (!this.#current) {
+      this.#current = this.#open();
+      void this.#current.then(({ closed }) => closed.then(forget), forget);
+    }
+    return this.#current;
+  }
+
+  async #open(): Promise<Connection> {
+    const { Connection } = await import("./connection.js");
+    const { signal } = this.#stopping;
+    const onToolsChanged = () => void this.#current?.then((current) => this.#refresh(current)).catch(() => {});
+    const connection = await Connection.open(this.#name, this.#settings, { signal, onToolsChanged });
+
+    try {
+      this.#listener.onTools(await untilAborted(signal, connection.listTools()));
+    } catch (error) {
+      await connection.close();
+      throw this.#fault(`would not list its tools (${messageOf(error)})`);
+    }
+    this.#outage.recovered();
+    return connection;
+  }
+
+  #refresh(connection: Connection): void {
+    void connection.listTools().then(this.#listener.onTools, () => connection.close());
+  }
+
+  #fault(what: string): NatterError {
+    return new NatterError(`The MCP server ${this.#name} ${what}. Natter keeps trying.`, { code: "mcp_unreachable" });
+  }
+}

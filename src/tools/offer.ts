@@ -1,0 +1,27 @@
+import type { Agent } from "../config/agents.js";
+import { everyToolOf, serverOf } from "../mcp/names.js";
+import type { Setup } from "../parts.js";
+import type { Space } from "./space.js";
+import type { Tool } from "./tool.js";
+
+/** The tools of one conversation, in an order that does not depend on which server answered first. */
+export function offeredTools(
+  { config, registry }: Pick<Setup, "config" | "registry">,
+  agent: Agent,
+  space: Space,
+): Tool[] {
+  const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);
+  const filters = agent.tools ? [config.tools, agent.tools] : [config.tools];
+
+  return [...registry.tools, ...remote].filter(({ name, ownerOnly, optional }) => {
+    const server = serverOf(name);
+    const isIn = (list: readonly string[] = []) =>
+      list.includes(name) || (server !== undefined && list.includes(everyToolOf(server)));
+
+    return (
+      (space.isWorkspace || !ownerOnly) &&
+      (!optional || filters.some(({ allow, alsoAllow }) => isIn(allow) || isIn(alsoAllow))) &&
+      filters.every(({ allow, alsoAllow, deny }) => (!allow || isIn(allow) || isIn(alsoAllow)) && !isIn(deny))
+    );
+  });
+}
