@@ -1,0 +1,15 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { assembleBot } from "../bot.js";
+import { type Check, ok, warning } from "./check.js";
+
+/** The file has loaded by now. Putting a bot together, with no start, finds the faults that depend on its channels. */
+export const checkConfiguration: Check = ({ setup, channels }) => {
+  if (channels.length > 0) assembleBot(setup, { channels });
+
+  const envFile = resolve(".env");
+  const isExposed = ((statSync(envFile, { throwIfNoEntry: false })?.mode ?? 0) & 0o004) !== 0;
+  // Not for --fix: the bot may be reading it as another user, as in a container.
+  const exposed = warning(`Every user of this machine can read ${envFile}. Run: chmod o-r ${envFile}`);
+  return [ok("The settings are valid."), ...(isExposed ? [exposed] : [])];
+};

@@ -1,0 +1,37 @@
+import { didYouMean } from "../config/faults.js";
+import { messageOf, NatterError } from "../errors.js";
+import { everyToolOf, serverOf, toolName } from "../mcp/names.js";
+import { untilAborted } from "../runtime/abort.js";
+import { type Check, ok, problem } from "./check.js";
+
+/** Connects to each server and lists its tools. None of them is called. */
+export const checkMcp: Check = async ({ setup: { config }, signal }) => {
+  const filters = [config.tools, ...config.agents.list.flatMap(({ tools }) => tools ?? [])];
+  const named = new Set(
+    filters.flatMap(({ allow = [], alsoAllow = [], deny = [] }) => [allow, alsoAllow, deny].flat()),
+  );
+
+  const findings = Object.entries(config.mcp.servers).map(async ([server, settings]) => {
+    try {
+      const { Connection } = await import("../mcp/connection.js");
+      const connection = await Connection.open(server, settings, { signal });
+      const tools = await untilAborted(signal, connection.listTools()).finally(() => connection.close());
+      const names = tools.map(({ name }) => toolName(server, name));
+
+      // A start cannot catch these, as it does not wait for the server. A misspelt `deny` leaves the tool on.
+      const unknown = [...named].filter(
+        (name) => serverOf(name) === server && name !== everyToolOf(server) && !names.includes(name),
+      );
+      return [
+        ok(`${server} answers. Tools: ${names.length}.`),
+        ...unknown.map((name) =>
+          problem(`An allow or deny list names "${name}", which ${server} does not have.${didYouMean(name, names)}`),
+        ),
+      ];
+    } catch (error) {
+      const isExplained = error instanceof NatterError;
+      return [problem(isExplained ? error.message : `${server} would not list its tools (${messageOf(error)}).`)];
+    }
+  });
+  return (await Promise.all(findings)).flat();
+};
