@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { chmod, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
-import { readWorkspaceFiles } from "../context/workspace-files.js";
-import { Space } from "../tools/space.js";
+import { prepareSurroundings } from "../context/surroundings.js";
+import type { Space } from "../tools/space.js";
 import { type Check, type Finding, ok, problem, warning } from "./check.js";
 
 export const checkStateFolder: Check = ({ setup: { stateDir } }) => {
@@ -18,16 +18,14 @@ export const checkStateFolder: Check = ({ setup: { stateDir } }) => {
   ];
 };
 
-export const checkWorkspaces: Check = ({ setup: { agents, config, stateDir } }) => {
-  const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
-  const workspaces = new Set([...agents.byId.values()].map(({ workspace }) => workspace));
+export const checkWorkspaces: Check = ({ setup }) => {
+  const workspaces = new Map([...setup.agents.byId.values()].map((agent) => [agent.workspace, agent]));
 
-  return [...workspaces].flatMap((workspace) => {
+  return [...workspaces].flatMap(([workspace, agent]) => {
     const unusable = folderFault(workspace, "agents.defaults.workspace");
     if (unusable) return [unusable];
 
-    const space = new Space({ name: null, workspace, stateDir });
-    const files = readWorkspaceFiles(space, workspace, { perFileChars, totalChars });
+    const { space, files } = prepareSurroundings(setup, { agent, channelId: "terminal", space: null });
     return [
       ok(`${workspace} is writable. In the prompt: ${files.map(({ name }) => name).join(", ") || "no files"}.`),
       ...files.flatMap(({ name, rawChars, injectedChars }) => {
