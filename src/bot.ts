@@ -99,7 +99,9 @@ export function assembleBot(
     try {
       createWorkspaces(setup);
       if (role !== "worker") await adviseOperator(parts, accounts);
-      return { running: run(parts, accounts, role), store: parts.store, close };
+      const usesMcp = Object.keys(setup.config.mcp.servers).length > 0;
+      const mcp = usesMcp ? await (await import("./mcp/servers.js")).startMcpServers(parts, role) : undefined;
+      return { running: run(parts, accounts, role), store: parts.store, mcp, close };
     } catch (error) {
       await close();
       throw error;
@@ -109,6 +111,7 @@ export function assembleBot(
   async function shutDown(why: Awaited<Bot["stopped"]>, graceMs?: number) {
     const bot = await launched?.catch(() => undefined);
     await bot?.running.stop(graceMs);
+    await bot?.mcp?.stop();
     await bot?.close();
     onStopped(why);
   }

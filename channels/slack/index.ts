@@ -35,6 +35,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
       receiving.abort();
       await (await workspace()).typing.endAll();
     },
+    check: async () => (await workspace()).check(),
 
     send: async (message) => (await workspace()).client.send(message),
     download: async (attachment, signal) => (await workspace()).download(attachment, signal),

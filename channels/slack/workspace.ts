@@ -1,8 +1,8 @@
 import { webApi } from "@slack/bolt";
-import type { Attachment, ChannelContext, InboundMessage, MissedQuery } from "natter";
+import { type Attachment, type ChannelContext, type InboundMessage, type MissedQuery, NatterError } from "natter";
 import { Client } from "./client.js";
 import { download } from "./download.js";
-import { readingError } from "./errors.js";
+import { readingError, socketError } from "./errors.js";
 import { readMissed } from "./history.js";
 import { type Identity, MessageReader } from "./inbound.js";
 import type { SlackOptions } from "./options.js";
@@ -51,6 +51,19 @@ export class Workspace {
     context.log.info(
       `Slack's request URLs must lead to ${await context.serveWebhook(webhook(signingSecret, handle))}.`,
     );
+  }
+
+  async check(): Promise<string> {
+    const { appToken, apiRoot } = this.#options;
+    const { me, scopes } = await this.#identify();
+    if (appToken) {
+      // Slack sends events only to a socket that is open, and this one's address is never used.
+      const app = new webApi.WebClient(appToken, clientOptions(apiRoot));
+      await app.apps.connections.open().catch((error) => Promise.reject(socketError(error)));
+    }
+    const missing = scopes && describeMissingScopes(scopes);
+    if (missing) throw new NatterError(missing, { code: "missing_scope" });
+    return `@${me.name}`;
   }
 
   download(attachment: Attachment, signal: AbortSignal): Promise<Response> {

@@ -1,7 +1,7 @@
 import { Api, GrammyError } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter";
-import { sendingError } from "./errors.js";
+import { receivingError, sendingError } from "./errors.js";
 
 const PUBLIC_API_ROOT = "https://api.telegram.org";
 // Longer than a poll.
@@ -26,6 +26,11 @@ export class Client {
     this.api = new Api(botToken, { apiRoot, timeoutSeconds: REQUEST_TIMEOUT_SECONDS });
     this.#filesUrl = `${apiRoot}/file/bot${botToken}`;
     this.#linkPreview = linkPreview;
+  }
+
+  async check(signal: AbortSignal): Promise<string> {
+    const me = await this.api.getMe(forGrammy(signal)).catch((error) => Promise.reject(receivingError(error)));
+    return `@${me.username}`;
   }
 
   async send(message: OutboundMessage): Promise<{ messageId: string }> {

@@ -36,6 +36,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
       await startReceiving(api, context, { webhookUrl, webhookSecret, signal });
     },
     stop: () => receiving.abort(),
+    check: async (signal) => (await client()).check(signal),
 
     send: async (message) => (await client()).send(message),
     download: async (attachment, signal) => (await client()).download(attachment, signal),

@@ -80,6 +80,8 @@ export interface Channel {
   send(message: OutboundMessage): Promise<{ messageId?: string } | undefined> | undefined;
   stop?(): Promise<void> | void;
 
+  /** For `natter doctor`: tries the credentials and resolves with the bot's name. It must not disturb a running bot. */
+  check?(signal: AbortSignal): Promise<string>;
   /** Fetches an attachment. A worker may call this without `start`. Natter limits how much of the body it reads. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;
   /** For a platform that does not redeliver: what was said in a known conversation meanwhile, oldest first. */

@@ -89,6 +89,10 @@ command(heartbeat, "run", "have the running bot beat now")
   .option("--agent <id>", "only this agent")
   .action(async (flags) => (await import("./heartbeat.js")).run(flags));
 
+command(natter, "doctor", "check the settings, keys, channels, workspace and store, and say what to do")
+  .option("--fix", "also make the repairs that are safe")
+  .action(async (flags) => (await import("./doctor.js")).doctor(flags));
+
 command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
   (await import("./undelivered.js")).undelivered(flags),
 );

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mcpSection } from "../mcp/settings.js";
 import { cliBackends } from "../providers/runtimes/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
@@ -10,7 +11,8 @@ const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
 
 const modelChoice = z.union([text, z.strictObject({ primary: text, fallbacks: z.array(text).optional() })]);
 
-const toolFilter = z.strictObject({ allow: z.array(text).optional(), deny: z.array(text).optional() });
+const toolNames = z.array(text).optional();
+const toolFilter = z.strictObject({ allow: toolNames, alsoAllow: toolNames, deny: toolNames });
 
 /** What `agents.defaults` sets for all, and an entry of `agents.list` for one. */
 const agentSettings = {
@@ -71,6 +73,7 @@ export const configSchema = z.strictObject({
       cliBackends,
       userTimezone: timeZone.optional(),
       maxConcurrent: count.default(256),
+      subagents: section({ maxSpawnDepth: count.max(5).default(1), maxPerTurn: count.default(8) }),
       imageMaxDimensionPx: count.default(1200),
       bootstrapMaxChars: count.default(20_000),
       bootstrapTotalMaxChars: count.default(60_000),
@@ -98,6 +101,8 @@ export const configSchema = z.strictObject({
       audio: z.strictObject({ baseUrl: httpUrl, apiKey: credential.optional(), model: text }).optional(),
     }),
   }),
+
+  mcp: mcpSection,
 
   // Both names mean one session per sender on each channel account. No scope mixes two people's chats.
   session: section({ dmScope: choice(["per-channel-peer", "per-account-channel-peer"]).default("per-channel-peer") }),

@@ -1,4 +1,5 @@
 import type { Channel } from "../channel/channel.js";
+import { mcpSecrets } from "../mcp/settings.js";
 import type { Setup } from "../parts.js";
 import { programSecrets } from "../providers/runtimes/settings.js";
 
@@ -15,6 +16,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     ...channels.flatMap(({ secrets = [] }) => secrets),
     config.tools.media.audio?.apiKey,
     ...programSecrets(config),
+    ...mcpSecrets(config.mcp.servers),
     config.gateway.auth.token,
     redisPassword,
   ];

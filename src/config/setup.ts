@@ -1,6 +1,7 @@
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
 import { NatterError } from "../errors.js";
+import { isOfServer, nameFaults } from "../mcp/names.js";
 import type { Setup } from "../parts.js";
 import { DEMO_MODEL, demoProvider, demoTrace } from "../plugins/demo.js";
 import type { Plugin, PluginApi } from "../plugins/plugin.js";
@@ -10,8 +11,10 @@ import { VENDORS } from "../providers/profiles/vendors.js";
 import { runtimesPlugin } from "../providers/runtimes/index.js";
 import { runtimeFaults } from "../providers/runtimes/routing.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
+import { llmTask } from "../tools/llm-task.js";
 import { read } from "../tools/read.js";
 import { schedule } from "../tools/schedule.js";
+import { sessionsSpawn } from "../tools/sessions-spawn.js";
 import { agentFaults, resolveAgents } from "./agents.js";
 import { type Checked, check, checked } from "./check.js";
 import type { Env } from "./environment.js";
@@ -27,6 +30,8 @@ const builtins: Plugin = {
     for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
     api.addTool(read);
     api.addTool(schedule);
+    api.addTool(sessionsSpawn);
+    api.addTool(llmTask);
   },
 };
 
@@ -85,7 +90,7 @@ function pluginRuntime(models: () => Models | undefined): PluginApi["runtime"] {
   };
 }
 
-function registryFaults({ messages, tools, agents }: Config, registry: Registry): ConfigFault[] {
+function registryFaults({ messages, tools, agents, mcp }: Config, registry: Registry): ConfigFault[] {
   const among = (names: string[], what: string) => (name: string, path: PropertyKey[]) => {
     const hint = didYouMean(name, names) || ` Use one of ${names.join(", ")}.`;
     return names.includes(name) ? [] : [{ path, message: `there is no ${what} "${name}".${hint}` }];
@@ -102,9 +107,10 @@ function registryFaults({ messages, tools, agents }: Config, registry: Registry)
 
   return [
     ...locale(messages.locale.toLowerCase(), ["messages", "locale"]),
+    ...nameFaults(mcp, registry.tools),
     ...filters.flatMap(({ filter = {}, path }) =>
-      (["allow", "deny"] as const).flatMap((list) =>
-        (filter[list] ?? []).flatMap((name, i) => tool(name, [...path, list, i])),
+      (["allow", "alsoAllow", "deny"] as const).flatMap((list) =>
+        (filter[list] ?? []).flatMap((name, i) => (isOfServer(name, mcp) ? [] : tool(name, [...path, list, i]))),
       ),
     ),
   ];

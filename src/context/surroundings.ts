@@ -1,8 +1,8 @@
 import type { Agent } from "../config/agents.js";
 import type { Setup } from "../parts.js";
 import { SILENCE } from "../reply/control-tokens.js";
+import { offeredTools } from "../tools/offer.js";
 import { Space } from "../tools/space.js";
-import type { Tool } from "../tools/tool.js";
 import { Toolbox } from "../tools/toolbox.js";
 import { readWorkspaceFiles, type WorkspaceFile } from "./workspace-files.js";
 
@@ -31,12 +31,6 @@ export function prepareSurroundings(
   const space = new Space({ name, workspace: agent.workspace, stateDir });
   const files = readWorkspaceFiles(space, agent.workspace, { perFileChars, totalChars, checklistOnly });
 
-  const isOffered = (tool: Tool) =>
-    (space.isWorkspace || !tool.ownerOnly) &&
-    [config.tools, agent.tools].every(
-      (filter) => (filter?.allow?.includes(tool.name) ?? true) && !filter?.deny?.includes(tool.name),
-    );
-
   const system = [
     `You are ${agent.name}, an assistant in a ${channelId} chat. Write Markdown, at a length that suits a chat.`,
     "Each user message opens with a line in square brackets that the system added: the time, your model and thinking " +
@@ -47,5 +41,5 @@ export function prepareSurroundings(
     ...files.map((file) => `## ${file.name}\n${file.text}`),
   ].join("\n\n");
 
-  return { system, files, space, toolbox: new Toolbox(registry.tools.filter(isOffered)) };
+  return { system, files, space, toolbox: new Toolbox(offeredTools({ config, registry }, agent, space)) };
 }

@@ -12,6 +12,8 @@ export class Registry {
   readonly commands: readonly Command[];
   readonly directives: Directive[] = [];
   readonly tools: Tool[] = [];
+  /** By MCP server. These can change while the bot runs. */
+  readonly remoteTools = new Map<string, Tool[]>();
   readonly providers: Provider[] = [];
   readonly beforeTurn: { plugin: string; hook: BeforeTurn }[] = [];
   readonly catalog = new Catalog();

@@ -24,6 +24,8 @@ export interface Checkpoint {
   /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
   runningProgram?: boolean;
   trace?: string[];
+  /** How many sub-agents it has started. */
+  subAgents?: number;
 }
 
 export interface LastReply {

@@ -1,5 +1,7 @@
 import type { z } from "zod";
+import type { Image } from "../providers/provider.js";
 import type { Jobs } from "../schedule/jobs.js";
+import type { Delegate } from "./delegate.js";
 import type { Space } from "./space.js";
 
 export interface ToolContext {
@@ -7,12 +9,27 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Who sent the message, as `telegram:123`. */
   person: string;
+  /** Puts a model to work, at the turn's expense. */
+  delegate: Delegate;
   /** The files that this conversation may reach. */
   space: Space;
   /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
   jobs: Jobs;
   /** A longer result is cut short. */
   maxResultChars: number;
+  /** Scales an image and stores it, for a `WithImages` result. Throws if the model takes no images. */
+  storeImage(bytes: Uint8Array): Promise<Image>;
+}
+
+/** A result that has images for the model to look at. */
+export class WithImages {
+  readonly text: string;
+  readonly images: Image[];
+
+  constructor(text: string, images: Image[]) {
+    this.text = text;
+    this.images = images;
+  }
 }
 
 export interface Tool<Input = unknown> {
@@ -21,6 +38,10 @@ export interface Tool<Input = unknown> {
   /** Tells the model when to use it. */
   description: string;
   input: z.ZodType<Input>;
+  /** A JSON Schema to show the model, in place of the one that `input` gives. */
+  parameters?: Record<string, unknown>;
+  /** Off until an `allow` or `alsoAllow` list names it. */
+  optional?: boolean;
   /** Starts the tool's bubble. */
   emoji?: string;
   /** A short label for people, such as "look up order A7". */
@@ -33,6 +54,10 @@ export interface Tool<Input = unknown> {
   repeatable?: boolean;
   /** Offered only in an owner's direct chat and in trusted groups. */
   ownerOnly?: boolean;
+  /** Offered only in an owner's direct chat, and governed by `/elevated`: `off` removes it, and `full` never asks. */
+  elevated?: boolean;
+  /** Whether this call must wait for the owner's approval. Where no owner can be asked, it is refused. */
+  needsApproval?(input: Input): boolean;
   /** Defaults to two minutes. */
   timeoutMs?: number;
 }

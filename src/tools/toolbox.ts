@@ -2,10 +2,10 @@ import { z } from "zod";
 import { didYouMean } from "../config/faults.js";
 import { messageOf } from "../errors.js";
 import { clipLine, head } from "../markdown/clip.js";
-import type { ToolCall, ToolSpec } from "../providers/provider.js";
+import type { Image, ToolCall, ToolSpec } from "../providers/provider.js";
 import { untilAborted, withTimeLimit } from "../runtime/abort.js";
 import { MINUTE_MS, SECOND_MS } from "../runtime/time.js";
-import type { Tool, ToolContext } from "./tool.js";
+import { type Tool, type ToolContext, WithImages } from "./tool.js";
 
 const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
 
@@ -19,6 +19,7 @@ export interface ToolLabel {
 export interface ToolResult {
   text: string;
   failed: boolean;
+  images?: Image[];
 }
 
 export interface PreparedCall {
@@ -36,6 +37,10 @@ export class Toolbox {
   constructor(tools: readonly Tool[]) {
     this.#tools = tools;
     this.specs = tools.map(specOf);
+  }
+
+  without(isLeftOut: (tool: Tool) => boolean): Toolbox {
+    return new Toolbox(this.#tools.filter((tool) => !isLeftOut(tool)));
   }
 
   prepare(call: ToolCall): PreparedCall {
@@ -74,6 +79,7 @@ async function runTool(tool: Tool, input: unknown, context: ToolContext): Promis
     const output = await withTimeLimit({ limitMs, parent: context.signal, reason }, (signal) =>
       untilAborted(signal, tool.run(input, { ...context, signal })),
     );
+    if (output instanceof WithImages) return { text: output.text, images: output.images, failed: false };
     return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? ""), failed: false };
   } catch (error) {
     context.signal.throwIfAborted();
@@ -99,7 +105,7 @@ export function specOf(tool: Tool): ToolSpec {
   let spec = specs.get(tool);
   if (!spec) {
     const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
-    spec = { name: tool.name, description: tool.description, parameters };
+    spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
     specs.set(tool, spec);
   }
   return spec;

@@ -1,9 +1,11 @@
+import { saveImage } from "../attachments/files.js";
 import { verbose } from "../directives/builtin.js";
 import type { ToolCall } from "../providers/provider.js";
 import { type BubbleStyle, toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
 import { jobsOf } from "../schedule/jobs.js";
 import { loadSession } from "../sessions/session.js";
 import { limitResult, resultLimit, type ToolResult } from "../tools/toolbox.js";
+import { runDelegating } from "./sub-agent.js";
 import type { Turn } from "./turn.js";
 
 const OUTCOME_UNKNOWN: ToolResult = {
@@ -34,12 +36,18 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<void> {
   }
 
   const jobs = jobsOf(parts, session.head);
-  const context = { signal, maxResultChars, jobs, person: session.head.person, space: surroundings.space };
-  const result = wasRunning && !repeatable ? OUTCOME_UNKNOWN : await run(context);
+  const storeImage = async (original: Uint8Array) => {
+    if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
+    const { scaleImage } = await import("../attachments/image.js");
+    const { bytes, mediaType } = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
+    return saveImage(parts.stateDir, bytes, mediaType);
+  };
+  const context = { signal, maxResultChars, jobs, storeImage, person: session.head.person, space: surroundings.space };
+  const result = wasRunning && !repeatable ? OUTCOME_UNKNOWN : await runDelegating(turn, run, context);
   const text = limitResult(parts.secrets.maskKnown(result.text), maxResultChars);
 
   await session.commit({
-    append: [{ type: "tool", callId: call.id, name: call.name, text, failed: result.failed }],
+    append: [{ type: "tool", callId: call.id, name: call.name, text, failed: result.failed, images: result.images }],
     send: toolEndBubbles(label, { ...result, text }, await bubbleStyle(turn)),
     progress: { turn: turn.advance() },
   });

@@ -26,7 +26,7 @@ const clientFor = oncePerKey((endpoint, apiKey) => {
   });
 });
 
-function headersFor({ headers }: Endpoint, apiKey: string | undefined): Record<string, string> {
+export function headersFor({ headers }: Pick<Endpoint, "headers">, apiKey: string | undefined): Record<string, string> {
   const isToken = apiKey?.startsWith("sk-ant-oat");
   const betas = [headers["anthropic-beta"], isToken && OAUTH_BETA].filter(Boolean).join(",");
   return {

@@ -5,8 +5,8 @@ import type { Message, ModelRequest } from "../provider.js";
 import { maxTokensOf, temperatureOf } from "./params.js";
 
 const DELEGATE =
-  "For this turn, split the work wherever its parts are independent. If you have a tool that starts sub-agents, give " +
-  "those parts to them to do side by side, then check their results and combine them yourself.";
+  "For this turn, split the work wherever its parts are independent. Give those parts to sub-agents with " +
+  "sessions_spawn, then check their results and combine them yourself.";
 
 export function responsesRequestBody(request: ModelRequest, { getsSummaries }: { getsSummaries: boolean }) {
   const { model, params, system, messages, tools, thinking } = request;
@@ -15,7 +15,7 @@ export function responsesRequestBody(request: ModelRequest, { getsSummaries }: {
 
   const input = messages.map((message) => toItems(message, request));
   // After the turn's own message and not in the instructions, so that the cache of all before it holds.
-  if (thinking === "ultra") {
+  if (thinking === "ultra" && tools.some(({ name }) => name === "sessions_spawn")) {
     input[messages.findLastIndex(({ role }) => role === "user")]?.push({ role: "developer", content: DELEGATE });
   }
 
