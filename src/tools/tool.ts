@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Image } from "../providers/provider.js";
 import type { Jobs } from "../schedule/jobs.js";
+import type { Delegate } from "./delegate.js";
 import type { Space } from "./space.js";
 
 export interface ToolContext {
@@ -8,6 +9,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Who sent the message, as `telegram:123`. */
   person: string;
+  /** Puts a model to work, at the turn's expense. */
+  delegate: Delegate;
   /** The files that this conversation may reach. */
   space: Space;
   /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
@@ -35,6 +38,10 @@ export interface Tool<Input = unknown> {
   /** Tells the model when to use it. */
   description: string;
   input: z.ZodType<Input>;
+  /** A JSON Schema to show the model, in place of the one that `input` gives. */
+  parameters?: Record<string, unknown>;
+  /** Off until an `allow` or `alsoAllow` list names it. */
+  optional?: boolean;
   /** Starts the tool's bubble. */
   emoji?: string;
   /** A short label for people, such as "look up order A7". */

@@ -46,6 +46,10 @@ export class Toolbox {
     this.specs = tools.map(specOf);
   }
 
+  without(isLeftOut: (tool: Tool) => boolean): Toolbox {
+    return new Toolbox(this.#tools.filter((tool) => !isLeftOut(tool)));
+  }
+
   prepare(call: ToolCall): PreparedCall {
     const tool = this.#tools.find(({ name }) => name === call.name);
     const label = { emoji: tool?.emoji ?? "🔧", title: titleOf(call.name), summary: "", raw: call.arguments };
@@ -118,7 +122,7 @@ export function specOf(tool: Tool): ToolSpec {
   let spec = specs.get(tool);
   if (!spec) {
     const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
-    spec = { name: tool.name, description: tool.description, parameters };
+    spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
     specs.set(tool, spec);
   }
   return spec;

@@ -8,6 +8,7 @@ import { loadSession } from "../sessions/session.js";
 import type { ToolContext } from "../tools/tool.js";
 import { limitResult, resultLimit, type ToolResult } from "../tools/toolbox.js";
 import { latestValue, park, permissionFor } from "./permission.js";
+import { runDelegating } from "./sub-agent.js";
 import type { Turn } from "./turn.js";
 
 const OUTCOME_UNKNOWN: ToolResult = {
@@ -67,13 +68,15 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   }
 
   const context = toolContext(turn);
-  const result = isLost ? OUTCOME_UNKNOWN : await run(context, { isApproved: permission === "approved" });
+  const result = isLost
+    ? OUTCOME_UNKNOWN
+    : await runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
   const shown = { ...result, text: limitResult(parts.secrets.maskKnown(result.text), context.maxResultChars) };
   await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
   return "done";
 }
 
-export function toolContext({ parts, session, settings, signal, surroundings }: Turn): ToolContext {
+export function toolContext({ parts, session, settings, signal, surroundings }: Turn): Omit<ToolContext, "delegate"> {
   const { agent, model } = settings.scope;
   return {
     signal,
