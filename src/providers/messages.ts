@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { withNewestImages } from "./images.js";
 import type { AssistantMessage, Image, Message, Model, ModelRequest } from "./provider.js";
 
 const NOT_SEEN = "[An image was here, but this model cannot see images.]";
@@ -11,12 +12,12 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 
 export type InputMessage = Exclude<Message, AssistantMessage>;
 
-/** Takes from a history what this model would refuse: images if it is blind, and other models' signatures and ids. */
+/** Takes from a history what this model would refuse: images it cannot see or hold, and other models' signatures and ids. */
 export function fitMessages(messages: readonly Message[], model: Model): Message[] {
   const seesImages = model.input?.includes("image");
   let renamed: AssistantMessage["toolCalls"] = [];
 
-  return messages.map((message, position) => {
+  return (seesImages ? withNewestImages(messages) : messages).map((message, position) => {
     if (message.role === "assistant") {
       const fitted = message.model === model.ref ? message : disowned(message, position, model);
       renamed = fitted === message ? [] : [...fitted.toolCalls];

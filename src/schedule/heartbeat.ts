@@ -1,6 +1,6 @@
 import type { Heartbeat } from "../config/heartbeats.js";
-import type { ModelParams } from "../providers/provider.js";
-import { HOUR_MS, localTime, MINUTE_MS } from "../runtime/time.js";
+import { CACHE_LIFE_MS, type Retention } from "../providers/profiles/cache.js";
+import { localTime } from "../runtime/time.js";
 import type { Scheduled } from "./runs.js";
 import { readDuration, type Timing } from "./timing.js";
 
@@ -11,7 +11,6 @@ export const DEFAULT_PROMPT =
   "Do not infer or repeat old tasks from prior chats. If nothing needs attention, reply HEARTBEAT_OK.";
 
 const DEFAULT_EVERY = "30m";
-const CACHE_LIFE_MS = { none: 0, short: 5 * MINUTE_MS, long: HOUR_MS };
 
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 const SAYS_NOTHING = /^(?:#+(?:\s.*)?|(?:[-*+]|\d+[.)])\s*(?:\[[ xX]?\])?|[-*_]{3,}|```\w*|)$/;
@@ -38,12 +37,13 @@ export interface CacheFacts {
   /** Whether the beat's request starts as the session's own do: the same model and the same files. */
   sharesPrefix: boolean;
   intervalMs: number | undefined;
-  retention: ModelParams["cacheRetention"];
+  /** What the model really gives, which may be less than was asked for. */
+  retention: Retention;
 }
 
 /** The whole history is cheap only while the provider still has it cached from the beat before. */
 export function chooseHistory(facts: CacheFacts): Scheduled["history"] {
-  const { isIsolated, sharesPrefix, intervalMs = Number.POSITIVE_INFINITY, retention = "short" } = facts;
+  const { isIsolated, sharesPrefix, intervalMs = Number.POSITIVE_INFINITY, retention } = facts;
   if (isIsolated) return "none";
   return sharesPrefix && intervalMs < CACHE_LIFE_MS[retention] ? "whole" : "tail";
 }

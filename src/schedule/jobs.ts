@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import { keyOf } from "../backend/backend.js";
 import { timeZone as timeZoneName } from "../config/values.js";
 import { NatterError } from "../errors.js";
@@ -48,15 +47,16 @@ export interface Jobs {
 }
 
 type Needs = Pick<Parts, "store" | "config" | "timeZone">;
-type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale">;
+type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale" | "isNamedByOperator">;
 
 export function jobsOf(parts: Needs, origin: Origin): Jobs {
   const { store } = parts;
 
-  // Others read along in a group, so there a person sees only what they set up in it.
+  // Others read along in a group, so there a person sees only what they set up in it, in any of its threads.
+  const { account, conversation } = origin.replyTo;
   const isVisible = ({ task }: Schedule) =>
-    origin.replyTo.conversation.kind === "direct" ||
-    (task.kind === "job" && isDeepStrictEqual(task.replyTo, origin.replyTo));
+    conversation.kind === "direct" ||
+    (task.kind === "job" && task.replyTo.account === account && task.replyTo.conversation.id === conversation.id);
   const visible = async () => (await loadSchedules(store, await jobIdsOf(store, origin.person))).filter(isVisible);
 
   return {
@@ -76,8 +76,9 @@ export function jobsOf(parts: Needs, origin: Origin): Jobs {
 export async function addJob(
   { store, config, timeZone: usualZone }: Needs,
   request: JobRequest,
-  { creator: { person, senderName, replyTo, locale }, isOwner }: { creator: Creator; isOwner: boolean },
+  { creator, isOwner }: { creator: Creator; isOwner: boolean },
 ): Promise<JobSummary> {
+  const { person, senderName, replyTo, locale, isNamedByOperator } = creator;
   const { maxJobs, minInterval } = isOwner ? config.schedules.owners : config.schedules;
   const prompt = request.prompt.trim();
   const timeZone = request.timeZone?.trim() || usualZone;
@@ -93,7 +94,7 @@ export async function addJob(
     refuse(`Runs must be at least ${formatDuration(minGapMs)} apart, not ${formatDuration(gapMs)}.`);
   const dueAtMs = nextDueMs(timing, nowMs) ?? refuse("That job would never run: its time must lie in the future.");
 
-  const task = { kind: "job", prompt, person, senderName, replyTo, locale, timeZone } as const;
+  const task = { kind: "job", prompt, person, senderName, replyTo, locale, timeZone, isNamedByOperator } as const;
   // Guarded by the latest addition, so that two chats cannot both take a person's last place.
   const record = keyOf("latest-job", person);
   for (;;) {

@@ -2,7 +2,7 @@ import type { Change, Store } from "../backend/backend.js";
 import type { Address } from "../channel/account.js";
 import type { Sender } from "../channel/messages.js";
 import type { Request } from "../commands/command.js";
-import type { Origin } from "../sessions/inbox.js";
+import { isOwnersDirectChat, type Origin } from "../sessions/inbox.js";
 
 /** Someone, and a chat in which to reach them. */
 export interface Contact {
@@ -14,11 +14,11 @@ export interface Contact {
 const OWNER_CHATS = "owner-chats";
 
 /** A heartbeat answers no message, so the way to each owner is kept from their latest one. */
-export function noteOwnerChat(
-  { rights, message }: Request,
-  { person, replyTo, locale, acceptedAtMs }: Origin,
-): Change[] {
-  if (!rights.isOwner || replyTo.conversation.kind !== "direct") return [];
+export function noteOwnerChat({ message }: Request, origin: Origin): Change[] {
+  if (!isOwnersDirectChat(origin)) return [];
+  const { person, locale, acceptedAtMs } = origin;
+  // The chat itself, as an alert in an old thread would go unseen.
+  const replyTo = { ...origin.replyTo, conversation: { ...origin.replyTo.conversation, threadId: undefined } };
   const noted = JSON.stringify({ sender: message.sender, replyTo, locale, atMs: acceptedAtMs });
   return [{ op: "set", record: OWNER_CHATS, fields: { [`${replyTo.account} ${person}`]: noted } }];
 }

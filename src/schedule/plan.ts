@@ -7,7 +7,9 @@ import { parseDirectives } from "../directives/parse.js";
 import { Settings } from "../directives/settings.js";
 import { routeMessage, spaceName } from "../intake/routing.js";
 import type { Parts, Setup } from "../parts.js";
-import type { MessageEntry } from "../sessions/inbox.js";
+import { paramsFor } from "../providers/model-params.js";
+import { retentionOf } from "../providers/profiles/cache.js";
+import { isOwnersDirectChat, type MessageEntry } from "../sessions/inbox.js";
 import { loadSession, type Session } from "../sessions/session.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall } from "./heartbeat.js";
 import {
@@ -42,11 +44,11 @@ export type Plan =
   { kind: "run"; session: string; entry: MessageEntry; waitsIfBusy: boolean } | { kind: "skip"; reason: SkipReason };
 
 export async function planJob(parts: Scheduling, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
-  const { person, replyTo, locale } = job;
+  const { person, replyTo, locale, isNamedByOperator } = job;
   // Where the channel itself vouches for an owner, as the terminal does, only their messages show it.
   const vouched = (await knownChats({ ...parts, accounts: [account] })).find((chat) => chat.person === person);
   const sender = { id: senderIdOf(account, person), name: job.senderName, isOwner: vouched?.sender.isOwner };
-  const recipient = { account, person, sender, replyTo, locale };
+  const recipient = { account, person, sender, replyTo, locale, isNamedByOperator };
   const rights = await rightsOf(parts, recipient);
   if (!rights) return { kind: "skip", reason: "no_access" };
 
@@ -60,6 +62,7 @@ export async function planJob(parts: Scheduling, job: Job, account: Account, occ
   const { tick, intervalMs } = occasion;
   const entry = entryFor(recipient, session, settings, {
     text: text ?? job.prompt,
+    isOwner: rights.isOwner,
     space: rights.inWorkspace ? null : spaceName(peerKey),
     scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
   });
@@ -77,8 +80,8 @@ export async function planBeat(
 
   const recipient = await findTarget(parts, heartbeat);
   if (!recipient) return { kind: "skip", reason: "no_target" };
-  const isDirect = recipient.replyTo.conversation.kind === "direct";
-  const isOwners = isDirect && (await rightsOf(parts, recipient))?.isOwner === true;
+  const { isOwner = false } = (await rightsOf(parts, recipient)) ?? {};
+  const isOwners = isOwnersDirectChat({ isOwner, replyTo: recipient.replyTo });
 
   // The agent that beats has its own session with them, whichever agent their messages are bound to.
   const unbound = { config: { ...parts.config, bindings: [] }, agents: { ...parts.agents, default: agent } };
@@ -92,7 +95,7 @@ export async function planBeat(
 
   // What the workspace files say about the owner is not for other people, unless the operator says that it is.
   const lightContext = heartbeat.lightContext ?? !isOwners;
-  const retention = agent.params.cacheRetention ?? settings.scope.model.params.cacheRetention;
+  const retention = retentionOf({ model: settings.scope.model, params: paramsFor(settings.scope) });
   const history = chooseHistory({
     isIsolated: heartbeat.isolatedSession === true || !isOwners,
     sharesPrefix: !lightContext && settings.scope.model === own.scope.model,
@@ -114,6 +117,7 @@ export async function planBeat(
   };
   const entry = entryFor(isOwners ? recipient : { ...recipient, person: NOBODY }, session, settings, {
     text,
+    isOwner: isOwners,
     space: null,
     scheduled: { ...tick, intervalMs, history, beat, tell: owner && { to: owner.replyTo, locale: owner.locale } },
   });
@@ -153,7 +157,7 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "space" | "scheduled">,
+  work: Pick<MessageEntry, "text" | "isOwner" | "space" | "scheduled">,
 ): MessageEntry {
   return {
     kind: "message",

@@ -12,6 +12,8 @@ export type Directory = Pick<Parts, "store" | "config" | "registry"> & { account
 export interface Recipient extends Contact {
   account: Account;
   person: string;
+  /** Whether the chat is a group that the operator gave by its id. */
+  isNamedByOperator?: boolean;
 }
 
 /** Routing and access judge a scheduled run as they would a message from that person in that chat. */
@@ -21,11 +23,16 @@ export function asMessage({ sender, replyTo }: Contact): InboundMessage {
 
 /** As they are now. `undefined` if the person would not be answered in that chat. */
 export async function rightsOf({ store, config }: Directory, recipient: Recipient): Promise<Rights | undefined> {
-  const { account, person } = recipient;
-  const pairing = await loadPairing(store, person);
+  const account = recipient.isNamedByOperator ? admittingAnyGroup(recipient.account) : recipient.account;
+  const pairing = await loadPairing(store, recipient.person);
   const message = asMessage(recipient);
   const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: true });
   return admission.kind === "admit" ? admission : undefined;
+}
+
+/** A list may admit a group by its server, which the group's id does not show. So the operator's word is taken. */
+function admittingAnyGroup(account: Account): Account {
+  return account.groupPolicy === "allowlist" && account.groups.size > 0 ? { ...account, groupPolicy: "open" } : account;
 }
 
 /** The direct chat of the first owner who can be reached, or with `last`, of the one who wrote last. */

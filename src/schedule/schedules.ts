@@ -10,6 +10,8 @@ export interface Job {
   person: string;
   senderName?: string;
   replyTo: Address;
+  /** Whether that is a group that the operator gave by its id. */
+  isNamedByOperator?: boolean;
   locale: string;
   /** The zone in which the person named its time. */
   timeZone: string;

@@ -3,7 +3,7 @@ import type { Address } from "../channel/account.js";
 import type { InboundMessage } from "../channel/messages.js";
 import type { Overrides } from "../directives/settings.js";
 import type { Scheduled } from "../schedule/runs.js";
-import type { Cancellations } from "./session.js";
+import type { Cancellations, Session } from "./session.js";
 
 export type Work =
   | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
@@ -21,6 +21,8 @@ export interface Origin extends Cancellations {
   /** As `telegram:123`. */
   person: string;
   senderName?: string;
+  /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
+  isOwner: boolean;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
   locale: string;
@@ -34,6 +36,11 @@ export interface Origin extends Cancellations {
 export type InboxEntry = Work & Origin;
 
 export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
+
+/** Only there may a turn have a shell. `space` cannot tell: trusted groups and all heartbeats use the workspace too. */
+export function isOwnersDirectChat({ isOwner, replyTo }: Pick<Origin, "isOwner" | "replyTo">): boolean {
+  return isOwner && replyTo.conversation.kind === "direct";
+}
 
 const logOf = (session: string) => keyOf("inbox", session);
 const pendingOn = (account: string) => keyOf("pending", account);
@@ -62,6 +69,20 @@ export function removeFromInbox(session: string, account: string, count: number)
     { op: "shift", log, count },
     { op: "unindex", index: pendingOn(account), member: session, ifEmpty: log },
   ];
+}
+
+/**
+ * The head of an inbox as it is to be judged. Whoever sends `/stop` cannot know of a scheduled run that is still
+ * waiting, so only the stops that come after its turn has begun count against one.
+ */
+export function asHead(entry: InboxEntry, { stops, progress }: Session): InboxEntry {
+  return entry.scheduled ? { ...entry, stops: progress.turn?.stops ?? stops } : entry;
+}
+
+/** Whether `/stop` would cancel an entry now. */
+export function isStoppable(entry: InboxEntry, session: Session, { hasStarted }: { hasStarted: boolean }): boolean {
+  if (entry.kind === "reset" || (entry.scheduled && !hasStarted)) return false;
+  return !cancellationOf(asHead(entry, session), session);
 }
 
 /** The counters whose rise cancels an entry. Nothing cancels a reset, as later messages count on it. */

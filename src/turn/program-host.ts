@@ -5,7 +5,8 @@ import type { Model } from "../providers/provider.js";
 import type { ProgramHost, ProgramTool } from "../providers/runtimes/host.js";
 import { runtimeOf } from "../providers/runtimes/routing.js";
 import { toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
-import type { Origin } from "../sessions/inbox.js";
+import { seesWholeHistory } from "../schedule/history-view.js";
+import { isOwnersDirectChat, type Origin } from "../sessions/inbox.js";
 import { type ToolLabel, titleOf } from "../tools/toolbox.js";
 import { recordCall } from "../usage/usage.js";
 import type { Step } from "./fenced-session.js";
@@ -16,11 +17,14 @@ import type { Turn } from "./turn.js";
 const SUMMARY_FIELDS = ["description", "command", "query", "pattern", "url", "file_path", "path", "dir_path", "prompt"];
 
 /** A program brings its own shell, so it serves only an owner's direct chat: not even a trusted group. */
-export function mayServe(config: Config, model: Model, { space, replyTo }: Origin): boolean {
-  return (space === null && replyTo.conversation.kind === "direct") || runtimeOf(config, model.ref) === "embedded";
+export function mayServe(config: Config, model: Model, origin: Origin): boolean {
+  return isOwnersDirectChat(origin) || runtimeOf(config, model.ref) === "embedded";
 }
 
-/** An aside, such as writing a summary, is no part of the conversation, and gets a session that is used once. */
+/**
+ * An aside, such as writing a summary, is no part of the conversation, and gets a session that is used once. So does a
+ * scheduled run that is shown only part of it.
+ */
 export function hostFor(turn: Turn, model: Model, { isAside }: { isAside: boolean }): ProgramHost | undefined {
   const { parts, session } = turn;
   const runtime = runtimeOf(parts.config, model.ref);
@@ -32,17 +36,18 @@ export function hostFor(turn: Turn, model: Model, { isAside }: { isAside: boolea
     await session.commit(step);
   };
   const show = async (send: Reply[]) => (send.length > 0 ? commit({ send }) : undefined);
+  const sharesSession = !isAside && seesWholeHistory(session);
 
   return {
     workspace: turn.surroundings.space.root,
-    resumable: isAside ? undefined : resumableSession(turn, runtime),
+    resumable: sharesSession ? resumableSession(turn, runtime) : undefined,
     async markRunning(runningProgram) {
       if (!isAside) await commit({ progress: { turn: turn.amend({ runningProgram }) } });
     },
     async saveSession(id) {
       const { historyStart } = session.progress;
       const program = id === undefined ? undefined : { runtime, id, historyStart, told: session.end };
-      if (!isAside) await commit({ progress: { program } });
+      if (sharesSession) await commit({ progress: { program } });
     },
     async showTool(tool) {
       const label = labelOf(tool);
@@ -60,9 +65,11 @@ function resumableSession({ parts, session }: Turn, runtime: string): ProgramHos
   if (program?.runtime !== runtime || program.historyStart !== historyStart) return undefined;
 
   const since = session.history.slice(program.told - historyStart);
+  // A silent scheduled run reads as withdrawals of nothing, and leaves the conversation as it was.
   const hasDiverged = since.some(
     (entry) =>
-      entry.type === "withdrawn" || (entry.type === "assistant" && runtimeOf(parts.config, entry.model) !== runtime),
+      (entry.type === "withdrawn" && entry.count > 0) ||
+      (entry.type === "assistant" && runtimeOf(parts.config, entry.model) !== runtime),
   );
   // A second message would be one that was stopped before the program took it up, and must not read as a request.
   const [unseen, second] = toMessages(since, runtime).filter(({ role }) => role === "user");

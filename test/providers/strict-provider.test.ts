@@ -23,6 +23,8 @@ test.each([
     claude({ messages: [user(text), assistant({ type: "thinking", signature: "x" }), user(text)] }),
   ],
   ["at most 4", claude({ messages: [user(...Array(5).fill({ ...text, cache_control: { type: "ephemeral" } }))] })],
+  ["at most 100", claude({ messages: [user(...Array(101).fill({ type: "image" }))] })],
+  ["at most 20", ["/model/claude/converse-stream", { messages: [user(...Array(21).fill({ image: {} }))] }]],
   ["Unsupported value: 'minimal'", gpt({ reasoning: { effort: "minimal" } })],
   ["could not be verified", gpt({ input: [{ type: "reasoning", id: "a", encrypted_content: "x" }] })],
   ["missing a thought_signature", gemini({ parts: [{ functionCall: call }] }, { parts: [{ functionResponse: call }] })],

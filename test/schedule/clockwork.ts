@@ -34,7 +34,7 @@ export async function startClockwork({
   const model = { requests: [], script: [], respond: () => ({ text: "HEARTBEAT_OK" }) };
   const provider = {
     id: "fake",
-    describeModel: () => ({ reasoning: true, cost: { input: 1, output: 1 } }),
+    describeModel: () => ({ reasoning: true, longestCache: "long", cost: { input: 1, output: 1 } }),
     async call(request) {
       model.requests.push({ ...request, at: new Date().toISOString().slice(5, 16) });
       const { after, fail, call, ...answer } = model.script.shift() ?? model.respond(request);
@@ -79,7 +79,8 @@ export async function startClockwork({
       start(context) {
         receive = context.receive;
       },
-      send: ({ conversation, text }) => void sent.push(`${conversation.id}: ${text}`),
+      send: ({ conversation, text }) =>
+        void sent.push(`${[conversation.id, conversation.threadId ?? []].flat().join("/")}: ${text}`),
       showTyping: async ({ id }) => typing.push(id),
     };
     const logTo = { write() {} };
@@ -90,10 +91,10 @@ export async function startClockwork({
     await until(idle);
   }
 
-  const send = (text, { from = "owner", group } = {}) =>
+  const send = (text, { from = "owner", group, threadId } = {}) =>
     receive({
       id: crypto.randomUUID(),
-      conversation: group ? { id: group, kind: "group" } : { id: from, kind: "direct" },
+      conversation: { id: group ?? from, kind: group ? "group" : "direct", threadId },
       sender: { id: from },
       addressed: true,
       text,

@@ -204,6 +204,21 @@ describe("what a beat delivers", () => {
     expect(bot.sent.slice(-2)).toEqual(["zoe: Alert.", "owner: Alert."]);
   });
 
+  test("it goes to the owner's chat, and not to the thread in which they last wrote", async () => {
+    const bot = await startClockwork({ heartbeat: hourly });
+    bot.model.script.push({ text: "Hi." }, { text: "Alert." });
+    await bot.say("an aside", { threadId: "7" });
+    await bot.pass(HOUR);
+    expect(bot.sent).toEqual(["owner/7: Hi.", "owner: Alert."]);
+  });
+
+  test("it reaches a group that is not listed by its own id", async () => {
+    const bot = await startClockwork({ heartbeat: { ...hourly, target: "desk", to: "room" } });
+    bot.model.script.push({ text: "Alert." });
+    await bot.pass(HOUR);
+    expect(bot.sent).toEqual(["room: Alert."]);
+  });
+
   test("failures back off and are told once, to the owner and not to the target", async () => {
     const bot = await startClockwork({ heartbeat: { ...hourly, target: "desk", to: "team" } });
     bot.model.respond = () => ({ fail: "no_credit" });

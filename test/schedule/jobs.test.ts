@@ -119,3 +119,28 @@ test("when the model fails, the person is told once, with what the job said", as
   expect(bot.times().slice(2)).toHaveLength(4);
   expect(bot.sent).toEqual([`ann: ${en.schedule.jobFailed("Say: tea time.")}\n${en.failure.bad_credentials}`]);
 });
+
+test("/stop spares a reminder that is waiting, does not count it as dropped, and ends it only once it runs", async () => {
+  const bot = await start();
+  for (const prompt of ["Say: pill.", "Say: tea."]) await bot.useTool(add({ at: "1m" }, prompt), ann);
+  bot.model.script.push({ after: latch() }, { after: latch() });
+  await bot.send("a long task", ann);
+  await bot.until(() => bot.model.requests.length === 5);
+  await bot.pass(MINUTE, { busy: true });
+  await bot.send("a queued message", ann);
+
+  await bot.send("/stop", ann);
+  await bot.until(() => bot.model.requests.length === 6);
+  await bot.say("/stop", ann);
+  const { stopped, dropped } = en.session;
+  expect(bot.sent).toEqual([`ann: ${stopped} ${dropped(1)}`, `ann: ${stopped}`, "ann: Tea time."]);
+  expect(bot.model.requests).toHaveLength(7);
+});
+
+test("a job made in one thread of a group is listed and removed from another", async () => {
+  const bot = await start();
+  const inThread = (threadId) => ({ ...ann, group: "team", threadId });
+  const id = idIn(await bot.useTool(add({ every: "1h" }), inThread("1")));
+  expect(await bot.useTool({ action: "list" }, inThread("2"))).toContain(id);
+  expect(await bot.useTool({ action: "remove", id }, inThread("3"))).toBe(`Removed ${id}.`);
+});

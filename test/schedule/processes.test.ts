@@ -1,20 +1,13 @@
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
-import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
 import { readBeats } from "../../src/schedule/runs.js";
 import { heartbeatId, loadSchedule, putSchedule } from "../../src/schedule/schedules.js";
+import { start as startSlack } from "../channels/slack-platform.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { BACKENDS, createWorld, MEMBER } from "../support/world.js";
-
-async function openBeside({ stateDir, redis }) {
-  const config = { queue: { redisUrl: redis?.url, prefix: "natter" } };
-  const backend = await openBackend({ config, stateDir }, { log: pino({ level: "silent" }), exclusive: false });
-  onTestFinished(backend.close);
-  return backend;
-}
+import { openBeside } from "./beside.js";
 
 test("with three processes, 100 ticks give 100 beats, even when every tick rings twice", async () => {
   const ids = Array.from({ length: 20 }, (_, i) => `agent${i}`);
@@ -109,4 +102,21 @@ test.each([
 ])("a job for %s is refused", async (to, cause) => {
   const { ended } = spawnIn(await createWorld(), ["cron", "add", "hi", "--at", "1h", "--to", to]);
   expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+});
+
+test("an operator's job reaches a Slack channel that is admitted by its workspace's id", async () => {
+  const { fake, settings, close } = await startSlack();
+  onTestFinished(close);
+  const world = await createWorld({ config: { commands: { ownerAllowFrom: ["slack:UOWNER"] } } });
+  const slack = { ...settings, groups: { [fake.bot.team_id]: {} } };
+  world.config = { ...world.config, channels: { slack } };
+  const addJob = () => spawnIn(world, ["cron", "add", "stand-up", "--at", "3s", "--to", "slack:CGROUP"]).ended;
+
+  expect(await addJob()).toMatchObject({ code: 0 });
+  const bot = spawnIn(world, ["start"]);
+  await expect.poll(() => fake.shown("CGROUP").map(({ view }) => view.text)).toEqual(["echo: stand-up"]);
+  await bot.signal("SIGTERM");
+
+  slack.groupPolicy = "disabled";
+  expect(await addJob()).toMatchObject({ code: 1, stderr: expect.stringContaining("does not answer") });
 });

@@ -1,5 +1,6 @@
 import type { Model, ModelParams, ThinkingContext } from "../provider.js";
 import { levels, type ThinkingLevel, type ThinkingProfile } from "../thinking.js";
+import { retentionOf } from "./cache.js";
 import { effortFor, efforts } from "./compatible.js";
 import { families, TEXT_AND_IMAGE, takes } from "./families.js";
 
@@ -51,8 +52,8 @@ export function gptEffort({ reasoning, compat = {} }: Model, level: ThinkingLeve
 }
 
 /** OpenAI caches unasked. Only some models can keep a prompt for longer, and only the newest can be told not to. */
-export function gptCacheFields({ id }: Model, { cacheRetention }: ModelParams) {
-  if (FROM_5_6.test(id)) return cacheRetention === "none" ? { prompt_cache_options: { mode: "explicit" } } : {};
-  const canKeep = /^gpt-(4\.1|5(\.\d)?)(-codex.*|-\d{4}.*)?$/.test(id);
-  return cacheRetention === "long" && canKeep ? { prompt_cache_retention: "24h" } : {};
+export function gptCacheFields(model: Model, params: ModelParams) {
+  const retention = retentionOf({ model, params });
+  if (retention === "long") return { prompt_cache_retention: "24h" };
+  return retention === "none" && FROM_5_6.test(model.id) ? { prompt_cache_options: { mode: "explicit" } } : {};
 }

@@ -1,5 +1,5 @@
 import { resolveClaudeThinkingProfile } from "../profiles/claude.js";
-import type { Provider } from "../provider.js";
+import type { ModelFacts, Provider } from "../provider.js";
 import { levels, type ThinkingLevel } from "../thinking.js";
 import type { ProgramId } from "./settings.js";
 
@@ -32,12 +32,15 @@ export function codexEffort(id: string, level: ThinkingLevel): string {
   return gptVersion(id) >= 501 && id.startsWith("gpt-") && !id.includes("codex") ? "none" : "low";
 }
 
+/** A program caches as it chooses, so no heartbeat can count on that. */
+const ANY_PROGRAM: ModelFacts = { reasoning: true, longestCache: "none" };
+
 export const PROGRAM_PROVIDERS: readonly (Provider & { program: ProgramId })[] = [
   {
     id: "claude-cli",
     program: "claude-cli",
     describeModel: (id) => ({
-      reasoning: true,
+      ...ANY_PROGRAM,
       input: ["text", "image"],
       // The window grew in the same release that brought adaptive thinking.
       contextWindow: claudeProfile(id).levels.some((level) => level.id === "adaptive") ? 1_000_000 : 200_000,
@@ -47,14 +50,14 @@ export const PROGRAM_PROVIDERS: readonly (Provider & { program: ProgramId })[] =
   {
     id: "google-gemini-cli",
     program: "google-gemini-cli",
-    describeModel: () => ({ reasoning: true, input: ["text"], contextWindow: 1_048_576 }),
+    describeModel: () => ({ ...ANY_PROGRAM, input: ["text"], contextWindow: 1_048_576 }),
     // The program has no flag for thinking.
     resolveThinkingProfile: () => ({ levels: levels("adaptive") }),
   },
   {
     id: "openai-codex",
     program: "codex",
-    describeModel: () => ({ reasoning: true, input: ["text", "image"], contextWindow: 272_000 }),
+    describeModel: () => ({ ...ANY_PROGRAM, input: ["text", "image"], contextWindow: 272_000 }),
     resolveThinkingProfile: ({ modelId }) => ({ levels: levels(...codexLevels(modelId)) }),
     hasFastRoute: () => true,
   },

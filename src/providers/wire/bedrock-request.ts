@@ -5,11 +5,10 @@ import {
   type Tool,
 } from "@aws-sdk/client-bedrock-runtime";
 import { readArguments } from "../messages.js";
-import { readClaude } from "../profiles/claude.js";
 import type { ModelRequest } from "../provider.js";
 import type { Block, InputBlock } from "./claude-blocks.js";
 import { claudeRequest } from "./claude-request.js";
-import { maxTokensOf } from "./params.js";
+import { cacheMarkerOf, maxTokensOf } from "./params.js";
 
 /** Bedrock refuses a history with tool calls in it unless some tool is on offer. */
 const NO_TOOL = { name: "none", description: "Never call this.", parameters: { type: "object", properties: {} } };
@@ -36,13 +35,9 @@ export function converseRequest(request: ModelRequest): ConverseStreamRequest {
   };
 }
 
-/** A model that cannot cache refuses a cache point, and one before Claude 4.5 refuses the longer life. */
-function cachePointsFor({ model, params: { cacheRetention } }: ModelRequest) {
-  const version = readClaude(model.id)?.version ?? 0;
-  if (cacheRetention === "none" || version < 307) return [];
-  return [
-    { cachePoint: { type: "default", ttl: cacheRetention === "long" && version >= 405 ? "1h" : undefined } } as const,
-  ];
+function cachePointsFor(request: ModelRequest) {
+  const marker = cacheMarkerOf(request);
+  return marker ? [{ cachePoint: { type: "default", ttl: marker.ttl } } as const] : [];
 }
 
 function toTool({ name, description, parameters }: ModelRequest["tools"][number]): Tool {

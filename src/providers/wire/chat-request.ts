@@ -52,11 +52,15 @@ function reasoningOf(message: AssistantMessage, { model, thinking }: ModelReques
   return { reasoning_content: message.reasoning || " " };
 }
 
-/** One after the system prompt, which all sessions share, and one after the latest message. */
+/**
+ * One after the system prompt, which all sessions share, one after the latest message, and one where the call before
+ * ended. That one outlasts a latest message that is withdrawn, as a silent heartbeat's is.
+ */
 function withCacheMarkers(messages: ChatCompletionMessageParam[], request: ModelRequest) {
   const cache_control = cacheMarkerOf(request);
+  const marked = [0, messages.findLastIndex(({ role }) => role === "assistant") - 1, messages.length - 1];
   return messages.map((message, i) => {
-    if (!cache_control || !message.content || (i > 0 && i < messages.length - 1)) return message;
+    if (!cache_control || !message.content || !marked.includes(i)) return message;
     const [first, ...rest] =
       typeof message.content === "string" ? [{ type: "text", text: message.content }] : message.content;
     return { ...message, content: [{ ...first, cache_control }, ...rest] };

@@ -1,3 +1,4 @@
+import { retentionOf } from "../profiles/cache.js";
 import type { ModelRequest } from "../provider.js";
 
 export function maxTokensOf({ params, model }: ModelRequest): number | undefined {
@@ -10,7 +11,8 @@ export function temperatureOf({ params, model }: ModelRequest): number | undefin
 }
 
 /** Anthropic's `cache_control`. */
-export function cacheMarkerOf({ params: { cacheRetention } }: ModelRequest) {
-  if (cacheRetention === "none") return undefined;
-  return { type: "ephemeral", ttl: cacheRetention === "long" ? "1h" : undefined } as const;
+export function cacheMarkerOf(request: ModelRequest) {
+  const retention = retentionOf(request);
+  if (retention === "none") return undefined;
+  return { type: "ephemeral", ttl: retention === "long" ? "1h" : undefined } as const;
 }

@@ -76,6 +76,11 @@ export function checkCacheMarkers(body: unknown, marker: string): void {
   demand(JSON.stringify(body).split(`"${marker}":`).length - 1 <= 4, `at most 4 blocks may have ${marker}`);
 }
 
+/** `mark` is what each image has once in the JSON of a request, wherever it is nested. */
+export function checkImageCount(body: unknown, mark: string, limit: number): void {
+  demand(JSON.stringify(body).split(mark).length - 1 <= limit, `too many images: at most ${limit} are allowed`);
+}
+
 export function stopReason({ ending, calls }: Answer, refusal: string): string {
   return { complete: calls.length > 0 ? "tool_use" : "end_turn", length: "max_tokens", refusal }[ending];
 }
@@ -87,6 +92,7 @@ export const anthropic: Dialect<MessagesBody> = {
   check(body, model, sign) {
     demand(body.max_tokens > 0, "max_tokens: Field required");
     checkCacheMarkers(body, "cache_control");
+    checkImageCount(body, '"type":"image"', 100);
     return checkMessages(body, model, sign);
   },
 

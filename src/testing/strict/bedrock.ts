@@ -1,5 +1,12 @@
 import { crc32 } from "node:zlib";
-import { type Block, checkCacheMarkers, checkMessages, type MessagesBody, stopReason } from "./anthropic.js";
+import {
+  type Block,
+  checkCacheMarkers,
+  checkImageCount,
+  checkMessages,
+  type MessagesBody,
+  stopReason,
+} from "./anthropic.js";
 import { type Dialect, demand, halves, TOKENS } from "./dialect.js";
 
 interface Content {
@@ -26,6 +33,7 @@ export const bedrock: Dialect<Body> = {
     const blocks = messages.flatMap(({ content }) => content);
     demand(body.toolConfig || !blocks.some(({ id }) => id), "toolConfig must be defined when using toolUse");
     checkCacheMarkers(body, "cachePoint");
+    checkImageCount(body, '"image":{', 20);
     const { maxTokens: max_tokens, temperature } = body.inferenceConfig;
     return checkMessages({ ...body.additionalModelRequestFields, messages, max_tokens, temperature }, model, sign);
   },

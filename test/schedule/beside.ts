@@ -1,0 +1,24 @@
+import { pino } from "pino";
+import { expect, onTestFinished } from "vitest";
+import { openBackend } from "../../src/backend/open.js";
+import { readBeats } from "../../src/schedule/runs.js";
+import { askForRun, heartbeatId, loadSchedule } from "../../src/schedule/schedules.js";
+
+/** A running bot's backend, as an admin command opens it. */
+export async function openBeside({ stateDir, redis }) {
+  const config = { queue: { redisUrl: redis?.url, prefix: "natter" } };
+  const backend = await openBackend({ config, stateDir }, { log: pino({ level: "silent" }), exclusive: false });
+  onTestFinished(backend.close);
+  return backend;
+}
+
+/** Has a running bot beat now, and resolves with the outcome. */
+export async function beatNow(world) {
+  const { store } = await openBeside(world);
+  const id = heartbeatId("main");
+  await expect.poll(() => loadSchedule(store, id)).toBeTruthy();
+  const { length } = await readBeats(store, id);
+  await askForRun(store, id);
+  await expect.poll(() => readBeats(store, id)).toHaveLength(length + 1);
+  return (await readBeats(store, id)).at(-1).outcome;
+}
