@@ -50,7 +50,7 @@ async function chooseCreator(directory: Directory, { to, account: accountId }: A
   const chat = await findChat(directory, account, to);
   if (chat.replyTo.conversation.kind === "direct") return chat;
   const owner = await findOwner({ ...directory, accounts: [account] }, { target: "owner" });
-  return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo };
+  return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo, isNamedByOperator: true };
 }
 
 export function list(flags: CommonFlags): Promise<void> {

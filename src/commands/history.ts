@@ -1,12 +1,12 @@
 import { interpretText } from "../directives/interpret.js";
-import { cancellationOf, readInbox } from "../sessions/inbox.js";
+import { isStoppable, readInbox } from "../sessions/inbox.js";
 import type { Command, Request } from "./command.js";
 
 /** What is running and what waits, leaving out whatever is already cancelled. */
 export async function queuedWork({ parts, session }: Request): Promise<{ running: boolean; waiting: number }> {
   const entries = await readInbox(parts.store, session.key);
   const started = session.progress.turn?.entryCount ?? 0;
-  const live = entries.map((entry) => entry.kind !== "reset" && !cancellationOf(entry, session));
+  const live = entries.map((entry, i) => isStoppable(entry, session, { hasStarted: i < started }));
   return { running: live.slice(0, started).includes(true), waiting: live.slice(started).filter(Boolean).length };
 }
 

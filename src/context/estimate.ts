@@ -1,3 +1,4 @@
+import { estimateImageTokens } from "../providers/images.js";
 import type { Message, Prompt } from "../providers/provider.js";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
@@ -12,7 +13,7 @@ export function estimateMessages(messages: readonly Message[]): number {
     const calls =
       message.role === "assistant" ? message.toolCalls.map((call) => call.name + call.arguments).join("") : "";
     return sum + estimateTokens(message.text) + estimateTokens(calls) + MESSAGE_OVERHEAD_TOKENS;
-  }, 0);
+  }, estimateImageTokens(messages));
 }
 
 export function estimatePrompt(prompt: Prompt) {

@@ -1,3 +1,4 @@
+import { paramsFor } from "../providers/model-params.js";
 import { fitLevel, normalizeThinkingLevel, type ThinkingLevel } from "../providers/thinking.js";
 import { type Directive, defineDirective } from "./directive.js";
 
@@ -17,7 +18,7 @@ export const fast = defineDirective({
   values: ["auto", "on", "off"],
   initial: "off",
   askWord: "status",
-  configured: ({ agent, model }) => agent.fastModeDefault ?? agent.params.fastMode ?? model.params.fastMode,
+  configured: (scope) => scope.agent.fastModeDefault ?? paramsFor(scope).fastMode,
   remark: (mode, { model }, texts) =>
     mode === "off" || model.hasFastRoute ? undefined : texts.directive.noFastRoute(model.ref),
 });

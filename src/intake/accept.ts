@@ -53,6 +53,7 @@ export async function accept(
     messageId: message.id,
     person: request.person,
     senderName: message.sender.name,
+    isOwner: request.rights.isOwner,
     space: request.space,
     locale,
     canPreview:

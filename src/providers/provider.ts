@@ -39,6 +39,8 @@ export interface ModelFacts {
   contextWindow?: number;
   maxTokens?: number;
   cost?: Prices;
+  /** The longest `cacheRetention` that it honours, where that does not follow from its API. */
+  longestCache?: ModelParams["cacheRetention"];
   compat?: Compat;
 }
 

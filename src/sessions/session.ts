@@ -15,6 +15,8 @@ export interface Checkpoint {
   /** The transcript position of the turn's first entry. */
   start: number;
   startedAtMs: number;
+  /** How often the session had been stopped when the turn began. */
+  stops: number;
   /** Starts since the turn last made progress. */
   attempts: number;
   /** Whether the latest attempt had the process to itself. */

@@ -3,6 +3,7 @@ import type { Settings } from "../directives/settings.js";
 import type { Logger } from "../logging/logger.js";
 import { attempt } from "../providers/attempt.js";
 import { ModelFailure } from "../providers/failure.js";
+import { paramsFor } from "../providers/model-params.js";
 import type { Model, ModelReply, ModelRequest, Prompt } from "../providers/provider.js";
 import { backoffMs, MINUTE_MS, pause, SECOND_MS } from "../runtime/time.js";
 import { Patience } from "./patience.js";
@@ -118,8 +119,8 @@ function attemptWith(
   settings: Settings,
   { apiKey, patience }: { apiKey: string | undefined; patience: Patience },
 ) {
-  const { model, agent } = settings.scope;
-  const params = { ...model.params, ...agent.params };
+  const { model } = settings.scope;
+  const params = paramsFor(settings.scope);
   const mode = settings.chosen(fast);
   const isEarly = Date.now() - call.turnStartedAtMs < (params.fastAutoOnSeconds ?? DEFAULT_FAST_AUTO_S) * SECOND_MS;
   const listener = call.watch?.(model);

@@ -1,7 +1,7 @@
 import { logFault } from "../logging/logger.js";
 import type { Parts } from "../parts.js";
 import { withLinkedSignal } from "../runtime/abort.js";
-import { cancellationOf, readInbox } from "../sessions/inbox.js";
+import { asHead, cancellationOf, readInbox } from "../sessions/inbox.js";
 import { type Cancellations, loadSession } from "../sessions/session.js";
 import { FencedSession, Superseded } from "./fenced-session.js";
 import { Gate } from "./gate.js";
@@ -64,8 +64,8 @@ export class Drainer {
     ]);
     if (!head) return "done";
 
-    const session = await FencedSession.open(this.#parts, state, head);
-    const next = decideNextWork(state, head);
+    const session = await FencedSession.open(this.#parts, state, asHead(head, state));
+    const next = decideNextWork(state, session.head);
     try {
       if (next.kind === "reset") await reset(this.#parts, session);
       else if (next.kind === "discard") await discard(this.#parts, session, next.cause);
@@ -96,7 +96,8 @@ export class Drainer {
 
   /** If it was not cancelled, another worker has the session, and this one must let go. */
   async #afterCancellation(session: FencedSession): Promise<void> {
-    const cause = cancellationOf(session.head, await loadSession(this.#parts.store, session.key));
+    const now = await loadSession(this.#parts.store, session.key);
+    const cause = cancellationOf(asHead(session.head, now), now);
     if (!cause) throw new Superseded();
     await discard(this.#parts, session, cause);
   }

@@ -42,7 +42,7 @@ export async function runTurn(
       ? await gatherBundle(parts.store, session, head, parent)
       : collectable(entries);
   const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: Date.now() };
-  const checkpoint = { ...(resumed ?? fresh), ...attempt };
+  const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
 
   const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };
   await withTimeLimit(timeLimit, (signal) => {
