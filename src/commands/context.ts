@@ -9,14 +9,14 @@ import type { Command } from "./command.js";
 export const context: Command = {
   name: "context",
   takes: ["list"],
-  async run({ parts, message, person, session, settings, space, texts: { context } }) {
+  async run({ parts, message, rights, session, settings, space, texts: { context } }) {
     const { agent, channelId, model } = settings.scope;
     const { historyStart, contextTokens } = session.progress;
     const { system, files, toolbox } = prepareSurroundings(parts, {
       agent,
       channelId,
       space,
-      isElevated: isElevated(settings, { space, person }, message.conversation),
+      isElevated: isElevated(settings, rights, message.conversation),
     });
     const messages = toMessages(await readTranscript(parts.store, session.key, historyStart), model.provider);
     const size = estimatePrompt({ system, messages, tools: toolbox.specs });

@@ -12,7 +12,7 @@ const MAX_BUTTONS = 24;
 
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
 export function interpretText(request: Request, text: string): Outcome {
-  const { message, addressing, parts, rights, settings, space, texts } = request;
+  const { message, addressing, parts, rights, settings, texts } = request;
   const { forwarded, quote, attachments = [], bundleId } = message;
   const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
     if (isBlank(text) && attachments.length === 0) return { work: [] };
@@ -23,7 +23,7 @@ export function interpretText(request: Request, text: string): Outcome {
 
   const find = (name: string) => parts.registry.findDirective(name);
   const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope, isTyped: true });
-  if (parsed.uses.some(({ directive }) => directive.ownerOnly) && !isOwnersDirectChat(space, message.conversation)) {
+  if (parsed.uses.some(({ directive }) => directive.ownerOnly) && !isOwnersDirectChat(rights, message.conversation)) {
     return { reply: texts.directive.notAllowed };
   }
   const applied = applyDirectives(parsed.uses, settings, texts);

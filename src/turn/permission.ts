@@ -28,7 +28,7 @@ export async function permissionFor(turn: Turn, { needsApproval, isElevated }: P
   }
   if (level === "full") return "approved";
 
-  const canAsk = isOwnersDirectChat(head.space, head.replyTo.conversation) && !head.scheduled && !head.unattended;
+  const canAsk = isOwnersDirectChat(head, head.replyTo.conversation) && !head.scheduled && !head.unattended;
   return needsApproval && canAsk ? "ask" : "unapproved";
 }
 
