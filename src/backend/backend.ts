@@ -1,11 +1,11 @@
 export type Fields = Readonly<Record<string, string>>;
 
-/** A condition on one field of a record. `null` requires the field to be absent. */
-export interface Guard {
-  record: string;
-  field: string;
-  equals: string | null;
-}
+/** A condition on a record. */
+export type Guard =
+  /** `null` requires the field to be absent. */
+  | { record: string; field: string; equals: string | null }
+  /** Caps the sum of some counters, where an absent one is 0. Unlike with `equals`, rivals pass while there is room. */
+  | { record: string; sumOf: string[]; atMost: number };
 
 export type Change =
   /** Sets fields and removes those given as `null`. `ttlMs` makes the whole record expire. */

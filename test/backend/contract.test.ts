@@ -68,6 +68,21 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     expect((await Promise.all(claims)).filter(Boolean)).toHaveLength(1);
   });
 
+  test("lets rivals pass a cap on a sum for as long as there is room", async () => {
+    const { store } = await open();
+    const spent = 10 ** 15;
+    await store.commit({ changes: [{ op: "add", record: "r", amounts: { spent, other: 99 } }] });
+    const claim = (record, atMost) =>
+      store.commit({
+        guards: [{ record, sumOf: ["spent", "held"], atMost }],
+        changes: [{ op: "add", record, amounts: { held: 3 } }],
+      });
+
+    const claims = await Promise.all(Array.from({ length: 50 }, () => claim("r", spent + 27)));
+    expect([claims.filter(Boolean).length, (await store.get("r")).held]).toEqual([10, "30"]);
+    expect([await claim("absent", -1), await claim("absent", 0)]).toEqual([false, true]);
+  });
+
   test("reads a log by position, also after its head is dropped", async () => {
     const { store } = await open();
     await store.commit({ changes: [{ op: "append", log: "l", values: ["a", "b", "c", "d"] }] });

@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
-import type { Batch, Change, Fields, Page } from "../backend.js";
+import type { Batch, Change, Fields, Guard, Page } from "../backend.js";
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, fields TEXT NOT NULL, expires_at INTEGER) WITHOUT ROWID;
@@ -83,13 +83,18 @@ export function openTables(db: DatabaseSyncInstance) {
       sql.members.all(index, limit, from).map((row) => row.member),
 
     apply({ guards = [], changes }: Batch): boolean {
-      const holds = guards.every(({ record, field, equals }) => (load(record).fields[field] ?? null) === equals);
+      const holds = guards.every((guard) => passes(load(guard.record).fields, guard));
       if (holds) changes.forEach(change);
       return holds;
     },
 
     purgeExpired: (): void => void sql.purge.run(Date.now()),
   };
+}
+
+function passes(fields: Fields, guard: Guard): boolean {
+  if ("field" in guard) return (fields[guard.field] ?? null) === guard.equals;
+  return guard.sumOf.reduce((sum, field) => sum + Number(fields[field] ?? 0), 0) <= guard.atMost;
 }
 
 function setFields(fields: Record<string, string>, values: Record<string, string | null>): void {

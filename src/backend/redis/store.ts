@@ -27,10 +27,14 @@ local snapshot = redis.call('GET', KEYS[2])
 local at = 3
 while at <= #ARGV do
   local last, command, key = at + tonumber(ARGV[at]), ARGV[at + 1], ARGV[at + 2]
-  if snapshot and command ~= 'GUARD' then preserve(snapshot, key) end
+  if snapshot and command ~= 'GUARD' and command ~= 'AT-MOST' then preserve(snapshot, key) end
   if command == 'GUARD' then
     local expected = last > at + 3 and ARGV[last]
     if redis.call('HGET', key, ARGV[at + 3]) ~= expected then return 0 end
+  elseif command == 'AT-MOST' then
+    local sum = 0
+    for i = at + 4, last do sum = sum + tonumber(redis.call('HGET', key, ARGV[i]) or 0) end
+    if sum > tonumber(ARGV[at + 3]) then return 0 end
   elseif command == 'ZREM-IF-EMPTY' then
     if redis.call('EXISTS', ARGV[last]) == 0 then redis.call('ZREM', key, ARGV[at + 3]) end
   else
@@ -77,8 +81,10 @@ export class RedisStore implements Store {
   }
 
   async commit({ guards = [], changes }: Batch): Promise<boolean> {
-    const checks = guards.map(({ record, field, equals }) =>
-      ["GUARD", this.#record(record), field].concat(equals ?? []),
+    const checks = guards.map((guard) =>
+      "field" in guard
+        ? ["GUARD", this.#record(guard.record), guard.field].concat(guard.equals ?? [])
+        : ["AT-MOST", this.#record(guard.record), String(guard.atMost), ...guard.sumOf],
     );
     const commands = [...checks, ...changes.flatMap((change) => this.#commands(change))];
     const words = commands.flatMap((command) => [String(command.length), ...command]);
