@@ -1,21 +1,29 @@
 import { describeCost } from "../reply/footer.js";
 import { localDate } from "../runtime/time.js";
 import { formatTokens } from "../usage/format.js";
-import { reportSpend } from "../usage/ledger.js";
-import type { Spend } from "../usage/usage.js";
-import type { Command } from "./command.js";
+import { recentSpend } from "../usage/ledger.js";
+import { hasCounts, type Spend } from "../usage/usage.js";
+import type { Command, Request } from "./command.js";
+
+/** In a group, others would read an owner's answer too. */
+export const seesAllSpend = ({ rights, message }: Request) => rights.isOwner && message.conversation.kind === "direct";
 
 export const usageCost: Command = {
   name: "usage cost",
-  async run({ parts, message, person, rights, session, texts }) {
-    // In a group, others would read an owner's answer too.
-    const seesAll = rights.isOwner && message.conversation.kind === "direct";
+  async run(request) {
+    const { parts, person, session, texts } = request;
+    const seesAll = seesAllSpend(request);
     const date = localDate(Date.now(), parts.timeZone);
-    const report = await reportSpend(parts.store, { session: session.key, person: seesAll ? undefined : person, date });
+    const report = await recentSpend(parts.store, { session: session.key, sender: person, date, ofEveryone: seesAll });
 
     const { usage } = texts;
     const row = (label: string, spend: Spend) => {
-      const amounts = [describeCost(spend, texts), usage.totals(formatTokens(spend.total), spend.calls)];
+      const totals = usage.totals(
+        hasCounts(spend) || spend.calls === 0 ? formatTokens(spend.total) : texts.unknown,
+        spend.calls,
+      );
+      const isPartial = hasCounts(spend) && spend.unknownCalls > 0;
+      const amounts = [describeCost(spend, texts), isPartial ? usage.atLeast(totals) : totals];
       return `${label}: ${amounts.filter(Boolean).join(" · ")}`;
     };
     const { unpricedCalls } = report.last30Days;

@@ -1,41 +1,58 @@
+import { capsOn, type Payer, type Spender } from "../budgets/caps.js";
+import { describeLeft } from "../budgets/describe.js";
+import { readMeters } from "../budgets/meters.js";
 import { fast, queue, reasoning, think, trace, verbose } from "../directives/builtin.js";
 import { runtimeOf } from "../providers/runtimes/routing.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";
+import { localDate } from "../runtime/time.js";
 import { formatFill, formatPercent, formatTokens } from "../usage/format.js";
 import { promptTokens } from "../usage/usage.js";
 import type { Command, Request } from "./command.js";
+import { seesAllSpend } from "./cost.js";
 import { queuedWork } from "./history.js";
 
 const FAST_BADGES = { on: " · Fast", auto: " · Fast:auto", off: "" };
 
+interface Viewer extends Pick<Request, "parts" | "session" | "settings" | "texts"> {
+  spender: Spender;
+  /** Whether the budgets that everyone shares are shown too. */
+  seesAll: boolean;
+}
+
 export const status: Command = {
   name: "status",
   async run(request) {
-    const { parts, session, settings, texts } = request;
-    const { compactions, lastReply } = session.progress;
-    const { running, waiting } = await queuedWork(request);
-
-    const lines = [
-      texts.status.model(settings.scope.model.ref, runtimeOf(parts.config, settings.scope.model.ref)),
-      texts.status.context(describeContext(request), compactions),
-      ...describeLastReply(request),
-      texts.status.levels(settings.shown(think), settings.shown(verbose), settings.shown(reasoning)) +
-        FAST_BADGES[settings.get(fast)],
-      texts.status.queue(settings.get(queue), running, waiting),
-      ...(settings.get(trace) === "on" ? traceLines(lastReply?.trace ?? []) : []),
-    ];
-    return { reply: lines.join("\n") };
+    const { person, rights, settings } = request;
+    const spender = { person, agentId: settings.scope.agent.id, isStranger: rights.isStranger };
+    return { reply: await statusCard({ ...request, spender, seesAll: seesAllSpend(request) }) };
   },
 };
 
-function describeContext({ session: { progress }, settings, texts }: Request): string {
+export async function statusCard(viewer: Viewer): Promise<string> {
+  const { parts, session, settings, texts } = viewer;
+  const { compactions, lastReply } = session.progress;
+  const [{ running, waiting }, budgets] = await Promise.all([queuedWork(viewer), describeBudgets(viewer)]);
+
+  return [
+    texts.status.model(settings.scope.model.ref, runtimeOf(parts.config, settings.scope.model.ref)),
+    texts.status.context(describeContext(viewer), compactions),
+    ...describeLastReply(viewer),
+    ...budgets,
+    texts.status.levels(settings.shown(think), settings.shown(verbose), settings.shown(reasoning)) +
+      FAST_BADGES[settings.get(fast)],
+    texts.status.queue(settings.get(queue), running, waiting),
+    ...(settings.get(trace) === "on" ? traceLines(lastReply?.trace ?? []) : []),
+  ].join("\n");
+}
+
+function describeContext({ session: { progress }, settings, texts }: Viewer): string {
   const { contextWindow } = settings.scope.model;
   const used = progress.contextTokens;
   return used === undefined ? `${texts.unknown}/${formatTokens(contextWindow)}` : formatFill(used, contextWindow);
 }
 
-function describeLastReply({ session, texts }: Request): string[] {
+function describeLastReply({ session, texts }: Viewer): string[] {
   const spend = session.progress.lastReply?.spend;
   if (!spend) return [];
 
@@ -46,4 +63,15 @@ function describeLastReply({ session, texts }: Request): string[] {
     ...(prompt > 0 ? [texts.status.cacheHits(formatPercent(spend.cacheRead, prompt))] : []),
     ...(cost ? [texts.status.cost(cost)] : []),
   ];
+}
+
+async function describeBudgets({ parts, spender, seesAll, texts }: Viewer): Promise<string[]> {
+  const payers: Payer[] = [{ scope: "sender", id: spender.person }];
+  if (seesAll) payers.push({ scope: "agent", id: spender.agentId }, { scope: "heartbeat", id: spender.agentId });
+
+  const caps = capsOn(parts.config, spender, payers).reverse();
+  const readings = await readMeters(parts.store, caps, localDate(Date.now(), parts.timeZone));
+  return payers
+    .flatMap((payer) => readings.filter((each) => each.payer === payer))
+    .map((each) => describeLeft(each, texts));
 }

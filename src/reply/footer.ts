@@ -20,14 +20,14 @@ export function usageFooter(
     describeTokens(spend, texts),
     hasCacheTraffic && usage.cache(formatTokens(spend.cacheRead), formatTokens(spend.cacheWrite)),
   ];
-  const more = [
-    model.ref,
-    usage.think(levels.think),
-    usage.fast(levels.fast),
+  const choices = [model.ref, usage.think(levels.think), usage.fast(levels.fast)];
+  const totals = [
     usage.context(contextTokens === undefined ? texts.unknown : formatFill(contextTokens, model.contextWindow)),
     describeCost(spend, texts),
   ];
-  return usage.footer((mode === "full" ? [...brief, ...more] : brief).filter(Boolean).join(SEPARATOR));
+  // Short lines, which a phone does not break in mid-phrase.
+  const lines = mode === "full" ? [brief, choices, totals] : [brief];
+  return usage.footer(lines.map((line) => line.filter(Boolean).join(SEPARATOR)).join("\n"));
 }
 
 export function describeTokens(spend: Spend, texts: Texts): string {

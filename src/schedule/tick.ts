@@ -1,5 +1,10 @@
-import type { Store } from "../backend/backend.js";
-import { addToInbox, readInbox } from "../sessions/inbox.js";
+import { decideAllowance } from "../budgets/allowance.js";
+import { capsOn } from "../budgets/caps.js";
+import { worstCaseOf } from "../budgets/estimate.js";
+import { readMeters } from "../budgets/meters.js";
+import { localDate } from "../runtime/time.js";
+import { addToInbox, type Origin, readInbox } from "../sessions/inbox.js";
+import { settingsOf } from "../turn/turn.js";
 import { type Occasion, type Plan, planBeat, planJob, type Scheduling } from "./plan.js";
 import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
@@ -26,7 +31,7 @@ export async function tick(parts: Scheduling, id: string): Promise<"done" | "not
   const occasion = { tick: thisTick, isExtra, intervalMs: intervalOf(schedule, nowMs) };
   const wanted = await planRun(parts, schedule, occasion);
   if (!wanted) return "not_ours";
-  const plan = await holdBack(store, wanted, occasion);
+  const plan = await holdBack(parts, wanted, occasion);
 
   const changes = [
     ...(nextMs === undefined ? dropSchedule(schedule) : putSchedule({ ...regular, dueAtMs: nextMs })),
@@ -57,12 +62,26 @@ function planRun(parts: Scheduling, { task }: Schedule, occasion: Occasion): Pro
   return agent?.heartbeat && !isVisitor(parts) ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
 }
 
-async function holdBack(store: Store, plan: Plan, { tick: { id }, isExtra }: Occasion): Promise<Plan> {
+async function holdBack(parts: Scheduling, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
   if (plan.kind === "skip" || isExtra) return plan;
+  const { store } = parts;
   const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
   if (Date.now() < (memory.pausedUntilMs ?? 0)) return { kind: "skip", reason: "backing_off" };
+
+  // A job's first run over budget goes to its session, where it is refused with a word to whoever is waiting for it.
+  const mayGoUnsaid = cause === "heartbeat" || memory.isOverBudget;
+  if (mayGoUnsaid && (await isSpent(parts, plan.entry))) return { kind: "skip", reason: "budget_spent" };
 
   // Even a schedule that waits has one run waiting at most, so a slow model cannot make them pile up.
   const isBusy = inbox.some((entry) => !plan.waitsIfBusy || entry.scheduled?.id === id);
   return isBusy ? { kind: "skip", reason: "busy" } : plan;
+}
+
+/** Whether even a call with no prompt would be refused. The turn decides the closer cases. */
+async function isSpent(parts: Scheduling, origin: Origin): Promise<boolean> {
+  const readings = await readMeters(parts.store, capsOn(parts.config, origin), localDate(Date.now(), parts.timeZone));
+  const { model } = settingsOf(parts, origin).scope;
+  const worstCase = worstCaseOf({ model, params: model.params, fast: undefined }, 0);
+  const wantedTokens = model.params.maxTokens ?? model.contextWindow;
+  return decideAllowance(readings, { wantedTokens, worstCase }).kind === "refuse";
 }

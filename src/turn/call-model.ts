@@ -1,7 +1,7 @@
 import { fast, think } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import type { Logger } from "../logging/logger.js";
-import { attempt } from "../providers/attempt.js";
+import type { Outcome } from "../providers/attempt.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Model, ModelReply, ModelRequest, Prompt } from "../providers/provider.js";
 import { backoffMs, MINUTE_MS, pause, SECOND_MS } from "../runtime/time.js";
@@ -21,6 +21,8 @@ export interface ModelCall {
   signal: AbortSignal;
   log: Logger;
   loadImage: ModelRequest["loadImage"];
+  /** Makes one attempt. If it rejects with anything but a `ModelFailure`, nothing else is tried. */
+  attempt(request: ModelRequest): Promise<Outcome>;
   /** Called as each attempt starts. It returns the listener for that attempt's deltas. */
   watch?(model: Model): ModelRequest["onDelta"];
   /** Whether the caller wants this failure back at once, to change the prompt, before another model is tried. */
@@ -126,7 +128,7 @@ function attemptWith(
 
   // A provider that answers requests itself may be quiet for reasons of its own, such as running a tool.
   if (!model.api) patience.excuseSilence();
-  return attempt({
+  return call.attempt({
     ...call.prompt(model),
     model,
     params,

@@ -1,9 +1,10 @@
+import { meansSpent } from "../budgets/refusal.js";
 import { clipLine } from "../markdown/clip.js";
 import { addToOutbox, notice, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { thinkingMarkdown } from "../reply/answer.js";
-import { type Ending, judgeRun } from "../schedule/outcome.js";
-import { loadState, recordRun, type Scheduled } from "../schedule/runs.js";
+import { type Ending, judgeRun, type Verdict } from "../schedule/outcome.js";
+import { loadState, type Memory, recordRun, type Scheduled } from "../schedule/runs.js";
 import type { Stretch } from "../sessions/session.js";
 import { callsIn, type Entry } from "../sessions/transcript.js";
 import { spendOf } from "../usage/usage.js";
@@ -25,7 +26,10 @@ export async function closeScheduledTurn(
   const { tell, beat } = scheduled;
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
   const before = await loadState(store, scheduled.id);
-  const { outcome, memory, text, complaint } = judgeRun(scheduled, ending, before.memory, Date.now());
+  const { outcome, memory, text, complaint } =
+    ending.kind === "failed" && meansSpent(ending.reason)
+      ? skipOverBudget(scheduled, ending.reason, before.memory)
+      : judgeRun(scheduled, ending, before.memory, Date.now());
 
   const send: Reply[] = [];
   const reasoning = entries
@@ -55,6 +59,15 @@ export async function closeScheduledTurn(
     evenIfCancelled: ending.kind === "stopped",
   });
   if (tell && complaint) broadcast.publish({ type: "outbox", to: tell.to });
+}
+
+/** A spent budget is no fault to back off from. Whoever is waiting for a job hears of the first run that it stops. */
+function skipOverBudget({ cause }: Scheduled, reason: Failure, memory: Memory): Verdict {
+  return {
+    outcome: { kind: "skipped", reason: "budget_spent" },
+    memory: { ...memory, isOverBudget: true },
+    complaint: cause === "job" && !memory.isOverBudget ? reason : undefined,
+  };
 }
 
 /** An alert stays, so that it can be answered. Of an isolated run nothing else does: the chat may be someone else's. */

@@ -1,3 +1,4 @@
+import { meansSpent } from "../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../directives/builtin.js";
 import { closingReplies } from "../reply/answer.js";
 import { usageFooter } from "../reply/footer.js";
@@ -31,6 +32,7 @@ export async function closeTurn(
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
   const said = entries.filter((entry) => entry.type === "assistant");
   const spend = spendOf(callsIn(entries));
+  const isTurnedAway = failure !== undefined && meansSpent(failure) && spend.calls === 0;
   const lastUsage = said.at(-1)?.usage;
   const contextTokens = said.length === 0 ? session.progress.contextTokens : lastUsage && promptTokens(lastUsage);
 
@@ -49,7 +51,10 @@ export async function closeTurn(
       messageId: session.head.messageId,
       texts: said.map(({ text }) => text),
       reasoning: showsReasoning ? said.flatMap((entry) => entry.reasoning.trim() || []).join("\n\n") : "",
-      footer: usageFooter(settings.get(usage), facts, { template: parts.config.messages.usageTemplate, texts }),
+      footer: usageFooter(isTurnedAway ? "off" : settings.get(usage), facts, {
+        template: parts.config.messages.usageTemplate,
+        texts,
+      }),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
       remark: failure ? texts.failure[failure] : isTruncated ? texts.turn.truncated : undefined,
     },
@@ -57,7 +62,9 @@ export async function closeTurn(
   );
 
   const append: Entry[] = last ? [last] : [];
-  if (failure && POISONOUS.includes(failure)) append.push({ type: "withdrawn", count: entries.length });
+  // Messages that a budget turned away would otherwise pile up, and be paid for once it renews.
+  if (isTurnedAway || (failure && POISONOUS.includes(failure)))
+    append.push({ type: "withdrawn", count: entries.length });
   const lastReply =
     spend.calls > 0 ? { model: model.ref, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
   await session.commit({ append, send, finish: checkpoint.entryCount, progress: { contextTokens, lastReply } });

@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../backend/backend.js";
+import { capsOn, payersOf } from "../budgets/caps.js";
+import { chargeMeters } from "../budgets/meters.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
-import { localDate } from "../runtime/time.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
-import { chargeCalls } from "../usage/ledger.js";
-import type { CallRecord } from "../usage/usage.js";
+import { bookCalls, bookingFor, type Cause } from "../usage/ledger.js";
+import { type CallRecord, spendOf } from "../usage/usage.js";
 import { readHistory } from "./history-reader.js";
 
-type Needs = Pick<Parts, "store" | "broadcast" | "timeZone">;
+type Needs = Pick<Parts, "config" | "store" | "broadcast" | "timeZone">;
 
 /** The work in hand was cancelled, or another worker has taken the session over. */
 export class Superseded extends Error {}
@@ -29,7 +30,8 @@ export interface Step {
 
 /**
  * A session in the hands of one worker, for the entry at the head of its inbox.
- * Each commit stores transcript, spend, checkpoint and replies together, or throws `Superseded` and stores nothing.
+ * Each commit stores transcript, spend, checkpoint and replies together, or throws `Superseded` and stores
+ * only the spend.
  */
 export class FencedSession {
   readonly key: string;
@@ -39,6 +41,7 @@ export class FencedSession {
   #progress: Progress;
   #history: Entry[];
   #unsavedCalls: Entry[] = [];
+  #unbookedCalls: (CallRecord & { cause?: Cause })[] = [];
 
   static async open(parts: Needs, session: Session, head: InboxEntry): Promise<FencedSession> {
     const history = await readHistory(parts.store, session.key, session.progress);
@@ -76,49 +79,57 @@ export class FencedSession {
   }
 
   /** Records a call that left nothing for the history. It is stored with the next commit, whatever that is. */
-  noteCall({ model, usage }: CallRecord): void {
+  noteCall({ model, usage }: CallRecord, cause?: Cause): void {
     this.#unsavedCalls.push({ type: "call", model, usage });
+    this.#unbookedCalls.push({ model, usage, cause });
   }
 
   async commit(step: Step): Promise<void> {
     const { append = [], progress: edits, changes = [], finish = 0, evenIfCancelled } = step;
-    const { store, broadcast, timeZone } = this.#parts;
+    const { store, broadcast } = this.#parts;
     const { key, head } = this;
     // Nobody is watching a scheduled run, so its bubbles and notices along the way are not sent.
     const send = (head.scheduled && finish === 0 ? undefined : step.send) ?? [];
-    const cause = head.scheduled?.cause ?? "chat";
-    const nowMs = Date.now();
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
     const notCancelled = evenIfCancelled ? [] : cancelledBy(head).map((name) => counterIs(key, name, head[name]));
 
+    const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);
+
     const stored = await store.commit({
       guards: [fenceIs(key, this.#fence), ...notCancelled],
       changes: [
         saveProgress(key, fence, progress),
-        appendToTranscript(key, entries, nowMs),
-        ...chargeCalls(callsIn(entries), {
-          session: key,
-          person: head.person,
-          cause,
-          date: localDate(nowMs, timeZone),
-        }),
+        appendToTranscript(key, entries, Date.now()),
+        ...spent,
         ...addToOutbox(head.replyTo, send),
         ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
       ],
     });
     if (!stored) {
-      // The calls were paid for, even though what they said will not be used.
-      for (const call of callsIn(append)) this.noteCall(call);
+      // The calls were paid for, even though what they said will not be used and this worker may commit no more.
+      if (spent.length > 0) await store.commit({ changes: spent });
+      for (const { model, usage } of callsIn(append)) this.#unsavedCalls.push({ type: "call", model, usage });
       throw new Superseded();
     }
 
     this.#history = [...this.#history, ...entries].slice(progress.historyStart - this.#progress.historyStart);
     this.#fence = fence;
     this.#progress = progress;
-    this.#unsavedCalls = [];
+    // A call may have been noted while the commit was under way.
+    this.#unsavedCalls.splice(0, entries.length - append.length);
     if (send.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+  }
+
+  #book(calls: readonly CallRecord[]): Change[] {
+    if (calls.length === 0) return [];
+    const { config, timeZone } = this.#parts;
+    const booking = bookingFor(this.key, this.head, timeZone);
+    const { total: tokens, nanoUsd: usd } = spendOf(calls);
+    // Under a budget, each call was charged to the meters when its reservation was settled.
+    const unmetered = capsOn(config, this.head).length === 0 ? payersOf(this.head) : [];
+    return [...bookCalls(calls, booking), ...chargeMeters(unmetered, booking.date, { tokens, usd, estimates: 0 })];
   }
 }

@@ -1,4 +1,5 @@
 import { loadImage } from "../attachments/files.js";
+import { attemptWithinBudget } from "../budgets/attempt.js";
 import { prepareSurroundings, type Surroundings } from "../context/surroundings.js";
 import { reasoning } from "../directives/builtin.js";
 import { Settings } from "../directives/settings.js";
@@ -87,17 +88,19 @@ export class Turn {
     return this.#checkpoint;
   }
 
-  /** Calls the model, and keeps the person informed if that takes retries or another model. */
+  /** Calls the model within the budgets, and keeps the person informed if that takes retries or another model. */
   ask(call: Pick<ModelCall, "prompt" | "watch" | "canMend" | "failed">): Promise<ModelReply> {
     const { session, texts } = this;
+    const isAside = !call.watch;
     return callModel({
       ...call,
-      prompt: (model) => ({ ...call.prompt(model), host: hostFor(this, model, { isAside: !call.watch }) }),
+      prompt: (model) => ({ ...call.prompt(model), host: hostFor(this, model, { isAside }) }),
       candidates: this.#candidates,
       turnStartedAtMs: this.#checkpoint.startedAtMs,
       signal: this.signal,
       log: this.parts.log,
       loadImage: (image) => loadImage(this.parts.stateDir, image),
+      attempt: (request) => attemptWithinBudget(this.parts, { session, isAside }, request),
       onCutShort: ({ ref }) => session.noteCall({ model: ref }),
       onSlow: async () => {
         if (!this.#hasSaidSlow) await session.commit({ send: [notice(texts.turn.retrying)] });

@@ -12,6 +12,12 @@ export function formatUsd(nanoUsd: number): string {
   return `$${usd.toFixed(usd === 0 || usd >= 0.1 ? 2 : 4)}`;
 }
 
+/** Every digit, for a program or a spreadsheet to read: `0.008700000`. */
+export function exactUsd(nanoUsd: number): string {
+  const digits = String(nanoUsd).padStart(10, "0");
+  return `${digits.slice(0, -9)}.${digits.slice(-9)}`;
+}
+
 export function formatPercent(part: number, whole: number): string {
   const percent = (100 * part) / whole;
   return percent > 0 && percent < 1 ? "<1%" : `${Math.round(percent)}%`;

@@ -1,56 +1,91 @@
 import { type Change, type Fields, keyOf, type Store } from "../backend/backend.js";
-import { DAY_MS } from "../runtime/time.js";
+import { DAY_MS, localDate } from "../runtime/time.js";
+import type { Origin } from "../sessions/inbox.js";
 import { type CallRecord, makeSpend, type Spend, spendOf } from "./usage.js";
+
+// The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
 
 const EVERYONE = "*";
 
 /** What a model call was made for. */
-export type Cause = "chat" | "heartbeat" | "job";
+export type Cause = "chat" | "heartbeat" | "job" | "compaction";
 
-const sessionKey = (session: string) => keyOf("spend", "session", session);
-const dayKey = (date: string, person: string) => keyOf("spend", "day", date, person);
-const causeKey = (date: string, cause: Cause) => keyOf("spend", "cause", date, cause);
-
-/** Keeps the running totals up to date in the commit that stores the calls, so that no report has to scan. */
-export function chargeCalls(
-  calls: readonly CallRecord[],
-  { session, person, cause, date }: { session: string; person: string; cause: Cause; date: string },
-): Change[] {
-  if (calls.length === 0) return [];
-  const amounts = Object.fromEntries(Object.entries(spendOf(calls)).filter(([, amount]) => amount !== 0));
-  const records = [sessionKey(session), dayKey(date, person), dayKey(date, EVERYONE)];
-  // Chat is whatever the others leave of the day, which spares a plain turn one more record.
-  if (cause !== "chat") records.push(causeKey(date, cause));
-  return records.map((record) => ({ op: "add", record, amounts }));
+/** What calls are entered under, besides their model. */
+export interface Booking {
+  session: string;
+  sender: string;
+  agent: string;
+  cause: Cause;
+  date: string;
 }
 
-export interface SpendReport {
+/** The finest split that the ledger keeps. */
+export interface Line {
+  day: string;
+  model: string;
+  agent: string;
+  sender: string;
+  cause: Cause;
+}
+
+const sessionKey = (session: string, sender: string) => keyOf("spend", "session", session, sender);
+const dayKey = (date: string, sender: string) => keyOf("spend", "day", date, sender);
+const lineKey = (date: string, name: string) => keyOf("spend", "line", date, name);
+const linesOn = (date: string) => keyOf("spend", "lines", date);
+
+export function bookingFor(session: string, { person, agentId, scheduled }: Origin, timeZone: string): Booking {
+  const date = localDate(Date.now(), timeZone);
+  return { session, sender: person, agent: agentId, cause: scheduled?.cause ?? "chat", date };
+}
+
+/** A call's own `cause` goes before the booking's. */
+export function bookCalls(calls: readonly (CallRecord & { cause?: Cause })[], booking: Booking): Change[] {
+  const { session, sender, agent, date } = booking;
+  const names = calls.map(({ model, cause = booking.cause }) => JSON.stringify([model, agent, sender, cause]));
+
+  return [...new Set(names)].flatMap((name): Change[] => {
+    const spend = spendOf(calls.filter((_, i) => names[i] === name));
+    const amounts = Object.fromEntries(Object.entries(spend).filter(([, amount]) => amount !== 0));
+    const records = [sessionKey(session, sender), dayKey(date, sender), dayKey(date, EVERYONE), lineKey(date, name)];
+    return [
+      ...records.map((record): Change => ({ op: "add", record, amounts })),
+      { op: "index", index: linesOn(date), member: name, score: 0 },
+    ];
+  });
+}
+
+export interface RecentSpend {
+  /** The sender's own part of it, as a group's session is shared. */
   session: Spend;
   today: Spend;
   last30Days: Spend;
 }
 
-/** Without a `person`, the days cover everyone. */
-export async function reportSpend(
+export async function recentSpend(
   store: Store,
-  { session, person = EVERYONE, date }: { session: string; person?: string; date: string },
-): Promise<SpendReport> {
-  const daysAgo = (days: number) => new Date(Date.parse(date) - days * DAY_MS).toISOString().slice(0, 10);
+  { session, sender, date, ofEveryone }: Pick<Booking, "session" | "sender" | "date"> & { ofEveryone: boolean },
+): Promise<RecentSpend> {
   const [ofSession, days] = await Promise.all([
-    store.get(sessionKey(session)),
-    Promise.all(Array.from({ length: 30 }, (_, ago) => store.get(dayKey(daysAgo(ago), person)))),
+    store.get(sessionKey(session, sender)),
+    Promise.all(daysEnding(date, 30).map((day) => store.get(dayKey(day, ofEveryone ? EVERYONE : sender)))),
   ]);
-  return { session: addUp([ofSession]), today: addUp(days.slice(0, 1)), last30Days: addUp(days) };
+  return { session: addUp([ofSession]), today: addUp(days.slice(-1)), last30Days: addUp(days) };
 }
 
-export async function spendByCause(store: Store, date: string): Promise<Record<Cause, Spend>> {
-  const read = async (record: string) => addUp([await store.get(record)]);
-  const [all, heartbeat, job] = await Promise.all([
-    read(dayKey(date, EVERYONE)),
-    read(causeKey(date, "heartbeat")),
-    read(causeKey(date, "job")),
-  ]);
-  return { chat: makeSpend((counter) => all[counter] - heartbeat[counter] - job[counter]), heartbeat, job };
+export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
+  const names = await store.members(linesOn(day));
+  return Promise.all(
+    names.map(async (name) => {
+      const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(name);
+      return { day, model, agent, sender, cause, spend: addUp([await store.get(lineKey(day, name))]) };
+    }),
+  );
+}
+
+/** Oldest first. */
+export function daysEnding(date: string, count: number): string[] {
+  const daysAgo = (days: number) => new Date(Date.parse(date) - days * DAY_MS).toISOString().slice(0, 10);
+  return Array.from({ length: count }, (_, i) => daysAgo(count - 1 - i));
 }
 
 function addUp(records: Fields[]): Spend {

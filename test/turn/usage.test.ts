@@ -39,7 +39,7 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
 
     // Each call: 10,000 × $3 + 40,000 × $0.30 + 100 × $15, per million, is $0.0435.
     expect(await chat.say("go")).toEqual([
-      "Done.\n\nUsage: 50k in / 500 out · cache 200k cached / 0 new · mock/smart · think medium · fast auto · " +
+      "Done.\n\nUsage: 50k in / 500 out · cache 200k cached / 0 new\nmock/smart · think medium · fast auto\n" +
         "context 50k/200k (25%) · $0.22",
     ]);
     const status = [

@@ -1,0 +1,115 @@
+// How long /status and /usage cost take with 100 calls in the ledger and with 1,000,000, from receipt to send.
+// Usage: node bench/ledger.mjs [embedded|redis]. Redis needs redis-server on the PATH.
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { openBackend } from "../dist/src/backend/open.js";
+import { payersOf } from "../dist/src/budgets/caps.js";
+import { chargeMeters } from "../dist/src/budgets/meters.js";
+import { createBot, renderPlainText } from "../dist/src/index.js";
+import { localDate } from "../dist/src/runtime/time.js";
+import { appendToTranscript } from "../dist/src/sessions/transcript.js";
+import { bookCalls, daysEnding } from "../dist/src/usage/ledger.js";
+import { usageReport } from "../dist/src/usage/report.js";
+import { startRedis } from "./redis-server.mjs";
+
+const SIZES = [100, 1_000_000];
+const DAYS = daysEnding(localDate(Date.now(), "UTC"), 30);
+const PEOPLE = 100;
+const CALLS_PER_COMMIT = 250;
+const ROUNDS = 400;
+const WARM_UP_ROUNDS = 100;
+
+const usage = { input: 1200, output: 340, cacheRead: 0, cacheWrite: 0, total: 1540, cost: { nanoUsd: 8_700_000 } };
+const call = { type: "call", model: "demo/offline", usage };
+
+/** Half of the calls are in the session of the owner, who asks. The rest are spread over other people. */
+async function fill(store, size, ownersSession) {
+  const count = Math.min(CALLS_PER_COMMIT, size / 100);
+  const calls = Array(count).fill(call);
+  for (let i = 0; i < size / count; i += 1) {
+    const pair = Math.floor(i / 2);
+    const sender = i % 2 === 0 ? "bench:owner" : `bench:${Math.floor(pair / DAYS.length + pair) % PEOPLE}`;
+    const session = i % 2 === 0 ? ownersSession : sender;
+    const date = DAYS[pair % DAYS.length];
+    const charge = { tokens: count * usage.total, usd: count * usage.cost.nanoUsd, estimates: 0 };
+    const changes = [
+      appendToTranscript(session, calls, Date.now()),
+      ...bookCalls(calls, { session, sender, agent: "main", cause: "chat", date }),
+      ...chargeMeters(payersOf({ person: sender, agentId: "main" }), date, charge),
+    ];
+    await store.commit({ changes });
+  }
+}
+
+async function startBot(stateDir, queue, size) {
+  let receive;
+  let onReply;
+  const channel = {
+    id: "bench",
+    settings: { pacing: false },
+    format: { maxLength: 4096, render: renderPlainText },
+    start(context) {
+      receive = context.receive;
+    },
+    send: ({ text }) => void onReply(text),
+  };
+  const budget = { daily: { usd: 1000 }, monthly: { usd: 10_000 } };
+  const config = {
+    queue,
+    budgets: { sender: budget, agent: budget },
+    agents: { defaults: { userTimezone: "UTC" } },
+    commands: { ownerAllowFrom: ["bench:owner"] },
+    logging: { level: "error" },
+    gateway: { port: 0 },
+  };
+  const bot = createBot({ channels: [channel], config, stateDir, env: {} });
+  await bot.start();
+
+  const ask = (text) =>
+    new Promise((resolve) => {
+      onReply = resolve;
+      receive({ id: randomUUID(), conversation: { id: "owner", kind: "direct" }, sender: { id: "owner" }, text });
+    });
+  await ask("/status");
+
+  const { store, close } = await openBackend({ stateDir, config }, { log: console, exclusive: false });
+  await fill(store, size, (await store.members("sessions"))[0]);
+  if (!(await ask("/usage cost")).includes(`in ${size} calls`)) throw new Error("The ledger lacks calls.");
+  return { ask, store, stop: () => close().then(bot.stop) };
+}
+
+async function timeMs(work) {
+  const startMs = performance.now();
+  await work();
+  return performance.now() - startMs;
+}
+
+const median = (samples) => samples.sort((a, b) => a - b)[Math.floor(samples.length / 2)];
+
+const folder = mkdtempSync(join(tmpdir(), "natter-bench-"));
+const redis = process.argv[2] === "redis" ? await startRedis(folder) : undefined;
+const bots = [];
+try {
+  for (const size of SIZES) {
+    bots.push(await startBot(join(folder, String(size)), { redisUrl: redis?.url, prefix: `n${size}` }, size));
+  }
+  for (const command of ["/status", "/usage cost"]) {
+    // The two take turns, so that a busy machine slows both alike.
+    const samples = bots.map(() => []);
+    for (let round = 0; round < ROUNDS; round += 1) {
+      for (const [i, { ask }] of bots.entries()) samples[i].push(await timeMs(() => ask(command)));
+    }
+    const [small, large] = samples.map((times) => median(times.slice(WARM_UP_ROUNDS)));
+    const ratio = (large / small).toFixed(2);
+    console.log(`${command}: ${small.toFixed(2)} ms with 100, ${large.toFixed(2)} ms with 1,000,000 (${ratio} times)`);
+    if (large > 2 * small) process.exitCode = 1;
+  }
+  const report = () => usageReport({ store: bots[1].store, timeZone: "UTC" }, { by: ["sender"], days: 30 });
+  console.log(`A report of 30 days by sender: ${(await timeMs(report)).toFixed(0)} ms with 1,000,000`);
+} finally {
+  for (const { stop } of bots) await stop();
+  await redis?.stop();
+  rmSync(folder, { recursive: true });
+}

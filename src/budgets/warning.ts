@@ -1,0 +1,32 @@
+import { addToOutbox, notice } from "../outbox/outbox.js";
+import type { Parts } from "../parts.js";
+import { findOwner } from "../schedule/recipients.js";
+import type { Texts } from "../texts/catalog.js";
+import { en } from "../texts/en.js";
+import type { Cap } from "./caps.js";
+import { describeWarning } from "./describe.js";
+import { firstWarning, type Reading, readMeters } from "./meters.js";
+
+const WARNING_PERCENT = 80;
+
+export async function warnIfRunningOut(parts: Parts, caps: readonly Cap[], date: string): Promise<void> {
+  for (const reading of await readMeters(parts.store, caps, date)) {
+    if (reading.spent > 0 && 100 * reading.spent >= WARNING_PERCENT * reading.limit) {
+      await warnOwner(parts, reading, date);
+    }
+  }
+}
+
+/** Once for a cap in each of its periods, however many workers notice. The log has it too, as there may be no owner. */
+export async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<void> {
+  if (reading.wasWarned) return;
+  const { store, registry, broadcast, log } = parts;
+  const owner = await findOwner(parts, { target: "owner" });
+  const { guard, change } = firstWarning(reading, date);
+  const wording = (texts: Texts) => describeWarning(reading, texts);
+
+  const told = owner ? addToOutbox(owner.replyTo, [notice(wording(registry.catalog.texts(owner.locale)))]) : [];
+  if (!(await store.commit({ guards: [guard], changes: [change, ...told] }))) return;
+  log.warn(wording(en));
+  if (owner) broadcast.publish({ type: "outbox", to: owner.replyTo });
+}

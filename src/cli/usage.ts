@@ -1,0 +1,64 @@
+import { check } from "../config/check.js";
+import { NatterError } from "../errors.js";
+import { describeCost } from "../reply/footer.js";
+import { en } from "../texts/en.js";
+import { toCsv } from "../usage/csv.js";
+import { formatTokens } from "../usage/format.js";
+import { type UsageReport, usageQuery, usageReport } from "../usage/report.js";
+import { hasCounts, type Spend, type Usage } from "../usage/usage.js";
+import { type CommonFlags, printable, withStore } from "./context.js";
+import { formatTable } from "./table.js";
+
+interface Flags extends CommonFlags {
+  by?: string;
+  days?: string;
+  until?: string;
+  sender?: string;
+  json?: boolean;
+  csv?: boolean;
+}
+
+const tokens = (counter: keyof Usage) => (spend: Spend) =>
+  hasCounts(spend) ? formatTokens(spend[counter]) : en.unknown;
+
+const COLUMNS: Record<string, (spend: Spend) => string> = {
+  Calls: ({ calls }) => String(calls),
+  In: tokens("input"),
+  Out: tokens("output"),
+  "Cache read": tokens("cacheRead"),
+  "Cache write": tokens("cacheWrite"),
+  Tokens: tokens("total"),
+  Cost: (spend) => describeCost(spend, en) ?? en.unknown,
+};
+
+export async function usage(flags: Flags): Promise<void> {
+  const { by, days, until, sender } = flags;
+  const { value: query, faults } = check(usageQuery, { by: by?.split(","), days, until, sender });
+  if (faults) {
+    const lines = faults.map(({ path: [flag], message }) => `--${String(flag)} ${message}`);
+    throw new NatterError(lines.join("\n"), { code: "bad_flag" });
+  }
+
+  await withStore(flags, async (store, { timeZone }) => {
+    const report = await usageReport({ store, timeZone }, query);
+    if (flags.csv) process.stdout.write(toCsv(report));
+    else console.log(flags.json ? JSON.stringify(report, null, 2) : toTable(report));
+  });
+}
+
+function toTable({ from, until, timeZone, by, rows, total }: UsageReport): string {
+  const period = `from ${from} to ${until} (${timeZone})`;
+  if (total.calls === 0) return `No model calls ${period}.`;
+
+  const numbers = (spend: Spend) => Object.values(COLUMNS).map((cellOf) => cellOf(spend));
+  const cells = [
+    [...by.map((name) => name.charAt(0).toUpperCase() + name.slice(1)), ...Object.keys(COLUMNS)],
+    ...rows.map((row) => [...by.map((name) => printable(row[name] ?? "")), ...numbers(row)]),
+    [...by.map((_, i) => (i === 0 ? "Total" : "")), ...numbers(total)],
+  ];
+  const gaps = [
+    ...(total.unknownCalls > 0 ? [`Calls of unknown usage, missing from the tokens: ${total.unknownCalls}`] : []),
+    ...(total.unpricedCalls > 0 ? [`Calls of unknown cost: ${total.unpricedCalls}`] : []),
+  ];
+  return [`Usage ${period}`, formatTable(cells, by.length), ...gaps].join("\n");
+}

@@ -1,0 +1,175 @@
+import { createBot } from "natter";
+import { describe, expect, test } from "vitest";
+import { decideAllowance } from "../../src/budgets/allowance.js";
+import { en } from "../../src/texts/en.js";
+import { startBot } from "../support/bot.js";
+import { latch, never } from "../support/scratch.js";
+import { BACKENDS, MEMBER, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";
+
+const member = { from: MEMBER };
+const daily = (amount) => ({ daily: amount });
+const using = (prompt_tokens, completion_tokens = 0) => ({ text: "Hi.", usage: { prompt_tokens, completion_tokens } });
+const budgetLines = async (chat, options) => (await chat.say("/status", options))[0].match(/💰.*/g) ?? [];
+
+/** Only priced models. */
+const priced = (budgets, more = []) => ({
+  budgets,
+  models: {
+    providers: {
+      mock: {
+        models: [
+          { id: "smart", cost: { input: 3, output: 15 } },
+          { id: "deep", cost: { input: 0, output: 0 } },
+          ...more,
+        ],
+      },
+    },
+  },
+});
+
+describe.each(BACKENDS)("on the %s backend", (backend) => {
+  test("the owner hears once at 80%, the answer shrinks to what is left, and then the sender is refused", async () => {
+    const chat = await startBot({ backend, config: priced({ sender: daily({ usd: 1 }) }) });
+    chat.model.script.push(using(250_000), using(20_000), using(50_000), using(13_000));
+    const turn = async () => {
+      await chat.say("/new", member);
+      return chat.say("hi", member);
+    };
+
+    await turn();
+    expect(chat.shown(OWNER)).toEqual([]);
+    await turn();
+    await turn();
+    expect(chat.lastRequest().body.max_tokens).toBe(8192);
+    expect(await budgetLines(chat, member)).toEqual(["💰 Your budget today: $0.0400 of $1.00 left"]);
+
+    // $0.04 buys 2,666 tokens at $15 a million, less what the short prompt takes.
+    await turn();
+    expect(chat.lastRequest().body.max_tokens).toBeGreaterThan(2200);
+    expect(chat.lastRequest().body.max_tokens).toBeLessThan(2666);
+
+    await chat.restart();
+    expect(await turn()).toEqual([en.failure.own_daily_budget]);
+    expect(chat.model.requests).toHaveLength(4);
+    await expect
+      .poll(() => chat.shown(OWNER))
+      .toEqual(["💰 The budget for telegram:2 is running out: $0.81 of $1.00 used today."]);
+    expect(await chat.say("hi", { from: OTHER_MEMBER })).toEqual(["echo: hi"]);
+    expect(await chat.say("/model deep free", member)).toEqual(["echo: free"]);
+  });
+
+  test("a call waits for room that another has reserved, and is not refused", async () => {
+    const chat = await startBot({ backend, config: { budgets: { agent: daily({ tokens: 10_000 }) } } });
+    const held = latch();
+    chat.model.script.push({ ...using(100, 10), after: held });
+    const first = await chat.send("one", member);
+    await chat.untilModelIsAsked();
+    const second = await chat.send("two", { from: OTHER_MEMBER });
+    const card = async () => (await chat.send("/status", { from: OTHER_MEMBER })) && chat.shown(OTHER_MEMBER).join();
+    await expect.poll(card).toContain("answering");
+    expect(chat.model.requests).toHaveLength(1);
+
+    held.open();
+    await Promise.all([first.settled(), second.settled()]);
+    expect([chat.shown(MEMBER), chat.shown(OTHER_MEMBER)]).toEqual([["Hi."], expect.arrayContaining(["echo: two"])]);
+  });
+});
+
+test("unknown usage and a stopped call are settled at a marked estimate, and a refused request at nothing", async () => {
+  const chat = await startBot({ config: { budgets: { sender: daily({ tokens: 20_000 }) } } });
+  chat.model.script.push({ error: { status: 401 } });
+  await chat.say("hi");
+  expect(await budgetLines(chat)).toEqual(["💰 Your budget today: 20k of 20k tokens left"]);
+
+  chat.model.script.push({ text: "word ".repeat(3200), usage: null });
+  await chat.say("hi");
+  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about 15(\.\d)?k of 20k tokens left/)]);
+  expect((await chat.say("/usage cost"))[0]).toContain("Today: unknown tokens in 1 call");
+
+  chat.model.script.push({ text: ["a", never()] });
+  const stopped = await chat.send("hi");
+  await chat.untilModelIsAsked(3);
+  await chat.say("/stop");
+  await stopped.settled();
+  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about 1[01](\.\d)?k of 20k tokens left/)]);
+});
+
+test("a tool loop stops at the cap, and no fallback is tried", async () => {
+  const model = { primary: "mock/smart", fallbacks: ["mock/plain"] };
+  const config = { budgets: { agent: { monthly: { tokens: 5000 } } }, agents: { defaults: { model } } };
+  const chat = await startBot({ config });
+  chat.model.respond = () => ({ calls: [{ name: "read", input: { path: "." } }] });
+
+  expect(await chat.say("go", member)).toEqual([en.failure.shared_monthly_budget]);
+  expect(chat.model.requests.map(({ body }) => body.model)).toEqual(["smart", "smart", "smart"]);
+  expect(await budgetLines(chat, member)).toEqual([]);
+  expect(await budgetLines(chat)).toEqual(["💰 Agent budget this month: 380 of 5k tokens left"]);
+});
+
+test("a new budget counts the month so far, and what it turned away is not sent later", async () => {
+  const chat = await startBot();
+  await chat.say("hi");
+  expect(chat.lastRequest().body.max_tokens).toBeUndefined();
+
+  await chat.restart({ budgets: { sender: { monthly: { tokens: 1600 } } } });
+  expect(await chat.say("turned away")).toContain(en.failure.own_monthly_budget);
+  await chat.restart({ budgets: { sender: { monthly: { tokens: 1600 } }, people: { "telegram:1": {} } } });
+  expect(await chat.say("again")).toEqual(["echo: again"]);
+  expect(JSON.stringify(chat.lastRequest().body)).not.toContain("turned away");
+});
+
+test.each([
+  [{}, true],
+  [{ agent: daily({ tokens: 900_000 }) }, true],
+  [{ sender: daily({ tokens: 900_000 }) }, false],
+  [{ stranger: {} }, false],
+])("on an open bot with budgets of %j, a stranger stops at 200,000 tokens: %s", async (budgets, stops) => {
+  const chat = await startBot({ config: { budgets, channels: { telegram: { dmPolicy: "open" } } } });
+  chat.model.respond = () => using(100, 199_900);
+  for (const from of [STRANGER, MEMBER]) await chat.say("hi", { from });
+
+  expect(await chat.say("hi", { from: STRANGER })).toEqual([stops ? en.failure.own_daily_budget : "Hi."]);
+  expect(await chat.say("hi", member)).toEqual(["Hi."]);
+});
+
+test("session_status gives the model the card, with the context as it is now", async () => {
+  const budgets = { sender: daily({ tokens: 100_000 }), agent: daily({ tokens: 500_000 }) };
+  const chat = await startBot({ config: { budgets } });
+  chat.model.script.push({ ...using(50_000), text: "", calls: [{ name: "session_status", input: {} }] });
+  await chat.say("how are we doing?", member);
+
+  expect(chat.lastRequest().body.messages.at(-1).content.split("\n")).toEqual([
+    "🧠 Model: mock/smart · Runtime: embedded",
+    "📚 Context: 50k/200k (25%) · Compactions: 0",
+    "💰 Your budget today: 50k of 100k tokens left",
+    "⚙️ Think: medium · Verbose: off · Reasoning: off",
+    "📥 Queue: followup · answering · 0 waiting",
+  ]);
+});
+
+test.each([
+  [{ sender: daily({ usd: 2 }) }, "budgets.sender.daily.usd: no price is known for own/model."],
+  [{ heartbeat: { monthly: { usd: 2 } } }, "budgets.heartbeat.monthly.usd: no price is known for own/model."],
+  [{ agent: daily({}) }, "budgets.agent.daily: needs usd or tokens."],
+  [{ agent: daily({ tokens: -1 }) }, "budgets.agent.daily.tokens: must be at least 0."],
+  [{ people: { ann: {} } }, "budgets.people.ann: must name the channel and the id"],
+])("budgets of %j are a configuration error", (budgets, message) => {
+  const options = { model: "own/model", providers: [{ id: "own", call() {} }], channels: [], env: {} };
+  expect(() => createBot({ ...options, config: { budgets } })).toThrow(message);
+});
+
+test.each([
+  [{ spent: 0, held: 0 }, {}, 8000],
+  [{ spent: 8000, held: 0 }, {}, 1000],
+  [{ spent: 8744, held: 0 }, {}, 256],
+  [{ spent: 8745, held: 0 }, {}, "refuse"],
+  [{ spent: 8000, held: 0 }, { isAside: true }, "refuse"],
+  [{ spent: 8900, held: 0 }, { wantedTokens: 100 }, 100],
+  [{ spent: 0, held: 4000 }, {}, 5000],
+  [{ spent: 0, held: 6000 }, {}, "wait"],
+])("with %j of 10,000 tokens and a prompt of 1,000, a wish of %j gets %s", (used, wish, expected) => {
+  const worstCase = (output) => ({ tokens: 1000 + output, usd: 0 });
+  const reading = { unit: "tokens", limit: 10_000, ...used };
+  const allowance = decideAllowance([reading], { wantedTokens: 8000, worstCase, ...wish });
+  expect(allowance.outputTokens ?? allowance.kind).toBe(expected);
+});
