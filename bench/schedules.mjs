@@ -1,16 +1,16 @@
 // How long a directive waits for its reply: on an idle bot, and on one with many stored schedules and many sessions
 // waiting on a slow model. Usage: node bench/schedules.mjs [embedded|redis]. Redis needs redis-server on the PATH.
-import { fork, spawn } from "node:child_process";
+import { fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openBackend } from "../dist/src/backend/open.js";
 import { createBot, renderPlainText } from "../dist/src/index.js";
 import { noteChange, putSchedule, readChanges } from "../dist/src/schedule/schedules.js";
+import { startRedis } from "./redis-server.mjs";
 
 const SCHEDULES = 10_000;
 const SESSIONS = 5000;
@@ -19,23 +19,6 @@ const DAY_MS = 86_400_000;
 // Long enough to take in a sweep of the waiting sessions.
 const MEASURE_MS = 16_000;
 const WARM_UP_MS = 2000;
-
-async function startRedis(dir) {
-  const probe = createServer();
-  await once(probe.listen(0, "127.0.0.1"), "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-
-  const flags = { bind: "127.0.0.1", port, dir, appendonly: "yes", appendfsync: "always", save: "" };
-  const child = spawn(
-    "redis-server",
-    Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]),
-  );
-  await new Promise((resolve, reject) => {
-    child.on("error", reject).stdout.on("data", (line) => String(line).includes("Ready to accept") && resolve());
-  });
-  return { url: `redis://127.0.0.1:${port}`, stop: () => child.kill() && once(child, "exit") };
-}
 
 async function startBot(stateDir, queue) {
   let receive;

@@ -89,6 +89,15 @@ command(heartbeat, "run", "have the running bot beat now")
   .option("--agent <id>", "only this agent")
   .action(async (flags) => (await import("./heartbeat.js")).run(flags));
 
+command(natter, "usage", "show the tokens and money spent")
+  .option("--by <splits>", "any of day, model, agent, sender and cause, with commas between (default: day)")
+  .option("--days <count>", "how many days (default: 30)")
+  .option("--until <date>", "the last day, such as 2030-01-31 (default: today)")
+  .option("--sender <person>", "only this person, such as telegram:123")
+  .addOption(new Option("--json", "print JSON").conflicts("csv"))
+  .option("--csv", "print CSV")
+  .action(async (flags) => (await import("./usage.js")).usage(flags));
+
 command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
   (await import("./undelivered.js")).undelivered(flags),
 );

@@ -16,6 +16,7 @@ const SKIPS: Record<SkipReason, string> = {
   no_checklist: "HEARTBEAT.md has nothing to do",
   busy: "the session was busy",
   backing_off: "pausing after failures",
+  budget_spent: "the budget is spent",
 };
 
 const ENDINGS: Record<Exclude<Outcome, { reason: string }>["kind"], string> = {

@@ -3,7 +3,10 @@ import { cancellationOf, readInbox } from "../sessions/inbox.js";
 import type { Command, Request } from "./command.js";
 
 /** What is running and what waits, leaving out whatever is already cancelled. */
-export async function queuedWork({ parts, session }: Request): Promise<{ running: boolean; waiting: number }> {
+export async function queuedWork({
+  parts,
+  session,
+}: Pick<Request, "parts" | "session">): Promise<{ running: boolean; waiting: number }> {
   const entries = await readInbox(parts.store, session.key);
   const started = session.progress.turn?.entryCount ?? 0;
   const live = entries.map((entry) => entry.kind !== "reset" && !cancellationOf(entry, session));

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { cliBackends } from "../providers/runtimes/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
+import { budgetsSection } from "./sections/budgets.js";
 import { heartbeatSettings, schedulesSection } from "./sections/heartbeat.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
 import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
@@ -115,6 +116,8 @@ export const configSchema = z.strictObject({
   }),
 
   schedules: schedulesSection,
+
+  budgets: budgetsSection,
 
   queue: section({ redisUrl: redisUrl.optional(), prefix: agentId.default("natter") }),
 

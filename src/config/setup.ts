@@ -1,3 +1,4 @@
+import { budgetFaults } from "../budgets/faults.js";
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
 import { NatterError } from "../errors.js";
@@ -12,6 +13,7 @@ import { runtimeFaults } from "../providers/runtimes/routing.js";
 import { normalizeThinkingLevel } from "../providers/thinking.js";
 import { read } from "../tools/read.js";
 import { schedule } from "../tools/schedule.js";
+import { sessionStatus } from "../tools/session-status.js";
 import { agentFaults, resolveAgents } from "./agents.js";
 import { type Checked, check, checked } from "./check.js";
 import type { Env } from "./environment.js";
@@ -27,6 +29,7 @@ const builtins: Plugin = {
     for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
     api.addTool(read);
     api.addTool(schedule);
+    api.addTool(sessionStatus);
   },
 };
 
@@ -55,6 +58,7 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   // A name that points into a section with faults of its own would be reported wrongly.
   if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
   if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
+  if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, models, agents));
   faults.push(...registryFaults(config, registry));
   if (faults.length > 0 || !agents) return { faults };
 

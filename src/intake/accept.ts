@@ -53,6 +53,7 @@ export async function accept(
     messageId: message.id,
     person: request.person,
     senderName: message.sender.name,
+    isStranger: request.rights.isStranger,
     space: request.space,
     locale,
     canPreview:

@@ -11,6 +11,8 @@ export interface Rights {
   isAuthorized: boolean;
   /** Works in the owner's workspace, and not in a space of its own. */
   inWorkspace: boolean;
+  /** Unknown to a bot that is open to all, and so on a budget by default. */
+  isStranger: boolean;
 }
 
 export type Admission =
@@ -49,6 +51,7 @@ export function decideAccess(facts: AccessFacts): Admission {
     isOwner,
     isAuthorized: sender.isOwner === true || isAuthorized(facts, isKnown),
     inWorkspace: isDirect ? isOwner : namedGroup(facts)?.trusted === true,
+    isStranger: !isKnown && account.dmPolicy === "open",
   };
 }
 

@@ -60,6 +60,7 @@ export async function planJob(parts: Scheduling, job: Job, account: Account, occ
   const { tick, intervalMs } = occasion;
   const entry = entryFor(recipient, session, settings, {
     text: text ?? job.prompt,
+    isStranger: rights.isStranger,
     space: rights.inWorkspace ? null : spaceName(peerKey),
     scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
   });
@@ -153,7 +154,7 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "space" | "scheduled">,
+  work: Pick<MessageEntry, "text" | "isStranger" | "space" | "scheduled">,
 ): MessageEntry {
   return {
     kind: "message",

@@ -29,7 +29,8 @@ export interface Scheduled extends Tick {
   };
 }
 
-export type SkipReason = "no_target" | "no_access" | "inactive_hours" | "no_checklist" | "busy" | "backing_off";
+export type SkipReason =
+  "no_target" | "no_access" | "inactive_hours" | "no_checklist" | "busy" | "backing_off" | "budget_spent";
 
 export type Outcome =
   | { kind: "sent" | "silent" | "repeat" | "withheld" | "stopped" }
@@ -48,6 +49,8 @@ export interface Memory {
   /** In a row. */
   failures: number;
   pausedUntilMs?: number;
+  /** Whether a budget has stopped a run since the last one that was answered. */
+  isOverBudget?: boolean;
   alert?: { digest: string; atMs: number };
 }
 

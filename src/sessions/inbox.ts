@@ -21,6 +21,7 @@ export interface Origin extends Cancellations {
   /** As `telegram:123`. */
   person: string;
   senderName?: string;
+  isStranger?: boolean;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
   locale: string;

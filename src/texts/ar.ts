@@ -130,6 +130,20 @@ export const ar: Texts = {
     unpriced: (calls) => `عدد الاستدعاءات مجهولة التكلفة في هذه المدة: ${calls}.`,
   },
 
+  budget: {
+    whose: { sender: "ميزانيتك", agent: "ميزانية الوكيل", heartbeat: "ميزانية الفحص الدوري" },
+    payer: {
+      sender: (person) => person,
+      agent: (id) => `الوكيل ${id}`,
+      heartbeat: (id) => `الفحص الدوري للوكيل ${id}`,
+    },
+    period: { daily: "اليوم", monthly: "هذا الشهر" },
+    share: { usd: (part, whole) => `${part} من ${whole}`, tokens: (part, whole) => `${part} من ${whole} رمز` },
+    about: (amount) => `نحو ${amount}`,
+    left: (whose, period, share) => `💰 ${whose} ${period}: بقي ${share}`,
+    warning: (payer, period, share) => `💰 ميزانية ${payer} توشك على النفاد: استُهلك ${share} ${period}.`,
+  },
+
   turn: {
     thinking: "التفكير",
     toolFailed: (tool) => `⚠️ فشلت الأداة ${tool}`,
@@ -175,6 +189,11 @@ export const ar: Texts = {
     program_failed: "فشل البرنامج الخاص بهذا النموذج قبل أن يبدأ. السبب مذكور في سجل البوت.",
     program_broke_off: "فشل البرنامج الخاص بهذا النموذج في منتصف العمل. ربما أنجز جزءًا منه، لذا لم أُعد المحاولة.",
     program_cut_short: "أُعيد تشغيلي في منتصف ذلك الطلب. ربما أُنجز جزء من العمل، لذا لم أنفّذه مرة أخرى.",
+    own_daily_budget: "بلغت حد ميزانيتك لهذا اليوم. تتجدد عند منتصف الليل.",
+    own_monthly_budget: "بلغت حد ميزانيتك لهذا الشهر. تتجدد في أول الشهر.",
+    shared_daily_budget: "بلغتُ حد ميزانيتي لهذا اليوم. تتجدد عند منتصف الليل.",
+    shared_monthly_budget: "بلغتُ حد ميزانيتي لهذا الشهر. تتجدد في أول الشهر.",
+    unpriced_model: "سعر هذا النموذج غير معروف، فلا أستطيع إبقاءه ضمن الميزانية. اختر غيره بالأمر /model.",
     set_aside: "تسببت رسالتك في تعطّلي عدة مرات، لذا نحّيتها جانبًا.",
     internal: "حدث خطأ من جهتي. حاول مجددًا.",
   },

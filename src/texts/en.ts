@@ -164,6 +164,24 @@ export const en = {
     unpriced: (calls: number) => `${counted(calls, "call")} in those 30 days had no known cost.`,
   },
 
+  budget: {
+    whose: { sender: "Your budget", agent: "Agent budget", heartbeat: "Heartbeat budget" },
+    payer: {
+      sender: (person: string) => person,
+      agent: (id: string) => `the agent ${id}`,
+      heartbeat: (id: string) => `the heartbeat of ${id}`,
+    },
+    period: { daily: "today", monthly: "this month" },
+    share: {
+      usd: (part: string, whole: string) => `${part} of ${whole}`,
+      tokens: (part: string, whole: string) => `${part} of ${whole} tokens`,
+    },
+    about: (amount: string) => `about ${amount}`,
+    left: (whose: string, period: string, share: string) => `💰 ${whose} ${period}: ${share} left`,
+    warning: (payer: string, period: string, share: string) =>
+      `💰 The budget for ${payer} is running out: ${share} used ${period}.`,
+  },
+
   turn: {
     thinking: "Thinking",
     toolFailed: (tool: string) => `⚠️ ${tool} failed`,
@@ -214,6 +232,11 @@ export const en = {
       "The program that runs this model failed partway. It may have done some of the work, so I have not tried again.",
     program_cut_short:
       "I was restarted partway through that. Some of the work may be done, so I have not run it again.",
+    own_daily_budget: "You have reached your budget for today. It renews at midnight.",
+    own_monthly_budget: "You have reached your budget for this month. It renews on the 1st.",
+    shared_daily_budget: "I have reached my budget for today. It renews at midnight.",
+    shared_monthly_budget: "I have reached my budget for this month. It renews on the 1st.",
+    unpriced_model: "This model has no known price, so I cannot keep it within the budget. Choose another with /model.",
     set_aside: "Your message made me crash several times, so I have set it aside.",
     internal: "Something went wrong on my side. Please try again.",
   },

@@ -131,6 +131,16 @@ export const fa: Texts = {
     unpriced: (calls) => `هزینهٔ ${calls} فراخوانی در این 30 روز معلوم نیست.`,
   },
 
+  budget: {
+    whose: { sender: "بودجهٔ شما", agent: "بودجهٔ عامل", heartbeat: "بودجهٔ بررسی دوره‌ای" },
+    payer: { sender: (person) => person, agent: (id) => `عامل ${id}`, heartbeat: (id) => `بررسی دوره‌ای ${id}` },
+    period: { daily: "امروز", monthly: "این ماه" },
+    share: { usd: (part, whole) => `${part} از ${whole}`, tokens: (part, whole) => `${part} از ${whole} توکن` },
+    about: (amount) => `حدود ${amount}`,
+    left: (whose, period, share) => `💰 ${whose} برای ${period}: ${share} مانده`,
+    warning: (payer, period, share) => `💰 بودجهٔ ${payer} رو به پایان است: ${period} ${share} مصرف شده.`,
+  },
+
   turn: {
     thinking: "تفکر",
     toolFailed: (tool) => `⚠️ ابزار ${tool} ناموفق بود`,
@@ -178,6 +188,11 @@ export const fa: Texts = {
     program_broke_off: "برنامهٔ این مدل در میانهٔ کار خطا داد. شاید بخشی از کار انجام شده باشد، پس دوباره تلاش نکردم.",
     program_cut_short:
       "در میانهٔ آن کار دوباره راه‌اندازی شدم. شاید بخشی از کار انجام شده باشد، پس آن را دوباره اجرا نکردم.",
+    own_daily_budget: "به سقف بودجهٔ امروزتان رسیده‌اید. نیمه‌شب تمدید می‌شود.",
+    own_monthly_budget: "به سقف بودجهٔ این ماهتان رسیده‌اید. اول ماه میلادی تمدید می‌شود.",
+    shared_daily_budget: "به سقف بودجهٔ امروزم رسیده‌ام. نیمه‌شب تمدید می‌شود.",
+    shared_monthly_budget: "به سقف بودجهٔ این ماهم رسیده‌ام. اول ماه میلادی تمدید می‌شود.",
+    unpriced_model: "قیمت این مدل معلوم نیست و نمی‌توانم آن را در حد بودجه نگه دارم. با /model مدل دیگری انتخاب کنید.",
     set_aside: "پیام شما چند بار مرا از کار انداخت، پس آن را کنار گذاشتم.",
     internal: "مشکلی از سمت من پیش آمد. لطفاً دوباره تلاش کنید.",
   },

@@ -11,6 +11,8 @@ export interface ToolContext {
   space: Space;
   /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
   jobs: Jobs;
+  /** The card that `/status` shows the sender. */
+  status(): Promise<string>;
   /** A longer result is cut short. */
   maxResultChars: number;
 }

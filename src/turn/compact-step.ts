@@ -65,7 +65,7 @@ export async function prepareCompaction(
 
 async function askForSummary(turn: Turn, prompt: Prompt): Promise<string> {
   const reply = await turn.ask({ prompt: () => prompt });
-  turn.session.noteCall(recordCall(turn.settings.scope.model, reply.usage));
+  turn.session.noteCall(recordCall(turn.settings.scope.model, reply.usage), "compaction");
 
   const { answer } = separateReasoning(reply.text, { isLast: true });
   if (answer === "" || reply.ending === "refusal") throw new ModelFailure("unavailable", "the summary came back empty");

@@ -1,3 +1,4 @@
+import { OverBudget } from "../budgets/refusal.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import { logFault } from "../logging/logger.js";
 import { notice } from "../outbox/outbox.js";
@@ -109,6 +110,7 @@ async function neverSilently(turn: Turn, run: () => Promise<void>): Promise<void
 function failureOf(error: unknown, { parts }: Turn): Failure {
   if (error instanceof OutOfTime) return "time_limit";
   if (error instanceof ModelFailure) return error.kind;
+  if (error instanceof OverBudget) return error.reason;
   logFault(parts.log, error, "running a turn");
   return error instanceof ProgramBrokeOff ? "program_broke_off" : "internal";
 }

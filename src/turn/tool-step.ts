@@ -4,6 +4,7 @@ import { type BubbleStyle, toolEndBubbles, toolStartBubbles } from "../reply/bub
 import { jobsOf } from "../schedule/jobs.js";
 import { loadSession } from "../sessions/session.js";
 import { limitResult, resultLimit, type ToolResult } from "../tools/toolbox.js";
+import { statusOf } from "./status.js";
 import type { Turn } from "./turn.js";
 
 const OUTCOME_UNKNOWN: ToolResult = {
@@ -34,7 +35,8 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<void> {
   }
 
   const jobs = jobsOf(parts, session.head);
-  const context = { signal, maxResultChars, jobs, person: session.head.person, space: surroundings.space };
+  const status = () => statusOf(turn);
+  const context = { signal, maxResultChars, jobs, status, person: session.head.person, space: surroundings.space };
   const result = wasRunning && !repeatable ? OUTCOME_UNKNOWN : await run(context);
   const text = limitResult(parts.secrets.maskKnown(result.text), maxResultChars);
 

@@ -8,7 +8,7 @@ import { readTranscript } from "../../src/sessions/transcript.js";
 import { Catalog } from "../../src/texts/catalog.js";
 import { en } from "../../src/texts/en.js";
 import { readHistory } from "../../src/turn/history-reader.js";
-import { spendByCause } from "../../src/usage/ledger.js";
+import { readLines } from "../../src/usage/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 
@@ -65,8 +65,8 @@ describe("what a beat costs", () => {
     await bot.pass(55 * MINUTE);
     expect(await bot.outcomes()).toEqual(["silent", "silent", "silent"]);
 
-    const spent = await spendByCause(bot.store, "2027-06-01");
-    expect([spent.chat.calls, spent.heartbeat.calls, spent.job.calls]).toEqual([3, 3, 0]);
+    const spent = await readLines(bot.store, "2027-06-01");
+    expect(spent.map(({ cause, spend }) => `${cause} ${spend.calls}`)).toEqual(["chat 3", "heartbeat 3"]);
   });
 
   test("silent beats stay in the transcript, but later turns do not read them, before or after a compaction", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { en } from "../../src/texts/en.js";
-import { spendByCause } from "../../src/usage/ledger.js";
+import { readLines } from "../../src/usage/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 
@@ -24,7 +24,7 @@ test("a reminder names its zone, survives a restart, comes once to its own chat 
   expect([bot.times().slice(2), bot.sent]).toEqual([["06-01T17:30"], ["ann: Tea time."]]);
   expect(bot.model.requests.at(-1).system).not.toContain("secret");
   expect(await bot.schedules()).toEqual([]);
-  expect((await spendByCause(bot.store, "2027-06-01")).job.calls).toBe(1);
+  expect((await readLines(bot.store, "2027-06-01")).find(({ cause }) => cause === "job").spend.calls).toBe(1);
   await bot.say("Which tea?", ann);
   expect(bot.lastPrompt()).toContain("Tea time.");
 });

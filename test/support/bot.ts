@@ -62,7 +62,7 @@ export async function startBot({ backend, config, files, ...extras } = {}) {
     logs,
     send,
     say,
-    stop: () => bot.stop(),
+    stop: (options) => bot.stop(options),
     lastRequest: () => world.model.requests.at(-1),
     untilModelIsAsked: (times = 1) => expect.poll(() => world.model.requests.length).toBeGreaterThanOrEqual(times),
     async restart(changes) {
