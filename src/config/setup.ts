@@ -1,3 +1,4 @@
+import { budgetFaults } from "../budgets/faults.js";
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
 import { NatterError } from "../errors.js";
@@ -15,6 +16,7 @@ import { actionsPlugin } from "../tools/actions.js";
 import { llmTask } from "../tools/llm-task.js";
 import { read } from "../tools/read.js";
 import { schedule } from "../tools/schedule.js";
+import { sessionStatus } from "../tools/session-status.js";
 import { sessionsSpawn } from "../tools/sessions-spawn.js";
 import { agentFaults, resolveAgents } from "./agents.js";
 import { type Checked, check, checked } from "./check.js";
@@ -33,6 +35,7 @@ const builtins: Plugin = {
     api.addTool(schedule);
     api.addTool(sessionsSpawn);
     api.addTool(llmTask);
+    api.addTool(sessionStatus);
   },
 };
 
@@ -62,6 +65,7 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   // A name that points into a section with faults of its own would be reported wrongly.
   if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
   if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
+  if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, models, agents));
   faults.push(...registryFaults(config, registry));
   if (faults.length > 0 || !agents) return { faults };
 

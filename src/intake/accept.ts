@@ -55,6 +55,7 @@ export async function accept(
     person: request.person,
     senderName: message.sender.name,
     isOwner: request.rights.isOwner,
+    isStranger: request.rights.isStranger,
     space: request.space,
     locale,
     canPreview:

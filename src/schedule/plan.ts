@@ -63,6 +63,7 @@ export async function planJob(parts: Scheduling, job: Job, account: Account, occ
   const entry = entryFor(recipient, session, settings, {
     text: text ?? job.prompt,
     isOwner: rights.isOwner,
+    isStranger: rights.isStranger,
     space: rights.inWorkspace ? null : spaceName(peerKey),
     scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
   });
@@ -157,7 +158,7 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "isOwner" | "space" | "scheduled">,
+  work: Pick<MessageEntry, "text" | "isOwner" | "isStranger" | "space" | "scheduled">,
 ): MessageEntry {
   return {
     kind: "message",

@@ -23,6 +23,7 @@ export interface Origin extends Cancellations {
   senderName?: string;
   /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
   isOwner: boolean;
+  isStranger?: boolean;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
   locale: string;

@@ -8,6 +8,7 @@ import { loadSession } from "../sessions/session.js";
 import type { ToolContext } from "../tools/tool.js";
 import { limitResult, resultLimit, type ToolResult } from "../tools/toolbox.js";
 import { latestValue, park, permissionFor } from "./permission.js";
+import { statusOf } from "./status.js";
 import { runDelegating } from "./sub-agent.js";
 import type { Turn } from "./turn.js";
 
@@ -76,13 +77,15 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   return "done";
 }
 
-export function toolContext({ parts, session, settings, signal, surroundings }: Turn): Omit<ToolContext, "delegate"> {
+export function toolContext(turn: Turn): Omit<ToolContext, "delegate"> {
+  const { parts, session, settings, signal, surroundings } = turn;
   const { agent, model } = settings.scope;
   return {
     signal,
     person: session.head.person,
     space: surroundings.space,
     jobs: jobsOf(parts, session.head),
+    status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
     async storeImage(original) {
       if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
