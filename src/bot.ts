@@ -11,15 +11,15 @@ import { withModel } from "./config/shortcuts.js";
 import type { Directive } from "./directives/directive.js";
 import { messageOf, NatterError } from "./errors.js";
 import type { BotEvent } from "./events.js";
-import { Webhooks } from "./gateway/webhooks.js";
 import { hasPairedOwner } from "./intake/pairing.js";
 import { createLogger, type DestinationStream } from "./logging/logger.js";
 import { Secrets } from "./logging/secrets.js";
-import type { Parts, Setup } from "./parts.js";
+import { WEB } from "./outbox/chat-log.js";
+import { assembleParts, type Parts, type Setup } from "./parts.js";
 import { DEMO_MODEL } from "./plugins/demo.js";
 import type { Plugin } from "./plugins/plugin.js";
 import type { Provider } from "./providers/provider.js";
-import { ROLES, type Role, run } from "./running.js";
+import { ROLES, type Role, type Running, run } from "./running.js";
 import { checkHeartbeats } from "./schedule/check.js";
 import type { Tool } from "./tools/tool.js";
 
@@ -35,6 +35,8 @@ export interface BotOptions {
   config?: Record<string, unknown>;
   /** With Redis, a process can run only the `channels`, or only be a `worker`. Defaults to `all`. */
   role?: Role;
+  /** Serves the web app, its API, health checks and metrics. Webhooks are served either way. */
+  gateway?: boolean;
   /** Defaults to `./.natter`. */
   stateDir?: string;
   /** Where providers' usual key variables are read. Defaults to `process.env`. */
@@ -50,6 +52,8 @@ export interface Bot {
   stop(options?: { graceMs?: number }): Promise<void>;
   /** Resolves once storage has taken a write, and so waits for as long as it is down. For health checks. */
   ping(): Promise<void>;
+  /** Opens the web app as an owner, once the gateway is up. It holds the token, so keep it out of logs. */
+  readonly link: string | undefined;
   /** Resolves once the bot has stopped: on request, or because every channel failed for good. */
   readonly stopped: Promise<"requested" | "channels_failed">;
 }
@@ -80,9 +84,12 @@ export function createBot(options: BotOptions): Bot {
 /** For a configuration that has already been checked. */
 export function assembleBot(
   setup: Setup,
-  { channels, logTo, role = "all" }: Pick<BotOptions, "channels" | "logTo" | "role">,
+  { channels, logTo, role = "all", gateway = false }: Pick<BotOptions, "channels" | "logTo" | "role" | "gateway">,
 ): Bot {
-  checkRole(role, setup, channels);
+  checkRole(role, setup);
+  if (role !== "worker" && channels.length === 0 && !gateway) {
+    throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
+  }
   const accounts = toAccounts(channels);
   checkHeartbeats(setup, accounts);
   const secrets = new Secrets();
@@ -90,16 +97,18 @@ export function assembleBot(
   const log = createLogger(setup.config.logging.level, secrets, logTo);
 
   let launched: ReturnType<typeof launch> | undefined;
+  let running: Running | undefined;
   let stopping: Promise<void> | undefined;
   let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
 
   async function launch(fresh?: boolean) {
     const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
-    const parts: Parts = { ...setup, ...backend, accounts, webhooks: new Webhooks(setup.config.gateway), log, secrets };
+    const parts = assembleParts(setup, backend, { accounts, log, secrets });
     try {
       createWorkspaces(setup);
       if (role !== "worker") await adviseOperator(parts, accounts);
-      return { running: run(parts, accounts, role), store: parts.store, close };
+      running = run(parts, accounts, { role, gateway });
+      return { running, store: parts.store, close };
     } catch (error) {
       await close();
       throw error;
@@ -118,6 +127,10 @@ export function assembleBot(
       onStopped = resolve;
     }),
 
+    get link() {
+      return running?.link();
+    },
+
     async start({ fresh } = {}) {
       if (launched || stopping) throw new NatterError("A bot starts only once. Create another.", { code: "started" });
       launched = launch(fresh);
@@ -135,7 +148,7 @@ export function assembleBot(
   };
 }
 
-function checkRole(role: Role, setup: Setup, channels: readonly Channel[]): void {
+function checkRole(role: Role, setup: Setup): void {
   if (!ROLES.includes(role)) throw configError([{ path: ["role"], message: `must be one of ${ROLES.join(", ")}.` }]);
   if (role !== "all" && configuredKind(setup) !== "redis") {
     throw new NatterError(
@@ -143,19 +156,19 @@ function checkRole(role: Role, setup: Setup, channels: readonly Channel[]): void
       { code: "needs_redis" },
     );
   }
-  if (role !== "worker" && channels.length === 0) {
-    throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
-  }
 }
 
 function toAccounts(channels: readonly Channel[]): Account[] {
   const accounts = channels.map(toAccount);
+  if (accounts.some(({ channelId }) => channelId === WEB)) {
+    throw configError([{ path: ["channels", WEB], message: "is the gateway's own. Give the channel another id." }]);
+  }
   const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
   if (!twin) return accounts;
   throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
 }
 
-function createWorkspaces({ agents }: Setup): void {
+export function createWorkspaces({ agents }: Setup): void {
   for (const { workspace } of agents.byId.values()) {
     try {
       mkdirSync(workspace, { recursive: true, mode: 0o700 });
@@ -169,6 +182,7 @@ function createWorkspaces({ agents }: Setup): void {
 }
 
 async function adviseOperator({ agents, config, store, log }: Parts, accounts: readonly Account[]): Promise<void> {
+  if (accounts.length === 0) log.warn("No channel is configured, so the bot answers only through the gateway.");
   const remote = accounts.find(({ channel }) => !channel.local);
   if (!remote) return;
 

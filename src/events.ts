@@ -7,4 +7,8 @@ export type BotEvent =
   | { type: "typing"; to: Address }
   | { type: "preview"; to: Address; id: string; kind: "answer" | "thinking"; markdown: string }
   | { type: "preview_ended"; to: Address }
+  /** Its overrides have changed, or in a web chat, a turn has been asked for or has ended. */
+  | { type: "session"; session: string }
+  /** A process needs this machine's port for its webhooks. */
+  | { type: "port_wanted"; place: string }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -3,9 +3,11 @@ import type { Account } from "./channel/account.js";
 import type { Agents } from "./config/agents.js";
 import type { Config } from "./config/schema.js";
 import type { BotEvent } from "./events.js";
-import type { Webhooks } from "./gateway/webhooks.js";
+import { Port } from "./gateway/port.js";
+import { webAccount } from "./gateway/web-channel.js";
 import type { Logger } from "./logging/logger.js";
 import type { Secrets } from "./logging/secrets.js";
+import { Meter } from "./meter.js";
 import type { Registry } from "./plugins/registry.js";
 import type { Models } from "./providers/models.js";
 
@@ -21,8 +23,26 @@ export interface Setup {
 
 /** What a running bot is made of. A function picks from this the parts that it uses. */
 export interface Parts extends Setup, Omit<Backend<BotEvent>, "close"> {
+  /** The configured ones, and last the web's. */
   accounts: readonly Account[];
-  webhooks: Webhooks;
+  port: Port;
+  meter: Meter;
   log: Logger;
   secrets: Secrets;
+}
+
+export function assembleParts(
+  setup: Setup,
+  backend: Omit<Backend<BotEvent>, "close">,
+  { accounts, log, secrets }: Pick<Parts, "accounts" | "log" | "secrets">,
+): Parts {
+  return {
+    ...setup,
+    ...backend,
+    accounts: [...accounts, webAccount(backend.store)],
+    port: new Port({ config: setup.config, broadcast: backend.broadcast, log }),
+    meter: new Meter(),
+    log,
+    secrets,
+  };
 }

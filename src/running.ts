@@ -1,5 +1,6 @@
 import type { Account } from "./channel/account.js";
 import { ChannelRunner } from "./channel/runner.js";
+import type { Gateway } from "./gateway/gateway.js";
 import { createIntake } from "./intake/intake.js";
 import { logFault } from "./logging/logger.js";
 import type { Parts } from "./parts.js";
@@ -17,45 +18,65 @@ const FINISH_TURNS_MS = 4 * SECOND_MS;
 const SUSPEND_TURNS_MS = SECOND_MS;
 const FLUSH_OUTBOX_MS = SECOND_MS;
 
+// The gateway comes after the channels, but a platform that is slow to answer must not keep it shut.
+const CHANNELS_FIRST_MS = 2 * SECOND_MS;
+
 export const ROLES = ["all", "channels", "worker"] as const;
 
 /** A `channels` process receives and sends, a `worker` runs turns, and `all` does both. */
 export type Role = (typeof ROLES)[number];
 
 export interface Running {
-  /** Resolves once every channel has made its first attempt to connect. */
+  /** Resolves once every channel has made its first attempt to connect, and the gateway to listen. */
   started: Promise<unknown>;
   /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
   channelsEnded?: Promise<unknown>;
+  link(): string | undefined;
   stop(graceMs?: number): Promise<void>;
 }
 
 /** Sets going what the role calls for. */
-export function run(parts: Parts, accounts: readonly Account[], role: Role): Running {
-  const worker = role === "channels" ? undefined : runWorker(parts);
-  const channels = role === "worker" ? undefined : runChannels(parts, accounts);
+export function run(parts: Parts, accounts: readonly Account[], options: { role: Role; gateway: boolean }): Running {
+  const { role } = options;
+  const worker = role === "channels" ? undefined : runTurns(parts);
+  const scheduler = worker && startScheduling(parts, parts.accounts);
+  // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
+  const channels =
+    role === "worker" ? undefined : runChannels(parts, accounts, options.gateway ? parts.accounts : accounts);
   if (!channels) parts.log.info("Ready for turns.");
 
+  let gateway: Gateway | undefined;
+  const serve = async () => {
+    if (channels) await waitAtMost(CHANNELS_FIRST_MS, channels.started);
+    gateway = await (await import("./gateway/gateway.js")).openGateway(parts, role);
+  };
+  const served = options.gateway && serve().catch((error) => logFault(parts.log, error, "opening the gateway"));
+
   return {
-    started: channels?.started ?? Promise.resolve(),
-    channelsEnded: channels?.ended,
+    started: Promise.all([channels?.started, served]),
+    channelsEnded: accounts.length > 0 ? channels?.ended : undefined,
+    link: () => gateway?.link(),
 
     // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
-    async stop(graceMs = FINISH_TURNS_MS) {
-      await worker?.stop(graceMs);
+    async stop(graceMs) {
+      gateway?.drain();
+      await worker?.stop(graceMs, scheduler?.close());
       await channels?.stop();
+      await served;
+      // Also if it failed to open, which may have been after it took the port.
+      await (gateway ? gateway.close() : parts.port.stopServing());
     },
   };
 }
 
-function runWorker(parts: Parts) {
+export function runTurns(parts: Parts) {
   const drainer = new Drainer(parts);
   const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
-  const scheduler = startScheduling(parts, parts.accounts);
 
   return {
-    async stop(graceMs: number) {
-      const turnsEnded = Promise.all([worker.close(), scheduler.close()]);
+    /** `alongside` gets the same time to end. */
+    async stop(graceMs = FINISH_TURNS_MS, alongside?: Promise<void>) {
+      const turnsEnded = Promise.all([worker.close(), alongside]);
       drainer.finishUp();
       await waitAtMost(graceMs, turnsEnded);
       drainer.suspend();
@@ -64,10 +85,10 @@ function runWorker(parts: Parts) {
   };
 }
 
-function runChannels(parts: Parts, accounts: readonly Account[]) {
+function runChannels(parts: Parts, accounts: readonly Account[], swept: readonly Account[]) {
   const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
   const stopping = new AbortController();
-  void keepSweeping(parts, accounts, runners, stopping.signal);
+  void keepSweeping(parts, swept, runners, stopping.signal);
 
   return {
     started: Promise.all(runners.map(({ started }) => started)),
@@ -88,7 +109,6 @@ async function keepSweeping(
   for (let round = 0; !signal.aborted; round += 1) {
     try {
       for (const runner of runners) await runner.sweep();
-      // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
       for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
         // One at a time: thousands at once would hold up every reply behind them.
         for (const session of await pendingSessions(store, key)) await queue.wake(session);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { keyOf } from "../backend/backend.js";
 import { checked } from "../config/check.js";
+import { renderPlainText } from "../markdown/rich-text.js";
 import type { Channel } from "./channel.js";
 import type { Conversation } from "./messages.js";
 import { channelSettings } from "./settings.js";
@@ -44,6 +45,12 @@ export function toAccount(channel: Channel): Account {
     streams: settings.streaming?.mode !== "off",
     paced: settings.pacing ?? true,
   };
+}
+
+/** For the gateway's own ways in. Whoever asked reads the replies from the store, so nothing starts it or sends to it. */
+export function toUnconnectedAccount(channel: Omit<Channel, "format" | "start" | "send">): Account {
+  const format = { maxLength: Number.POSITIVE_INFINITY, render: renderPlainText };
+  return toAccount({ ...channel, local: true, format, start() {}, send: () => undefined });
 }
 
 /** Names a person across channels, as configuration does. */

@@ -1,8 +1,9 @@
 import { buildMenu } from "../directives/menu.js";
-import { NatterError } from "../errors.js";
+import { messageOf, NatterError } from "../errors.js";
 import type { Intake } from "../intake/intake.js";
 import { type Logger, logFault } from "../logging/logger.js";
 import { OutageLog } from "../logging/outage.js";
+import type { ChannelState } from "../meter.js";
 import { Sender } from "../outbox/sender.js";
 import type { Parts } from "../parts.js";
 import { untilAborted, withLinkedSignal } from "../runtime/abort.js";
@@ -45,9 +46,12 @@ export class ChannelRunner {
     parts.broadcast.subscribe((event) => {
       if ("to" in event && event.to.account === account.key) this.#sender?.handle(event);
     });
+    this.#report("connecting");
     this.ended = this.#run()
       .catch((error) => {
-        if (!this.#stopping.signal.aborted) logFault(this.#log, error, "running the channel");
+        if (this.#stopping.signal.aborted) return;
+        logFault(this.#log, error, "running the channel");
+        this.#report("failed", error);
       })
       .finally(this.#onFirstOutcome);
   }
@@ -73,6 +77,7 @@ export class ChannelRunner {
       const onWait = () => {
         if (!waited) this.#log.info("Another process holds this channel. Standing by to take over.");
         waited = true;
+        this.#report("standby");
         this.#onFirstOutcome();
       };
       const lease = await acquireLease(this.#parts.store, this.#account.key, { signal, onWait });
@@ -108,6 +113,7 @@ export class ChannelRunner {
         if (error instanceof NatterError && !error.retryable) throw error;
 
         outage.failed(error);
+        this.#report("retrying", error);
         this.#onFirstOutcome();
         failures += 1;
         await pause((error instanceof NatterError && error.retryAfterMs) || backoffMs(failures, RECONNECT), signal);
@@ -121,7 +127,7 @@ export class ChannelRunner {
   /** Resolves with whatever ended the connection. */
   async #connectOnce(backfill: Backfill, signal: AbortSignal, onStable: () => void): Promise<unknown> {
     const { channel, channelId, accountId } = this.#account;
-    const { webhooks } = this.#parts;
+    const { port } = this.#parts;
     const webhookPath = `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
     let fail: ChannelContext["fail"] = () => {};
     const failure = new Promise((resolve) => {
@@ -133,13 +139,14 @@ export class ChannelRunner {
       menu: buildMenu(this.#parts, channelId),
       receive: (message) => backfill.receive(message),
       catchUp: () => void backfill.markGaps().then(() => backfill.fillGaps(), fail),
-      serveWebhook: (handle) => webhooks.add(webhookPath, handle),
+      serveWebhook: (handle) => port.addWebhook(webhookPath, handle),
     };
     let stable: NodeJS.Timeout | undefined;
 
     try {
       await untilAborted(signal, backfill.markGaps());
       await untilAborted(signal, channel.start(context));
+      this.#report("connected");
       stable = setTimeout(onStable, STABLE_MS);
       await this.#startSending(signal);
       this.#onFirstOutcome();
@@ -150,8 +157,16 @@ export class ChannelRunner {
     } finally {
       clearTimeout(stable);
       await waitAtMost(STOP_LIMIT_MS, (async () => channel.stop?.())());
-      await webhooks.remove(webhookPath);
+      await port.removeWebhook(webhookPath);
     }
+  }
+
+  #report(state: ChannelState["state"], error?: unknown): void {
+    const { meter, secrets } = this.#parts;
+    const before = meter.channels.get(this.#account.key);
+    const sinceMs = before?.state === state ? before.sinceMs : Date.now();
+    const reason = error === undefined ? undefined : secrets.mask(messageOf(error));
+    meter.channels.set(this.#account.key, { state, sinceMs, reason });
   }
 
   /** The sender outlives reconnections: trouble with receiving need not hold up replies. */
@@ -161,7 +176,12 @@ export class ChannelRunner {
       signal,
       Sender.open(
         this.#account,
-        { store: this.#parts.store, log: this.#log, maySend: () => this.#lease?.isHeld() ?? true },
+        {
+          store: this.#parts.store,
+          log: this.#log,
+          meter: this.#parts.meter,
+          maySend: () => this.#lease?.isHeld() ?? true,
+        },
         signal,
       ),
     );

@@ -22,10 +22,14 @@ export function load({ config, stateDir }: CommonFlags): Promise<Loaded> {
 }
 
 export async function loadForAdmin(flags: CommonFlags) {
-  const { setup, channels } = await load(flags);
+  const loaded = await load(flags);
+  return { setup: loaded.setup, log: adminLogging(loaded).log };
+}
+
+export function adminLogging({ setup, channels }: Loaded) {
   const secrets = new Secrets();
   secrets.add(...secretsOf(setup, channels));
-  return { setup, log: createLogger("error", secrets) };
+  return { secrets, log: createLogger("error", secrets) };
 }
 
 /** Opens the bot's data for an admin command. The bot may be running or not. */
@@ -46,3 +50,5 @@ export async function withStore(
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]+/gu, " ");
 }
+
+export const printableLines = (text: string) => text.replace(/[^\n]+/g, printable);

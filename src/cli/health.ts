@@ -51,7 +51,7 @@ export async function health({ healthFile }: HealthFlags): Promise<void> {
   console.log("Healthy.");
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,49 +1,28 @@
+import { HEARTBEATS_OFF } from "../admin/heartbeat.js";
 import { NatterError } from "../errors.js";
-import type { Setup } from "../parts.js";
 import { localTime } from "../runtime/time.js";
-import { describeWhen } from "../schedule/jobs.js";
-import { readBeats } from "../schedule/runs.js";
-import { heartbeatId, loadSchedule } from "../schedule/schedules.js";
-import { type CommonFlags, withStore } from "./context.js";
-import { describeRun, runNow } from "./runs.js";
+import { operate } from "./admin.js";
+import type { CommonFlags } from "./context.js";
 
 const SHOWN_BEATS = 20;
-const NOT_STARTED = "its heartbeat begins when the bot is next started";
 
 type Flags = CommonFlags & { agent?: string };
 
-export function run(flags: Flags): Promise<void> {
-  return withStore(flags, async (store, setup) => {
-    const beats = beatingAgents(setup, flags).map(async (agentId) =>
-      console.log(`${agentId}: ${(await runNow(store, heartbeatId(agentId))) ?? NOT_STARTED}`),
-    );
-    await Promise.all(beats);
-  });
+export async function run(flags: Flags): Promise<void> {
+  const { runs } = await operate(flags, "heartbeat.run", { agent: flags.agent });
+  for (const { agentId, summary } of runs) console.log(`${agentId}: ${summary}`);
+  if (runs.some(({ failed }) => failed)) process.exitCode = 1;
 }
 
-export function last(flags: Flags & { all?: boolean }): Promise<void> {
-  return withStore(flags, async (store, setup) => {
-    for (const agentId of beatingAgents(setup, flags)) {
-      const id = heartbeatId(agentId);
-      const [schedule, beats] = await Promise.all([loadSchedule(store, id), readBeats(store, id)]);
-      console.log(`${agentId}: ${schedule ? describeWhen(schedule, setup.timeZone) : NOT_STARTED}`);
+export async function last(flags: Flags & { all?: boolean }): Promise<void> {
+  const { heartbeats, timeZone } = await operate(flags, "heartbeat.list", { agent: flags.agent });
+  if (heartbeats.length === 0) throw new NatterError(HEARTBEATS_OFF, { code: "no_heartbeat" });
 
-      if (beats.length === 0) console.log("  No beats yet.");
-      for (const beat of flags.all ? beats : beats.slice(-SHOWN_BEATS)) {
-        console.log(`  ${localTime(beat.atMs, setup.timeZone)}  ${describeRun(beat)}`);
-      }
+  for (const { agentId, when, beats } of heartbeats) {
+    console.log(`${agentId}: ${when}`);
+    if (beats.length === 0) console.log("  No beats yet.");
+    for (const { atMs, summary } of flags.all ? beats : beats.slice(-SHOWN_BEATS)) {
+      console.log(`  ${localTime(atMs, timeZone)}  ${summary}`);
     }
-  });
-}
-
-function beatingAgents({ agents }: Setup, { agent: named }: Flags): string[] {
-  const ids = [...agents.byId.values()].filter(({ heartbeat }) => heartbeat).map(({ id }) => id);
-  const chosen = ids.filter((id) => named === undefined || id === named);
-  if (chosen.length > 0) return chosen;
-
-  const message =
-    ids.length > 0
-      ? `There is no agent "${named}" with a heartbeat. Use one of ${ids.join(", ")}.`
-      : "Heartbeats are off. Set agents.defaults.heartbeat.every to an interval such as 30m.";
-  throw new NatterError(message, { code: "no_heartbeat" });
+  }
 }

@@ -20,6 +20,8 @@ export async function runUntilStopped(bot: Bot, { fresh, grace, healthFile }: Li
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
 
   await bot.start({ fresh });
+  // The link holds the token, so it is for a person's eyes and never for a log.
+  if (bot.link && process.stderr.isTTY) process.stderr.write(`\nOpen the web app: ${bot.link}\n\n`);
   if (healthFile) {
     await keepReporting(healthFile, bot.ping).catch(async (error) => {
       await bot.stop();

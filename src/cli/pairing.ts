@@ -1,38 +1,32 @@
-import { approvePairing, denyPairing, listPairings, listRequests, revokePairing } from "../intake/pairing.js";
+import type { Person } from "../gateway/shapes.js";
 import { MINUTE_MS } from "../runtime/time.js";
-import { type CommonFlags, printable, withStore } from "./context.js";
+import { operate } from "./admin.js";
+import { type CommonFlags, printable } from "./context.js";
 
-const who = ({ person, name }: { person: string; name?: string }) => (name ? `${person} (${printable(name)})` : person);
+const who = ({ person, name }: Person) => (name ? `${person} (${printable(name)})` : person);
 
-export function list(flags: CommonFlags): Promise<void> {
-  return withStore(flags, async (store) => {
-    const requests = await listRequests(store);
-    console.log(requests.length > 0 ? "Waiting for approval:" : "Nobody is waiting for approval.");
-    for (const request of requests) {
-      const minutes = Math.ceil((request.expiresAtMs - Date.now()) / MINUTE_MS);
-      console.log(`  ${request.code}  ${who(request)}, for ${minutes} more min`);
-    }
+export async function list(flags: CommonFlags): Promise<void> {
+  const { requests, approved } = await operate(flags, "pairing.list", {});
+  console.log(requests.length > 0 ? "Waiting for approval:" : "Nobody is waiting for approval.");
+  for (const request of requests) {
+    const minutes = Math.ceil((request.expiresAtMs - Date.now()) / MINUTE_MS);
+    console.log(`  ${request.code}  ${who(request)}, for ${minutes} more min`);
+  }
 
-    const pairings = await listPairings(store);
-    if (pairings.length > 0) console.log("Approved:");
-    for (const pairing of pairings) console.log(`  ${who(pairing)}${pairing.isOwner ? ", owner" : ""}`);
-  });
+  if (approved.length > 0) console.log("Approved:");
+  for (const pairing of approved) console.log(`  ${who(pairing)}${pairing.isOwner ? ", owner" : ""}`);
 }
 
-export function approve(code: string, flags: CommonFlags & { owner?: boolean }): Promise<void> {
-  return withStore(flags, async (store, { registry }) => {
-    const request = await approvePairing(store, registry.catalog, { code, asOwner: flags.owner === true });
-    console.log(`Approved ${who(request)}${flags.owner ? " as an owner" : ""}.`);
-  });
+export async function approve(code: string, flags: CommonFlags & { owner?: boolean }): Promise<void> {
+  const person = await operate(flags, "pairing.approve", { code, asOwner: flags.owner });
+  console.log(`Approved ${who(person)}${flags.owner ? " as an owner" : ""}.`);
 }
 
-export function deny(code: string, flags: CommonFlags): Promise<void> {
-  return withStore(flags, async (store) => console.log(`Denied ${who(await denyPairing(store, code))}.`));
+export async function deny(code: string, flags: CommonFlags): Promise<void> {
+  console.log(`Denied ${who(await operate(flags, "pairing.deny", { code }))}.`);
 }
 
-export function revoke(person: string, flags: CommonFlags): Promise<void> {
-  return withStore(flags, async (store) => {
-    await revokePairing(store, person);
-    console.log(`Revoked ${person}.`);
-  });
+export async function revoke(person: string, flags: CommonFlags): Promise<void> {
+  await operate(flags, "pairing.revoke", { person });
+  console.log(`Revoked ${person}.`);
 }

@@ -1,14 +1,17 @@
-import { listUndelivered } from "../outbox/outbox.js";
-import { type CommonFlags, printable, withStore } from "./context.js";
+import { operate } from "./admin.js";
+import { type CommonFlags, printable } from "./context.js";
 
-export function undelivered(flags: CommonFlags): Promise<void> {
-  return withStore(flags, async (store) => {
-    const refused = await listUndelivered(store);
-    if (refused.length === 0) console.log("No platform has refused a reply.");
+export async function undelivered(flags: CommonFlags & { retry?: string }): Promise<void> {
+  if (flags.retry !== undefined) {
+    await operate(flags, "undelivered.retry", { id: flags.retry });
+    console.log("It is back in the outbox.");
+    return;
+  }
 
-    for (const { atMs, account, reason, item } of refused) {
-      console.log(`${new Date(atMs).toISOString()}  ${account}  chat ${item.conversation.id}  ${printable(reason)}`);
-      console.log(`  ${printable(item.markdown ?? item.text ?? "")}`);
-    }
-  });
+  const { replies } = await operate(flags, "undelivered.list", {});
+  if (replies.length === 0) console.log("No platform has refused a reply.");
+  for (const { id, atMs, account, chat, reason, text } of replies) {
+    console.log(`${id}  ${new Date(atMs).toISOString()}  ${account}  chat ${chat}  ${printable(reason)}`);
+    console.log(`  ${printable(text)}`);
+  }
 }

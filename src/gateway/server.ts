@@ -1,38 +1,44 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
-import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import type { Config } from "../config/schema.js";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
 import { codeOf, messageOf, NatterError } from "../errors.js";
-import type { Listener, WebhookHandler } from "./webhooks.js";
 
-const MAX_BODY_BYTES = 1 << 20;
 const HOSTS: Record<string, string> = { loopback: "127.0.0.1", lan: "0.0.0.0" };
+const ON_THIS_MACHINE: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
-export async function listen(
-  { port, bind }: Config["gateway"],
-  find: (path: string) => WebhookHandler | undefined,
-): Promise<Listener> {
-  const app = new Hono()
-    .post(
-      "*",
-      bodyLimit({ maxSize: MAX_BODY_BYTES }),
-      (c) => find(new URL(c.req.url).pathname)?.(c.req.raw) ?? c.notFound(),
-    )
-    // The platform sends it again.
-    .onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text("Not stored.", 503)));
+export interface Listener {
+  /** How this machine reaches it. */
+  url: string;
+  close(): void;
+}
 
-  const host = HOSTS[bind] ?? bind;
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+export interface Responders {
+  request(request: IncomingMessage, response: ServerResponse): Promise<unknown>;
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<unknown>;
+  onFault(error: unknown): void;
+}
+
+export async function listen({ port, bind }: { port: number; bind: string }, to: Responders): Promise<Listener> {
+  const dropping = (connection: { destroy(): void }) => (error: unknown) => {
+    to.onFault(error);
+    connection.destroy();
+  };
+  const server = createServer((request, response) => void to.request(request, response).catch(dropping(response)));
+  server.on("upgrade", (request, socket, head) => {
+    socket.on("error", () => {});
+    to.upgrade(request, socket, head).catch(dropping(socket));
+  });
+
+  const bound = HOSTS[bind] ?? bind;
   try {
-    await once(server.listen(port, host), "listening");
+    await once(server.listen(port, bound), "listening");
   } catch (cause) {
-    const message = `Cannot listen on ${host}:${port} (${codeOf(cause) ?? messageOf(cause)}). Free the port, or change gateway.port or gateway.bind.`;
+    const message = `Cannot listen on ${bound}:${port} (${codeOf(cause) ?? messageOf(cause)}). Free the port, or change gateway.port or gateway.bind.`;
     throw new NatterError(message, { code: "port_unavailable", retryable: true, cause });
   }
 
-  const address = server.address();
+  const address = server.on("error", to.onFault).address();
+  const host = ON_THIS_MACHINE[bound] ?? bound;
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`,
     close: () => server.close().closeAllConnections(),

@@ -1,35 +1,21 @@
-import type { Config } from "../config/schema.js";
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { Site, WebhookHandler } from "./port.js";
 
-export type WebhookHandler = (request: Request) => Promise<Response>;
+const MAX_BODY_BYTES = 1 << 20;
 
-export interface Listener {
-  url: string;
-  close(): void;
-}
+/** A webhook comes under a public name and proves itself by its platform's secret, so its `Host` is not checked. */
+export function webhookApp(find: (path: string) => WebhookHandler | undefined, site: () => Site | undefined) {
+  const app = new Hono()
+    .post(
+      "*",
+      bodyLimit({ maxSize: MAX_BODY_BYTES }),
+      (c) => find(new URL(c.req.url).pathname)?.(c.req.raw) ?? c.notFound(),
+    )
+    .get("*", (c) => site()?.fetch(c.req.raw) ?? c.notFound())
+    // The platform sends it again.
+    .onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text("Not stored.", 503)));
 
-/** The HTTP endpoints of a process's channels. It listens only while there is one, so a stand-by holds no port. */
-export class Webhooks {
-  readonly #gateway: Config["gateway"];
-  readonly #handlers = new Map<string, WebhookHandler>();
-  #listening: Promise<Listener> | undefined;
-
-  constructor(gateway: Config["gateway"]) {
-    this.#gateway = gateway;
-  }
-
-  /** Resolves with the endpoint's URL. */
-  async add(path: string, handler: WebhookHandler): Promise<string> {
-    this.#handlers.set(path, handler);
-    this.#listening ??= import("./server.js").then(({ listen }) =>
-      listen(this.#gateway, (at) => this.#handlers.get(at)),
-    );
-    return (await this.#listening).url + path;
-  }
-
-  async remove(path: string): Promise<void> {
-    if (!this.#handlers.delete(path) || this.#handlers.size > 0) return;
-    const listening = this.#listening;
-    this.#listening = undefined;
-    (await listening?.catch(() => undefined))?.close();
-  }
+  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
 }

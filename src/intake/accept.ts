@@ -4,10 +4,12 @@ import { moveCursor } from "../channel/cursors.js";
 import type { InboundMessage } from "../channel/messages.js";
 import type { Outcome, Request } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
+import { echoToChatLog, hasChatLog } from "../outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { DAY_MS } from "../runtime/time.js";
 import { noteOwnerChat } from "../schedule/owner-chats.js";
+import { enterInDirectory } from "../sessions/directory.js";
 import { addToInbox, type Origin } from "../sessions/inbox.js";
 import {
   type Cancellations,
@@ -65,6 +67,7 @@ export async function accept(
   const changes: Change[] = [
     { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
     ...touchSession(session.key, acceptedAtMs),
+    ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
     ...seedOverrides(session),
     ...noteOwnerChat(request, origin),
     ...editOverrides(session.key, edits),
@@ -73,6 +76,7 @@ export async function accept(
       session.key,
       work.map((item) => ({ ...item, ...origin })),
     ),
+    ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
     ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : []),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
@@ -80,6 +84,8 @@ export async function accept(
   const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
 
   if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
+  const isWatched = hasChatLog(origin.replyTo) || Object.keys(edits).length > 0;
+  if (isWatched) broadcast.publish({ type: "session", session: session.key });
   // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
   if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
   if (work.length > 0 || stop) await queue.wake(session.key);

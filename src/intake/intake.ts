@@ -1,24 +1,32 @@
 import { type Account, personId } from "../channel/account.js";
 import type { InboundMessage, Receipt } from "../channel/messages.js";
-import type { Request } from "../commands/command.js";
+import type { Outcome, Request } from "../commands/command.js";
+import type { Directive } from "../directives/directive.js";
 import { Settings } from "../directives/settings.js";
 import { logFault } from "../logging/logger.js";
 import { readHead } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { pause } from "../runtime/time.js";
-import { readInbox } from "../sessions/inbox.js";
+import { isBusy } from "../sessions/inbox.js";
 import { loadSession } from "../sessions/session.js";
 import { accept } from "./accept.js";
 import { type Admission, decideAccess } from "./access.js";
 import { interpret } from "./interpret.js";
+import { refuseLocked } from "./locks.js";
 import { loadPairing, requestPairing } from "./pairing.js";
 import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
 import { whereAnswered, withInheritedSettings } from "./threads.js";
 
 const SETTLED_POLL_MS = 10;
 
-/** `movesCursor` makes the message the point from which missed ones are fetched after the next start. */
-export type Intake = (message: InboundMessage, options?: { movesCursor: boolean }) => Promise<Receipt>;
+interface Options {
+  /** Makes the message the point from which missed ones are fetched after the next start. */
+  movesCursor?: boolean;
+  /** Directives that its sender may not store. */
+  locked?: readonly Directive[];
+}
+
+export type Intake = (message: InboundMessage, options?: Options) => Promise<Receipt>;
 
 type Taken = Omit<Receipt, "settled">;
 
@@ -26,12 +34,12 @@ type Taken = Omit<Receipt, "settled">;
 export function createIntake(parts: Parts, account: Account): Intake {
   const latest = new Map<string, Promise<Taken>>();
 
-  return async (message, { movesCursor } = { movesCursor: false }) => {
+  return async (message, options) => {
     const route = routeMessage(parts, account, message);
 
     // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.
     const before = latest.get(route.peerKey) ?? Promise.resolve();
-    const taken = before.then(() => take(parts, account, route, { message, movesCursor }));
+    const taken = before.then(() => take(parts, account, route, { ...options, message }));
     latest.set(route.peerKey, taken);
     try {
       return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
@@ -45,7 +53,7 @@ async function take(
   parts: Parts,
   account: Account,
   route: Route,
-  { message, movesCursor }: { message: InboundMessage; movesCursor: boolean },
+  { message, movesCursor, locked = [] }: Options & { message: InboundMessage },
 ): Promise<Taken> {
   const { store, config, models, registry } = parts;
   const person = personId(account.channelId, message.sender.id);
@@ -72,11 +80,13 @@ async function take(
     settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
   };
   // A message that fails here would fail at each redelivery too, and hold up everything behind it.
-  const outcome = await interpret(request).catch((error) => {
+  const wanted = await interpret(request).catch((error): Outcome => {
     logFault(parts.log, error, "answering a command");
     return { reply: texts.failure.internal };
   });
-  if (!outcome) return refused;
+  if (!wanted) return refused;
+  const refusal = refuseLocked(wanted.edits ?? {}, locked, texts);
+  const outcome = refusal ? { reply: refusal } : wanted;
 
   const placed = await whereAnswered(request, route, outcome);
   const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
@@ -120,7 +130,7 @@ async function untilSettled(
   { conversation, answerIn = conversation }: InboundMessage,
 ): Promise<void> {
   const session = sessionIn(peerKey, answerIn);
-  const isBusy = async () =>
-    (await readInbox(store, session, { limit: 1 })).length > 0 || (await readHead(store, account.key, conversation.id));
-  while (await isBusy()) await pause(SETTLED_POLL_MS);
+  const isUnsettled = async () =>
+    (await isBusy(store, session)) || (await readHead(store, account.key, conversation.id));
+  while (await isUnsettled()) await pause(SETTLED_POLL_MS);
 }

@@ -41,6 +41,12 @@ export function sessionIn(peerKey: string, { threadId }: Conversation): string {
   return threadId === undefined ? peerKey : `${peerKey}:${keyOf(threadId)}`;
 }
 
+export function readSessionKey(key: string) {
+  const parts = key.split(":").map((part) => part.replaceAll("%3A", ":").replaceAll("%25", "%"));
+  const [agentId = "", channelId = "", _accountId, _kind, peerId = "", threadId] = parts;
+  return { agentId, channelId, peerId, threadId };
+}
+
 /** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */
 export function spaceName(peerKey: string): string {
   const digest = createHash("sha256").update(peerKey).digest("hex").slice(0, 16);

@@ -11,7 +11,7 @@ export async function withInheritedSettings(
   { route, conversation }: { route: Route; conversation: Conversation },
 ): Promise<Session> {
   if (session.exists || conversation.threadId === undefined || conversation.kind === "group") return session;
-  return { ...session, overrides: (await loadSession(store, route.peerKey)).overrides };
+  return { ...session, overrides: { ...(await loadSession(store, route.peerKey)).overrides, ...session.overrides } };
 }
 
 /** Moves a message that needs the model to the thread that it opens. Anything else stays in its chat. */

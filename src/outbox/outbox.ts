@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../backend/backend.js";
 import type { Address } from "../channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../channel/messages.js";
+import { addToChatLog, hasChatLog } from "./chat-log.js";
+import { setAside } from "./undelivered.js";
 
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
 export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
@@ -20,15 +22,6 @@ export interface OutboxItem extends Reply {
   conversation: Conversation;
 }
 
-export interface Undelivered {
-  atMs: number;
-  account: string;
-  reason: string;
-  item: OutboxItem;
-}
-
-const UNDELIVERED = "undelivered";
-
 export const notice = (text: string): Reply => ({ kind: "notice", text });
 
 /**
@@ -43,9 +36,18 @@ const waitingOn = (account: string, lane: Lane) => keyOf("outboxes", account, la
 const cursorOf = (account: string, chat: string) => keyOf("outbox-cursor", account, chat);
 const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);
 
-export function addToOutbox({ account, conversation }: Address, replies: readonly Reply[]): Change[] {
+export function addToOutbox(to: Address, replies: readonly Reply[]): Change[] {
   if (replies.length === 0) return [];
   const atMs = Date.now();
+  if (hasChatLog(to))
+    return [
+      addToChatLog(
+        to,
+        replies.map((reply) => ({ ...reply, id: randomUUID(), atMs })),
+      ),
+    ];
+
+  const { account, conversation } = to;
   const lane = replies.some(({ causeId }) => causeId) ? "commands" : "turns";
   const items = replies.map((reply): OutboxItem => ({ ...reply, id: randomUUID(), atMs, conversation }));
   return [
@@ -64,10 +66,6 @@ export function dropUnsentBubbles({ account, conversation }: Address, atMs: numb
 
 export async function waitingConversations(store: Store, account: string): Promise<string[]> {
   return (await Promise.all(LANES.map((lane) => store.members(waitingOn(account, lane))))).flat();
-}
-
-export function listUndelivered(store: Store): Promise<Undelivered[]> {
-  return readLog(store, UNDELIVERED);
 }
 
 /** The next message of a chat's outbox. Its commits fail if another process has moved on in the meantime. */
@@ -111,7 +109,7 @@ export async function readHead(store: Store, account: string, chat: string): Pro
       advance("done", [
         { op: "shift", log, count: 1 },
         { op: "unindex", index: waitingOn(account, lane), member: chat, ifEmpty: log },
-        ...(reason ? [appendTo(UNDELIVERED, [{ atMs: Date.now(), account, reason, item } satisfies Undelivered])] : []),
+        ...(reason ? setAside({ atMs: Date.now(), account, reason, item }) : []),
       ]),
   };
 }

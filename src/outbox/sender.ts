@@ -7,6 +7,7 @@ import type { BotEvent } from "../events.js";
 import { type Logger, logFault } from "../logging/logger.js";
 import { OutageLog } from "../logging/outage.js";
 import type { RichText } from "../markdown/rich-text.js";
+import type { Meter } from "../meter.js";
 import { untilAborted } from "../runtime/abort.js";
 import { KeyedRunner } from "../runtime/keyed-runner.js";
 import { backoffMs, pause } from "../runtime/time.js";
@@ -21,6 +22,7 @@ const RETRY = { firstMs: 500, maxMs: 15_000 };
 interface Needs {
   store: Store;
   log: Logger;
+  meter: Meter;
   /** Asked at the last moment before each send: a process that was frozen may have lost its lease unawares. */
   maySend: () => boolean;
 }
@@ -30,6 +32,7 @@ export class Sender {
   readonly #account: Account;
   readonly #store: Store;
   readonly #log: Logger;
+  readonly #meter: Meter;
   readonly #signal: AbortSignal;
   readonly #maySend: () => boolean;
   readonly #pacer: Pacer;
@@ -46,10 +49,11 @@ export class Sender {
     return sender;
   }
 
-  private constructor(account: Account, { store, log, maySend }: Needs, signal: AbortSignal) {
+  private constructor(account: Account, { store, log, meter, maySend }: Needs, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
+    this.#meter = meter;
     this.#signal = signal;
     this.#maySend = maySend;
     setMaxListeners(0, this.#finishing.signal);
@@ -116,6 +120,7 @@ export class Sender {
       }
     } catch (error) {
       if (!isFinal(error)) throw error;
+      this.#meter.failedSends.refused += 1;
       this.#log.warn(
         { conversation: item.conversation.id },
         `${error.message} \`natter undelivered\` lists the reply.`,
@@ -184,6 +189,7 @@ export class Sender {
         return;
       } catch (error) {
         if (isFinal(error) || this.#signal.aborted) throw error;
+        this.#meter.failedSends.retried += 1;
         const askedMs = error instanceof NatterError ? error.retryAfterMs : undefined;
         if (askedMs === undefined) this.#outage.failed(error);
         await this.#wait(askedMs ?? backoffMs(failures, RETRY));

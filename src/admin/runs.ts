@@ -1,4 +1,5 @@
-import type { Store } from "../backend/backend.js";
+import type { Call } from "../gateway/dispatch.js";
+import type { RunReport, RunRow } from "../gateway/shapes.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { pause, SECOND_MS } from "../runtime/time.js";
 import { loadState, type Outcome, type Run, type SkipReason } from "../schedule/runs.js";
@@ -26,28 +27,29 @@ const ENDINGS: Record<Exclude<Outcome, { reason: string }>["kind"], string> = {
   stopped: "stopped",
 };
 
-export function describeRun({ outcome, spend }: Run): string {
+export const toRunRow = (run: Run): RunRow => ({ ...run, summary: describeRun(run) });
+
+function describeRun({ outcome, spend }: Run): string {
   if (outcome.kind === "skipped") return `skipped: ${SKIPS[outcome.reason]}`;
   const what = outcome.kind === "failed" ? `failed: ${outcome.reason.replaceAll("_", " ")}` : ENDINGS[outcome.kind];
   const cost = spend?.calls ? [describeTokens(spend, en), describeCost(spend, en) ?? "no known cost"] : [];
   return [what, ...cost].join(" · ");
 }
 
-/** Has the running bot make one more run, and says how it went. `undefined` if there is no such schedule. */
-export async function runNow(store: Store, id: string): Promise<string | undefined> {
+/** Has the running bot make one more run, and says how it went. */
+export async function runNow({ parts: { store }, signal }: Call, id: string, ifGone: string): Promise<RunReport> {
   const askedAtMs = await askForRun(store, id);
-  if (askedAtMs === undefined) return undefined;
+  if (askedAtMs === undefined) return { summary: ifGone, failed: false };
 
-  while (Date.now() - askedAtMs < ENDED_WITHIN_MS) {
+  while (Date.now() - askedAtMs < ENDED_WITHIN_MS && !signal.aborted) {
     await pause(POLL_MS);
     const [schedule, { lastRun }] = await Promise.all([loadSchedule(store, id), loadState(store, id)]);
     if (lastRun && lastRun.dueAtMs >= askedAtMs) {
-      if (lastRun.outcome.kind === "failed") process.exitCode = 1;
-      return describeRun(lastRun);
+      return { summary: describeRun(lastRun), failed: lastRun.outcome.kind === "failed" };
     }
     if (schedule?.askedAtMs && Date.now() - askedAtMs > PICKED_UP_WITHIN_MS) {
-      return "no running bot has taken it up, so it runs when one starts";
+      return { summary: "no running bot has taken it up, so it runs when one starts", failed: false };
     }
   }
-  return "still running, or waiting for its session";
+  return { summary: "still running, or waiting for its session", failed: false };
 }

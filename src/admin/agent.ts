@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import type { Store } from "../backend/backend.js";
+import { type Account, toUnconnectedAccount } from "../channel/account.js";
+import { acquireLease } from "../channel/lease.js";
+import type { InboundMessage } from "../channel/messages.js";
+import type { Call, Handlers } from "../gateway/dispatch.js";
+import type { Checked } from "../gateway/protocol.js";
+import type { TurnReport } from "../gateway/shapes.js";
+import { createIntake } from "../intake/intake.js";
+import { routeMessage } from "../intake/routing.js";
+import { type OutboxItem, readHead } from "../outbox/outbox.js";
+import { readControlTokens } from "../reply/control-tokens.js";
+import { untilIdle } from "../sessions/inbox.js";
+import { editOverrides } from "../sessions/session.js";
+import { callsIn, type Entry, readTranscript, transcriptLength } from "../sessions/transcript.js";
+import { en } from "../texts/en.js";
+import { hasCost, hasCounts, spendOf } from "../usage/usage.js";
+import { settingsFor } from "./rows.js";
+import { checkOverrides } from "./sessions.js";
+
+const NANO = 1e9;
+
+export const AGENT: Handlers<"agent.run"> = {
+  async "agent.run"(call, run) {
+    // With an account of its own, a run has an outbox that nobody else empties. Runs that share it take turns.
+    const account = toUnconnectedAccount({ id: "cli", accountId: run.sessionId });
+    const lease = await acquireLease(call.parts.store, account.key, { signal: call.signal, onWait() {} });
+    return runTurn(call, account, run).finally(lease.release);
+  },
+};
+
+async function runTurn({ parts, signal }: Call, account: Account, run: Checked<"agent.run">): Promise<TurnReport> {
+  const { sessionId, message: text, thinking = null, model = null } = run;
+  const { store } = parts;
+  const intake = createIntake(parts, account);
+  const from: Pick<InboundMessage, "conversation" | "sender"> = {
+    conversation: { id: sessionId, kind: "direct" },
+    sender: { id: "local", isOwner: true },
+  };
+  // A script often passes on someone else's words, which must not be read as commands or directives.
+  const message = { ...from, id: randomUUID(), text, verbatim: true };
+  const { session } = routeMessage(parts, account, message);
+
+  // What is left out clears an earlier run's choice.
+  const { edits } = checkOverrides(parts, { model, think: thinking }, settingsFor(parts, session), en);
+  await store.commit({ changes: editOverrides(session, edits) });
+  await takeOutbox(store, account.key, sessionId);
+  const start = await transcriptLength(store, session);
+
+  await intake(message);
+  await untilIdle(store, session, signal);
+  // Nobody is left to read the answer, so it is not worth paying for.
+  if (signal.aborted) await intake({ ...from, id: randomUUID(), text: "/stop", native: true });
+
+  const asides = (await takeOutbox(store, account.key, sessionId)).filter(({ kind }) => kind !== "answer");
+  const remarks = asides.map(({ text, markdown, code }) => [text, markdown, code].filter(Boolean).join("\n\n"));
+  const added = await readTranscript(store, session, start);
+  // An earlier run's unfinished turn may have ended first.
+  const opening = added.findLastIndex(({ type }) => type === "user");
+  const result = describeTurn(opening < 0 ? [] : added.slice(opening));
+  const notice = signal.aborted ? undefined : asides.findLast(({ kind }) => kind === "notice")?.text;
+  return { ...result, remarks, error: result.ok ? undefined : (notice ?? "Stopped before the turn ended.") };
+}
+
+async function takeOutbox(store: Store, account: string, chat: string): Promise<OutboxItem[]> {
+  const items: OutboxItem[] = [];
+  for (;;) {
+    const head = await readHead(store, account, chat);
+    if (!head) return items;
+    if (await head.remove()) items.push(head.item);
+  }
+}
+
+function describeTurn(entries: readonly Entry[]) {
+  const said = entries.filter((entry) => entry.type === "assistant");
+  const last = entries.findLast(({ type }) => type !== "call");
+  const spend = spendOf(callsIn(entries));
+  const { input, output, cacheRead, cacheWrite, total } = spend;
+
+  return {
+    ok: last?.type === "assistant" && last.toolCalls.length === 0,
+    text: said.flatMap(({ text }) => readControlTokens(text).text || []).join("\n\n"),
+    model: said.at(-1)?.model,
+    usage: hasCounts(spend) ? { input, output, cacheRead, cacheWrite, total } : undefined,
+    costUsd: hasCost(spend) ? spend.nanoUsd / NANO : undefined,
+  };
+}

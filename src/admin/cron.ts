@@ -1,0 +1,76 @@
+import type { Store } from "../backend/backend.js";
+import { NatterError } from "../errors.js";
+import type { Handlers } from "../gateway/dispatch.js";
+import type { Checked } from "../gateway/protocol.js";
+import type { JobRow } from "../gateway/shapes.js";
+import { addJob, describeWhen } from "../schedule/jobs.js";
+import { type Directory, findChat, findOwner, type Recipient, rightsOf } from "../schedule/recipients.js";
+import { loadState } from "../schedule/runs.js";
+import { allScheduleIds, loadSchedule, loadSchedules, removeSchedule, type Schedule } from "../schedule/schedules.js";
+import { runNow, toRunRow } from "./runs.js";
+
+export const CRON: Handlers<"cron.list" | "cron.add" | "cron.remove" | "cron.run"> = {
+  async "cron.list"({ parts: { store } }) {
+    const schedules = await loadSchedules(store, await allScheduleIds(store));
+    return { jobs: (await Promise.all(schedules.map((schedule) => toJobRows(store, schedule)))).flat() };
+  },
+
+  async "cron.add"({ parts }, request) {
+    const creator = await chooseCreator(parts, request);
+    if (!(await rightsOf(parts, creator))) {
+      refuse(`The bot does not answer in ${request.to}. Admit that person, or list that group, under channels first.`);
+    }
+    const { id, when } = await addJob(parts, request, { creator, isOwner: true });
+    return { id, when, person: creator.person, chat: creator.replyTo.conversation.id };
+  },
+
+  async "cron.remove"({ parts: { store } }, { id }) {
+    await removeSchedule(store, await requireJob(store, id));
+    return {};
+  },
+
+  async "cron.run"(call, { id }) {
+    await requireJob(call.parts.store, id);
+    return runNow(call, id, "it has just ended");
+  },
+};
+
+async function toJobRows(store: Store, schedule: Schedule): Promise<JobRow[]> {
+  const { id, task, dueAtMs } = schedule;
+  if (task.kind !== "job") return [];
+  const { prompt, person, replyTo, timeZone } = task;
+  const { lastRun } = await loadState(store, id);
+  const when = describeWhen(schedule, timeZone);
+  return [{ id, prompt, when, dueAtMs, person, chat: replyTo.conversation.id, lastRun: lastRun && toRunRow(lastRun) }];
+}
+
+/** A job in someone's direct chat is theirs and has their rights. One in a group is an owner's. */
+async function chooseCreator(
+  directory: Directory,
+  { to, account: accountId }: Checked<"cron.add">,
+): Promise<Recipient> {
+  const noOwner = "There is no owner to run this job for. Set NATTER_OWNER, or name a person with --to.";
+  if (to === undefined) return (await findOwner(directory, { target: "owner", accountId })) ?? refuse(noOwner);
+
+  const account = directory.accounts.find(
+    (each) => to.startsWith(`${each.channelId}:`) && [undefined, each.accountId].includes(accountId),
+  );
+  if (!account) {
+    const known = directory.accounts.map(({ channelId, accountId }) => `${channelId} (account ${accountId})`);
+    refuse(`--to must name a channel and a chat, as in telegram:123. Configured: ${known.join(", ") || "none"}.`);
+  }
+
+  const chat = await findChat(directory, account, to);
+  if (chat.replyTo.conversation.kind === "direct") return chat;
+  const owner = await findOwner({ ...directory, accounts: [account] }, { target: "owner" });
+  return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo };
+}
+
+async function requireJob(store: Store, id: string): Promise<Schedule> {
+  const schedule = await loadSchedule(store, id);
+  return schedule?.task.kind === "job" ? schedule : refuse(`There is no job ${id}. \`natter cron list\` shows them.`);
+}
+
+function refuse(message: string): never {
+  throw new NatterError(message, { code: "bad_job" });
+}

@@ -1,0 +1,43 @@
+import { NatterError } from "../errors.js";
+import type { Handlers } from "../gateway/dispatch.js";
+import type { Setup } from "../parts.js";
+import { describeWhen } from "../schedule/jobs.js";
+import { readBeats } from "../schedule/runs.js";
+import { heartbeatId, loadSchedule } from "../schedule/schedules.js";
+import { runNow, toRunRow } from "./runs.js";
+
+const NOT_STARTED = "its heartbeat begins when the bot is next started";
+
+export const HEARTBEATS_OFF = "Heartbeats are off. Set agents.defaults.heartbeat.every to an interval such as 30m.";
+
+export const HEARTBEAT: Handlers<"heartbeat.list" | "heartbeat.run"> = {
+  async "heartbeat.list"({ parts }, { agent }) {
+    const rows = beatingAgents(parts, agent).map(async (agentId) => {
+      const id = heartbeatId(agentId);
+      const [schedule, beats] = await Promise.all([loadSchedule(parts.store, id), readBeats(parts.store, id)]);
+      const when = schedule ? describeWhen(schedule, parts.timeZone) : NOT_STARTED;
+      return { agentId, when, dueAtMs: schedule?.dueAtMs, beats: beats.map(toRunRow) };
+    });
+    return { heartbeats: await Promise.all(rows), timeZone: parts.timeZone };
+  },
+
+  async "heartbeat.run"(call, { agent }) {
+    const runs = beatingAgents(call.parts, agent).map(async (agentId) => ({
+      agentId,
+      ...(await runNow(call, heartbeatId(agentId), NOT_STARTED)),
+    }));
+    if (runs.length === 0) refuse(HEARTBEATS_OFF);
+    return { runs: await Promise.all(runs) };
+  },
+};
+
+function beatingAgents({ agents }: Setup, named: string | undefined): string[] {
+  const ids = [...agents.byId.values()].filter(({ heartbeat }) => heartbeat).map(({ id }) => id);
+  if (named === undefined || ids.length === 0) return ids;
+  if (ids.includes(named)) return [named];
+  return refuse(`There is no agent "${named}" with a heartbeat. Use one of ${ids.join(", ")}.`);
+}
+
+function refuse(message: string): never {
+  throw new NatterError(message, { code: "no_heartbeat" });
+}

@@ -1,0 +1,97 @@
+import { applyDirectives } from "../directives/apply.js";
+import { verbose } from "../directives/builtin.js";
+import type { Directive } from "../directives/directive.js";
+import { DEFAULT_WORD, type Use } from "../directives/parse.js";
+import type { Settings } from "../directives/settings.js";
+import { NatterError } from "../errors.js";
+import { type Call, type Handlers, requireScope } from "../gateway/dispatch.js";
+import { type Caller, holds } from "../gateway/tokens.js";
+import { blankMessage, webAccount } from "../gateway/web-channel.js";
+import { decideAccess } from "../intake/access.js";
+import { refuseLocked } from "../intake/locks.js";
+import type { Setup } from "../parts.js";
+import { recentSessions, searchSessions } from "../sessions/directory.js";
+import { editOverrides, loadSession, type Session } from "../sessions/session.js";
+import type { Texts } from "../texts/catalog.js";
+import { describeSettings, readRow, settingsFor, webChatOf } from "./rows.js";
+
+const isOwn = ({ user }: Caller, key: string) => webChatOf(key)?.user === user;
+
+export const maySee = (caller: Caller, key: string) => isOwn(caller, key) || holds(caller, "operator.read");
+
+/** Tool bubbles show what is in files and commands, so a lasting change to them is an admin's to make. */
+export const lockedFor = (caller: Caller): Directive[] => (holds(caller, "operator.admin") ? [] : [verbose]);
+
+export const localeOf = ({ parts: { registry, config }, caller }: Call) =>
+  registry.catalog.choose(config.messages.locale, caller.language);
+
+export const SESSIONS: Handlers<"sessions.list" | "sessions.get" | "sessions.patch"> = {
+  async "sessions.list"({ parts }, { search, ...page }) {
+    const { store } = parts;
+    const { keys, next } = await (search.trim() ? searchSessions(store, search, page) : recentSessions(store, page));
+    const sessions = await Promise.all(keys.map((key) => readRow(parts, key)));
+    return { sessions, next, defaults: describeSettings(parts, settingsFor(parts)) };
+  },
+
+  async "sessions.get"(call, { key }) {
+    await requireSession(call, key);
+    return readRow(call.parts, key);
+  },
+
+  async "sessions.patch"(call, { key, overrides }) {
+    const { parts, caller } = call;
+    const texts = parts.registry.catalog.texts(localeOf(call));
+    const session = await requireSession(call, key);
+    if (!mayUseDirectives(call)) throw new NatterError(texts.directive.notAllowed, { code: "refused" });
+
+    const { edits, confirmation } = checkOverrides(parts, overrides, settingsFor(parts, key, session.overrides), texts);
+    const locked = refuseLocked(edits, lockedFor(caller), texts);
+    if (locked) throw new NatterError(locked, { code: "missing_scope" });
+
+    await parts.store.commit({ changes: editOverrides(key, edits) });
+    parts.broadcast.publish({ type: "session", session: key });
+    return { session: await readRow(parts, key), confirmation };
+  },
+};
+
+/** The caller's own web chats are there before anything has been said in them. */
+export async function requireSession({ parts, caller }: Call, key: string): Promise<Session> {
+  if (!isOwn(caller, key)) requireScope(caller, ["operator.read"], "Someone else's session");
+  const session = await loadSession(parts.store, key);
+  if (session.exists || isOwn(caller, key)) return session;
+  throw new NatterError(`There is no session ${key}. \`natter sessions\` lists them.`, { code: "no_such_session" });
+}
+
+/** Checks words, by directive name, as a chat would check them typed. `null` clears. */
+export function checkOverrides(
+  { registry }: Setup,
+  words: Record<string, string | null>,
+  settings: Settings,
+  texts: Texts,
+) {
+  const uses = Object.entries(words).map(([name, word]): Use => {
+    const directive = registry.findDirective(name);
+    if (!directive) {
+      const names = registry.directives.map(({ name }) => name).join(", ");
+      throw new NatterError(`There is no setting "${name}". Use one of ${names}.`, { code: "bad_params" });
+    }
+    if (word === null || word === "inherit" || word === DEFAULT_WORD) return { directive, action: "clear" };
+    const value = directive.read(word.toLowerCase(), settings.scope);
+    return value === undefined ? { directive, action: "invalid", word } : { directive, action: "set", value };
+  });
+
+  const applied = applyDirectives(uses, settings, texts);
+  if (applied.refusal !== undefined) throw new NatterError(applied.refusal, { code: "refused" });
+  return applied;
+}
+
+function mayUseDirectives({ parts: { store, config }, caller }: Call): boolean {
+  const admission = decideAccess({
+    account: webAccount(store),
+    commands: config.commands,
+    message: blankMessage(caller, ""),
+    pairing: { person: caller.user, accounts: [], isOwner: false },
+    hasJoined: true,
+  });
+  return admission.kind === "admit" && admission.isAuthorized;
+}

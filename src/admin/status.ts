@@ -1,0 +1,32 @@
+import type { Store } from "../backend/backend.js";
+import { configuredKind } from "../backend/open.js";
+import type { Handlers } from "../gateway/dispatch.js";
+import { WEB } from "../outbox/chat-log.js";
+import { waitingConversations } from "../outbox/outbox.js";
+import { pendingSessions } from "../sessions/inbox.js";
+
+export async function backlogOf(store: Store, account: string) {
+  const [sessions, chats] = await Promise.all([pendingSessions(store, account), waitingConversations(store, account)]);
+  return { waitingSessions: sessions.length, waitingChats: new Set(chats).size };
+}
+
+export const STATUS: Handlers<"status"> = {
+  async status({ parts }) {
+    const { store, meter, agents, timeZone } = parts;
+    const channels = parts.accounts
+      .filter(({ channelId }) => channelId !== WEB)
+      .map(async ({ key }) => ({
+        account: key,
+        ...(meter.channels.get(key) ?? { state: "stopped" as const }),
+        ...(await backlogOf(store, key)),
+      }));
+
+    return {
+      uptimeMs: Date.now() - meter.startedAtMs,
+      backend: configuredKind(parts),
+      model: agents.default.model.ref,
+      timeZone,
+      channels: await Promise.all(channels),
+    };
+  },
+};

@@ -1,0 +1,57 @@
+import type { Handlers } from "../gateway/dispatch.js";
+import type { TranscriptRow } from "../gateway/shapes.js";
+import type { Secrets } from "../logging/secrets.js";
+import { clip } from "../markdown/clip.js";
+import { type Entry, readTranscript, transcriptLength } from "../sessions/transcript.js";
+import { requireSession } from "./sessions.js";
+
+const MAX_TOOL_TEXT = 10_000;
+// Months of silent heartbeats can lie between two messages. A page then comes back short, with a `next`.
+const MAX_READS = 50;
+
+export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
+  /** Walks backwards, and so meets each withdrawal before the entries that it hides. */
+  async "sessions.transcript"(call, { key, before = Number.POSITIVE_INFINITY, limit, includeWithdrawn }) {
+    const { store, secrets } = call.parts;
+    await requireSession(call, key);
+    const rows: TranscriptRow[] = [];
+    let end = Math.min(before, await transcriptLength(store, key));
+
+    for (let reads = 0; end > 0 && rows.length < limit && reads < MAX_READS; reads += 1) {
+      const from = Math.max(0, end - limit);
+      const entries = await readTranscript(store, key, from, end - from);
+      while (end > from && rows.length < limit) {
+        end -= 1;
+        const entry = entries[end - from];
+        if (entry?.type === "withdrawn" && !includeWithdrawn) end -= entry.count;
+        else if (entry) rows.push(...toRows(entry, end, secrets));
+      }
+    }
+    return { entries: rows.reverse(), next: end > 0 ? end : undefined };
+  },
+};
+
+/** Leaves out what only a provider needs. */
+function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets): TranscriptRow[] {
+  const at = { position, atMs: entry.atMs };
+  const ofTool = (text: string) => clip(secrets.mask(text), MAX_TOOL_TEXT);
+
+  switch (entry.type) {
+    case "user":
+      return [{ ...at, type: "user", text: entry.text, person: entry.person, images: entry.images?.length ?? 0 }];
+    case "assistant": {
+      const { type, text, reasoning, model, usage } = entry;
+      const toolCalls = entry.toolCalls.map((call) => ({ name: call.name, arguments: ofTool(call.arguments) }));
+      return [{ ...at, type, text, reasoning, toolCalls, model, usage }];
+    }
+    case "tool":
+      return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed }];
+    case "compaction":
+    case "withdrawn":
+    case "stopped":
+    case "reset":
+      return [{ ...entry, ...at }];
+    default:
+      return [];
+  }
+}

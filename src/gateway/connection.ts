@@ -1,0 +1,166 @@
+import { setMaxListeners } from "node:events";
+import type { WebSocket } from "ws";
+import { OPERATIONS } from "../admin/operations.js";
+import { maySee } from "../admin/sessions.js";
+import { NatterError } from "../errors.js";
+import { logFault } from "../logging/logger.js";
+import type { Parts } from "../parts.js";
+import { SECOND_MS } from "../runtime/time.js";
+import { CHAT, type ChatCall, type Web } from "./chat.js";
+import { dispatch, type Handlers, isMethod } from "./dispatch.js";
+import type { Feed } from "./feed.js";
+import {
+  connectParams,
+  type EventFrame,
+  type Fault,
+  type Hello,
+  type Method,
+  PROTOCOL_VERSION,
+  type ResponseFrame,
+  requestFrame,
+} from "./protocol.js";
+import type { SessionRow } from "./shapes.js";
+import type { Identify } from "./tokens.js";
+
+const CONNECT_WITHIN_MS = 10 * SECOND_MS;
+const CLOSE_WITHIN_MS = SECOND_MS;
+const MAX_UNREAD_BYTES = 8 << 20;
+const MAX_OPEN_REQUESTS = 64;
+const POLICY_VIOLATION = 1008;
+
+const HANDLERS: Handlers<Method, ChatCall> = { ...OPERATIONS, ...CHAT };
+
+type Id = ResponseFrame["id"];
+
+/** One client. Whatever it does wrong ends its own request or connection, and nothing else. */
+export class Connection {
+  readonly feeds = new Map<string, Feed>();
+  readonly #socket: WebSocket;
+  readonly #shared: { parts: Parts; web: Web; identify: Identify };
+  readonly #gone = new AbortController();
+  readonly #deadline = setTimeout(() => this.close(POLICY_VIOLATION, "Send connect first."), CONNECT_WITHIN_MS);
+  #call: ChatCall | undefined;
+  #openRequests = 0;
+  #hasAnsweredPing = true;
+
+  constructor(socket: WebSocket, shared: { parts: Parts; web: Web; identify: Identify }) {
+    this.#socket = socket;
+    this.#shared = shared;
+    setMaxListeners(0, this.#gone.signal);
+    socket
+      .on("message", (data) => this.#receive(String(data)))
+      .on("pong", () => {
+        this.#hasAnsweredPing = true;
+      })
+      // The library has already closed it, with the code that says why.
+      .on("error", () => {})
+      .on("close", () => this.#end());
+  }
+
+  get isSignedIn(): boolean {
+    return this.#call !== undefined;
+  }
+
+  tick(): void {
+    if (!this.#hasAnsweredPing) this.close(POLICY_VIOLATION, "The client does not answer pings.");
+    if (!this.#call) return;
+    this.#hasAnsweredPing = false;
+    this.#socket.ping();
+    void this.#send({ type: "event", event: "tick", payload: {} });
+  }
+
+  tellOf(session: SessionRow): void {
+    if (!this.#call || !maySee(this.#call.caller, session.key)) return;
+    void this.#send({ type: "event", event: "sessions.changed", payload: { session } });
+  }
+
+  close(code: number, reason: string): void {
+    this.#end();
+    this.#socket.close(code, reason);
+    setTimeout(() => this.#socket.terminate(), CLOSE_WITHIN_MS).unref();
+  }
+
+  #end(): void {
+    clearTimeout(this.#deadline);
+    this.#gone.abort();
+    for (const feed of this.feeds.values()) feed.close();
+  }
+
+  #receive(text: string): void {
+    if (this.#gone.signal.aborted) return;
+    const frame = requestFrame.safeParse(parseJson(text)).data;
+    if (!frame) {
+      this.#turnAway(null, { code: "bad_frame", message: 'A frame must be JSON: {type:"req",id,method,params}.' });
+    } else if (this.#call) {
+      void this.#answer(this.#call, frame);
+    } else if (frame.method === "connect") {
+      this.#signIn(frame.id, frame.params);
+    } else {
+      this.#turnAway(frame.id, { code: "unauthorized", message: "Send connect first." });
+    }
+  }
+
+  #signIn(id: Id, params: unknown): void {
+    const { parts, web, identify } = this.#shared;
+    const given = connectParams.safeParse(params).data;
+    const known = given && identify(given.auth.token);
+    if (!known) {
+      this.#turnAway(id, { code: "unauthorized", message: "The token is missing or wrong." });
+      return;
+    }
+
+    clearTimeout(this.#deadline);
+    const caller = { ...known, language: given.language };
+    this.#call = {
+      parts,
+      caller,
+      web,
+      feeds: this.feeds,
+      signal: this.#gone.signal,
+      emit: (frame) => this.#send(frame),
+    };
+    const locale = parts.registry.catalog.choose(parts.config.messages.locale, caller.language);
+    const payload: Hello = { protocol: PROTOCOL_VERSION, user: caller.user, scopes: [...caller.scopes], locale };
+    void this.#send({ type: "res", id, ok: true, payload });
+  }
+
+  async #answer(call: ChatCall, { id, method, params }: { id: Id; method: string; params?: unknown }): Promise<void> {
+    this.#openRequests += 1;
+    try {
+      if (this.#openRequests > MAX_OPEN_REQUESTS) {
+        throw new NatterError(`Wait for some of the ${MAX_OPEN_REQUESTS} open requests.`, { code: "too_many" });
+      }
+      if (!isMethod(method)) throw new NatterError(`There is no method "${method}".`, { code: "unknown_method" });
+      void this.#send({ type: "res", id, ok: true, payload: await dispatch(HANDLERS, call, method, params) });
+    } catch (error) {
+      if (!call.signal.aborted) void this.#send({ type: "res", id, ok: false, error: this.#describe(error, method) });
+    } finally {
+      this.#openRequests -= 1;
+    }
+  }
+
+  #describe(error: unknown, method: string): Fault {
+    if (error instanceof NatterError) return { code: error.code, message: error.message };
+    logFault(this.#shared.parts.log, error, `answering ${method}`);
+    return { code: "internal", message: "Something went wrong. The bot's log has the cause." };
+  }
+
+  #turnAway(id: Id, error: Fault): void {
+    void this.#send({ type: "res", id, ok: false, error });
+    this.close(POLICY_VIOLATION, error.message);
+  }
+
+  async #send(frame: ResponseFrame | EventFrame): Promise<void> {
+    if (this.#gone.signal.aborted) return;
+    if (this.#socket.bufferedAmount > MAX_UNREAD_BYTES) this.close(POLICY_VIOLATION, "The client reads too slowly.");
+    else await new Promise((sent) => this.#socket.send(JSON.stringify(frame), sent));
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

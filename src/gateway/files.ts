@@ -1,0 +1,58 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, NatterError } from "../errors.js";
+
+/** What a running bot leaves for the command line. */
+export interface Whereabouts {
+  url: string;
+  token: string;
+  pid: number;
+}
+
+const tokenFile = (stateDir: string) => join(stateDir, "gateway.token");
+const addressFile = (stateDir: string) => join(stateDir, "gateway.json");
+
+export const gatewayFiles = (stateDir: string) => [tokenFile(stateDir), addressFile(stateDir)];
+
+/** Makes it on first use. Processes that start together agree, as only one can link the name. */
+export function loadToken(stateDir: string): string {
+  const file = tokenFile(stateDir);
+  try {
+    if (!existsSync(file)) writeWhole(file, `${randomBytes(32).toString("base64url")}\n`, linkSync);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+
+  const token = readFileSync(file, "utf8").trim();
+  if (token) return token;
+  throw new NatterError(`${file} is empty. Delete it, and the next start makes a new token.`, { code: "bad_token" });
+}
+
+export function leaveWhereabouts(stateDir: string, { url, token }: Omit<Whereabouts, "pid">): void {
+  writeWhole(addressFile(stateDir), JSON.stringify({ url, token, pid: process.pid }), renameSync);
+}
+
+export function readWhereabouts(stateDir: string): Whereabouts | undefined {
+  try {
+    return JSON.parse(readFileSync(addressFile(stateDir), "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Unless another process has left its own since. */
+export function removeWhereabouts(stateDir: string): void {
+  if (readWhereabouts(stateDir)?.pid === process.pid) rmSync(addressFile(stateDir), { force: true });
+}
+
+function writeWhole(file: string, text: string, putInPlace: (from: string, to: string) => void): void {
+  const unfinished = `${file}.${randomUUID()}.tmp`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(unfinished, text, { mode: 0o600 });
+    putInPlace(unfinished, file);
+  } finally {
+    rmSync(unfinished, { force: true });
+  }
+}

@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { type IncomingMessage, STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
+import { WebSocketServer } from "ws";
+import { readRow } from "../admin/rows.js";
+import type { BotEvent } from "../events.js";
+import { createIntake } from "../intake/intake.js";
+import { logFault } from "../logging/logger.js";
+import { hasChatLog } from "../outbox/chat-log.js";
+import type { Parts } from "../parts.js";
+import { KeyedRunner } from "../runtime/keyed-runner.js";
+import { SECOND_MS } from "../runtime/time.js";
+import type { Web } from "./chat.js";
+import { Connection } from "./connection.js";
+import { refuseForeign } from "./origins.js";
+import type { Identify } from "./tokens.js";
+import { webAccount } from "./web-channel.js";
+
+// The largest attachment, in base64, and its message.
+const MAX_FRAME_BYTES = 28 << 20;
+const MAX_BYTES_BEFORE_SIGN_IN = 16 << 10;
+const MAX_CONNECTIONS = 1000;
+const TICK_MS = 15 * SECOND_MS;
+const SWEEP_MS = 3 * SECOND_MS;
+const GOING_AWAY = 1001;
+const TOO_BIG = 1009;
+
+/** A process's sockets, and the bot's events on their way to them. */
+export class Hub {
+  readonly #shared: { parts: Parts; web: Web; identify: Identify };
+  readonly #server = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES });
+  readonly #connections = new Set<Connection>();
+  // One at a time for each session, so that an older row never follows a newer one.
+  readonly #changed = new KeyedRunner((key) => this.#announce(key));
+  readonly #timers = [
+    setInterval(() => this.#connections.forEach((connection) => void connection.tick()), TICK_MS),
+    setInterval(() => this.#feeds().forEach((feed) => void feed.flush()), SWEEP_MS),
+  ];
+
+  constructor(parts: Parts, identify: Identify) {
+    const account = webAccount(parts.store);
+    this.#shared = { parts, identify, web: { account, intake: createIntake(parts, account), previews: new Map() } };
+    parts.broadcast.subscribe((event) => this.#handle(event));
+  }
+
+  accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    const refusal = this.#refuse(request);
+    if (refusal) {
+      const [status, text] = refusal;
+      const headers = `Connection: close\r\nContent-Type: text/plain\r\nContent-Length: ${text.length}`;
+      stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${text}`, () => stream.destroy());
+      return;
+    }
+
+    this.#server.handleUpgrade(request, stream, head, (socket) => {
+      const connection = new Connection(socket, this.#shared);
+      this.#connections.add(connection);
+      socket.on("close", () => this.#connections.delete(connection));
+
+      // Someone without a token must not be able to make the process hold a whole frame.
+      let bytes = 0;
+      stream.on("data", function count({ length }: Buffer) {
+        bytes += length;
+        if (connection.isSignedIn) stream.off("data", count);
+        else if (bytes > MAX_BYTES_BEFORE_SIGN_IN) {
+          connection.close(TOO_BIG, "Send connect first.");
+          stream.pause();
+        }
+      });
+    });
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.#timers) clearInterval(timer);
+    const closed = once(this.#server, "close");
+    this.#server.close();
+    for (const connection of this.#connections) connection.close(GOING_AWAY, "The bot is stopping.");
+    await Promise.all([closed, this.#changed.idle()]);
+  }
+
+  #refuse({ url = "", headers }: IncomingMessage): [status: number, text: string] | undefined {
+    if (url.split("?")[0] !== "/ws") return [404, "The socket is at /ws."];
+    const foreign = refuseForeign(headers, this.#shared.parts.config.gateway.allowedOrigins);
+    if (foreign) return [403, foreign];
+    return this.#connections.size < MAX_CONNECTIONS ? undefined : [503, "There are too many connections."];
+  }
+
+  #handle(event: BotEvent): void {
+    const { previews } = this.#shared.web;
+    if ("to" in event && !hasChatLog(event.to)) return;
+
+    if (event.type === "preview") {
+      previews.set(event.to.conversation.id, { id: event.id, kind: event.kind, markdown: event.markdown });
+    }
+    if (event.type === "preview_ended") previews.delete(event.to.conversation.id);
+    if (event.type === "session" && this.#connections.size > 0) this.#changed.wake(event.session);
+    for (const feed of this.#feeds()) feed.handle(event);
+  }
+
+  #feeds() {
+    return [...this.#connections].flatMap(({ feeds }) => [...feeds.values()]);
+  }
+
+  async #announce(key: string): Promise<void> {
+    const { parts } = this.#shared;
+    try {
+      const row = await readRow(parts, key);
+      for (const connection of this.#connections) connection.tellOf(row);
+    } catch (error) {
+      logFault(parts.log, error, "announcing a session's change");
+    }
+  }
+}

@@ -1,0 +1,10 @@
+import { textsFor } from "../directives/apply.js";
+import type { Directive } from "../directives/directive.js";
+import type { OverrideEdits } from "../directives/settings.js";
+import type { Texts } from "../texts/catalog.js";
+
+/** Why the edits may not be stored, if they touch a locked directive. It can still hold for one turn. */
+export function refuseLocked(edits: OverrideEdits, locked: readonly Directive[], texts: Texts): string | undefined {
+  const touched = locked.find(({ name }) => name in edits);
+  return touched && texts.directive.needsAdmin(textsFor(touched, texts).noun);
+}

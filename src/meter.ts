@@ -1,0 +1,41 @@
+import { SECOND_MS } from "./runtime/time.js";
+import { type CallRecord, makeSpend, type Spend, spendOf } from "./usage/usage.js";
+
+const MAX_UNREAD_TURNS = 1000;
+
+export interface ChannelState {
+  /** `standby` means that another process holds the channel. */
+  state: "stopped" | "connecting" | "connected" | "retrying" | "standby" | "failed";
+  sinceMs?: number;
+  reason?: string;
+}
+
+/** What this process has done since it started, in plain numbers that cost next to nothing until someone asks. */
+export class Meter {
+  readonly startedAtMs = Date.now();
+  readonly channels = new Map<string, ChannelState>();
+  readonly spendByModel = new Map<string, Spend>();
+  readonly failedSends = { retried: 0, refused: 0 };
+  readonly #unread: number[] = [];
+  #onTurn = (seconds: number): void => {
+    if (this.#unread.length < MAX_UNREAD_TURNS) this.#unread.push(seconds);
+  };
+
+  /** `sinceMs` is given by the step that ends a turn: when its message was accepted. */
+  countStep(calls: readonly CallRecord[], sinceMs: number | undefined): void {
+    for (const call of calls) {
+      const [before, added] = [this.spendByModel.get(call.model), spendOf([call])];
+      this.spendByModel.set(
+        call.model,
+        makeSpend((counter) => (before?.[counter] ?? 0) + added[counter]),
+      );
+    }
+    if (sinceMs !== undefined) this.#onTurn((Date.now() - sinceMs) / SECOND_MS);
+  }
+
+  /** Hands over the times of the first turns, and then each as it ends. */
+  watchTurns(onTurn: (seconds: number) => void): void {
+    this.#onTurn = onTurn;
+    for (const seconds of this.#unread.splice(0)) onTurn(seconds);
+  }
+}
