@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { spawnIn } from "../support/cli.js";
+import { never } from "../support/scratch.js";
+import { createWorld, MEMBER, STRANGER } from "../support/world.js";
+import { spawnGateway, startGateway } from "./support.js";
+
+const KEY = "main:telegram:default:direct:2";
+
+test("natter sessions works on a running bot, and on the store of one that was killed", async () => {
+  const world = await createWorld();
+  const natter = (...args) => spawnIn(world, ["sessions", ...args]).ended;
+  const bot = await spawnGateway(world);
+  world.telegram.say(MEMBER, "hi\nthere");
+  await expect.poll(() => world.shown(MEMBER)).toHaveLength(1);
+
+  expect((await natter("set", KEY, "think=high")).stdout).toBe("Thinking level set to high.\n");
+  const online = await natter();
+  expect(online.stdout).toMatch(/direct:2 \(User2\)\n.*mock\/smart.*think=high\n$/);
+
+  await bot.signal("SIGKILL");
+  expect(await natter()).toEqual(online);
+  expect((await natter("show", KEY)).stdout).toBe("telegram:2: hi\n  there\nmock/smart: echo: hi\n  there\n");
+  expect(await natter("set", KEY, "think=lots")).toMatchObject({ code: 1, stderr: expect.stringContaining("lots") });
+});
+
+test("natter agent runs beside a running bot, each run gets its own answer, and a signal stops its turn", async () => {
+  const bot = await startGateway();
+  const agent = (message) => spawnIn(bot, ["agent", "--session-id", "s", "--thinking", "low", "--message", message]);
+  expect(await Promise.all([agent("one").ended, agent("two").ended])).toEqual([
+    { code: 0, stdout: "echo: one\n", stderr: "" },
+    { code: 0, stdout: "echo: two\n", stderr: "" },
+  ]);
+  expect(bot.lastRequest().body).toMatchObject({ reasoning_effort: "low", messages: { length: 4 } });
+
+  bot.model.script.push({ after: never() });
+  const slow = agent("three");
+  await bot.untilModelIsAsked(3);
+  expect((await slow.signal("SIGINT")).code).toBe(1);
+  await expect.poll(() => bot.lastRequest().wasAborted).toBe(true);
+});
+
+test("an undelivered reply is sent again, once, and a stranger can be let in", async () => {
+  const bot = await startGateway({ config: { channels: { telegram: { dmPolicy: "pairing" } } } });
+  const client = await bot.join();
+  bot.telegram.failures.push({ status: 403, description: "Forbidden: bot was blocked by the user" });
+  await bot.say("one");
+
+  const [{ id }] = (await client.call("undelivered.list", {})).replies;
+  const retries = await Promise.allSettled([1, 2].map(() => client.call("undelivered.retry", { id })));
+  expect(retries.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  await expect.poll(() => bot.shown()).toEqual(["echo: one"]);
+  expect(await client.call("undelivered.list", {})).toEqual({ replies: [] });
+
+  await bot.say("hello", { from: STRANGER });
+  const [{ code }] = (await client.call("pairing.list", {})).requests;
+  await client.call("pairing.approve", { code });
+  expect((await bot.say("again", { from: STRANGER })).at(-1)).toBe("echo: again");
+});
+
+test("a reminder that was asked for in a web chat arrives there", async () => {
+  const bot = await startGateway({ config: { commands: { ownerAllowFrom: [] } } });
+  const client = await bot.join();
+  await client.follow("main");
+  await client.say("hi");
+
+  const { id } = await client.call("cron.add", { prompt: "water the plants", every: "1d" });
+  bot.model.script.push({ text: "Water them." });
+  expect(await client.call("cron.run", { id })).toMatchObject({ failed: false });
+  await expect.poll(() => client.shown().at(-1)).toBe("Water them.");
+  expect((await client.call("cron.list", {})).jobs).toMatchObject([
+    { person: "web:owner", lastRun: { outcome: { kind: "sent" } } },
+  ]);
+});

@@ -1,0 +1,104 @@
+import { once } from "node:events";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readWhereabouts } from "../../src/gateway/files.js";
+import { startBot } from "../support/bot.js";
+import { freePort } from "../support/redis.js";
+import { createWorld, MEMBER } from "../support/world.js";
+import { READER, spawnGateway, startGateway, WRITER } from "./support.js";
+
+async function statusOf(url, headers) {
+  const [response] = await once(get(url, { headers }), "response");
+  return response.resume().statusCode;
+}
+
+test("the token is made once, is private, and is in no log", async () => {
+  const world = await createWorld();
+  const bot = await spawnGateway(world);
+  const { token } = readWhereabouts(world.stateDir);
+  for (const name of ["gateway.token", "gateway.json"])
+    expect(statSync(join(world.stateDir, name)).mode & 0o777).toBe(0o600);
+
+  const { stdout, stderr } = await bot.signal("SIGTERM");
+  expect(stdout + stderr).not.toContain(token);
+  expect(readWhereabouts(world.stateDir)).toBeUndefined();
+  await spawnGateway(world);
+  expect(readWhereabouts(world.stateDir).token).toBe(token);
+});
+
+test("a bot from createBot has no gateway unless it is asked for", async () => {
+  expect(existsSync(join((await startBot()).stateDir, "gateway.token"))).toBe(false);
+});
+
+test("pages have a strict policy and need a known host, which health checks do not", async () => {
+  const { url } = await startGateway();
+  const page = await fetch(url);
+  expect([page.status, page.headers.get("content-security-policy")]).toEqual([
+    200,
+    expect.stringMatching(/^default-src 'none'/),
+  ]);
+
+  const foreign = (path, headers) => statusOf(url + path, { host: "other.example", ...headers });
+  expect(await Promise.all(["/", "/metrics", "/healthz", "/readyz"].map((path) => foreign(path)))).toEqual([
+    403, 401, 200, 200,
+  ]);
+  expect(await foreign("/metrics", { authorization: `Bearer ${READER}` })).toBe(200);
+  expect(await foreign("/metrics", { authorization: `Bearer ${WRITER}` })).toBe(401);
+});
+
+test("metrics count what happened before the first scrape too", async () => {
+  const bot = await startGateway();
+  const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 };
+  bot.model.respond = () => ({ text: "Hi.", usage });
+  const scrape = async () => (await (await fetch(`${bot.url}/metrics`)).text()).split("\n");
+
+  bot.telegram.failures.push({ status: 403, description: "Forbidden: bot was blocked by the user" });
+  await bot.say("one");
+  expect(await scrape()).toContain('natter_failed_sends_total{outcome="refused"} 1');
+  await bot.say("two");
+  bot.model.script.push({ error: { status: 429, headers: { "retry-after": "20" } } });
+  await bot.send("three");
+  expect(await scrape()).toEqual(
+    expect.arrayContaining([
+      'natter_queue_depth{channel="telegram"} 1',
+      'natter_tokens_total{model="mock/smart",kind="input"} 2000',
+      'natter_cost_usd_total{model="mock/smart"} 0.009',
+      "natter_turn_seconds_count 2",
+    ]),
+  );
+  await bot.send("/stop");
+});
+
+test("a bot whose port is taken says so, takes another, and answers", async () => {
+  const first = await startGateway();
+  const second = await startGateway({ config: { gateway: { port: Number(new URL(first.url).port) } } });
+  expect(second.logs).toContainEqual(
+    expect.objectContaining({ level: "warn", msg: expect.stringContaining("EADDRINUSE") }),
+  );
+  expect(await second.say("hi")).toEqual(["echo: hi"]);
+  expect((await (await second.join()).call("status", {})).channels).toMatchObject([{ state: "connected" }]);
+});
+
+test("a worker that has the port gives it up to the process with the webhooks", async () => {
+  const port = await freePort();
+  const webhookUrl = `http://127.0.0.1:${port}/webhooks/telegram/default`;
+  const world = await createWorld({
+    backend: "redis",
+    config: { gateway: { port }, channels: { telegram: { webhookUrl } } },
+  });
+  const worker = await spawnGateway(world, "--role", "worker");
+  expect(worker.url()).toBe(`http://127.0.0.1:${port}`);
+
+  const channels = await spawnGateway(world, "--role", "channels");
+  await expect.poll(() => channels.logged("info")).toContain("Connected.");
+  world.telegram.say(MEMBER, "hi");
+  await expect.poll(() => world.shown(MEMBER)).toEqual(["echo: hi"]);
+  expect(await statusOf(`${worker.url()}/readyz`)).toBe(200);
+});
+
+test("the built client imports nothing that a browser lacks", () => {
+  const importsOf = (file) => readFileSync(`dist/src/${file}`, "utf8").match(/(?<= from ")[^"]+/g);
+  expect([importsOf("gateway/client.js"), importsOf("errors.js")]).toEqual([["../errors.js"], null]);
+});
