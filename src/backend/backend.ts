@@ -39,6 +39,7 @@ export interface Store {
   /** A missing or expired record has no fields. */
   get(record: string): Promise<Fields>;
   range(log: string, page?: Page): Promise<string[]>;
+  length(log: string): Promise<number>;
   /** Lowest score first. */
   members(index: string, page?: Page): Promise<string[]>;
   /** Applies every change, exactly once and durably, or none and resolves with `false` if a guard does not hold. */

@@ -9,7 +9,7 @@ export async function chat(flags: CommonFlags & { fresh?: boolean }): Promise<vo
   await chatWith(await load(flags), flags);
 }
 
-export async function chatWith(loaded: Loaded, flags: { fresh?: boolean }): Promise<void> {
+export async function chatWith(loaded: Loaded, flags: { fresh?: boolean; gateway?: boolean }): Promise<void> {
   const { setup, env } = loaded;
   const channel = terminal({
     input: process.stdin,
@@ -18,7 +18,7 @@ export async function chatWith(loaded: Loaded, flags: { fresh?: boolean }): Prom
     onEnd: () => void bot.stop(),
   });
 
-  const bot = assembleBot(quieter(setup), { channels: [greeting(channel, loaded)] });
+  const bot = assembleBot(quieter(setup), { channels: [greeting(channel, loaded)], gateway: flags.gateway });
   await runUntilStopped(bot, flags);
 }
 

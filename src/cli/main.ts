@@ -89,9 +89,25 @@ command(heartbeat, "run", "have the running bot beat now")
   .option("--agent <id>", "only this agent")
   .action(async (flags) => (await import("./heartbeat.js")).run(flags));
 
-command(natter, "undelivered", "show the replies that a platform refused for good").action(async (flags) =>
-  (await import("./undelivered.js")).undelivered(flags),
+const sessions = natter.command("sessions").description("find conversations, read them and change their settings");
+command(sessions, "list", "show the most recently active", { isDefault: true })
+  .option("--search <words>", "only those with these words in their key or name")
+  .option("--from <position>", "where the page starts", Number)
+  .option("--limit <count>", "how many (default: 50)", Number)
+  .option("--json", "print them as JSON")
+  .action(async (flags) => (await import("./sessions.js")).list(flags));
+command(sessions, "show <key>", "print the end of a transcript")
+  .option("--before <position>", "where the page ends", Number)
+  .option("--limit <count>", "how many entries (default: 50)", Number)
+  .option("--json", "print it as JSON")
+  .action(async (key, flags) => (await import("./sessions.js")).show(key, flags));
+command(sessions, "set <key> <settings...>", "store overrides, such as think=high or model=inherit").action(
+  async (key, pairs, flags) => (await import("./sessions.js")).set(key, pairs, flags),
 );
+
+command(natter, "undelivered", "show the replies that a platform refused for good")
+  .option("--retry <id>", "send one of them again")
+  .action(async (flags) => (await import("./undelivered.js")).undelivered(flags));
 
 command(natter, "migrate", "move the stored data from SQLite to Redis, or back")
   .addOption(new Option("--to <backend>", "where to move it").choices(["redis", "sqlite"]).default("redis"))

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { gatewaySection } from "../gateway/settings.js";
 import { cliBackends } from "../providers/runtimes/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
@@ -118,11 +119,7 @@ export const configSchema = z.strictObject({
 
   queue: section({ redisUrl: redisUrl.optional(), prefix: agentId.default("natter") }),
 
-  gateway: section({
-    port: z.int().min(0).max(65_535).default(18_790),
-    bind: text.default("loopback"),
-    auth: section({ token: credential.optional() }),
-  }),
+  gateway: gatewaySection,
 
   logging: section({ level: logLevel.default("info") }),
 });

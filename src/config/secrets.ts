@@ -16,6 +16,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     config.tools.media.audio?.apiKey,
     ...programSecrets(config),
     config.gateway.auth.token,
+    ...config.gateway.auth.tokens.map(({ token }) => token),
     redisPassword,
   ];
 }

@@ -6,7 +6,11 @@ import { DEFAULT_WORD } from "./parse.js";
 import { displayOptions } from "./settings.js";
 
 /** The commands and directives, for a platform's own menu. One menu serves every chat, so it has every model's levels. */
-export function buildMenu({ config, models, agents, registry }: Setup, channelId: string): MenuItem[] {
+export function buildMenu(
+  { config, models, agents, registry }: Setup,
+  channelId: string,
+  among = models.list(),
+): MenuItem[] {
   const { catalog, commands, directives } = registry;
   const describe = (text: (texts: Texts) => string | undefined, name: string) => {
     const spokenIn = (locale: string) => catalog.texts(catalog.choose(config.messages.locale, locale));
@@ -25,7 +29,7 @@ export function buildMenu({ config, models, agents, registry }: Setup, channelId
     }));
 
   const ofDirectives = directives.map((directive) => {
-    const scopes = models.list().map((model) => ({ config, models, model, channelId, agent: agents.default }));
+    const scopes = among.map((model) => ({ config, models, model, channelId, agent: agents.default }));
     const values = scopes.flatMap((scope) => displayOptions(directive, scope));
     return {
       name: directive.name,

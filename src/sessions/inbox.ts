@@ -2,6 +2,7 @@ import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "..
 import type { Address } from "../channel/account.js";
 import type { InboundMessage } from "../channel/messages.js";
 import type { Overrides } from "../directives/settings.js";
+import { pause } from "../runtime/time.js";
 import type { Scheduled } from "../schedule/runs.js";
 import type { Cancellations } from "./session.js";
 
@@ -35,11 +36,23 @@ export type InboxEntry = Work & Origin;
 
 export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
 
+const IDLE_POLL_MS = 25;
+
 const logOf = (session: string) => keyOf("inbox", session);
 const pendingOn = (account: string) => keyOf("pending", account);
 
 export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
   return readLog(store, logOf(session), page);
+}
+
+/** Whether a turn is running or waiting. */
+export async function isBusy(store: Store, session: string): Promise<boolean> {
+  return (await store.length(logOf(session))) > 0;
+}
+
+/** Returns early if the signal aborts. */
+export async function untilIdle(store: Store, session: string, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted && (await isBusy(store, session))) await pause(IDLE_POLL_MS, signal);
 }
 
 /** The sessions of one channel account that have something in their inbox. */

@@ -54,6 +54,7 @@ export interface Session extends Cancellations {
   key: string;
   /** Whether a message has ever been accepted into it. */
   exists: boolean;
+  activeAtMs?: number;
   overrides: Overrides;
   /** How often each override has been changed. */
   revisions: Readonly<Record<string, number>>;
@@ -64,7 +65,7 @@ export interface Session extends Cancellations {
 
 const OVERRIDE = "setting:";
 const REVISION = "revision:";
-const BY_ACTIVITY = "sessions";
+export const BY_ACTIVITY = "sessions";
 
 const recordOf = (session: string) => keyOf("session", session);
 
@@ -73,6 +74,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
   return {
     key,
     exists: fields.activeAtMs !== undefined,
+    activeAtMs: Number(fields.activeAtMs) || undefined,
     overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
     revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),
     stops: Number(fields.stops ?? 0),
@@ -95,7 +97,7 @@ function withPrefix(fields: Fields, prefix: string): [string, string][] {
 export function touchSession(key: string, atMs: number): Change[] {
   return [
     { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
-    { op: "index", index: BY_ACTIVITY, member: key, score: atMs },
+    { op: "index", index: BY_ACTIVITY, member: key, score: -atMs },
   ];
 }
 

@@ -25,6 +25,8 @@ export function readTranscript(store: Store, session: string, from: number, limi
   return readLog(store, logOf(session), { from, limit });
 }
 
+export const transcriptLength = (store: Store, session: string) => store.length(logOf(session));
+
 export function appendToTranscript(session: string, entries: readonly Entry[], atMs: number): Change {
   return appendTo(
     logOf(session),

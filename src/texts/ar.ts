@@ -52,6 +52,7 @@ export const ar: Texts = {
   unknown: "غير معروف",
 
   directive: {
+    needsAdmin: (noun) => `تغيير ${noun} لهذه الجلسة يتطلب صلاحية operator.admin، لذلك لم يُحفظ شيء.`,
     notAllowed: "غير مسموح لك باستخدام ذلك هنا.",
     set: (noun, value) => `تم ضبط ${noun} على ${value}.`,
     reset: (noun) => `تمت إعادة ${noun} إلى الافتراضي.`,

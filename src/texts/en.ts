@@ -82,6 +82,8 @@ export const en = {
   unknown: "unknown",
 
   directive: {
+    needsAdmin: (noun: string) =>
+      `Changing the ${noun} for this session needs the operator.admin scope, so nothing was stored.`,
     notAllowed: "You are not allowed to use that here.",
     set: (noun: string, value: string) => `${capitalize(noun)} set to ${value}.`,
     reset: (noun: string) => `${capitalize(noun)} reset to default.`,

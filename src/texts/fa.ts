@@ -52,6 +52,7 @@ export const fa: Texts = {
   unknown: "نامعلوم",
 
   directive: {
+    needsAdmin: (noun) => `تغییر ${noun} برای این نشست به دسترسی operator.admin نیاز دارد، پس چیزی ذخیره نشد.`,
     notAllowed: "شما اجازهٔ استفاده از آن را در اینجا ندارید.",
     set: (noun, value) => `${noun} روی ${value} تنظیم شد.`,
     reset: (noun) => `${noun} به پیش‌فرض برگشت.`,

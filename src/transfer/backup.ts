@@ -2,6 +2,7 @@ import type { Item } from "../backend/contents.js";
 import { readMeta } from "../backend/format.js";
 import { configuredKind, embeddedFiles } from "../backend/open.js";
 import { codeOf, messageOf, NatterError } from "../errors.js";
+import { gatewayFiles } from "../gateway/files.js";
 import { type FileEntry, readArchive, writeArchive } from "./archive.js";
 import { checkFile, fileWriter, readFiles, rootsOf } from "./files.js";
 import { type Place, withSource, withStorage } from "./place.js";
@@ -23,7 +24,11 @@ export function writeBackup(place: Place, file: string): Promise<Summary & { isS
     await writeArchive(file, async function* (partial) {
       // The store first: an attachment is on disk before anything refers to it, so none that is needed is missed.
       yield* counted(readData(source), summary.tally);
-      for await (const entry of readFiles(rootsOf(setup), [partial, ...embeddedFiles(setup.stateDir)])) {
+      for await (const entry of readFiles(rootsOf(setup), [
+        partial,
+        ...embeddedFiles(setup.stateDir),
+        ...gatewayFiles(setup.stateDir),
+      ])) {
         if (countsAsFile(entry)) summary.files += 1;
         yield entry;
       }

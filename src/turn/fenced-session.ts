@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../backend/backend.js";
+import { hasChatLog } from "../outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { localDate } from "../runtime/time.js";
@@ -10,7 +11,7 @@ import { chargeCalls } from "../usage/ledger.js";
 import type { CallRecord } from "../usage/usage.js";
 import { readHistory } from "./history-reader.js";
 
-type Needs = Pick<Parts, "store" | "broadcast" | "timeZone">;
+type Needs = Pick<Parts, "store" | "broadcast" | "timeZone" | "meter">;
 
 /** The work in hand was cancelled, or another worker has taken the session over. */
 export class Superseded extends Error {}
@@ -120,5 +121,10 @@ export class FencedSession {
     this.#progress = progress;
     this.#unsavedCalls = [];
     if (send.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+    if (finish > 0 && hasChatLog(head.replyTo)) broadcast.publish({ type: "session", session: key });
+    this.#parts.meter.countStep(
+      callsIn(entries),
+      finish > 0 && head.kind === "message" ? head.acceptedAtMs : undefined,
+    );
   }
 }

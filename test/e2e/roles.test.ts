@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBot, defineChannel, renderPlainText } from "natter";
 import { expect, test } from "vitest";
-import { runCli, spawnIn } from "../support/cli.js";
+import { spawnIn } from "../support/cli.js";
 import { latch, never, scratchFolder } from "../support/scratch.js";
 import { createWorld, MEMBER, OWNER } from "../support/world.js";
 
@@ -25,7 +25,6 @@ test("a role that cannot work is refused with its cause", async () => {
   expect(await refusal("--role", "boss")).toContain("all, channels, worker");
   expect(await refusal("--grace", "soon")).toContain("whole number of seconds");
   expect(await refusal("--health-file", join(world.folder, "no/folder"))).toContain("Cannot write the health file");
-  expect((await runCli(["start", "--role", "all"], { cwd: scratchFolder() })).stderr).toContain("at least one");
 });
 
 test("a channels process calls no model, and a worker needs no channel", async () => {

@@ -40,6 +40,10 @@ export class SqliteStore implements Store {
     return this.#open().range(log, page);
   }
 
+  async length(log: string) {
+    return this.#open().length(log);
+  }
+
   async members(index: string, page?: Page) {
     return this.#open().members(index, page);
   }

@@ -26,6 +26,7 @@ export function openTables(db: DatabaseSyncInstance) {
     range: db.prepare(
       `SELECT value FROM logs WHERE key = ?1 AND position >= ${FIRST_POSITION} + ?2 ORDER BY position LIMIT ?3`,
     ),
+    length: db.prepare(`SELECT ${NEXT_POSITION} - coalesce(${FIRST_POSITION}, 0) AS length`),
     append: db.prepare(`INSERT INTO logs VALUES (?1, ${NEXT_POSITION}, ?2)`),
     shift: db.prepare(`DELETE FROM logs WHERE key = ?1 AND position < ${FIRST_POSITION} + ?2`),
     members: db.prepare("SELECT member FROM indexes WHERE key = ? ORDER BY score, member LIMIT ? OFFSET ?"),
@@ -78,6 +79,8 @@ export function openTables(db: DatabaseSyncInstance) {
 
     range: (log: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
       sql.range.all(log, from, limit).map((row) => row.value),
+
+    length: (log: string): number => sql.length.get(log).length,
 
     members: (index: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
       sql.members.all(index, limit, from).map((row) => row.member),

@@ -72,6 +72,10 @@ export class RedisStore implements Store {
     return page.limit === 0 ? [] : this.#patiently(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
   }
 
+  length(log: string) {
+    return this.#patiently(() => this.#redis.llen(this.#log(log)));
+  }
+
   async members(index: string, page: Page = {}) {
     return page.limit === 0 ? [] : this.#patiently(() => this.#redis.zrange(this.#index(index), ...bounds(page)));
   }
