@@ -18,6 +18,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     ...programSecrets(config),
     ...mcpSecrets(config.mcp.servers),
     config.gateway.auth.token,
+    ...config.gateway.auth.tokens.map(({ token }) => token),
     redisPassword,
   ];
 }

@@ -1,7 +1,7 @@
 import { configuredKind, hasDatabase, openBackend } from "../backend/open.js";
 import { hasPairedOwner } from "../intake/pairing.js";
 import { createLogger } from "../logging/logger.js";
-import { listUndelivered } from "../outbox/outbox.js";
+import { listUndelivered } from "../outbox/undelivered.js";
 import { untilAborted } from "../runtime/abort.js";
 import { type Check, type Finding, ok, type Patient, problem, warning } from "./check.js";
 

@@ -21,7 +21,11 @@ export interface McpServers {
  * Offers each server's tools as it last listed them, and connects in the background. So a restart or an outage neither
  * changes the prompt nor delays a turn. A process that runs no turns connects to nothing.
  */
-export async function startMcpServers(parts: Parts, role: Role): Promise<McpServers> {
+export async function startMcpServers(
+  parts: Parts,
+  role: Role,
+  { isCommand }: { isCommand: boolean },
+): Promise<McpServers> {
   const entries = Object.entries(parts.config.mcp.servers);
   const servers = await Promise.all(entries.map(([name, settings]) => prepare(parts, name, settings)));
   const firstListings = servers.map(({ server, isKnown }) => {
@@ -30,7 +34,6 @@ export async function startMcpServers(parts: Parts, role: Role): Promise<McpServ
   });
 
   // A command such as `natter agent` has one turn, and it would always be over before a new server had answered.
-  const isCommand = parts.accounts.length > 0 && parts.accounts.every(({ channel }) => channel.local);
   if (isCommand) await waitAtMost(FIRST_LISTING_WAIT_MS, Promise.all(firstListings));
 
   return { stop: () => Promise.all(servers.map(({ server }) => server.stop())) };

@@ -2,8 +2,10 @@ import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "..
 import type { Address } from "../channel/account.js";
 import type { Conversation, InboundMessage } from "../channel/messages.js";
 import type { Overrides } from "../directives/settings.js";
+import { pause } from "../runtime/time.js";
 import type { Scheduled } from "../schedule/runs.js";
-import type { Cancellations, Session } from "./session.js";
+import { awaitedApproval } from "./approval.js";
+import { type Cancellations, loadSession, type Session } from "./session.js";
 
 export type Work =
   | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
@@ -44,11 +46,28 @@ export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: 
   return isOwner && kind === "direct";
 }
 
+const IDLE_POLL_MS = 25;
+
 const logOf = (session: string) => keyOf("inbox", session);
 const pendingOn = (account: string) => keyOf("pending", account);
 
 export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
   return readLog(store, logOf(session), page);
+}
+
+/** Whether a turn is running or waiting. */
+export async function isBusy(store: Store, session: string): Promise<boolean> {
+  return (await store.length(logOf(session))) > 0;
+}
+
+/** Busy, and not just waiting for a person's approval. */
+export async function hasWork(store: Store, session: string): Promise<boolean> {
+  return (await isBusy(store, session)) && !awaitedApproval(await loadSession(store, session), Date.now());
+}
+
+/** Returns early if the signal aborts. */
+export async function untilIdle(store: Store, session: string, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted && (await hasWork(store, session))) await pause(IDLE_POLL_MS, signal);
 }
 
 /** The sessions of one channel account that have something in their inbox. */

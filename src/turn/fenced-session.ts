@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Change } from "../backend/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeMeters } from "../budgets/meters.js";
+import { hasChatLog } from "../outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
@@ -11,7 +12,7 @@ import { bookCalls, bookingFor, type Cause } from "../usage/ledger.js";
 import { type CallRecord, spendOf } from "../usage/usage.js";
 import { readHistory } from "./history-reader.js";
 
-type Needs = Pick<Parts, "config" | "store" | "broadcast" | "timeZone">;
+type Needs = Pick<Parts, "config" | "store" | "broadcast" | "timeZone" | "meter">;
 
 /** The work in hand was cancelled, or another worker has taken the session over. */
 export class Superseded extends Error {}
@@ -121,6 +122,11 @@ export class FencedSession {
     // A call may have been noted while the commit was under way.
     this.#unsavedCalls.splice(0, entries.length - append.length);
     if (send.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+    if (finish > 0 && hasChatLog(head.replyTo)) broadcast.publish({ type: "session", session: key });
+    this.#parts.meter.countStep(
+      callsIn(entries),
+      finish > 0 && head.kind === "message" ? head.acceptedAtMs : undefined,
+    );
   }
 
   #book(calls: readonly CallRecord[]): Change[] {
