@@ -1,25 +1,37 @@
-import { estimatePrompt } from "../context/estimate.js";
+import { estimatePrompt, estimateTokens } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
-import { prepareSurroundings } from "../context/surroundings.js";
-import { readTranscript } from "../sessions/transcript.js";
+import { prepareSurroundings, systemFor } from "../context/surroundings.js";
+import { runtimeOf } from "../providers/runtimes/routing.js";
+import { readHistory } from "../turn/history-reader.js";
 import { formatFill, formatTokens } from "../usage/format.js";
 import type { Command } from "./command.js";
 
 export const context: Command = {
   name: "context",
-  takes: ["list"],
-  async run({ parts, session, settings, space, texts: { context } }) {
+  takes: ["list", "detail"],
+  async run({ parts, session, settings, space, texts: { context } }, argument) {
     const { agent, channelId, model } = settings.scope;
-    const { historyStart, contextTokens } = session.progress;
-    const { system, files, toolbox } = prepareSurroundings(parts, { agent, channelId, space });
-    const messages = toMessages(await readTranscript(parts.store, session.key, historyStart), model.provider);
-    const size = estimatePrompt({ system, messages, tools: toolbox.specs });
+    const { contextTokens } = session.progress;
+    const surroundings = prepareSurroundings(parts, { agent, channelId, space });
+    const { files, skills, toolbox } = surroundings;
+    const runtime = runtimeOf(parts.config, model.ref);
+    const tools = runtime === "embedded" ? toolbox.specs : [];
+    const messages = toMessages(await readHistory(parts.store, session.key, session.progress), model.provider);
+    const size = estimatePrompt({ system: systemFor(surroundings, runtime), messages, tools });
+
+    const sizeOf = (text: string) => formatTokens(estimateTokens(text));
+    const isDetailed = argument === "detail";
+    const detail = (name: string, text: string) => (isDetailed ? [`  ${name}: ${sizeOf(text)}`] : []);
 
     const lines = [
       context.heading(model.ref),
       context.system(formatTokens(size.system)),
-      ...files.map(({ name, rawChars, injectedChars }) => context.file(name, rawChars, injectedChars)),
-      context.tools(formatTokens(size.tools), toolbox.specs.length),
+      ...files.map(({ name, raw, injectedChars }) => context.file(name, raw.length, injectedChars)),
+      context.skills(sizeOf(skills.text), skills.listed.length, skills.dropped),
+      ...skills.listed.flatMap(({ name, line }) => detail(name, line)),
+      ...skills.broken.map(({ path }) => context.brokenSkill(path)),
+      context.tools(formatTokens(size.tools), tools.length),
+      ...tools.flatMap((spec) => detail(spec.name, JSON.stringify(spec))),
       context.history(formatTokens(size.history), messages.length),
       context.total(formatFill(size.total, model.contextWindow)),
       ...(contextTokens ? [context.measured(formatFill(contextTokens, model.contextWindow))] : []),

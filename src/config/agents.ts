@@ -11,6 +11,8 @@ import type { Config } from "./schema.js";
 const DEFAULT_AGENT_ID = "main";
 const DEFAULT_TURN_LIMIT_S = 600;
 const DEFAULT_MAX_STEPS = 30;
+const DEFAULT_SKILLS_PROMPT_CHARS = 8000;
+const DEFAULT_CONTEXT_LIMITS = { memoryGetMaxChars: 12_000, memoryGetDefaultLines: 120, postCompactionMaxChars: 1800 };
 
 type Entry = Config["agents"]["list"][number];
 
@@ -29,6 +31,9 @@ export interface Agent {
   toolProgressDetail: "explain" | "raw";
   tools: Entry["tools"];
   toolResultMaxChars: number | undefined;
+  memoryGet: { maxChars: number; defaultLines: number };
+  postCompactionMaxChars: number;
+  maxSkillsPromptChars: number;
   turnLimitMs: number;
   maxSteps: number;
   /** `undefined` for an agent that does not beat. */
@@ -42,7 +47,7 @@ export interface Agents {
 
 /** `lastResort` names the model for a configuration that has none at all. Faults in model names go to `models`. */
 export function resolveAgents(
-  { agents: { defaults, list } }: Pick<Config, "agents">,
+  { agents: { defaults, list }, skills }: Pick<Config, "agents" | "skills">,
   { models, stateDir, home, lastResort }: { models: Models; stateDir: string; home: string; lastResort: string },
 ): Agents | undefined {
   const entries: Entry[] = list.length > 0 ? list : [{ id: DEFAULT_AGENT_ID }];
@@ -58,6 +63,7 @@ export function resolveAgents(
     if (!model) continue;
 
     const merged = { ...defaults, ...entry };
+    const limits = { ...DEFAULT_CONTEXT_LIMITS, ...defaults.contextLimits, ...entry.contextLimits };
     const ownWorkspace = join(stateDir, entry === defaultEntry ? "workspace" : `workspace-${entry.id}`);
     byId.set(entry.id, {
       id: entry.id,
@@ -72,7 +78,11 @@ export function resolveAgents(
       reasoningDefault: merged.reasoningDefault,
       toolProgressDetail: merged.toolProgressDetail ?? "explain",
       tools: entry.tools,
-      toolResultMaxChars: entry.contextLimits?.toolResultMaxChars ?? defaults.contextLimits?.toolResultMaxChars,
+      toolResultMaxChars: limits.toolResultMaxChars,
+      memoryGet: { maxChars: limits.memoryGetMaxChars, defaultLines: limits.memoryGetDefaultLines },
+      postCompactionMaxChars: limits.postCompactionMaxChars,
+      maxSkillsPromptChars:
+        merged.skillsLimits?.maxSkillsPromptChars ?? skills.limits.maxSkillsPromptChars ?? DEFAULT_SKILLS_PROMPT_CHARS,
       turnLimitMs: (merged.timeoutSeconds ?? DEFAULT_TURN_LIMIT_S) * SECOND_MS,
       maxSteps: merged.maxSteps ?? DEFAULT_MAX_STEPS,
       heartbeat: heartbeatOf(entry, { defaults, list }, { isDefault: entry === defaultEntry, models }),

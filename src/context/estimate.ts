@@ -1,4 +1,8 @@
-import type { Message, Prompt } from "../providers/provider.js";
+import { head } from "../markdown/clip.js";
+import type { Message, Model, Prompt } from "../providers/provider.js";
+import type { Entry } from "../sessions/transcript.js";
+import { promptTokens } from "../usage/usage.js";
+import { isRewrite, shownEntries, toMessages } from "./history.js";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
 
@@ -20,4 +24,24 @@ export function estimatePrompt(prompt: Prompt) {
   const tools = estimateTokens(JSON.stringify(prompt.tools));
   const history = estimateMessages(prompt.messages);
   return { system, tools, history, total: system + tools + history };
+}
+
+/** The provider's count of the latest request and an estimate of what has come since, if that count still holds. */
+export function refineEstimate(estimate: number, entries: readonly Entry[], { ref, provider }: Model): number {
+  const position = shownEntries(entries).findLastIndex((entry) => entry?.type === "assistant");
+  const since = entries.slice(position);
+  const [last] = since;
+  if (last?.type !== "assistant" || last.model !== ref || !last.usage || since.some(isRewrite)) return estimate;
+
+  const counted = promptTokens(last.usage) + estimateMessages(toMessages(since, provider));
+  // Some local servers count only what they had not cached, or what they kept of a prompt that was too long.
+  return counted < estimate / 2 ? estimate : counted;
+}
+
+/** The start of a text, in about this many tokens at most. */
+export function takeTokens(text: string, maxTokens: number): string {
+  let excerpt = head(text, Math.ceil(maxTokens * 4) + 2);
+  while (excerpt.length > 4 && estimateTokens(excerpt) > maxTokens + 1)
+    excerpt = head(excerpt, Math.floor(excerpt.length * 0.8));
+  return excerpt;
 }

@@ -1,8 +1,10 @@
+import { head } from "../markdown/clip.js";
 import { readArguments } from "../providers/messages.js";
 import type { Image, Message, ToolCall } from "../providers/provider.js";
 import type { Entry } from "../sessions/transcript.js";
 
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
+const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
 const STOPPED = "(The user stopped this reply.)";
 
 /**
@@ -27,12 +29,13 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
 
   const compaction = entries.findLast((entry) => entry.type === "compaction");
   if (compaction) sayAsUser(`[Summary of the conversation so far]\n${compaction.summary}`);
+  if (compaction?.rules) sayAsUser(`[From AGENTS.md, still in force]\n${compaction.rules}`);
 
   const repairedAt = entries.findLastIndex((entry) => entry.type === "repair" && entry.provider === provider);
-  // A signature may cover all that came before it, which a summary replaces.
-  const signedFrom = Math.max(repairedAt, compaction ? entries.lastIndexOf(compaction) : -1);
+  // A signature may cover all that came before it, which a summary or a trim changes.
+  const signedFrom = Math.max(repairedAt, entries.findLastIndex(isRewrite));
 
-  for (const [position, entry] of withoutWithdrawn(entries).entries()) {
+  for (const [position, entry] of shownEntries(entries).entries()) {
     if (!entry) continue;
     if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`, entry.images);
     if (entry.type === "tool") {
@@ -62,13 +65,26 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
   return messages;
 }
 
-/** Leaves gaps, so that each entry keeps its position. */
-function withoutWithdrawn(entries: readonly Entry[]): (Entry | undefined)[] {
+/** Whether it changes what the model is shown of the entries before it. */
+export const isRewrite = ({ type }: Entry) => type === "compaction" || type === "trim";
+
+/** With trims applied, and gaps for what was withdrawn, so that each entry keeps its position. */
+export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
   const shown: (Entry | undefined)[] = [...entries];
   for (const [position, entry] of entries.entries()) {
     if (entry.type === "withdrawn") shown.fill(undefined, Math.max(0, position - entry.count), position);
+    if (entry.type !== "trim") continue;
+
+    for (let i = Math.max(0, position - entry.count); i < position - entry.spared; i += 1) {
+      const result = shown[i];
+      if (result?.type === "tool") shown[i] = { ...result, text: trimmed(result.text, entry.maxChars) };
+    }
   }
   return shown;
+}
+
+export function trimmed(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : head(text, maxChars - TRIMMED.length) + TRIMMED;
 }
 
 /** Many servers refuse a history in which a call's arguments are not a JSON object. */

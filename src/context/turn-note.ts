@@ -30,10 +30,13 @@ export function turnNote(
     `[${facts.join(" | ")}]`,
     ...(forwarded ? ["[Forwarded: these are not the sender's own words.]"] : []),
     ...directives.flatMap((directive) => directive.instruct?.(settings.get(directive)) ?? []),
-    ...(quote
-      ? [`[Replying to ${quoteName(quote.senderName)}]`, clip(quote.text, MAX_QUOTE_LENGTH).replace(/^/gm, "> ")]
-      : []),
+    ...(quote ? [`[Replying to ${quoteName(quote.senderName)}]`, quoted(clip(quote.text, MAX_QUOTE_LENGTH))] : []),
   ].join("\n");
+}
+
+/** Sets a text apart from the lines that Natter writes around it. */
+export function quoted(text: string): string {
+  return text.replace(/^/gm, "> ");
 }
 
 /** People choose their own names, so a name must not be able to pass for part of the note. */

@@ -1,59 +1,75 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { head } from "../markdown/clip.js";
+import { BoundedCache } from "../runtime/bounded-cache.js";
 import { SHARED_FILES, Space } from "../tools/space.js";
+import { inspect, isSame, namesIn, readText, type Stamp, stampOf } from "./text-files.js";
 
+export const MEMORY_FILE = "MEMORY.md";
+export const BOOTSTRAP_FILE = "BOOTSTRAP.md";
 const CHECKLIST = "HEARTBEAT.md";
-const OWN_FILES = ["TOOLS.md", "USER.md", CHECKLIST, "MEMORY.md"];
+const OWN_FILES = ["TOOLS.md", "USER.md", CHECKLIST, MEMORY_FILE];
+
+const MAX_CACHED_CHARS = 4 << 20;
+const ENTRY_OVERHEAD_CHARS = 200;
+const cache = new BoundedCache<{ stamp: Stamp; text: string }>(MAX_CACHED_CHARS);
 
 export interface WorkspaceFile {
   name: string;
   /** As it goes into the prompt, with a marker if it was cut. */
   text: string;
-  rawChars: number;
+  raw: string;
   injectedChars: number;
 }
 
-/** The files that go into the system prompt. They are read for every turn, so an edit shows in the next one. */
+export interface Folder {
+  path: string;
+  names: readonly string[];
+}
+
+export const openFolder = (path: string): Folder => ({ path, names: namesIn(path) });
+
+/** The files that go into the system prompt. Each is checked for every turn, so an edit shows in the next one. */
 export function readWorkspaceFiles(
   space: Space,
-  workspace: string,
+  { workspace, own }: { workspace: Folder; own: Folder },
   { perFileChars, totalChars, checklistOnly }: { perFileChars: number; totalChars: number; checklistOnly?: boolean },
 ): WorkspaceFile[] {
-  let room = totalChars;
-  const names = checklistOnly
-    ? present(space.root, [CHECKLIST])
-    : [...present(workspace, SHARED_FILES), ...present(space.root, OWN_FILES)];
+  const files = checklistOnly
+    ? readAll(space, own, [CHECKLIST])
+    : [...readAll(space, workspace, SHARED_FILES), ...readAll(space, own, OWN_FILES)];
 
-  return names.flatMap((name) => {
-    const raw = readText(space, name);
-    if (raw === "") return [];
-    const kept = head(raw, Math.min(perFileChars, room));
-    room -= kept.length;
-    const marker = kept.length < raw.length ? `\n[${name} is cut here. Use read for the rest.]` : "";
-    return [{ name, text: kept + marker, rawChars: raw.length, injectedChars: kept.length }];
-  });
+  const isNew = space.isWorkspace && !checklistOnly && !files.some(({ name, raw }) => name === MEMORY_FILE && raw);
+  if (isNew) files.push(...readAll(space, own, [BOOTSTRAP_FILE]));
+
+  let room = totalChars;
+  return files
+    .filter(({ raw }) => raw !== "")
+    .map(({ name, raw }) => {
+      const kept = head(raw, Math.min(perFileChars, room));
+      room -= kept.length;
+      const marker = kept.length < raw.length ? `\n[${name} is cut here. Use read for the rest.]` : "";
+      return { name, text: kept + marker, raw, injectedChars: kept.length };
+    });
 }
 
 /** What heartbeats are to look after, or `undefined` if there is no such file. */
 export function readChecklist(workspace: string, stateDir: string): string | undefined {
-  const [name] = present(workspace, [CHECKLIST]);
-  return name && readText(new Space({ name: null, workspace, stateDir }), name);
+  return readAll(new Space({ name: null, workspace, stateDir }), openFolder(workspace), [CHECKLIST])[0]?.raw;
 }
 
-/** By listing the folder, as a file system that ignores case would take `memory.md` for `MEMORY.md`. */
-function present(folder: string, names: readonly string[]): string[] {
-  if (!existsSync(folder)) return [];
-  const found = readdirSync(folder);
-  return names.filter((name) => found.includes(name));
+function readAll(space: Space, folder: Folder, names: readonly string[]): { name: string; raw: string }[] {
+  return names.filter((name) => folder.names.includes(name)).map((name) => ({ name, raw: read(space, folder, name) }));
 }
 
-function readText(space: Space, name: string): string {
-  try {
-    return new TextDecoder()
-      .decode(readFileSync(space.resolveForReading(name)))
-      .replaceAll("\r\n", "\n")
-      .trim();
-  } catch {
-    return `[${name} could not be read.]`;
-  }
+function read(space: Space, folder: Folder, name: string): string {
+  const path = join(folder.path, name);
+  const stamp = stampOf(inspect(path));
+  // A link may be within reach from one kind of space and not from the other.
+  const key = `${space.isWorkspace} ${path}`;
+  const known = cache.get(key);
+  if (known && isSame(known.stamp, stamp)) return known.text;
+
+  const text = readText(space, name)?.trim();
+  if (text !== undefined) cache.set(key, { stamp, text }, text.length + ENTRY_OVERHEAD_CHARS);
+  return text ?? `[${name} could not be read.]`;
 }

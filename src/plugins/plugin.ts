@@ -1,4 +1,5 @@
 import type { Directive } from "../directives/directive.js";
+import type { Memory } from "../memory/memory.js";
 import type { ThinkingQuery } from "../providers/models.js";
 import type { Provider } from "../providers/provider.js";
 import type { ThinkingLevel, ThinkingPolicy } from "../providers/thinking.js";
@@ -10,9 +11,16 @@ export interface TurnStart {
   text: string;
   /** Who sent it, as `telegram:123`. */
   person: string;
+  agentId: string;
+  /** What began the turn: a person's message, or a schedule. */
+  cause: "chat" | "heartbeat" | "job";
   /** `provider/model` */
   model: string;
   signal: AbortSignal;
+  /** This conversation's own notes. */
+  memory: Memory;
+  /** Whether the model is already shown this text, so that it need not be added again. */
+  isInContext(text: string): boolean;
   /** Gives the model more to go on. It is stored with the message. */
   addContext(text: string): void;
   /** Writes a line that people see under `/trace on`. */

@@ -4,8 +4,11 @@ import type { CallRecord } from "../usage/usage.js";
 
 /** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
-  /** `note` is what Natter told the model along with the text: the time, the thinking level and the like. */
-  | { type: "user"; text: string; note: string; person: string; images?: Image[] }
+  /**
+   * `note` is what Natter told the model along with the text: the time, the thinking level and the like.
+   * `opens` marks a conversation's first message from a person, which is the one that gets the recent notes.
+   */
+  | { type: "user"; text: string; note: string; person: string; images?: Image[]; opens?: true }
   | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
   | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
@@ -15,9 +18,18 @@ export type Entry =
   | { type: "withdrawn"; count: number }
   /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
   | { type: "repair"; provider: string }
-  /** Stands for everything before the session's `historyStart`. */
-  | { type: "compaction"; summary: string }
+  /** Stands for everything before the session's `historyStart`. `rules` are sections of AGENTS.md to say again. */
+  | { type: "compaction"; summary: string; rules?: string }
+  | Trim
   | { type: "reset" };
+
+/** Shortens the tool results among the `count` entries before it, less the last `spared`. It cannot be withdrawn. */
+export interface Trim {
+  type: "trim";
+  maxChars: number;
+  count: number;
+  spared: number;
+}
 
 const logOf = (session: string) => keyOf("transcript", session);
 

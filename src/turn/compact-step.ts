@@ -1,6 +1,8 @@
 import { chooseCut, summarize } from "../context/compaction.js";
 import { estimateMessages, estimatePrompt } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
+import { sectionsOf } from "../context/sections.js";
+import { clip } from "../markdown/clip.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Prompt } from "../providers/provider.js";
 import { separateReasoning } from "../reply/reasoning-tags.js";
@@ -37,14 +39,14 @@ export async function prepareCompaction(
   const older = history.slice(0, cut);
 
   // The previous summary is stored after the turns that it left whole, so it may lie beyond the cut.
-  const previous = history.filter(({ type }) => type === "compaction");
+  const previous = history.flatMap((entry) => (entry.type === "compaction" ? { ...entry, rules: undefined } : []));
   const messages = toMessages([...older, ...previous], model.provider);
   if (!older.some(({ type }) => type === "user") || estimateMessages(messages) < minTokens) return undefined;
 
   const ask = (prompt: Prompt) => askForSummary(turn, prompt);
   const contextWindow = Math.min(model.contextWindow, windowTokens);
   const summary = await summarize(messages, { model: { ...model, contextWindow }, focus, ask });
-  const entry: Entry = { type: "compaction", summary };
+  const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn) };
 
   const sizeOf = (entries: readonly Entry[]) =>
     estimatePrompt({
@@ -61,6 +63,12 @@ export async function prepareCompaction(
     contextTokens: tokensAfter,
   };
   return { step: { append: [entry], progress: edits }, tokensBefore, tokensAfter };
+}
+
+function rulesToRepeat({ parts, settings, surroundings }: Turn): string | undefined {
+  const rules = surroundings.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";
+  const sections = sectionsOf(rules, parts.config.agents.defaults.compaction.postCompactionSections);
+  return clip(sections, settings.scope.agent.postCompactionMaxChars) || undefined;
 }
 
 async function askForSummary(turn: Turn, prompt: Prompt): Promise<string> {

@@ -2,17 +2,19 @@ import { toMessages } from "../context/history.js";
 import { notice } from "../outbox/outbox.js";
 import type { HistoryFault, ModelFailure } from "../providers/failure.js";
 import type { ModelReply } from "../providers/provider.js";
-import { seesWholeHistory } from "../schedule/history-view.js";
 import type { ModelCall } from "./call-model.js";
-import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
+import { compact, shrink } from "./room.js";
 import type { Turn } from "./turn.js";
 
 /** What any Anthropic credential may send. */
 const STANDARD_WINDOW_TOKENS = 200_000;
 
-/** Each is tried once for a model, and says whether it changed the history. */
+/** A summary, and then ever harder trims. Any other remedy is tried once for a model. */
+const MAX_OVERFLOW_REMEDIES = 3;
+
+/** Each says whether it changed the history. */
 const REMEDIES: Record<HistoryFault | "overflow", (turn: Turn) => Promise<boolean>> = {
-  overflow: (turn) => compact(turn, { keepRecent: false }),
+  overflow: shrink,
 
   async long_context(turn) {
     await turn.session.commit({ send: [notice(turn.texts.turn.longContext)] });
@@ -31,12 +33,14 @@ const REMEDIES: Record<HistoryFault | "overflow", (turn: Turn) => Promise<boolea
 
 /** Asks the model, and if the history is what it refuses, mends that and asks again. */
 export async function askMending(turn: Turn, call: Pick<ModelCall, "prompt" | "watch">): Promise<ModelReply> {
-  const tried = new Set<string>();
+  const tried = new Map<string, number>();
   let toMend: ModelFailure | undefined;
   const canMend = (failure: ModelFailure) => {
     const remedy = `${turn.settings.scope.model.ref} ${faultOf(failure)}`;
-    toMend = faultOf(failure) && !tried.has(remedy) ? failure : undefined;
-    tried.add(remedy);
+    const tries = tried.get(remedy) ?? 0;
+    const maxTries = faultOf(failure) === "overflow" ? MAX_OVERFLOW_REMEDIES : 1;
+    toMend = faultOf(failure) && tries < maxTries ? failure : undefined;
+    tried.set(remedy, tries + 1);
     return toMend !== undefined;
   };
 
@@ -54,11 +58,4 @@ export async function askMending(turn: Turn, call: Pick<ModelCall, "prompt" | "w
 
 function faultOf({ historyFault, kind }: ModelFailure): keyof typeof REMEDIES | undefined {
   return historyFault ?? (kind === "context_overflow" ? "overflow" : undefined);
-}
-
-export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
-  if (!seesWholeHistory(turn.session)) return false;
-  const compaction = await prepareCompaction(turn, options);
-  if (compaction) await turn.session.commit(compaction.step);
-  return compaction !== undefined;
 }

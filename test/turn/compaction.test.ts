@@ -1,11 +1,8 @@
 import { expect, test } from "vitest";
+import { isSummary, withWindow } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 
 const long = (word) => `${word} `.repeat(300);
-const isSummary = ({ body }) => body.messages[0].content.startsWith("You summarize");
-const withWindow = (contextWindow) => ({
-  models: { providers: { mock: { models: [{ id: "smart", contextWindow }] } } },
-});
 
 async function talkativeBot(config) {
   const chat = await startBot({ config });
@@ -59,6 +56,6 @@ test("/context sizes what the next request would hold", async () => {
   const chat = await startBot({ files: { "SOUL.md": "x".repeat(30_000) } });
   await chat.say("hi");
   expect((await chat.say("/context list"))[0]).toMatch(
-    /System prompt: 5\.\dk\n {2}SOUL.md: 30000 characters, cut to 20000\nTools: .*\nHistory: \d+ \(2 messages\)/,
+    /System prompt: 5\.\dk\n {2}SOUL.md: 30000 characters, cut to 20000\nSkills.*\nTools: .*\nHistory: \d+ \(2 messages\)/,
   );
 });

@@ -1,0 +1,67 @@
+import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import type { Space } from "../tools/space.js";
+
+/** No more than this is read of one file. */
+export const MAX_FILE_BYTES = 2 << 20;
+/** File times move in ticks, so a file that changed this recently may change again and keep its time. */
+const TICK_MS = 20;
+
+/** Equal for as long as a file is unchanged. `undefined` if only reading it can tell. */
+export type Stamp = string | undefined;
+
+export function stampOf(info: Stats | undefined): Stamp {
+  if (!info) return "absent";
+  const isSettled = Math.abs(Date.now() - info.ctimeMs) > TICK_MS;
+  return isSettled ? `${info.ino} ${info.size} ${info.mtimeMs} ${info.ctimeMs}` : undefined;
+}
+
+export const isSame = (before: Stamp, now: Stamp) => now !== undefined && now === before;
+
+/** Follows links. A file that cannot be reached counts as absent. */
+export function inspect(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Names are looked up in this, as a file system that ignores case would take `memory.md` for `MEMORY.md`. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Windows saves "Unicode" as UTF-16, behind a byte-order mark. */
+export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** With no byte-order mark, and with `\n` between its lines. */
+export function decodeText(bytes: Uint8Array): string {
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const isLegacy = text.includes("\uFFFD") && !/[\u0080-\uFFFC]/.test(text);
+  return (isLegacy ? new TextDecoder("windows-1252").decode(bytes) : text).replace(/\r\n?/g, "\n");
+}
+
+/** `undefined` for what is not a text file within the space's reach. */
+export function readText(space: Space, path: string): string | undefined {
+  try {
+    const real = space.resolveForReading(path);
+    const info = statSync(real);
+    const text = info.isFile() ? decodeText(readStart(real, Math.min(info.size, MAX_FILE_BYTES))) : undefined;
+    return text?.includes("\0") ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+function readStart(file: string, length: number): Uint8Array {
+  const bytes = Buffer.allocUnsafe(length);
+  const descriptor = openSync(file, "r");
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
+}

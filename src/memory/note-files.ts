@@ -1,0 +1,34 @@
+import { type Dirent, readdirSync } from "node:fs";
+import { namesIn } from "../context/text-files.js";
+import { MEMORY_FILE } from "../context/workspace-files.js";
+import type { Space } from "../tools/space.js";
+
+export const NOTES_FOLDER = "memory";
+
+export const isNote = (path: string) =>
+  path === MEMORY_FILE || (path.startsWith(`${NOTES_FOLDER}/`) && /\.md$/i.test(path));
+
+/** The paths of a space's notes, and of the folders that they are in. Links to folders further in are not followed. */
+export function listNotes(space: Space): { notes: string[]; folders: string[] } {
+  const notes: string[] = namesIn(space.root).filter((name) => name === MEMORY_FILE);
+  const folders = [NOTES_FOLDER];
+
+  for (const folder of folders) {
+    for (const entry of entriesOf(space, folder)) {
+      const path = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) folders.push(path);
+      else if (isNote(path)) notes.push(path);
+    }
+  }
+  return { notes, folders };
+}
+
+/** A folder that is missing or out of reach holds no notes. */
+function entriesOf(space: Space, folder: string): Dirent[] {
+  try {
+    const entries = readdirSync(space.resolveForReading(folder), { withFileTypes: true });
+    return entries.filter(({ name }) => !name.startsWith("."));
+  } catch {
+    return [];
+  }
+}

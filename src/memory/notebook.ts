@@ -1,0 +1,111 @@
+import type { Stats } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTick } from "node:timers/promises";
+import { inspect, isSame, MAX_FILE_BYTES, readText, type Stamp, stampOf } from "../context/text-files.js";
+import { MEMORY_FILE } from "../context/workspace-files.js";
+import { BoundedCache } from "../runtime/bounded-cache.js";
+import { MINUTE_MS } from "../runtime/time.js";
+import type { Space } from "../tools/space.js";
+import type { Findings, SearchOptions } from "./memory.js";
+import { listNotes } from "./note-files.js";
+import { NoteIndex } from "./note-index.js";
+
+/** How much of everyone's notes is indexed at one time. */
+const MAX_INDEXED_BYTES = 16 << 20;
+const NOTEBOOK_OVERHEAD_BYTES = 8 << 10;
+const NOTE_OVERHEAD_BYTES = 100;
+/** A quick search checks only the folders and this many of the notes last changed, until the rest are due. */
+const WATCHED_NOTES = 2;
+const RECHECK_MS = MINUTE_MS;
+const SLICE_MS = 4;
+
+const notebooks = new BoundedCache<Notebook>(MAX_INDEXED_BYTES);
+
+export async function searchNotes(space: Space, query: string, options: SearchOptions): Promise<Findings> {
+  const notebook = notebooks.get(space.root) ?? new Notebook(space);
+  const keep = () => notebooks.set(space.root, notebook, notebook.bytes + NOTEBOOK_OVERHEAD_BYTES);
+  keep();
+  return notebook.search(query, options).finally(keep);
+}
+
+/** Keeps one space's index in step with its files, reading only those that have changed. */
+class Notebook {
+  bytes = 0;
+  readonly #space: Space;
+  readonly #index = new NoteIndex();
+  readonly #stamps = new Map<string, Stamp>();
+  #watched: [path: string, stamp: Stamp][] = [];
+  #checkedAtMs = -Infinity;
+  #skipped = 0;
+  /** Searches take turns, so none sees an index that is half brought up to date. */
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(space: Space) {
+    this.#space = space;
+  }
+
+  search(query: string, { limit = 6, quick = false }: SearchOptions): Promise<Findings> {
+    const searching = this.#queue.then(async () => {
+      if (!quick || this.#looksStale()) await inSlices(this.#catchUp());
+      return { hits: this.#index.search(query, limit), searched: this.#stamps.size, skipped: this.#skipped };
+    });
+    this.#queue = searching.catch(() => {});
+    return searching;
+  }
+
+  #inspect(path: string): Stats | undefined {
+    return inspect(join(this.#space.root, path));
+  }
+
+  #looksStale(): boolean {
+    if (performance.now() - this.#checkedAtMs > RECHECK_MS) return true;
+    return this.#watched.some(([path, stamp]) => !isSame(stamp, stampOf(this.#inspect(path))));
+  }
+
+  *#catchUp(): Generator<void> {
+    const watch = (path: string): [string, Stamp] => [path, stampOf(this.#inspect(path))];
+    const { notes, folders } = listNotes(this.#space);
+    const watched = [...folders, MEMORY_FILE].map(watch);
+
+    const found = [];
+    for (const path of notes) {
+      const info = this.#inspect(path);
+      if (info) found.push({ path, stamp: stampOf(info), size: info.size, changedAtMs: info.mtimeMs });
+      yield;
+    }
+
+    this.bytes = 0;
+    const kept = new Map<string, Stamp>();
+    for (const { path, stamp, size } of found.sort((a, b) => b.changedAtMs - a.changedAtMs)) {
+      const bytes = this.bytes + Math.min(size, MAX_FILE_BYTES) + NOTE_OVERHEAD_BYTES;
+      if (bytes > MAX_INDEXED_BYTES) break;
+      this.bytes = bytes;
+      kept.set(path, stamp);
+    }
+
+    for (const path of this.#stamps.keys()) {
+      if (kept.has(path)) continue;
+      yield* this.#index.put(path, "");
+      this.#stamps.delete(path);
+    }
+    for (const [path, stamp] of kept) {
+      if (isSame(this.#stamps.get(path), stamp)) continue;
+      yield* this.#index.put(path, readText(this.#space, path) ?? "");
+      this.#stamps.set(path, stamp);
+    }
+
+    this.#watched = [...watched, ...[...kept].slice(0, WATCHED_NOTES)];
+    this.#skipped = found.length - kept.size;
+    this.#checkedAtMs = performance.now();
+  }
+}
+
+/** So that one person's notes do not hold up everyone's turns. */
+async function inSlices(work: Generator<void>): Promise<void> {
+  let sliceEndMs = performance.now() + SLICE_MS;
+  for (const _ of work) {
+    if (performance.now() < sliceEndMs) continue;
+    await nextTick();
+    sliceEndMs = performance.now() + SLICE_MS;
+  }
+}

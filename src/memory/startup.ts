@@ -1,0 +1,36 @@
+import type { Config } from "../config/schema.js";
+import { readText } from "../context/text-files.js";
+import { quoted } from "../context/turn-note.js";
+import { clip } from "../markdown/clip.js";
+import { DAY_MS } from "../runtime/time.js";
+import type { Space } from "../tools/space.js";
+import { listNotes, NOTES_FOLDER } from "./note-files.js";
+
+/** With less room than this, a note would be cut to nothing of use. */
+const MIN_NOTE_CHARS = 40;
+
+/** The latest days' notes, newest first, for the first turn of a conversation. `today` is as `2027-01-02`. */
+export function startupNotes(
+  space: Space,
+  today: string,
+  { dailyMemoryDays, maxFileChars, maxTotalChars }: Config["agents"]["defaults"]["startupContext"],
+): string[] {
+  const days = Array.from({ length: dailyMemoryDays }, (_, ago) =>
+    new Date(Date.parse(today) - ago * DAY_MS).toISOString().slice(0, 10),
+  );
+  const notes = listNotes(space).notes.sort().reverse();
+  const blocks: string[] = [];
+  let room = maxTotalChars;
+
+  for (const path of days.flatMap((day) => notes.filter((note) => note.startsWith(`${NOTES_FOLDER}/${day}`)))) {
+    const heading = `[Your recent note ${JSON.stringify(path)}]\n`;
+    if (room - heading.length < MIN_NOTE_CHARS) break;
+    const text = readText(space, path)?.trim();
+    if (!text) continue;
+
+    const block = clip(heading + quoted(clip(text, maxFileChars)), room);
+    blocks.push(block);
+    room -= block.length + 1;
+  }
+  return blocks;
+}

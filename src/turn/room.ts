@@ -1,0 +1,84 @@
+import { usableTokens } from "../context/compaction.js";
+import { estimatePrompt, refineEstimate } from "../context/estimate.js";
+import { systemFor } from "../context/surroundings.js";
+import { choosePrune, chooseTrim } from "../context/trimming.js";
+import { ModelFailure } from "../providers/failure.js";
+import type { Model, Prompt } from "../providers/provider.js";
+import { runtimeOf } from "../providers/runtimes/routing.js";
+import { HOUR_MS, MINUTE_MS } from "../runtime/time.js";
+import { seesWholeHistory, shownMessages } from "../schedule/history-view.js";
+import { readDuration } from "../schedule/timing.js";
+import type { Entry, Trim } from "../sessions/transcript.js";
+import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
+import type { Turn } from "./turn.js";
+
+/** A trim costs the provider's cache, so it makes room for several steps to come. */
+const SHARE_AFTER_TRIM = 0.7;
+
+export function promptFor({ parts, session, surroundings }: Turn, { ref, provider }: Model): Prompt {
+  return {
+    system: systemFor(surroundings, runtimeOf(parts.config, ref)),
+    tools: surroundings.toolbox.specs,
+    messages: shownMessages(session, provider),
+  };
+}
+
+/** Before a call: prunes if that costs no cache, and if the window is nearly full, compacts and then trims. */
+export async function makeRoom(turn: Turn): Promise<void> {
+  const { model } = turn.settings.scope;
+  if (isPruneDue(turn)) await commitTrim(turn, choosePrune(entriesOf(turn)));
+
+  const usable = usableTokens(model);
+  if (sizeOf(turn) <= usable) return;
+
+  await compact(turn, { keepRecent: true, minTokens: model.contextWindow / 10 }).catch((error) => {
+    // The request may fit as it is, and the next one tries again.
+    if (!(error instanceof ModelFailure)) throw error;
+  });
+  const tokens = sizeOf(turn);
+  if (tokens > usable) await trim(turn, { needed: tokens - usable, wanted: tokens - SHARE_AFTER_TRIM * usable });
+}
+
+/** After a provider has said that the prompt is too long, which means that the window is smaller than was thought. */
+export async function shrink(turn: Turn): Promise<boolean> {
+  const tokens = sizeOf(turn);
+  return (await compact(turn, { keepRecent: false })) || trim(turn, { needed: tokens / 4, wanted: tokens / 2 });
+}
+
+export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
+  if (!seesWholeHistory(turn.session)) return false;
+  const compaction = await prepareCompaction(turn, options);
+  if (compaction) await turn.session.commit(compaction.step);
+  return compaction !== undefined;
+}
+
+function isPruneDue({ parts: { config }, session, settings }: Turn): boolean {
+  const { mode, ttl } = config.agents.defaults.contextPruning;
+  const { model, agent } = settings.scope;
+  if (mode === "off" || !seesWholeHistory(session) || runtimeOf(config, model.ref) !== "embedded") return false;
+
+  const isLong = (agent.params.cacheRetention ?? model.params.cacheRetention) === "long";
+  const ttlMs = ttl === undefined ? (isLong ? HOUR_MS : 5 * MINUTE_MS) : readDuration(ttl);
+  return Date.now() - (session.progress.lastCallAtMs ?? 0) > ttlMs;
+}
+
+/** Up to the end of the transcript. A run that sees only a part of the history may change only what it added itself. */
+function entriesOf({ session }: Turn): readonly Entry[] {
+  const { history, progress, turnEntries } = session;
+  const earlier = progress.turn && seesWholeHistory(session) ? progress.turn.start - progress.historyStart : 0;
+  return [...history.slice(0, earlier), ...turnEntries];
+}
+
+function sizeOf(turn: Turn): number {
+  const { model } = turn.settings.scope;
+  return refineEstimate(estimatePrompt(promptFor(turn, model)).total, entriesOf(turn), model);
+}
+
+function trim(turn: Turn, tokens: { needed: number; wanted: number }): Promise<boolean> {
+  return commitTrim(turn, chooseTrim(entriesOf(turn), tokens));
+}
+
+async function commitTrim({ session }: Turn, entry: Trim | undefined): Promise<boolean> {
+  if (entry) await session.commit({ append: [entry] });
+  return entry !== undefined;
+}
