@@ -9,7 +9,7 @@ import { Space } from "../dist/src/tools/space.js";
 
 const NOTES = 10_000;
 const WORDS_A_NOTE = 50;
-const PEOPLE = 6000;
+const PEOPLE = 3000;
 const NEEDLES = [
   ["The passports are upstairs.", "passport"],
   ["الموعد في المَكْتَبَة", "مكتبه"],
@@ -67,7 +67,10 @@ try {
   const figures = { "heap before, MB": heapMb() };
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
+  const cpu = process.cpuUsage();
   figures["first search, which indexes, ms"] = await medianMs(1, () => search(0, {}));
+  const { user, system } = process.cpuUsage(cpu);
+  figures["of which CPU, ms"] = Math.round((user + system) / 1000);
   figures["event loop delay meanwhile, p99 ms"] = Math.round(delay.percentile(99) / 1e6);
   figures["heap with the index, MB"] = heapMb();
   figures["Active Memory's search, ms"] = await medianMs(200, (i) => search(i, { quick: true }));

@@ -25,7 +25,8 @@ export function parseSkill(
   { folder, path }: { folder: string; path: string },
 ): Skill | BrokenSkill {
   if (text === undefined) return { path, fault: "it is not a text file within the workspace" };
-  const header = /^---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(text.trimStart());
+  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const header = /^---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(text.trimStart().replaceAll("\u00A0", " "));
   if (header?.index !== 0) return { path, fault: "it does not begin with a name and description between --- lines" };
 
   const source = header[1] ?? "";

@@ -50,7 +50,8 @@ export function readText(space: Space, path: string): string | undefined {
     const real = space.resolveForReading(path);
     const info = statSync(real);
     const text = info.isFile() ? decodeText(readStart(real, Math.min(info.size, MAX_FILE_BYTES))) : undefined;
-    return text?.includes("\0") ? undefined : text;
+    // A stray NUL is left by some exports. Only a binary file has runs of them within it.
+    return text && /\0\0[^\0\s]/.test(text) ? undefined : text?.replaceAll("\0", "");
   } catch {
     return undefined;
   }

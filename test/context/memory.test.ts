@@ -124,3 +124,21 @@ test("a memory folder that is a link to someone else's holds nothing", async () 
   expect(await callTool(chat, "memory_search", { query: "locker" }, { from: MEMBER })).toBe("There are no notes yet.");
   expect(sentIn(chat.lastRequest())).not.toContain("KEPT");
 });
+
+test("a plugin sees the conversation's own memory, and what the model already has", async () => {
+  const seen = [];
+  const setup = (api) =>
+    api.beforeTurn(async ({ memory, isInContext, cause, agentId }) => {
+      const { hits } = await memory.search("locker");
+      seen.push([cause, agentId, memory.hasNotes, hits.map(({ text }) => text), isInContext("Be kind")]);
+    });
+  const files = { "SOUL.md": "Be kind.", "memory/a.md": "locker 12" };
+  const chat = await startBot({ files, plugins: [{ name: "Own", setup }] });
+  await chat.say("hi");
+  await chat.say("hi", { from: MEMBER });
+
+  expect(seen).toEqual([
+    ["chat", "main", true, ["locker 12"], true],
+    ["chat", "main", false, [], true],
+  ]);
+});

@@ -46,7 +46,7 @@ test("over 200 turns with tools, level changes and restarts, each request begins
 
 test("workspace files load as people save them, and an edit shows in the next turn", async () => {
   const files = {
-    "AGENTS.md": "\uFEFFone\r\ntwo\r\n",
+    "AGENTS.md": "\uFEFFone\r\ntwo\0\r\n",
     "SOUL.md": utf16("مهربان باش"),
     "IDENTITY.md": Buffer.from("café", "latin1"),
     "TOOLS.md": " \n",
@@ -86,7 +86,7 @@ test("BOOTSTRAP.md is for the owner, until there is a memory", async () => {
 test("skills are listed for everyone, and a broken one is named once and skipped", async () => {
   const files = {
     "skills/a/SKILL.md": `\uFEFF${skill("a", "Use when: tea is wanted").replaceAll("\n", "\r\n")}`,
-    "skills/b/SKILL.md": utf16("---\ndescription: >\n  چای\n  دم کن\n---\nبجوشان"),
+    "skills/b/SKILL.md": utf16("---\ndescription:\u00A0>\n  چای\n  دم کن\n---\nبجوشان"),
     "skills/empty/SKILL.md": "",
     "skills/mute/SKILL.md": "---\nname: mute\n---",
     "skills/torn/SKILL.md": "---\nname: [torn\ndescription: x\n---",
