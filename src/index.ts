@@ -7,6 +7,7 @@ export { defineTool, type Tool, type ToolContext } from "./tools/tool.js";
 export type { JobRequest, JobSummary, Jobs } from "./schedule/jobs.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./directives/directive.js";
 export { definePlugin, type Plugin, type PluginApi, type TurnStart } from "./plugins/plugin.js";
+export type { Findings, Hit, Memory, SearchOptions } from "./memory/memory.js";
 export type { Translation } from "./texts/catalog.js";
 export { NatterError, type NatterErrorOptions } from "./errors.js";
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { cliBackends } from "../providers/runtimes/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
+import { contextDefaults, contextSettings, skillsSection } from "./sections/context.js";
 import { heartbeatSettings, schedulesSection } from "./sections/heartbeat.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
 import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
@@ -23,7 +24,7 @@ const agentSettings = {
   timeoutSeconds: z.number().positive().max(86_400).optional(),
   maxSteps: count.optional(),
   heartbeat: heartbeatSettings.optional(),
-  contextLimits: z.strictObject({ toolResultMaxChars: count.optional() }).optional(),
+  ...contextSettings,
 };
 
 const agentId = text.regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." });
@@ -74,6 +75,7 @@ export const configSchema = z.strictObject({
       imageMaxDimensionPx: count.default(1200),
       bootstrapMaxChars: count.default(20_000),
       bootstrapTotalMaxChars: count.default(60_000),
+      ...contextDefaults,
     }),
     list: z
       .array(
@@ -91,6 +93,8 @@ export const configSchema = z.strictObject({
   }),
 
   bindings: z.array(binding).default([]),
+
+  skills: skillsSection,
 
   tools: section({
     ...toolFilter.shape,

@@ -1,7 +1,9 @@
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
 import { NatterError } from "../errors.js";
+import { memoryGet, memorySearch } from "../memory/tools.js";
 import type { Setup } from "../parts.js";
+import { activeMemory } from "../plugins/active-memory.js";
 import { DEMO_MODEL, demoProvider, demoTrace } from "../plugins/demo.js";
 import type { Plugin, PluginApi } from "../plugins/plugin.js";
 import { Registry } from "../plugins/registry.js";
@@ -27,6 +29,8 @@ const builtins: Plugin = {
     for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
     api.addTool(read);
     api.addTool(schedule);
+    api.addTool(memorySearch);
+    api.addTool(memoryGet);
   },
 };
 
@@ -47,6 +51,8 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   const runtime = pluginRuntime(() => models);
   const registry = new Registry(BUILTIN_COMMANDS);
   for (const plugin of [builtins, runtimesPlugin(config, env), ...plugins]) registry.install(plugin, runtime);
+  const { enabled: recalls, ...recallLimits } = config.agents.defaults.activeMemory;
+  if (recalls) registry.install(activeMemory(recallLimits), runtime);
 
   models = new Models(config, registry.providers, env);
   const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });

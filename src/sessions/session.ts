@@ -44,6 +44,8 @@ export interface Progress {
   compactions: number;
   /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */
   contextTokens?: number;
+  /** When a model last answered, and so kept its cache of the history alive. */
+  lastCallAtMs?: number;
   lastReply?: LastReply;
   /** An installed program's own session, which has been told the transcript from `historyStart` up to `told`. */
   program?: { runtime: string; id: string; historyStart: number; told: number };

@@ -107,6 +107,9 @@ export const ar: Texts = {
     system: (tokens) => `موجّه النظام: ${tokens}`,
     file: (name, rawChars, injectedChars) =>
       `  الملف ${name}: عدد الأحرف ${rawChars}${injectedChars < rawChars ? `، اقتُطع إلى ${injectedChars}` : ""}`,
+    skills: (tokens, count, dropped) =>
+      `المهارات، ضمن موجّه النظام: ${tokens} (العدد: ${count}${dropped > 0 ? `، المستبعَد: ${dropped}` : ""})`,
+    brokenSkill: (path) => `  الملف ${path} معطوب، وقد تم تخطّيه`,
     tools: (tokens, count) => `الأدوات: ${tokens} (العدد: ${count})`,
     history: (tokens, count) => `السجل: ${tokens} (عدد الرسائل: ${count})`,
     total: (fill) => `المجموع: ${fill}`,

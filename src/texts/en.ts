@@ -141,6 +141,9 @@ export const en = {
     system: (tokens: string) => `System prompt: ${tokens}`,
     file: (name: string, rawChars: number, injectedChars: number) =>
       `  ${name}: ${counted(rawChars, "character")}${injectedChars < rawChars ? `, cut to ${injectedChars}` : ""}`,
+    skills: (tokens: string, count: number, dropped: number) =>
+      `Skills, within the system prompt: ${tokens} (${counted(count, "skill")}${dropped > 0 ? `, ${dropped} left out` : ""})`,
+    brokenSkill: (path: string) => `  ${path} is broken and skipped`,
     tools: (tokens: string, count: number) => `Tools: ${tokens} (${counted(count, "tool")})`,
     history: (tokens: string, count: number) => `History: ${tokens} (${counted(count, "message")})`,
     total: (fill: string) => `Total: ${fill}`,

@@ -108,6 +108,9 @@ export const fa: Texts = {
     system: (tokens) => `دستور سیستم: ${tokens}`,
     file: (name, rawChars, injectedChars) =>
       `  فایل ${name}: ${rawChars} نویسه${injectedChars < rawChars ? `، کوتاه‌شده به ${injectedChars}` : ""}`,
+    skills: (tokens, count, dropped) =>
+      `مهارت‌ها، درون دستور سیستم: ${tokens} (${count} مهارت${dropped > 0 ? `، ${dropped} کنار گذاشته شد` : ""})`,
+    brokenSkill: (path) => `  فایل ${path} خراب است و نادیده گرفته شد`,
     tools: (tokens, count) => `ابزارها: ${tokens} (${count} ابزار)`,
     history: (tokens, count) => `تاریخچه: ${tokens} (${count} پیام)`,
     total: (fill) => `جمع: ${fill}`,

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { z } from "zod";
+import { encodingOf } from "../context/text-files.js";
 import { codeOf } from "../errors.js";
 import { head } from "../markdown/clip.js";
 import { defineTool } from "./tool.js";
@@ -49,11 +50,12 @@ async function readLines(
   file: string,
   { offset, limit, maxChars, signal }: { offset: number; limit: number; maxChars: number; signal: AbortSignal },
 ): Promise<string> {
-  const decoder = new TextDecoder();
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
   let text = "";
   let line = 1;
 
   for await (const bytes of createReadStream(file, { signal })) {
+    decoder ??= new TextDecoder(encodingOf(bytes));
     const chunk = decoder.decode(bytes, { stream: true });
     if (chunk.includes("\0")) throw new Error("That is not a UTF-8 text file.");
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Memory } from "../memory/memory.js";
 import type { Jobs } from "../schedule/jobs.js";
 import type { Space } from "./space.js";
 
@@ -9,6 +10,8 @@ export interface ToolContext {
   person: string;
   /** The files that this conversation may reach. */
   space: Space;
+  /** This conversation's own notes. */
+  memory: Memory;
   /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
   jobs: Jobs;
   /** A longer result is cut short. */

@@ -1,3 +1,4 @@
+import { isRewrite } from "../context/history.js";
 import { clipLine } from "../markdown/clip.js";
 import { addToOutbox, notice, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
@@ -42,8 +43,8 @@ export async function closeScheduledTurn(
       ? keptAnswer(session, scheduled, last, text)
       : [...(last ? [last] : []), { type: "withdrawn", count: entries.length }];
 
-  // A summary that the run happened to make is still needed.
-  const leavesNothing = !text && !entries.some(({ type }) => type === "compaction");
+  // A summary or a trim that the run happened to make is still needed.
+  const leavesNothing = !text && !entries.some(isRewrite);
   const stretch: Stretch = [session.end - session.turnEntries.length, session.end + append.length];
 
   await session.commit({

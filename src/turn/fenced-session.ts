@@ -3,6 +3,7 @@ import type { Change } from "../backend/backend.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { localDate } from "../runtime/time.js";
+import { seesWholeHistory } from "../schedule/history-view.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
@@ -91,6 +92,7 @@ export class FencedSession {
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
+    if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = nowMs;
     const notCancelled = evenIfCancelled ? [] : cancelledBy(head).map((name) => counterIs(key, name, head[name]));
 
     const stored = await store.commit({

@@ -1,3 +1,4 @@
+import { charsWithinShare } from "../context/trimming.js";
 import { verbose } from "../directives/builtin.js";
 import type { ToolCall } from "../providers/provider.js";
 import { type BubbleStyle, toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
@@ -34,9 +35,11 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<void> {
   }
 
   const jobs = jobsOf(parts, session.head);
-  const context = { signal, maxResultChars, jobs, person: session.head.person, space: surroundings.space };
+  const { space, memory } = surroundings;
+  const context = { signal, maxResultChars, jobs, person: session.head.person, space, memory };
   const result = wasRunning && !repeatable ? OUTCOME_UNKNOWN : await run(context);
-  const text = limitResult(parts.secrets.maskKnown(result.text), maxResultChars);
+  const masked = parts.secrets.maskKnown(result.text);
+  const text = limitResult(masked, Math.min(maxResultChars, charsWithinShare(masked, model)));
 
   await session.commit({
     append: [{ type: "tool", callId: call.id, name: call.name, text, failed: result.failed }],

@@ -13,7 +13,7 @@ test("with nothing configured, start chats on the labelled demo, where every dir
   expect(code).toBe(0);
   expect(stderr).toMatch(/demo model.*\n.*NATTER_MODEL.*\n.*TELEGRAM_BOT_TOKEN.*\n\n$/);
   expect(stdout).toMatch(
-    /Fast mode enabled\.\n\n📖 Read: \.\nThinking\n.*\[Demo model, not an AI\] You said: “hello .*Usage: \d+ in .*🔎 Demo: .*Role: owner\n\n$/s,
+    /Fast mode enabled\.\n\n📖 Read: \.\nThinking\n.*\[Demo model, not an AI\] You said: “hello .*Usage: [\d.]+k? in .*🔎 Demo: .*Role: owner\n\n$/s,
   );
   expect(stdout).not.toContain("\x1b");
 });

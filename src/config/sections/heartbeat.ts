@@ -17,7 +17,7 @@ function readableBy<Value>(read: (value: Value) => unknown) {
   };
 }
 
-const duration = z
+export const duration = z
   .union([z.string(), z.number()], { error: "must be a length of time, such as 30m." })
   .superRefine(readableBy(readDuration));
 
