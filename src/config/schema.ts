@@ -6,6 +6,7 @@ import { toolSettings } from "../tools/settings.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../usage/template.js";
 import { didYouMean } from "./faults.js";
 import { budgetsSection } from "./sections/budgets.js";
+import { contextDefaults, contextSettings, skillsSection } from "./sections/context.js";
 import { heartbeatSettings, schedulesSection } from "./sections/heartbeat.js";
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "./sections/models.js";
 import { choice, count, credential, httpUrl, platformId, section, text, thinkingLevel, timeZone } from "./values.js";
@@ -28,7 +29,7 @@ const agentSettings = {
   timeoutSeconds: z.number().positive().max(86_400).optional(),
   maxSteps: count.optional(),
   heartbeat: heartbeatSettings.optional(),
-  contextLimits: z.strictObject({ toolResultMaxChars: count.optional() }).optional(),
+  ...contextSettings,
 };
 
 const agentId = text.regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." });
@@ -81,6 +82,7 @@ export const configSchema = z.strictObject({
       imageMaxDimensionPx: count.default(1200),
       bootstrapMaxChars: count.default(20_000),
       bootstrapTotalMaxChars: count.default(60_000),
+      ...contextDefaults,
     }),
     list: z
       .array(
@@ -98,6 +100,8 @@ export const configSchema = z.strictObject({
   }),
 
   bindings: z.array(binding).default([]),
+
+  skills: skillsSection,
 
   tools: section({
     ...toolFilter.shape,

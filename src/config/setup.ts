@@ -3,7 +3,9 @@ import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../directives/builtin.js";
 import { NatterError } from "../errors.js";
 import { isOfServer, nameFaults } from "../mcp/names.js";
+import { memoryGet, memorySearch } from "../memory/tools.js";
 import type { Setup } from "../parts.js";
+import { activeMemory } from "../plugins/active-memory.js";
 import { DEMO_MODEL, demoProvider, demoTrace } from "../plugins/demo.js";
 import type { Plugin, PluginApi } from "../plugins/plugin.js";
 import { Registry } from "../plugins/registry.js";
@@ -36,6 +38,8 @@ const builtins: Plugin = {
     api.addTool(sessionsSpawn);
     api.addTool(llmTask);
     api.addTool(sessionStatus);
+    api.addTool(memorySearch);
+    api.addTool(memoryGet);
   },
 };
 
@@ -57,6 +61,8 @@ export function prepareSetup({ config: written, plugins, stateDir, home, env }: 
   const registry = new Registry(BUILTIN_COMMANDS);
   for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env), ...plugins])
     registry.install(plugin, runtime);
+  const { enabled: recalls, ...recallLimits } = config.agents.defaults.activeMemory;
+  if (recalls) registry.install(activeMemory(recallLimits), runtime);
 
   models = new Models(config, registry.providers, env);
   const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });

@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { chmod, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { prepareSurroundings } from "../context/surroundings.js";
+import { hasStrayMemory, mergeStrayMemory } from "../memory/merge.js";
 import type { Space } from "../tools/space.js";
 import { type Check, type Finding, ok, problem, warning } from "./check.js";
 
@@ -25,10 +26,10 @@ export const checkWorkspaces: Check = ({ setup }) => {
     const unusable = folderFault(workspace, "agents.defaults.workspace");
     if (unusable) return [unusable];
 
-    const { space, files } = prepareSurroundings(setup, { agent, channelId: "terminal", space: null });
+    const { space, files, skills } = prepareSurroundings(setup, { agent, channelId: "terminal", space: null });
     return [
       ok(`${workspace} is writable. In the prompt: ${files.map(({ name }) => name).join(", ") || "no files"}.`),
-      ...files.flatMap(({ name, rawChars, injectedChars }) => {
+      ...files.flatMap(({ name, raw: { length: rawChars }, injectedChars }) => {
         if (!isReadable(space, name)) {
           return problem(`${name} cannot be read. It must be a file that this user may read, inside ${workspace}.`);
         }
@@ -36,9 +37,21 @@ export const checkWorkspaces: Check = ({ setup }) => {
         const cut = warning(`The model sees ${injectedChars} of the ${rawChars} characters of ${name}. ${advice}`);
         return injectedChars < rawChars ? cut : [];
       }),
+      ...skills.broken.map(({ path, fault }) => problem(`The skill ${path} is skipped: ${fault}.`)),
+      ...strayMemoryIn(workspace),
     ];
   });
 };
+
+function strayMemoryIn(workspace: string): Finding[] {
+  if (!hasStrayMemory(workspace)) return [];
+  return [
+    warning("The model is never shown memory.md. Only MEMORY.md, in capitals, is read.", async () => {
+      mergeStrayMemory(workspace);
+      return "merged memory.md into MEMORY.md.";
+    }),
+  ];
+}
 
 function folderFault(folder: string, setting: string): Finding | undefined {
   let nearest = folder;

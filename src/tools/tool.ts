@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Memory } from "../memory/memory.js";
 import type { Image } from "../providers/provider.js";
 import type { Jobs } from "../schedule/jobs.js";
 import type { Delegate } from "./delegate.js";
@@ -13,6 +14,8 @@ export interface ToolContext {
   delegate: Delegate;
   /** The files that this conversation may reach. */
   space: Space;
+  /** This conversation's own notes. */
+  memory: Memory;
   /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
   jobs: Jobs;
   /** The card that `/status` shows the sender. */

@@ -5,6 +5,7 @@ import { chargeMeters } from "../budgets/meters.js";
 import { hasChatLog } from "../outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
+import { seesWholeHistory } from "../schedule/history-view.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
@@ -94,6 +95,7 @@ export class FencedSession {
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
+    if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = Date.now();
     const notCancelled = evenIfCancelled ? [] : cancelledBy(head).map((name) => counterIs(key, name, head[name]));
 
     const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);

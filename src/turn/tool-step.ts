@@ -1,4 +1,5 @@
 import { saveImage } from "../attachments/files.js";
+import { charsWithinShare } from "../context/trimming.js";
 import { verbose } from "../directives/builtin.js";
 import type { Reply } from "../outbox/outbox.js";
 import type { ToolCall } from "../providers/provider.js";
@@ -72,7 +73,9 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   const result = isLost
     ? OUTCOME_UNKNOWN
     : await runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
-  const shown = { ...result, text: limitResult(parts.secrets.maskKnown(result.text), context.maxResultChars) };
+  const masked = parts.secrets.maskKnown(result.text);
+  const maxChars = Math.min(context.maxResultChars, charsWithinShare(masked, turn.settings.scope.model));
+  const shown = { ...result, text: limitResult(masked, maxChars) };
   await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
   return "done";
 }
@@ -84,6 +87,7 @@ export function toolContext(turn: Turn): Omit<ToolContext, "delegate"> {
     signal,
     person: session.head.person,
     space: surroundings.space,
+    memory: surroundings.memory,
     jobs: jobsOf(parts, session.head),
     status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
