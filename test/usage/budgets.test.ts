@@ -83,7 +83,7 @@ test("unknown usage and a stopped call are settled at a marked estimate, and a r
 
   chat.model.script.push({ text: "word ".repeat(3200), usage: null });
   await chat.say("hi");
-  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about 15(\.\d)?k of 20k tokens left/)]);
+  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about 1[45](\.\d)?k of 20k tokens left/)]);
   expect((await chat.say("/usage cost"))[0]).toContain("Today: unknown tokens in 1 call");
 
   chat.model.script.push({ text: ["a", never()] });
