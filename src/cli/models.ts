@@ -6,6 +6,7 @@ import { CATALOG_IDS, type Quote } from "../prices/prices.js";
 import type { Model } from "../providers/provider.js";
 import { formatTokens } from "../usage/format.js";
 import { type CommonFlags, load, withStore } from "./context.js";
+import { formatTable } from "./table.js";
 
 const SOURCES: Record<Quote["source"], string> = {
   configured: "configuration",
@@ -34,17 +35,8 @@ export async function list(flags: CommonFlags): Promise<void> {
   const { setup } = await load(flags);
   await loadCatalogPrices(flags, setup);
 
-  const models = setup.models.list();
-  const columns = Object.entries(COLUMNS).map(([heading, cellOf]) => {
-    const cells = [heading, ...models.map(cellOf)];
-    const width = Math.max(...cells.map(({ length }) => length));
-    return cells.map((cell) => cell.padEnd(width));
-  });
-
-  for (let row = 0; row <= models.length; row += 1) {
-    const cells = columns.map((column) => column[row]);
-    console.log(cells.join("  ").trimEnd());
-  }
+  const rows = setup.models.list().map((model) => Object.values(COLUMNS).map((cellOf) => cellOf(model)));
+  console.log(formatTable([Object.keys(COLUMNS), ...rows]));
 }
 
 /** Only what a running bot has stored: listing models downloads nothing, and makes no database. */

@@ -14,7 +14,7 @@ export const CATALOG_READERS: Record<CatalogId, (document: unknown) => FindPrice
 // Well above any model's price, and below a price per million that was taken for one per token.
 const MAX_USD_PER_TOKEN = 0.005;
 
-// Many times what either catalog holds. Checking millions of entries would hold up the event loop.
+// Many times what either catalog holds. Checking millions of entries would keep a core busy for seconds.
 const MAX_ENTRIES = 10_000;
 
 const numeral = z

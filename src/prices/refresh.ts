@@ -1,9 +1,11 @@
 import { messageOf } from "../errors.js";
 import type { Parts } from "../parts.js";
-import { fetchJson } from "../runtime/fetch-json.js";
+import { fetchBytes } from "../runtime/fetch-json.js";
+import { textFromThread } from "../runtime/thread.js";
 import { HOUR_MS, MINUTE_MS, pause } from "../runtime/time.js";
 import { cache, loadCached, type Wanted, wantedFrom } from "./cache.js";
-import { CATALOG_IDS, type CatalogId } from "./prices.js";
+import type { CatalogJob } from "./catalog-worker.js";
+import { CATALOG_IDS, type CatalogId, type Prices } from "./prices.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
 
@@ -28,11 +30,12 @@ async function follow(catalog: CatalogId, parts: Needs, signal: AbortSignal): Pr
 
 async function lookUp(catalog: CatalogId, wanted: readonly Wanted[], { config, store }: Needs, signal: AbortSignal) {
   const url = config.models.pricing.catalogs[catalog];
-  const document = await fetchJson(url, { signal, limitMs: MINUTE_MS, maxBytes: MAX_CATALOG_BYTES });
-  const find = (await import("./catalogs.js")).CATALOG_READERS[catalog](document);
-  if (!find) throw new Error("the answer holds no prices");
+  const bytes = await fetchBytes(url, { signal, limitMs: MINUTE_MS, maxBytes: MAX_CATALOG_BYTES });
+  // Parsing megabytes here would hold up every turn.
+  const job: CatalogJob = { catalog, bytes, models: wanted.map(({ modelId, name }) => ({ modelId, name })) };
+  const found: (Prices | null)[] = JSON.parse(await textFromThread("#catalog-worker", job, signal));
 
   signal.throwIfAborted();
-  await store.commit({ changes: wanted.map((model) => cache(model, find(model))) });
+  await store.commit({ changes: wanted.map((model, i) => cache(model, found[i] ?? undefined)) });
   await loadCached(store, wanted);
 }

@@ -90,6 +90,14 @@ test.each([
   expect(chat.shown().at(-1)).toContain("ok");
 });
 
+test("a catalog is not parsed on the thread that runs turns", async () => {
+  const parse = vi.spyOn(JSON, "parse");
+  onTestFinished(() => parse.mockRestore());
+  const chat = await start({ litellm: json(LITELLM), openrouter: json(OPENROUTER) });
+  await expect.poll(chat.cost).toBe("$2.00");
+  expect(parse.mock.calls.filter(([text]) => String(text).includes("sample_spec"))).toEqual([]);
+});
+
 test.each([
   [
     "a configured price",
