@@ -10,7 +10,14 @@ export type Allowance =
   | { kind: "go"; outputTokens: number }
   /** There is room, but other calls have reserved it. */
   | { kind: "wait" }
-  | { kind: "refuse"; reading: Reading };
+  | Refusal;
+
+export interface Refusal {
+  kind: "refuse";
+  reading: Reading;
+  /** The call would not fit even with nothing spent, so it is no use waiting for the budget to renew. */
+  isTooLarge: boolean;
+}
 
 export interface Wish {
   wantedTokens: number;
@@ -26,8 +33,9 @@ export function decideAllowance(readings: readonly Reading[], { wantedTokens, wo
     largestUpTo(wantedTokens, (tokens) => worstCase(tokens)[unit] <= Math.max(0, limit - used));
 
   const floor = Math.min(wantedTokens, isAside ? AMPLE_TOKENS : FLOOR_TOKENS);
-  const reading = readings.find((each) => longest(each, each.spent) < floor);
-  if (reading) return { kind: "refuse", reading };
+  const tooSmall = readings.find((each) => each.limit > 0 && longest(each, 0) < floor);
+  const reading = tooSmall ?? readings.find((each) => longest(each, each.spent) < floor);
+  if (reading) return { kind: "refuse", reading, isTooLarge: tooSmall !== undefined };
 
   const alone = Math.min(wantedTokens, ...readings.map((each) => longest(each, each.spent)));
   const now = Math.min(wantedTokens, ...readings.map((each) => longest(each, each.spent + each.held)));

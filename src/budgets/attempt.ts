@@ -9,11 +9,11 @@ import type { Origin } from "../sessions/inbox.js";
 import { bookingFor } from "../usage/ledger.js";
 import { decideAllowance, type Wish } from "./allowance.js";
 import { type Cap, capsOn, payersOf } from "./caps.js";
-import { chargeFor, estimateInput, hasPrice, worstCaseOf } from "./estimate.js";
-import { type Charge, readMeters } from "./meters.js";
-import { OverBudget, reasonFor } from "./refusal.js";
+import { chargeFor, hasPrice, worstCaseOf } from "./estimate.js";
+import { type Charge, readMeters, sumOf } from "./meters.js";
+import { OverBudget } from "./refusal.js";
 import { RESERVATION_LIFE_MS, reserve, settleAbandoned } from "./reservations.js";
-import { warnIfRunningOut, warnOwner } from "./warning.js";
+import { refuse, warnIfRunningOut } from "./warning.js";
 
 /** For a model with no known limit: without one, there would be no worst case to reserve. */
 const DEFAULT_OUTPUT_TOKENS = 8192;
@@ -22,6 +22,8 @@ const WAIT = { firstMs: 25, maxMs: SECOND_MS };
 interface Caller {
   session: { key: string; head: Origin };
   isAside: boolean;
+  /** Asked for only under a budget. */
+  estimateInput(): number;
 }
 
 /** Calls a model once, within every budget that applies. Rejects with `OverBudget` if they leave no room. */
@@ -32,7 +34,7 @@ export async function attemptWithinBudget(parts: Parts, caller: Caller, request:
   const { model, host } = request;
   if (caps.some(({ unit }) => unit === "usd") && !hasPrice(model)) throw new OverBudget("unpriced_model");
 
-  const worstCase = worstCaseOf(request, estimateInput(request));
+  const worstCase = worstCaseOf(request, caller.estimateInput());
   const estimate = (outputTokens: number): Charge => ({ ...worstCase(outputTokens), estimates: 1 });
   const { reservation, maxTokens, date } = await waitForRoom(parts, caller, request, { caps, worstCase });
   const renew = () => reservation.renew().catch((error) => logFault(parts.log, error, "renewing a reservation"));
@@ -64,8 +66,7 @@ export async function attemptWithinBudget(parts: Parts, caller: Caller, request:
     charges.push(usage ? chargeFor(model, usage) : estimate(Math.min(maxTokens, lengthOf(outcome.reply))));
   } else if (outcome.mayBeBilled) charges.push(estimate(Math.min(maxTokens, streamedTokens)));
 
-  const sum = (name: keyof Charge) => charges.reduce((total, charge) => total + charge[name], 0);
-  await reservation.settle({ tokens: sum("tokens"), usd: sum("usd"), estimates: sum("estimates") });
+  await reservation.settle(sumOf(charges));
   await warnIfRunningOut(parts, caps, date);
   return outcome;
 }
@@ -87,10 +88,7 @@ async function waitForRoom(
     const { date } = booking;
     const allowance = decideAllowance(await readMeters(store, caps, date), { wantedTokens, worstCase, isAside });
 
-    if (allowance.kind === "refuse") {
-      await warnOwner(parts, allowance.reading, date);
-      throw new OverBudget(reasonFor(allowance.reading));
-    }
+    if (allowance.kind === "refuse") return refuse(parts, allowance, date);
     if (allowance.kind === "go") {
       const reservation = await reserve(store, caps, {
         payers: payersOf(head),

@@ -1,25 +1,17 @@
-import { estimatePrompt } from "../context/estimate.js";
-import type { Model, ModelRequest, Prompt } from "../providers/provider.js";
-import { type CallUsage, makeUsage, recordCall } from "../usage/usage.js";
+import { estimateCharge } from "../prices/charge.js";
+import { retentionOf } from "../providers/profiles/cache.js";
+import type { Model, ModelRequest } from "../providers/provider.js";
+import { type CallUsage, makeUsage, promptTokens, recordCall } from "../usage/usage.js";
 import type { Amounts } from "./caps.js";
 import type { Charge } from "./meters.js";
 
-const IMAGE_TOKENS = 1600;
+export const hasPrice = (model: Model) => model.cost !== undefined;
 
-const priceOf = (model: Model, usage: CallUsage) => recordCall(model, usage).usage?.cost?.nanoUsd;
-
-export const hasPrice = (model: Model) => priceOf(model, makeUsage({ input: 1 })) !== undefined;
-
-/** A fast route that has no price of its own is estimated at the usual one. */
+/** A priced model's call always costs something, even on a tier or a stand-in model that has no price of its own. */
 export function chargeFor(model: Model, usage: CallUsage): Charge {
-  const exact = priceOf(model, usage);
-  const usual = exact === undefined ? priceOf(model, makeUsage(usage)) : undefined;
-  return { tokens: usage.total, usd: exact ?? usual ?? 0, estimates: usual === undefined ? 0 : 1 };
-}
-
-export function estimateInput(prompt: Prompt): number {
-  const images = prompt.messages.flatMap((message) => (message.role !== "assistant" && message.images) || []);
-  return estimatePrompt(prompt).total + images.length * IMAGE_TOKENS;
+  const exact = recordCall(model, usage).usage?.cost?.nanoUsd;
+  if (exact !== undefined || !model.cost) return { tokens: usage.total, usd: exact ?? 0, estimates: 0 };
+  return { tokens: usage.total, usd: estimateCharge(model.cost, usage, promptTokens(usage)), estimates: 1 };
 }
 
 /** The most that a call can come to: nothing is read from a cache, and all of it is written to one if that costs more. */
@@ -27,16 +19,20 @@ export function worstCaseOf(
   { model, params, fast }: Pick<ModelRequest, "model" | "params" | "fast">,
   inputTokens: number,
 ): (outputTokens: number) => Amounts {
-  const route = fast ? model.fastRoute?.on : undefined;
-  const served = { servedModel: route?.modelId, servedTier: params.serviceTier ?? route?.serviceTier };
-  const cacheWrite1h = params.cacheRetention === "long" ? inputTokens : undefined;
+  const route = fast === undefined ? undefined : model.fastRoute?.[fast ? "on" : "off"];
+  const asked = params.serviceTier ?? route?.serviceTier;
+  // A provider may serve any call on its standard tier, and with "auto" on its priority one.
+  const tiers = new Set([undefined, asked === "auto" ? "priority" : asked]);
+  const cacheWrite1h = retentionOf({ model, params }) === "long" ? inputTokens : undefined;
 
   return (output) => {
     const usages = [
       makeUsage({ input: inputTokens, output }),
       { ...makeUsage({ cacheWrite: inputTokens, output }), cacheWrite1h },
     ];
-    const prices = usages.map((usage) => chargeFor(model, { ...usage, ...served }).usd);
+    const prices = [...tiers].flatMap((servedTier) =>
+      usages.map((usage) => chargeFor(model, { ...usage, servedModel: route?.modelId, servedTier }).usd),
+    );
     return { tokens: inputTokens + output, usd: Math.max(...prices) };
   };
 }

@@ -24,6 +24,11 @@ export interface Charge extends Amounts {
   estimates: number;
 }
 
+export function sumOf(charges: readonly Charge[]): Charge {
+  const sum = (name: keyof Charge) => charges.reduce((total, charge) => total + charge[name], 0);
+  return { tokens: sum("tokens"), usd: sum("usd"), estimates: sum("estimates") };
+}
+
 export function readMeters(store: Store, caps: readonly Cap[], date: string): Promise<Reading[]> {
   return Promise.all(
     caps.map(async (cap) => {

@@ -1,8 +1,14 @@
 import { NatterError } from "../errors.js";
 import { en } from "../texts/en.js";
-import type { Cap } from "./caps.js";
+import type { Refusal } from "./allowance.js";
 
-const SPENT = ["own_daily_budget", "own_monthly_budget", "shared_daily_budget", "shared_monthly_budget"] as const;
+const SPENT = [
+  "own_daily_budget",
+  "own_monthly_budget",
+  "shared_daily_budget",
+  "shared_monthly_budget",
+  "exceeds_budget",
+] as const;
 
 type Reason = (typeof SPENT)[number] | "unpriced_model";
 
@@ -16,7 +22,8 @@ export class OverBudget extends NatterError {
   }
 }
 
-export function reasonFor({ payer, period }: Cap): Reason {
+export function reasonFor({ reading: { payer, period }, isTooLarge }: Refusal): Reason {
+  if (isTooLarge) return "exceeds_budget";
   return `${payer.scope === "sender" ? "own" : "shared"}_${period}_budget`;
 }
 

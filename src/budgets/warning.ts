@@ -3,9 +3,11 @@ import type { Parts } from "../parts.js";
 import { findOwner } from "../schedule/recipients.js";
 import type { Texts } from "../texts/catalog.js";
 import { en } from "../texts/en.js";
+import type { Refusal } from "./allowance.js";
 import type { Cap } from "./caps.js";
 import { describeWarning } from "./describe.js";
 import { firstWarning, type Reading, readMeters } from "./meters.js";
+import { OverBudget, reasonFor } from "./refusal.js";
 
 const WARNING_PERCENT = 80;
 
@@ -17,8 +19,15 @@ export async function warnIfRunningOut(parts: Parts, caps: readonly Cap[], date:
   }
 }
 
+/** One oversized message must not use up the owner's one warning. A heartbeat has nobody else to tell. */
+export async function refuse(parts: Parts, refusal: Refusal, date: string): Promise<never> {
+  const { reading, isTooLarge } = refusal;
+  if (!isTooLarge || reading.payer.scope === "heartbeat") await warnOwner(parts, reading, date);
+  throw new OverBudget(reasonFor(refusal));
+}
+
 /** Once for a cap in each of its periods, however many workers notice. The log has it too, as there may be no owner. */
-export async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<void> {
+async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<void> {
   if (reading.wasWarned) return;
   const { store, registry, broadcast, log } = parts;
   const owner = await findOwner(parts, { target: "owner" });

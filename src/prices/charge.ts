@@ -2,6 +2,9 @@ import type { CallUsage } from "../usage/usage.js";
 import type { Prices, Rates, Tariff } from "./prices.js";
 
 const STANDARD_TIERS = new Set(["", "default", "standard", "standard_only", "auto", "on_demand"]);
+const DISCOUNTED_TIERS = new Set(["flex", "batch"]);
+/** What a fast tier or a fast model is taken to cost, as a multiple of the standard price. */
+const SURCHARGE = 2.5;
 
 /** What a call costs in billionths of a dollar, or `undefined` if any rate that it needs is not known. */
 export function charge(prices: Prices, usage: CallUsage, promptTokens: number): number | undefined {
@@ -27,6 +30,17 @@ export function charge(prices: Prices, usage: CallUsage, promptTokens: number): 
     picoUsd += BigInt(tokens) * BigInt(Math.round(rate * 1e6));
   }
   return Number((picoUsd + 500n) / 1000n);
+}
+
+/** For a call that `charge` has no price for. It errs on the high side, as a cap has to hold. */
+export function estimateCharge(prices: Prices, usage: CallUsage, promptTokens: number): number {
+  const rates = ratesFor(prices, "", promptTokens) ?? prices;
+  const scale = prices.input > 0 ? rates.input / prices.input : 1;
+  const cacheRate = (name: "cacheRead" | "cacheWrite") => rates[name] ?? (prices[name] ?? prices.input) * scale;
+  const complete = { ...rates, cacheRead: cacheRate("cacheRead"), cacheWrite: cacheRate("cacheWrite") };
+
+  const standard = charge(complete, { ...usage, servedTier: undefined }, promptTokens) ?? 0;
+  return DISCOUNTED_TIERS.has(usage.servedTier?.toLowerCase() ?? "") ? standard : Math.ceil(SURCHARGE * standard);
 }
 
 function ratesFor(prices: Prices, tier: string, promptTokens: number): Rates | undefined {

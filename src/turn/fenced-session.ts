@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../backend/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
-import { chargeMeters } from "../budgets/meters.js";
+import { chargeFor } from "../budgets/estimate.js";
+import { chargeMeters, sumOf } from "../budgets/meters.js";
 import { hasChatLog } from "../outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
@@ -10,10 +11,10 @@ import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
 import { bookCalls, bookingFor, type Cause } from "../usage/ledger.js";
-import { type CallRecord, spendOf } from "../usage/usage.js";
+import type { CallRecord } from "../usage/usage.js";
 import { readHistory } from "./history-reader.js";
 
-type Needs = Pick<Parts, "config" | "store" | "broadcast" | "timeZone" | "meter">;
+type Needs = Pick<Parts, "config" | "models" | "store" | "broadcast" | "timeZone" | "meter">;
 
 /** The work in hand was cancelled, or another worker has taken the session over. */
 export class Superseded extends Error {}
@@ -133,11 +134,17 @@ export class FencedSession {
 
   #book(calls: readonly CallRecord[]): Change[] {
     if (calls.length === 0) return [];
-    const { config, timeZone } = this.#parts;
+    const { config, models, timeZone } = this.#parts;
     const booking = bookingFor(this.key, this.head, timeZone);
-    const { total: tokens, nanoUsd: usd } = spendOf(calls);
+    const booked = bookCalls(calls, booking);
     // Under a budget, each call was charged to the meters when its reservation was settled.
-    const unmetered = capsOn(config, this.head).length === 0 ? payersOf(this.head) : [];
-    return [...bookCalls(calls, booking), ...chargeMeters(unmetered, booking.date, { tokens, usd, estimates: 0 })];
+    if (capsOn(config, this.head).length > 0) return booked;
+
+    const charges = calls.flatMap(({ model: ref, usage }) => {
+      if (usage?.cost) return { tokens: usage.total, usd: usage.cost.nanoUsd, estimates: 0 };
+      const model = models.find(ref);
+      return model && usage ? chargeFor(model, usage) : [];
+    });
+    return [...booked, ...chargeMeters(payersOf(this.head), booking.date, sumOf(charges))];
   }
 }

@@ -1,13 +1,15 @@
 import { loadImage } from "../attachments/files.js";
 import { attemptWithinBudget } from "../budgets/attempt.js";
+import { estimatePrompt, refineEstimate } from "../context/estimate.js";
 import { prepareSurroundings, type Surroundings } from "../context/surroundings.js";
 import { reasoning } from "../directives/builtin.js";
 import { isElevated } from "../directives/elevation.js";
 import { Settings } from "../directives/settings.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
-import type { ModelReply } from "../providers/provider.js";
+import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { lazily } from "../runtime/lazily.js";
+import { seesWholeHistory } from "../schedule/history-view.js";
 import type { Origin } from "../sessions/inbox.js";
 import type { Checkpoint } from "../sessions/session.js";
 import type { Texts } from "../texts/catalog.js";
@@ -90,6 +92,14 @@ export class Turn {
     return this.#checkpoint;
   }
 
+  /** For a budget: the estimate of this conversation's prompt, or more if the provider has counted more. */
+  promptSize(prompt: Prompt, model: Model): number {
+    const { session } = this;
+    const estimate = estimatePrompt(prompt).total;
+    const entries = seesWholeHistory(session) ? session.history : session.turnEntries;
+    return Math.max(estimate, refineEstimate(estimate, entries, model));
+  }
+
   /** Calls the model within the budgets, and keeps the person informed if that takes retries or another model. */
   ask(call: Pick<ModelCall, "prompt" | "watch" | "canMend" | "failed">): Promise<ModelReply> {
     const { session, texts } = this;
@@ -102,7 +112,10 @@ export class Turn {
       signal: this.signal,
       log: this.parts.log,
       loadImage: (image) => loadImage(this.parts.stateDir, image),
-      attempt: (request) => attemptWithinBudget(this.parts, { session, isAside }, request),
+      attempt: (request) => {
+        const estimateInput = () => (isAside ? estimatePrompt(request).total : this.promptSize(request, request.model));
+        return attemptWithinBudget(this.parts, { session, isAside, estimateInput }, request);
+      },
       onCutShort: ({ ref }) => session.noteCall({ model: ref }),
       onSlow: async () => {
         if (!this.#hasSaidSlow) await session.commit({ send: [notice(texts.turn.retrying)] });

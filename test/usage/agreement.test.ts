@@ -117,10 +117,10 @@ test.each(cases)("every view agrees with the bill: story $i on $backend", async 
     expect(spend).toMatchObject(addUp(bills.filter((bill) => `mock/${bill.model}` === model && bill.cause === cause)));
   }
 
-  // A budget also counts an estimate for each call that was cut short: here, under 10,000 tokens.
+  // A budget also counts an estimate for each call cut short: at most the last count, of 60,000, and what came since.
   const cap = { payer: { scope: "agent", id: "main" }, period: "monthly", unit: "tokens", limit: 0 };
   const [meter] = await readMeters(await storeOf(chat), [cap], localDate(Date.now(), timeZone));
   expect(meter).toMatchObject({ held: 0, isEstimate: hasBudget });
   expect(meter.spent - all.total).toBeGreaterThanOrEqual(hasBudget ? all.unknownCalls : 0);
-  expect(meter.spent - all.total).toBeLessThanOrEqual(hasBudget ? all.unknownCalls * 10_000 : 0);
+  expect(meter.spent - all.total).toBeLessThanOrEqual(hasBudget ? all.unknownCalls * 70_000 : 0);
 });
