@@ -10,7 +10,7 @@ interface Options extends RequestInit {
 }
 
 /** Rejects with a few words that quote neither the request nor the answer, as both may hold a key. */
-export async function fetchJson(url: string, { signal, limitMs, maxBytes, ...init }: Options): Promise<unknown> {
+export async function fetchBytes(url: string, { signal, limitMs, maxBytes, ...init }: Options): Promise<Uint8Array> {
   const reason = () => noAnswerWithin(limitMs);
   try {
     return await withTimeLimit({ limitMs, parent: signal, reason }, async (signal) => {
@@ -21,12 +21,21 @@ export async function fetchJson(url: string, { signal, limitMs, maxBytes, ...ini
       }
       const body = await readLimited(response, maxBytes);
       if (!body) throw failure("the answer is too large");
-      return JSON.parse(new TextDecoder().decode(body));
+      return body;
     });
   } catch (error) {
     if (error instanceof NatterError) throw error;
-    if (error instanceof SyntaxError) throw failure("the answer is not JSON");
     throw failure(`the request failed (${codeOf(rootCause(error)) ?? "no connection"})`);
+  }
+}
+
+export const fetchJson = (url: string, options: Options) => fetchBytes(url, options).then(parseAnswer);
+
+export function parseAnswer(body: Uint8Array): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(body));
+  } catch {
+    throw failure("the answer is not JSON");
   }
 }
 

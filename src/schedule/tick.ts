@@ -1,7 +1,5 @@
-import { decideAllowance } from "../budgets/allowance.js";
 import { capsOn } from "../budgets/caps.js";
-import { worstCaseOf } from "../budgets/estimate.js";
-import { readMeters } from "../budgets/meters.js";
+import { foreseeRefusal } from "../budgets/foresee.js";
 import { localDate } from "../runtime/time.js";
 import { addToInbox, type Origin, readInbox } from "../sessions/inbox.js";
 import { settingsOf } from "../turn/turn.js";
@@ -79,9 +77,7 @@ async function holdBack(parts: Scheduling, plan: Plan, { tick: { id, cause }, is
 
 /** Whether even a call with no prompt would be refused. The turn decides the closer cases. */
 async function isSpent(parts: Scheduling, origin: Origin): Promise<boolean> {
-  const readings = await readMeters(parts.store, capsOn(parts.config, origin), localDate(Date.now(), parts.timeZone));
   const { model } = settingsOf(parts, origin).scope;
-  const worstCase = worstCaseOf({ model, params: model.params, fast: undefined }, 0);
-  const wantedTokens = model.params.maxTokens ?? model.contextWindow;
-  return decideAllowance(readings, { wantedTokens, worstCase }).kind === "refuse";
+  const date = localDate(Date.now(), parts.timeZone);
+  return (await foreseeRefusal(parts, capsOn(parts.config, origin), { model, inputTokens: 0, date })) !== undefined;
 }

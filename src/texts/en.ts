@@ -261,6 +261,7 @@ export const en = {
     own_monthly_budget: "You have reached your budget for this month. It renews on the 1st.",
     shared_daily_budget: "I have reached my budget for today. It renews at midnight.",
     shared_monthly_budget: "I have reached my budget for this month. It renews on the 1st.",
+    exceeds_budget: "That is more than the whole budget allows. Send something shorter, or start over with /new.",
     unpriced_model: "This model has no known price, so I cannot keep it within the budget. Choose another with /model.",
     set_aside: "Your message made me crash several times, so I have set it aside.",
     internal: "Something went wrong on my side. Please try again.",

@@ -1,4 +1,4 @@
-import { type Abilities, type Contents, foreseenProblem, readContents } from "../attachments/contents.js";
+import { type Abilities, type Contents, foreseenProblem, kindOf, readContents } from "../attachments/contents.js";
 import { download } from "../attachments/download.js";
 import { saveImage } from "../attachments/files.js";
 import type { Attachment } from "../channel/messages.js";
@@ -9,6 +9,7 @@ import { untilAborted, withTimeLimit } from "../runtime/abort.js";
 import { MINUTE_MS } from "../runtime/time.js";
 import { resultLimit } from "../tools/toolbox.js";
 import type { Turn } from "./turn.js";
+import { admitVoiceNote } from "./voice-budget.js";
 
 const MAX_PER_MESSAGE = 10;
 const MAX_NAME_LENGTH = 80;
@@ -23,7 +24,7 @@ export interface Opened {
   hasContent: boolean;
 }
 
-/** Turns one message's attachments into what a model can take. No attachment can fail the turn. */
+/** Turns one message's attachments into what a model can take. Only a spent budget can fail the turn. */
 export async function openAttachments(turn: Turn, attachments: readonly Attachment[]): Promise<Opened> {
   const { parts, texts, signal } = turn;
   const { agent, model } = turn.settings.scope;
@@ -68,9 +69,11 @@ export async function openAttachments(turn: Turn, attachments: readonly Attachme
   return opened;
 }
 
-async function fetchContents({ parts, session }: Turn, attachment: Attachment, can: Abilities): Promise<Contents> {
+async function fetchContents(turn: Turn, attachment: Attachment, can: Abilities): Promise<Contents> {
+  const { parts, session } = turn;
   const problem = foreseenProblem(attachment, can);
   if (problem) return { kind: "problem", problem };
+  if (kindOf(attachment) === "audio") await admitVoiceNote(turn, attachment);
 
   const { channel } = parts.accounts.find(({ key }) => key === session.head.replyTo.account) ?? {};
   const read = async (signal: AbortSignal): Promise<Contents> => {
