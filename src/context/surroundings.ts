@@ -7,7 +7,7 @@ import { Space } from "../tools/space.js";
 import { Toolbox } from "../tools/toolbox.js";
 import { loadSkills, NO_SKILLS, reportBrokenSkills, SKILLS_FOLDER, type Skills } from "./skills.js";
 import { systemPrompt } from "./system-prompt.js";
-import { MEMORY_FILE, openFolder, readWorkspaceFiles, type WorkspaceFile } from "./workspace-files.js";
+import { CHECKLIST, MEMORY_FILE, openFolder, readWorkspaceFiles, type WorkspaceFile } from "./workspace-files.js";
 
 /** What a model has around it in one conversation, besides the history. */
 export interface Surroundings {
@@ -26,7 +26,7 @@ interface Place {
   agent: Agent;
   channelId: string;
   space: string | null;
-  /** Leaves out the skills, and every workspace file but HEARTBEAT.md. */
+  /** Leaves out the skills, and every workspace file but HEARTBEAT.md, which even a private space may then read. */
   checklistOnly?: boolean;
   /** Offers the tools that `/elevated` governs. */
   isElevated?: boolean;
@@ -39,7 +39,7 @@ export function prepareSurroundings(
   { agent, channelId, space: name, checklistOnly, isElevated }: Place,
 ): Surroundings {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
-  const space = new Space({ name, workspace: agent.workspace, stateDir });
+  const space = new Space({ name, workspace: agent.workspace, stateDir, alsoShared: checklistOnly ? [CHECKLIST] : [] });
   const workspace = openFolder(agent.workspace);
   const own = space.isWorkspace ? workspace : openFolder(space.root);
   const files = readWorkspaceFiles(space, { workspace, own }, { perFileChars, totalChars, checklistOnly });

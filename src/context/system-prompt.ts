@@ -4,7 +4,7 @@ import type { Setup } from "../parts.js";
 import { SILENCE } from "../reply/control-tokens.js";
 import { lazily } from "../runtime/lazily.js";
 import type { Skills } from "./skills.js";
-import { BOOTSTRAP_FILE, MEMORY_FILE, type WorkspaceFile } from "./workspace-files.js";
+import { BOOTSTRAP_FILE, MEMORY_FILE, USER_FILE, type WorkspaceFile } from "./workspace-files.js";
 
 const MEMORY_POINTER = `Not shown here. Read ${MEMORY_FILE} in your folder when earlier facts or preferences matter.`;
 
@@ -46,11 +46,12 @@ export function systemPrompt(facts: PromptFacts): string {
 
 /** Asks nothing of the model that it has no tool for. */
 function upkeep({ isWorkspace, files, runtime }: PromptFacts, has: (tool: string) => boolean): string {
-  const canWrite = has("write") || has("edit");
+  // With `edit` alone it could not start a file.
+  const canWrite = has("write");
   return [
     canWrite &&
-      `Only files outlast this chat. Keep lasting facts in ${MEMORY_FILE}, who the user is in USER.md, and the day's ` +
-        "notes in memory/YYYY-MM-DD.md. When asked to remember something, save it, and keep what the file holds.",
+      `Only files outlast this chat. Keep lasting facts in ${MEMORY_FILE}, who the user is in ${USER_FILE}, and the day's ` +
+        "notes in memory/YYYY-MM-DD.md. When asked to remember something, append it to one of them.",
     has("memory_search") && "Use memory_search before you answer about anything earlier.",
     runtime !== "embedded" && "Search memory/ before you answer about anything earlier.",
     canWrite &&

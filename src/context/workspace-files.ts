@@ -6,8 +6,9 @@ import { inspect, isSame, namesIn, readText, type Stamp, stampOf } from "./text-
 
 export const MEMORY_FILE = "MEMORY.md";
 export const BOOTSTRAP_FILE = "BOOTSTRAP.md";
-const CHECKLIST = "HEARTBEAT.md";
-const OWN_FILES = ["TOOLS.md", "USER.md", CHECKLIST, MEMORY_FILE];
+export const CHECKLIST = "HEARTBEAT.md";
+export const USER_FILE = "USER.md";
+const OWN_FILES = ["TOOLS.md", USER_FILE, CHECKLIST, MEMORY_FILE];
 
 const MAX_CACHED_CHARS = 4 << 20;
 const ENTRY_OVERHEAD_CHARS = 200;
@@ -35,7 +36,7 @@ export function readWorkspaceFiles(
   { perFileChars, totalChars, checklistOnly }: { perFileChars: number; totalChars: number; checklistOnly?: boolean },
 ): WorkspaceFile[] {
   const files = checklistOnly
-    ? readAll(space, own, [CHECKLIST])
+    ? readAll(space, workspace, [CHECKLIST])
     : [...readAll(space, workspace, SHARED_FILES), ...readAll(space, own, OWN_FILES)];
 
   const isNew = space.isWorkspace && !checklistOnly && !files.some(({ name, raw }) => name === MEMORY_FILE && raw);

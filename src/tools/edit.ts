@@ -1,11 +1,8 @@
-import { isUtf8 } from "node:buffer";
-import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { changeFile } from "./change-file.js";
+import { readExactly, withLf, withLineEndsOf } from "./file-text.js";
 import { filePath } from "./space.js";
 import { defineTool } from "./tool.js";
-
-const MAX_FILE_MB = 10;
 
 export const editTool = (maxSpaceBytes: number) =>
   defineTool({
@@ -24,18 +21,13 @@ export const editTool = (maxSpaceBytes: number) =>
         maxSpaceBytes,
         async content(real, old) {
           if (!old) throw new Error(`There is no ${path}. Use write to create it.`);
-          if (old.size > MAX_FILE_MB * 2 ** 20)
-            throw new Error(`${path} is over ${MAX_FILE_MB} MB, too large to edit.`);
-          const bytes = await readFile(real);
-          if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not a UTF-8 text file.`);
-          return replaceOnce(bytes.toString(), oldText, newText);
+          return replaceOnce(await readExactly(path, real, old), oldText, newText);
         },
       });
       return `Edited ${path}.`;
     },
   });
 
-const withLf = (text: string) => text.replaceAll("\r\n", "\n");
 const withoutBom = (text: string) => text.replace(/^\uFEFF/, "");
 
 /** CRLF and LF match each other. New lines end as most of the file's do, and all else stays byte for byte. */
@@ -47,9 +39,7 @@ function replaceOnce(text: string, oldText: string, newText: string): string {
   if (start < 0) throw new Error("oldText is not in the file. Read it again, and copy the text exactly.");
   if (plain.includes(sought, start + 1)) throw new Error("oldText occurs more than once. Include more around it.");
 
-  const crlfCount = text.length - plain.length;
-  const lineEnd = crlfCount * 2 > plain.split("\n").length - 1 ? "\r\n" : "\n";
-  const replacement = withLf(withoutBom(newText)).replaceAll("\n", lineEnd);
+  const replacement = withLineEndsOf(text, withoutBom(newText));
   return text.slice(0, positionIn(text, start)) + replacement + text.slice(positionIn(text, start + sought.length));
 }
 

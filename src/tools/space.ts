@@ -12,19 +12,29 @@ export const filePath = z
   .string()
   .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
 
+interface Whereabouts {
+  /** `null` is the workspace itself. */
+  name: string | null;
+  workspace: string;
+  stateDir: string;
+  /** Further files of the workspace that this space may read. */
+  alsoShared?: readonly string[];
+}
+
 /** The part of the file system that one conversation may reach: the owner's workspace, or a private folder. */
 export class Space {
   readonly root: string;
   readonly isWorkspace: boolean;
   readonly #workspace: string;
   readonly #stateDir: string;
+  readonly #shared: readonly string[];
 
-  /** A `name` of `null` is the workspace itself. */
-  constructor({ name, workspace, stateDir }: { name: string | null; workspace: string; stateDir: string }) {
+  constructor({ name, workspace, stateDir, alsoShared = [] }: Whereabouts) {
     this.root = name === null ? workspace : join(stateDir, "spaces", name);
     this.isWorkspace = name === null;
     this.#workspace = workspace;
     this.#stateDir = stateDir;
+    this.#shared = [...SHARED, ...alsoShared];
   }
 
   /** The real path behind one that a model gave, with `..` and links followed. Throws if that leads out of the space. */
@@ -50,7 +60,7 @@ export class Space {
     const target = resolve(this.root, path);
     const inside = relative(this.root, target);
     const [first = ""] = inside.split(sep);
-    if (this.isWorkspace || !SHARED.includes(first)) return { target, boundary: realPath(this.root) };
+    if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundary: realPath(this.root) };
 
     // The owner may have linked a shared name to another place. Links further in must stay within that.
     return {

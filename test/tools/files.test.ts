@@ -180,3 +180,25 @@ test("read shows an image, scaled, to a model that can see", async () => {
   await chat.say("/model deep look");
   expect(results(chat).at(-1)).toContain("cannot see images");
 });
+
+test("append starts a line, keeps the file's line endings, and loses nothing to another at the same moment", async () => {
+  const { run, folder } = bench(tools, {
+    "workspace/a": "\uFEFFone\r\ntwo",
+    "workspace/wide": Buffer.from("a", "utf16le"),
+  });
+  const append = (path, content) => run("write", { path, content, append: true });
+  await Promise.all([append("a", "three\n"), append("a", "four"), append("new/b", "first")]);
+  expect(textOf(folder, "workspace/a")).toBe("\uFEFFone\r\ntwo\r\nthree\r\nfour");
+  expect(textOf(folder, "workspace/new/b")).toBe("first");
+  expect(await append("wide", "b")).toContain("not a UTF-8 text file");
+});
+
+test.each(["MEMORY.md", "./USER.md", "memory/2030-01-31.md"])("write erases %s only when told to", async (path) => {
+  const { run, folder } = bench(tools, { [`workspace/${path}`]: "Likes tea.\r\n" });
+  expect(await run("write", { path, content: "Has a cat." })).toContain("holds notes that this would erase");
+  expect(textOf(folder, "workspace", path)).toBe("Likes tea.\r\n");
+
+  expect(await run("write", { path, content: "Likes tea.\nHas a cat." })).toMatch(/^Wrote/);
+  await run("write", { path, content: "Likes coffee.", append: false });
+  expect(textOf(folder, "workspace", path)).toBe("Likes coffee.");
+});
