@@ -6,6 +6,13 @@ import { promptTokens } from "../usage/usage.js";
 import { isRewrite, shownEntries, toMessages } from "./history.js";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
+const FULL_SHARE = 0.9;
+const DEFAULT_ANSWER_TOKENS = 8192;
+
+/** How large a prompt can be and leave room for an answer. */
+export function usableTokens({ contextWindow, maxTokens = DEFAULT_ANSWER_TOKENS }: Model): number {
+  return FULL_SHARE * contextWindow - Math.min(maxTokens, contextWindow / 4);
+}
 
 /** About four characters a token for English. Scripts that take more bytes, such as Arabic and CJK, take more tokens. */
 export function estimateTokens(text: string): number {

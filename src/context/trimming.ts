@@ -1,6 +1,6 @@
 import type { Model } from "../providers/provider.js";
 import type { Entry, Trim } from "../sessions/transcript.js";
-import { estimateTokens, takeTokens } from "./estimate.js";
+import { estimateTokens, takeTokens, usableTokens } from "./estimate.js";
 import { shownEntries, trimmed } from "./history.js";
 
 const PRUNED_CHARS = 1000;
@@ -8,6 +8,8 @@ const PRUNED_CHARS = 1000;
 const SPARED_TURNS = 2;
 const TRIMMED_CHARS = [4000, 1000, 200];
 const RESULT_SHARE = 0.3;
+/** A trim costs the provider's cache, so it makes room for several steps to come. */
+const SHARE_AFTER_TRIM = 0.7;
 
 /** How much of a result fits in the share of the window that one may take. In a dense script that is far less. */
 export function charsWithinShare(result: string, { contextWindow }: Model): number {
@@ -19,6 +21,13 @@ export function choosePrune(entries: readonly Entry[]): Trim | undefined {
   const shown = shownEntries(entries);
   const end = turnStarts(shown).at(-SPARED_TURNS) ?? 0;
   return tokensSaved(shown.slice(0, end), PRUNED_CHARS) > 0 ? trimUpTo(entries, end, PRUNED_CHARS) : undefined;
+}
+
+/** For a prompt of this many tokens. `undefined` if it leaves room for an answer as it is. */
+export function trimToFit(entries: readonly Entry[], tokens: number, model: Model): Trim | undefined {
+  const usable = usableTokens(model);
+  if (tokens <= usable) return undefined;
+  return chooseTrim(entries, { needed: tokens - usable, wanted: tokens - SHARE_AFTER_TRIM * usable });
 }
 
 /**

@@ -1,7 +1,6 @@
-import { usableTokens } from "../context/compaction.js";
-import { estimatePrompt, refineEstimate } from "../context/estimate.js";
+import { estimatePrompt, refineEstimate, usableTokens } from "../context/estimate.js";
 import { systemFor } from "../context/surroundings.js";
-import { choosePrune, chooseTrim } from "../context/trimming.js";
+import { choosePrune, chooseTrim, trimToFit } from "../context/trimming.js";
 import { ModelFailure } from "../providers/failure.js";
 import type { Model, Prompt } from "../providers/provider.js";
 import { runtimeOf } from "../providers/runtimes/routing.js";
@@ -11,9 +10,6 @@ import { readDuration } from "../schedule/timing.js";
 import type { Entry, Trim } from "../sessions/transcript.js";
 import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
 import type { Turn } from "./turn.js";
-
-/** A trim costs the provider's cache, so it makes room for several steps to come. */
-const SHARE_AFTER_TRIM = 0.7;
 
 export function promptFor({ parts, session, surroundings }: Turn, { ref, provider }: Model): Prompt {
   return {
@@ -28,21 +24,20 @@ export async function makeRoom(turn: Turn): Promise<void> {
   const { model } = turn.settings.scope;
   if (isPruneDue(turn)) await commitTrim(turn, choosePrune(entriesOf(turn)));
 
-  const usable = usableTokens(model);
-  if (sizeOf(turn) <= usable) return;
+  if (sizeOf(turn) <= usableTokens(model)) return;
 
   await compact(turn, { keepRecent: true, minTokens: model.contextWindow / 10 }).catch((error) => {
     // The request may fit as it is, and the next one tries again.
     if (!(error instanceof ModelFailure)) throw error;
   });
-  const tokens = sizeOf(turn);
-  if (tokens > usable) await trim(turn, { needed: tokens - usable, wanted: tokens - SHARE_AFTER_TRIM * usable });
+  await commitTrim(turn, trimToFit(entriesOf(turn), sizeOf(turn), model));
 }
 
 /** After a provider has said that the prompt is too long, which means that the window is smaller than was thought. */
 export async function shrink(turn: Turn): Promise<boolean> {
   const tokens = sizeOf(turn);
-  return (await compact(turn, { keepRecent: false })) || trim(turn, { needed: tokens / 4, wanted: tokens / 2 });
+  if (await compact(turn, { keepRecent: false })) return true;
+  return commitTrim(turn, chooseTrim(entriesOf(turn), { needed: tokens / 4, wanted: tokens / 2 }));
 }
 
 export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
@@ -72,10 +67,6 @@ function entriesOf({ session }: Turn): readonly Entry[] {
 function sizeOf(turn: Turn): number {
   const { model } = turn.settings.scope;
   return refineEstimate(estimatePrompt(promptFor(turn, model)).total, entriesOf(turn), model);
-}
-
-function trim(turn: Turn, tokens: { needed: number; wanted: number }): Promise<boolean> {
-  return commitTrim(turn, chooseTrim(entriesOf(turn), tokens));
 }
 
 async function commitTrim({ session }: Turn, entry: Trim | undefined): Promise<boolean> {

@@ -1,7 +1,9 @@
+import { estimatePrompt, refineEstimate } from "../context/estimate.js";
 import { toMessages } from "../context/history.js";
+import { trimToFit } from "../context/trimming.js";
 import { think } from "../directives/builtin.js";
 import type { Reply } from "../outbox/outbox.js";
-import type { ToolCall } from "../providers/provider.js";
+import type { Model, ToolCall } from "../providers/provider.js";
 import { toolEndBubbles, toolStartBubbles } from "../reply/bubbles.js";
 import { withLinkedSignal } from "../runtime/abort.js";
 import { localTime } from "../runtime/time.js";
@@ -9,9 +11,9 @@ import type { Entry } from "../sessions/transcript.js";
 import type { Delegate, Question } from "../tools/delegate.js";
 import { sessionsSpawn } from "../tools/sessions-spawn.js";
 import type { ToolContext } from "../tools/tool.js";
-import { limitResult, type PreparedCall, type Toolbox, type ToolResult } from "../tools/toolbox.js";
+import type { PreparedCall, Toolbox, ToolResult } from "../tools/toolbox.js";
 import { askAside, sideTurn } from "./sub-agent-calls.js";
-import { bubbleStyle } from "./tool-step.js";
+import { bubbleStyle, fitToShow } from "./tool-step.js";
 import type { Turn } from "./turn.js";
 
 const ROLE =
@@ -77,13 +79,14 @@ async function runSubAgent(turn: Turn, task: string, rights: Rights, depth: numb
   );
   const note = `[${localTime(Date.now(), parts.timeZone)} local | ${model.ref} | thinking ${side.settings.get(think)}]`;
   const entries: Entry[] = [{ type: "user", text: task, note, person: rights.person }];
+  const prompt = ({ provider }: Model) => ({ system, tools: toolbox.specs, messages: toMessages(entries, provider) });
 
   for (let steps = 1; ; steps += 1) {
-    const { entry, ending } = await askAside(side, ({ provider }) => ({
-      system,
-      tools: toolbox.specs,
-      messages: toMessages(entries, provider),
-    }));
+    const inUse = side.settings.scope.model;
+    const trim = trimToFit(entries, refineEstimate(estimatePrompt(prompt(inUse)).total, entries, inUse), inUse);
+    if (trim) entries.push(trim);
+
+    const { entry, ending } = await askAside(side, prompt);
     if (ending === "refusal") throw new Error("The sub-agent's model refused the task.");
     if (ending === "length") return `${entry.text}\n[The report was cut off at the model's output limit.]`;
     if (entry.toolCalls.length === 0) return entry.text || "[The sub-agent ended with no report.]";
@@ -108,8 +111,7 @@ async function runCall(
   const show = async (send: Reply[]) => (send.length > 0 ? turn.session.commit({ send }) : undefined);
 
   await show(toolStartBubbles(label, await bubbleStyle(turn)));
-  const result = await runDelegating(turn, prepared.run, rights, depth);
-  const text = limitResult(turn.parts.secrets.maskKnown(result.text), rights.maxResultChars);
-  await show(toolEndBubbles(label, { ...result, text }, await bubbleStyle(turn)));
-  return { type: "tool", callId: call.id, name: call.name, ...result, text };
+  const result = fitToShow(turn, await runDelegating(turn, prepared.run, rights, depth), rights);
+  await show(toolEndBubbles(label, result, await bubbleStyle(turn)));
+  return { type: "tool", callId: call.id, name: call.name, ...result };
 }

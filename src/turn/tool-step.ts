@@ -38,7 +38,7 @@ export function nextToolCall({ session }: Turn): ToolCall | undefined {
  * Unless it resolves with `done`, the turn cannot go on: it now waits for the owner, or has waited in vain.
  */
 export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | "parked" | "expired"> {
-  const { parts, session, surroundings } = turn;
+  const { session, surroundings } = turn;
   const prepared = surroundings.toolbox.prepare(call);
   const { label, repeatable, run } = prepared;
   const wasRunning = turn.checkpoint.runningTool === true;
@@ -73,11 +73,20 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   const result = isLost
     ? OUTCOME_UNKNOWN
     : await runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
-  const masked = parts.secrets.maskKnown(result.text);
-  const maxChars = Math.min(context.maxResultChars, charsWithinShare(masked, turn.settings.scope.model));
-  const shown = { ...result, text: limitResult(masked, maxChars) };
+  const shown = fitToShow(turn, result, context);
   await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
   return "done";
+}
+
+/** With no secret in it, and within its share of the window. */
+export function fitToShow(
+  { parts, settings }: Turn,
+  result: ToolResult,
+  { maxResultChars }: Pick<ToolContext, "maxResultChars">,
+): ToolResult {
+  const masked = parts.secrets.maskKnown(result.text);
+  const maxChars = Math.min(maxResultChars, charsWithinShare(masked, settings.scope.model));
+  return { ...result, text: limitResult(masked, maxChars) };
 }
 
 export function toolContext(turn: Turn): Omit<ToolContext, "delegate"> {

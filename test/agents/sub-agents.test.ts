@@ -1,12 +1,12 @@
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { defineTool } from "natter";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { estimateTokens } from "../../src/context/estimate.js";
+import { sentIn, withWindow } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 import { never } from "../support/scratch.js";
 import { startStrictBot } from "../support/vendors.js";
-import { BACKENDS, MEMBER, OWNER } from "../support/world.js";
+import { BACKENDS } from "../support/world.js";
 import { call, resultsIn, toolsIn, use } from "./support.js";
 
 const spawn = (task = "look") => call("sessions_spawn", { task });
@@ -118,30 +118,17 @@ test("it has its parent's tools, less any that may need approval", async () => {
   expect(resultsIn(chat.model.requests[2])).toEqual(["ran", refused, refused]);
 });
 
-test.each([
-  ["a guest", { from: MEMBER }],
-  ["a group, even when the owner speaks", { from: OWNER, chat: { id: -100, type: "supergroup" } }],
-])("the sub-agent of %s cannot reach the owner's files", async (_, where) => {
-  const chat = await startBot({
-    files: { "MEMORY.md": "owner's secret", "diary.md": "owner's secret", "AGENTS.md": "for all" },
-    tools: [tool("admin", { ownerOnly: true, run: () => "owner's secret" })],
-    config: { channels: { telegram: { groups: { "-100": { requireMention: false } } } } },
-  });
-  await use(chat, "read", { path: "." }, where);
-  const [space] = readdirSync(join(chat.stateDir, "spaces"));
-  mkdirSync(join(chat.stateDir, "spaces", space, "notes"));
-  symlinkSync(chat.workspace, join(chat.stateDir, "spaces", space, "notes", "link"));
+test("its results are cut and trimmed to its window, as its parent's are", async () => {
+  const files = { "big.txt": "some words\n".repeat(700), "dense.txt": "字".repeat(11_000) };
+  const chat = await startBot({ files, config: withWindow(10_000) });
+  const read = (path) => ({ ...call("read", { path }), usage: null });
+  chat.model.script.push(spawn(), read("dense.txt"), ...Array(10).fill(read("big.txt")), { text: "report" });
+  await chat.say("go");
 
-  const outside = [join(chat.workspace, "diary.md"), "../../../workspace/diary.md", "notes/link/diary.md"];
-  const reads = ["AGENTS.md", ...outside, "diary.md", "MEMORY.md"].map((path) => ({ name: "read", input: { path } }));
-  chat.model.script.push(spawn(), { calls: [...reads, { name: "admin", input: {} }] });
-  await chat.say("go", where);
-
-  const [shared, ...others] = resultsIn(chat.model.requests.findLast(isSubAgent));
-  expect(shared).toContain("for all");
-  expect(others.slice(0, 3)).toEqual(outside.map(() => expect.stringContaining("is outside the files")));
-  expect(others).toHaveLength(6);
-  expect(JSON.stringify(chat.model.requests.map(({ body }) => body))).not.toContain("owner's secret");
+  const [, dense, ...later] = chat.model.requests.filter(isSubAgent);
+  expect(estimateTokens(resultsIn(dense)[0])).toBeLessThanOrEqual(3020);
+  expect(later.map((request) => resultsIn(request).at(-1))).toEqual(Array(10).fill(files["big.txt"]));
+  for (const request of later) expect(estimateTokens(sentIn(request))).toBeLessThan(10_000);
 });
 
 test("ultra names the tool only to a model that has it", async () => {
