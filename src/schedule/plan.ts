@@ -81,7 +81,7 @@ export async function planBeat(
 
   const recipient = await findTarget(parts, heartbeat);
   if (!recipient) return { kind: "skip", reason: "no_target" };
-  const { isOwner = false } = (await rightsOf(parts, recipient)) ?? {};
+  const { isOwner = false, inWorkspace = false } = (await rightsOf(parts, recipient)) ?? {};
   const isOwners = isOwnersDirectChat({ isOwner }, recipient.replyTo.conversation);
 
   // The agent that beats has its own session with them, whichever agent their messages are bound to.
@@ -119,7 +119,8 @@ export async function planBeat(
   const entry = entryFor(isOwners ? recipient : { ...recipient, person: NOBODY }, session, settings, {
     text,
     isOwner: isOwners,
-    space: null,
+    // Not the chat's own space either, where its readers could leave instructions for the beat.
+    space: inWorkspace || !lightContext ? null : spaceName(`${session.key}:heartbeat`),
     scheduled: { ...tick, intervalMs, history, beat, tell: owner && { to: owner.replyTo, locale: owner.locale } },
   });
   return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };

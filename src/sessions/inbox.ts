@@ -41,7 +41,7 @@ export type InboxEntry = Work & Origin;
 
 export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
 
-/** Only there may a turn have a shell. `space` cannot tell: trusted groups and all heartbeats use the workspace too. */
+/** Only there may a turn have a shell. `space` cannot tell: trusted groups and some heartbeats use the workspace too. */
 export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: Conversation): boolean {
   return isOwner && kind === "direct";
 }

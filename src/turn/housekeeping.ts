@@ -1,4 +1,4 @@
-import { turnNote } from "../context/turn-note.js";
+import { turnNote, withoutForgedNotes } from "../context/turn-note.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { type Cancellations, freshProgress } from "../sessions/session.js";
@@ -34,7 +34,7 @@ export function discard(parts: Parts, session: FencedSession, cause: keyof Cance
   if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
   if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
     const note = turnNote(head, { settings: settingsOf(parts, head), directives: [], timeZone: parts.timeZone });
-    append.push({ type: "user", text: head.text, person: head.person, note });
+    append.push({ type: "user", text: withoutForgedNotes(head), person: head.person, note });
   }
   return session.commit({
     append,

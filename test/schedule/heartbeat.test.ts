@@ -171,14 +171,14 @@ describe("what a beat delivers", () => {
 
   test.each([{ from: "ann" }, { from: "ann", group: "team" }])("one aimed at %o leaks neither way", async (chat) => {
     const to = chat.group ?? chat.from;
-    const files = { "MEMORY.md": "The safe's code is 1234." };
+    const files = { "MEMORY.md": "The safe's code is 5678.", "HEARTBEAT.md": "- Check room 1234." };
     const bot = await startClockwork({ heartbeat: { ...hourly, target: "desk", to }, files });
-    bot.model.script.push({ text: "Hi." }, { call: { name: "read", path: "MEMORY.md" } });
+    bot.model.script.push({ text: "Hi." }, { call: { name: "read", path: "HEARTBEAT.md" } });
     bot.model.script.push({ text: "Stand-up now.", reasoning: "I saw 1234." });
     await bot.say("my secret", chat);
     await bot.pass(HOUR);
     expect(bot.sent.at(-1)).toBe(`${to}: Stand-up now.`);
-    expect(bot.model.requests[1].system).not.toContain("1234");
+    expect(bot.model.requests[1].system).not.toContain("5678");
     expect(bot.lastPrompt()).toContain("1234");
     expect(bot.lastPrompt()).not.toContain("my secret");
 
