@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { CHANNEL_TYPES } from "../dist/src/cli/context.js";
-import { configJsonSchema } from "../dist/src/config/json-schema.js";
+import { generatedFiles } from "../dist/src/reference/files.js";
 
-const file = new URL("../natter.schema.json", import.meta.url);
-writeFileSync(file, `${JSON.stringify(configJsonSchema(CHANNEL_TYPES), null, 2)}\n`);
+for (const [path, text] of Object.entries(generatedFiles(CHANNEL_TYPES))) {
+  writeFileSync(new URL(`../${path}`, import.meta.url), text);
+}

@@ -1,9 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { codeOf, messageOf, NatterError } from "../errors.js";
+import { envFileFaults } from "./env-file.js";
 import type { Env } from "./environment.js";
+import { configError } from "./faults.js";
+import { repeatedKey } from "./repeated-keys.js";
+import { lookalikeFaults, lookalikeIn } from "./typography.js";
 
-const USUAL_NAMES = ["natter.json5", "natter.json", "natter.yaml", "natter.yml"];
+export const USUAL_NAMES = ["natter.json5", "natter.json", "natter.yaml", "natter.yml"];
 
 export function findConfigFile(directory: string): string | undefined {
   const found = USUAL_NAMES.filter((name) => existsSync(join(directory, name)));
@@ -16,17 +20,24 @@ export function findConfigFile(directory: string): string | undefined {
 export async function readConfigFile(file: string): Promise<unknown> {
   const text = readText(file);
   const parse = /^\.ya?ml$/i.test(extname(file)) ? parseYaml : parseJson5;
-  return (await parse(text, file)) ?? {};
+  const settings = (await parse(text, file)) ?? {};
+  const faults = lookalikeFaults(settings);
+  if (faults.length > 0) throw configError(faults, file);
+  return settings;
 }
 
 export async function readEnvFile(directory: string): Promise<Env> {
   const file = join(directory, ".env");
-  return existsSync(file) ? (await import("dotenv")).parse(readText(file)) : {};
+  if (!existsSync(file)) return {};
+  const text = readText(file);
+  const faults = envFileFaults(text);
+  if (faults.length > 0) throw badFile([`${file} cannot be read as it is:`, ...faults].join("\n  - "));
+  return (await import("dotenv")).parse(text);
 }
 
 function readText(file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (cause) {
     if (codeOf(cause) === "ENOENT") throw badFile(`There is no file ${file}.`);
     if (cause instanceof TypeError) throw badFile(`${file} is not UTF-8 text. Save it as UTF-8.`);
@@ -36,30 +47,49 @@ function readText(file: string): string {
 
 async function parseJson5(text: string, file: string): Promise<unknown> {
   const { default: json5 } = await import("json5");
+  let settings: unknown;
   try {
-    return text.trim() === "" ? undefined : json5.parse(text);
+    settings = text.trim() === "" ? undefined : json5.parse(text);
   } catch (error) {
-    const problem = messageOf(error).replace(/^JSON5: (.*) at (\d+):(\d+)$/, "$1 at line $2, column $3");
-    throw badFile(`${file} is not valid JSON5: ${problem}.`);
+    const [, problem = messageOf(error), line, column] = /^JSON5: (.*) at (\d+):(\d+)$/.exec(messageOf(error)) ?? [];
+    throw badFile(
+      `${file} is not valid JSON5: ${problem} at line ${line}, column ${column}.${hint(text, Number(line))}`,
+    );
   }
+  const twice = repeatedKey(text);
+  if (twice) throw badFile(`${file} has "${twice.key}" twice in one section, the second time at line ${twice.line}.`);
+  return settings;
 }
 
 async function parseYaml(text: string, file: string): Promise<unknown> {
   const { LineCounter, parseDocument } = await import("yaml");
   const lineCounter = new LineCounter();
   // Pretty errors quote the line, which may hold a key. String keys keep a long id from being rounded.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true, merge: true });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    stringKeys: true,
+    merge: true,
+  });
 
   const [error] = document.errors;
   if (error) {
     const { line, col } = lineCounter.linePos(error.pos[0]);
-    throw badFile(`${file} is not valid YAML: ${error.message} at line ${line}, column ${col}.`);
+    throw badFile(`${file} is not valid YAML: ${error.message} at line ${line}, column ${col}.${hint(text, line)}`);
   }
   try {
     return document.toJS();
   } catch (cause) {
     throw badFile(`${file} is not valid YAML: ${messageOf(cause)}.`);
   }
+}
+
+/** The cause of a syntax error, where the parser's own words would not show it. */
+function hint(text: string, lineNumber: number): string {
+  const line = text.split("\n")[lineNumber - 1] ?? "";
+  if (line.startsWith("```")) return " Remove the Markdown fence around the text.";
+  const found = lookalikeIn(line);
+  return found ? ` The line holds ${found}.` : "";
 }
 
 function badFile(message: string): NatterError {

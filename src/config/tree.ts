@@ -23,3 +23,8 @@ export function updateAt(
   const value = updateAt(old, rest, change);
   return value === undefined ? others : { ...section, [key]: value };
 }
+
+/** The section, or an empty one in place of anything else. */
+export function objectOr(value: unknown): Record<string, unknown> {
+  return isObject(value) ? value : {};
+}

@@ -10,7 +10,7 @@ import { checkStateFolder, checkWorkspaces } from "./folders.js";
 import { checkMcp } from "./mcp.js";
 import { checkStore } from "./store.js";
 
-const TIME_LIMIT_MS = 20 * SECOND_MS;
+export const TIME_LIMIT_MS = 20 * SECOND_MS;
 
 /** By heading, in the order that they are shown. */
 const CHECKS: Record<string, Check> = {

@@ -1,0 +1,58 @@
+import { mergeEnv } from "../config/environment.js";
+import { didYouMean } from "../config/faults.js";
+import type { Finding } from "../doctor/check.js";
+import { NatterError } from "../errors.js";
+import { type Answers, keyVariablesOf, nextSteps, projectOf } from "../init/answers.js";
+import { requireVacant, writeProject } from "../init/project.js";
+import type { Site } from "../init/trial.js";
+import { hasProblem, PROBES, verify } from "../init/verify.js";
+import { CHANNEL_TYPES, printable } from "./context.js";
+
+interface InitFlags {
+  model?: string;
+  baseUrl?: string;
+  channel?: string;
+  apiRoot?: string;
+  owner?: string;
+  check: boolean;
+}
+
+const show = ({ text }: Finding) => printable(text);
+const refusal = (message: string) => new NatterError(message, { code: "bad_usage" });
+
+export async function init({ model, check, ...flags }: InitFlags): Promise<void> {
+  const site: Site = { folder: process.cwd(), env: mergeEnv(process.env), channelTypes: CHANNEL_TYPES };
+  requireVacant(site.folder);
+  const given = { ...flags, channel: flags.channel === undefined ? undefined : channelNamed(flags.channel) };
+
+  if (model === undefined && !process.stdin.isTTY) {
+    throw refusal("There is no terminal to ask in. Give --model, and see `natter init --help` for the other flags.");
+  }
+  const answers =
+    model === undefined
+      ? await (await import("../init/form.js")).askAll(site, { ...given, check, show })
+      : await fromFlags({ ...given, model }, site, check);
+
+  const written = await writeProject(site.folder, projectOf(answers));
+  console.log(`\nWrote ${written.join(", ")}.\n${nextSteps(answers)}`);
+}
+
+function channelNamed(name: string) {
+  const ids = CHANNEL_TYPES.map(({ id }) => id);
+  const type = CHANNEL_TYPES.find(({ id }) => id === name.toLowerCase());
+  if (!type) throw refusal(`There is no channel "${name}".${didYouMean(name, ids) || ` Use ${ids.join(", ")}.`}`);
+  return type;
+}
+
+/** Secrets come from the environment, as a flag would show in the shell's history and in the list of processes. */
+async function fromFlags(given: Omit<Answers, "secrets">, site: Site, check: boolean): Promise<Answers> {
+  if (given.apiRoot && !given.channel) throw refusal("--api-root needs --channel.");
+  const names = [...keyVariablesOf(given.model), ...Object.values(given.channel?.env ?? {})];
+  const answers = { ...given, secrets: mergeEnv(Object.fromEntries(names.map((name) => [name, site.env[name]]))) };
+
+  const probes = given.channel ? [PROBES.model, PROBES.channel] : [PROBES.model];
+  const findings = await verify(answers, site, check ? probes : []);
+  for (const finding of findings) console.log(`${finding.level.padEnd(9)}  ${show(finding)}`);
+  if (hasProblem(findings)) throw refusal("Nothing was written.");
+  return answers;
+}

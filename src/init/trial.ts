@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import type { ChannelType } from "../channel/settings.js";
+import { channelNameFaults } from "../config/channel-names.js";
+import { configuredChannels } from "../config/channels.js";
+import { type Env, expandVariables } from "../config/environment.js";
+import type { ConfigFault } from "../config/faults.js";
+import type { Loaded } from "../config/load.js";
+import { prepareSetup } from "../config/setup.js";
+import { objectOr } from "../config/tree.js";
+
+/** Where a new bot is being set up. */
+export interface Site {
+  folder: string;
+  env: Env;
+  channelTypes: readonly ChannelType[];
+}
+
+export interface Trial {
+  /** Only if nothing is wrong. */
+  loaded: Loaded | undefined;
+  /** Variables that the settings name and the environment lacks. */
+  unset: ConfigFault[];
+  faults: ConfigFault[];
+}
+
+/** What a start would make of settings that are not in a file yet. */
+export function tryOut(settings: unknown, { folder, env, channelTypes }: Site): Trial {
+  const { expanded, faults: unset } = expandVariables(settings, env);
+  const { channels: section, ...config } = objectOr(expanded);
+  const setup = prepareSetup({ config, plugins: [], stateDir: join(folder, ".natter"), home: folder, env });
+  const { channels, faults } = configuredChannels(section, channelTypes, env);
+
+  const ids = channelTypes.map(({ id }) => id);
+  faults.push(...(setup.faults ?? channelNameFaults(setup.value.config, channels, ids)));
+  const isSound = faults.length + unset.length === 0;
+  return { loaded: isSound && setup.value ? { setup: setup.value, channels, env } : undefined, unset, faults };
+}

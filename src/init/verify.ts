@@ -1,0 +1,30 @@
+import { check } from "../config/check.js";
+import { formatPath } from "../config/faults.js";
+import { secretsOf } from "../config/secrets.js";
+import { credential } from "../config/values.js";
+import { checkChannels } from "../doctor/channels.js";
+import { type Check, type Finding, problem } from "../doctor/check.js";
+import { checkCredentials } from "../doctor/credentials.js";
+import { TIME_LIMIT_MS } from "../doctor/doctor.js";
+import { Secrets } from "../logging/secrets.js";
+import { type Answers, projectOf } from "./answers.js";
+import { type Site, tryOut } from "./trial.js";
+
+export const PROBES = { model: checkCredentials, channel: checkChannels };
+
+/** Finds what would stop a start. If nothing would, runs the probes. No finding holds a secret. */
+export async function verify(answers: Answers, site: Site, probes: readonly Check[]): Promise<Finding[]> {
+  const { loaded, faults } = tryOut(projectOf(answers).settings, { ...site, env: answers.secrets });
+  for (const [name, value] of Object.entries(answers.secrets))
+    faults.push(...(check(credential, value, [name]).faults ?? []));
+  if (!loaded || faults.length > 0)
+    return faults.map(({ path, message }) => problem(`${formatPath(path)}: ${message}`));
+
+  const secrets = new Secrets();
+  secrets.add(...secretsOf(loaded.setup, loaded.channels));
+  const patient = { ...loaded, secrets, signal: AbortSignal.timeout(TIME_LIMIT_MS) };
+  const findings = await Promise.all(probes.map((probe) => probe(patient)));
+  return findings.flat().map((finding) => ({ ...finding, text: secrets.mask(finding.text) }));
+}
+
+export const hasProblem = (findings: readonly Finding[]) => findings.some(({ level }) => level === "problem");

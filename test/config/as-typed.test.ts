@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { formatEnv } from "../../src/config/env-file.js";
+import { readConfigFile, readEnvFile } from "../../src/config/files.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
+
+const env = (text) => readEnvFile(scratchFolder({ ".env": text }));
+const config = (name, text) => readConfigFile(join(scratchFolder({ [name]: text }), name));
+
+test.each([
+  "\uFEFF# it's mine\r\n\r\nA=x1\r\n",
+  "  export A = 'x1'  # a \"note\"\r",
+  "A:\tx1",
+  "A=x1 # “quoted”",
+  "A=\u00A0x1\u00A0",
+])("the .env %j reads as a clean one", async (text) => {
+  expect(await env(text)).toEqual({ A: "x1" });
+});
+
+test("values of several lines and of other scripts stay as they are", async () => {
+  expect(await env('A="one\ntwo"\nB=می\u200Cروم\nC=\nD=#none')).toEqual({
+    A: "one\ntwo",
+    B: "می\u200Cروم",
+    C: "",
+    D: "",
+  });
+});
+
+test.each([
+  ["KEY hunter2", "is not NAME=value"],
+  ["set KEY=hunter2", "is not NAME=value"],
+  ["\u200BKEY=hunter2", "an invisible character (U+200B)"],
+  ["KEY＝hunter2", "a full-width character"],
+  ["KEY=“hunter2”", "a curly quote (U+201C)"],
+  ["KEY=hunter2\u200E", "an invisible character (U+200E)"],
+  ["KEY=telegram:۱۲۳", "a digit of another script"],
+  ['KEY="hunter2', "opens a quote"],
+  ["KEY=hunter2#3", "Put the value in quotes"],
+])("the .env line %j is refused by number, and not shown", async (line, cause) => {
+  const { message } = await env(`A="one\ntwo"\n${line}\n`).catch((error) => error);
+  expect(message).toContain("line 3: ");
+  expect(message).toContain(cause);
+  expect(message).not.toContain("hunter");
+});
+
+test("what is written to .env reads back the same", async () => {
+  const folder = scratchFolder();
+  const value = fc.string({ unit: fc.constantFrom(..."a1 #='\"$\\n:") }).filter((text) => !text.endsWith("\\"));
+  const roundTrip = async (A, B) => {
+    writeFiles(folder, { ".env": formatEnv({ A, B }) });
+    expect(await readEnvFile(folder)).toEqual({ A, B });
+  };
+  await fc.assert(fc.asyncProperty(value, value, roundTrip), { seed: 1, numRuns: 300 });
+});
+
+test.each([
+  ["natter.yaml", "groups:\n  “-100”: {}", "the key holds a curly quote"],
+  ["natter.yaml", "allowFrom: [“123”]", "allowFrom[0]: the value holds a curly quote"],
+  ["natter.json", '{"groups": {"−100": {}}}', "the key holds a typographic dash"],
+  ["natter.json", '{"dm\u200BPolicy": "open"}', "the key holds an invisible character (U+200B)"],
+  ["natter.json", '{a: {b: "}:"}, // a:\n b: 1, "a": 2}', 'has "a" twice in one section, the second time at line 2'],
+  ["natter.yaml", "a:\u00A01\nb: 2", "The line holds a special space (U+00A0)"],
+  ["natter.yaml", "```yaml\na: 1\n```", "Markdown"],
+  ["natter.json", "{“a”: 1}", "line 1, column 2. The line holds a curly quote"],
+])("%s with %j names the cause", async (name, text, cause) => {
+  await expect(config(name, text)).rejects.toThrow(cause);
+});
+
+test("prose may hold any character", async () => {
+  const settings = { prompt: "Say “fine” — or ۱۲۳", name: "ربات۱" };
+  expect(await config("natter.json", JSON.stringify(settings))).toEqual(settings);
+});

@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { CHANNEL_TYPES } from "../../src/cli/context.js";
+import { configJsonSchema } from "../../src/config/json-schema.js";
+import { directivesPage } from "../../src/reference/directives.js";
+import { generatedFiles } from "../../src/reference/files.js";
+import { keysOf } from "../../src/reference/keys.js";
+import { MEANINGS } from "../../src/reference/meanings.js";
+
+const keys = keysOf(configJsonSchema(CHANNEL_TYPES));
+
+test.each(["configuration", "directives"])("the %s reference is current (`npm run schema` rewrites it)", (name) => {
+  const path = `docs/reference/${name}.md`;
+  expect(readFileSync(path, "utf8")).toBe(generatedFiles(CHANNEL_TYPES)[path]);
+});
+
+test("every key has a description (add a row to src/reference/meanings.ts)", () => {
+  expect(keys.map(({ path }) => path)).toContain("channels.slack.accounts.<name>.groups.<name>.trusted");
+  expect(keys.filter(({ node }) => !node.description).map(({ path }) => path)).toEqual([]);
+});
+
+test("no description is left of a key that is gone", () => {
+  expect(Object.keys(MEANINGS).filter((row) => !keys.some((key) => key.row === row))).toEqual([]);
+});
+
+test("every directive and command has a description", () => {
+  expect(directivesPage()).not.toMatch(/\| \|$/m);
+});

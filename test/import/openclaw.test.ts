@@ -1,0 +1,190 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CHANNEL_TYPES } from "../../src/cli/context.js";
+import { loadConfig } from "../../src/config/load.js";
+import { convert } from "../../src/import/convert.js";
+import { readSource } from "../../src/import/source.js";
+import { runCli } from "../support/cli.js";
+import { scratchFolder } from "../support/scratch.js";
+
+const sourceOf = (settings, files) => scratchFolder({ "openclaw.json": JSON.stringify(settings), ...files });
+const TOKENS = {
+  TELEGRAM_BOT_TOKEN: "1:a",
+  DISCORD_BOT_TOKEN: "a.b.c",
+  SLACK_BOT_TOKEN: "xoxb-1",
+  SLACK_APP_TOKEN: "xapp-1",
+};
+
+async function converted(settings, files) {
+  const site = { folder: scratchFolder(), env: TOKENS, channelTypes: CHANNEL_TYPES };
+  return convert(await readSource(sourceOf(settings, files)), site);
+}
+
+const contents = (folder) =>
+  readdirSync(folder, { recursive: true }).map((name) => {
+    const path = join(folder, name);
+    return [name, statSync(path).isFile() && readFileSync(path, "utf8")];
+  });
+
+test("a whole set-up moves over and loads, and the source stays as it was", async () => {
+  const source = sourceOf(
+    {
+      update: { checkOnStart: false },
+      models: { mode: "merge", providers: { lab: { baseUrl: "http://127.0.0.1:1/v1", apiKey: "lab-secret" } } },
+      agents: {
+        defaults: {
+          model: { primary: "anthropic/big", fallbacks: ["unheard/of", "lab/m"] },
+          workspace: "/home/a/.openclaw/workspace",
+        },
+        entries: { home: { default: true }, work: { model: "lab/m", identity: { emoji: "x" } } },
+      },
+      bindings: [
+        { agentId: "work", match: { channel: "discord", guildId: "5" } },
+        { agentId: "work", match: { channel: "whatsapp" } },
+        { agentId: "work", match: { channel: "telegram", peer: { kind: "dm", id: "8" } } },
+      ],
+      channels: { $include: "./channels.json5" },
+    },
+    {
+      "channels.json5":
+        '{ whatsapp: {}, telegram: { botToken: { source: "env", id: "TG" }, allowFrom: ["@me", "tg:8"] } }',
+      ".env": "TG=1:a\nDISCORD_BOT_TOKEN=a.b.c",
+      "agents/main/agent/auth-profiles.json":
+        '{ profiles: { "anthropic:default": { provider: "anthropic", key: "ant-secret" } } }',
+      "workspace/memory/day.md": "home",
+      "workspace-work/AGENTS.md": "work",
+    },
+  );
+  const [before, cwd] = [contents(source), scratchFolder()];
+  const run = await runCli(["import", "openclaw", source], { cwd });
+  expect(run).toMatchObject({ code: 0, stderr: "" });
+  expect([...run.stdout.matchAll(/^ {2}- (\S+): \w/gm)].map(([, key]) => key)).toEqual([
+    "agents.defaults.model.fallbacks[0]",
+    "agents.entries.work.identity",
+    "bindings[0]",
+    "bindings[1]",
+    "channels.telegram.allowFrom[0]",
+    "channels.whatsapp",
+    "env.DISCORD_BOT_TOKEN",
+    "models.mode",
+    "update",
+  ]);
+
+  const { setup, channels } = await loadConfig({ cwd, env: {}, channelTypes: CHANNEL_TYPES });
+  const work = setup.agents.byId.get("work");
+  expect([setup.agents.default, work].map(({ model }) => model.endpoint.apiKeys)).toEqual([
+    ["ant-secret"],
+    ["lab-secret"],
+  ]);
+  expect(channels.map(({ secrets }) => secrets)).toEqual([["1:a"]]);
+  expect(setup.config.bindings).toHaveLength(1);
+  expect(contents(work.workspace)).toEqual([["AGENTS.md", "work"]]);
+  expect(readFileSync(join(cwd, "workspace/memory/day.md"), "utf8")).toBe("home");
+  expect(run.stdout + readFileSync(join(cwd, "natter.json5"), "utf8")).not.toContain("-secret");
+  expect(statSync(join(cwd, ".env")).mode & 0o777).toBe(0o600);
+  expect(contents(source)).toEqual(before);
+});
+
+test("it overwrites no workspace, and will not write inside the source", async () => {
+  const [source, cwd] = [sourceOf({}, { "workspace/a": "theirs" }), scratchFolder({ "workspace/a": "mine" })];
+  const before = [source, cwd].map(contents);
+  expect((await runCli(["import", "openclaw", source], { cwd })).stderr).toContain("already has workspace");
+  expect((await runCli(["import", "openclaw", "."], { cwd: source })).stderr).toContain("a folder outside");
+  expect([source, cwd].map(contents)).toEqual(before);
+});
+
+test.each([
+  ["telegram", { allowFrom: [1], groups: { "-5": {} } }, []],
+  ["telegram", { groupAllowFrom: ["*"], groups: { "-5": {}, "-6": { allowFrom: [1] }, "*": {} } }, ["-5"]],
+  ["telegram", { groupPolicy: "open", groups: { "-5": {}, "-6": { topics: { 2: { enabled: false } } } } }, ["-5"]],
+  ["telegram", { groupPolicy: "open" }, ["*"]],
+  [
+    "discord",
+    {
+      guilds: {
+        1: {},
+        2: { roles: ["9"] },
+        3: { channels: { 30: { allow: true }, 31: { allow: false }, general: {} } },
+      },
+    },
+    ["1", "30"],
+  ],
+  [
+    "discord",
+    { guilds: { 1: { users: ["9"], channels: { 10: {} } }, 2: { channels: { "*": {}, 20: { enabled: false } } } } },
+    [],
+  ],
+  [
+    "slack",
+    { channels: { C1: { allow: true }, C2: { users: ["U1"] }, C3: { tools: { deny: ["read"] } }, "#a": {} } },
+    ["C1"],
+  ],
+])("on %s, %j opens only %j", async (id, section, open) => {
+  const { groupPolicy, groups } = (await converted({ channels: { [id]: section } })).settings.channels[id];
+  expect([groupPolicy, Object.keys(groups)]).toEqual(["allowlist", open]);
+});
+
+test.each([
+  [
+    { dmPolicy: "open", allowFrom: ["user:1"] },
+    { dmPolicy: "allowlist", allowFrom: ["1"] },
+  ],
+  [{ dmPolicy: "open", allowFrom: ["*"] }, { dmPolicy: "open" }],
+  [{ dm: { policy: "allowlist", allowFrom: ["1"] } }, { dmPolicy: "allowlist", allowFrom: ["1"] }],
+  [{ dm: { enabled: false } }, { dmPolicy: "disabled" }],
+  [
+    { dmPolicy: "open", allowFrom: ["*"], accounts: { b: { token: "d.e.f", allowFrom: ["1"] } } },
+    { accounts: { b: { dmPolicy: "allowlist" } } },
+  ],
+])("direct messages under %j become %j", async (discord, expected) => {
+  expect((await converted({ channels: { discord } })).settings.channels.discord).toMatchObject(expected);
+});
+
+test("a channel whose plugin was not allowed stays off", async () => {
+  const { settings } = await converted({ plugins: { allow: ["telegram"] }, channels: { telegram: {}, discord: {} } });
+  expect([settings.channels.telegram.enabled, settings.channels.discord.enabled]).toEqual([undefined, false]);
+});
+
+test("a policy that cannot be read stops the import", async () => {
+  await expect(converted({ channels: { discord: { dmPolicy: "nobody" } } })).rejects.toThrow(
+    "channels.discord.dmPolicy",
+  );
+});
+
+test("nobody gains commands or ownership", async () => {
+  const { settings } = await converted({
+    channels: { telegram: { dmPolicy: "allowlist", allowFrom: [1] } },
+    commands: { allowFrom: { whatsapp: ["+1"] }, ownerAllowFrom: ["*", "telegram:2", "telegram:1", "3"] },
+    agents: { defaults: { elevatedDefault: "full" } },
+  });
+  expect(settings.commands).toEqual({ allowFrom: {}, ownerAllowFrom: ["telegram:1"] });
+  expect(settings.agents.defaults.elevatedDefault).toBe("ask");
+});
+
+test.each([
+  [{ tools: { deny: ["group:runtime", "WEB_*", "browser"] } }, { deny: ["exec", "web_fetch"] }],
+  [{ tools: { allow: ["browser"] } }, { allow: [] }],
+  [{ tools: { profile: "messaging" } }, { allow: ["session_status"] }],
+  [{ tools: { exec: { security: "allowlist", timeoutSec: 9 } } }, { deny: ["exec"], exec: { timeoutSeconds: 9 } }],
+  [{ agents: { defaults: { sandbox: { mode: "all" } } } }, { deny: ["exec", "write", "edit"] }],
+  [{ tools: { deny: ["wiki__del*"] }, mcp: { servers: { wiki: { command: "w", odd: 1 } } } }, { deny: ["wiki__*"] }],
+])("%j leaves the tools %j", async (source, tools) => {
+  expect((await converted(source)).settings.tools).toEqual(tools);
+});
+
+test("agents.list keeps each agent's limits, and a key that is not there is asked for", async () => {
+  const { settings, needed } = await converted({
+    agents: {
+      list: [
+        { id: "a", model: "openai/m" },
+        { id: "b", sandbox: { mode: "all" } },
+      ],
+    },
+  });
+  expect(settings.agents.list).toEqual([
+    { id: "a", model: "openai/m", workspace: "workspace" },
+    { id: "b", workspace: "workspace-b", tools: { deny: ["exec", "write", "edit"] } },
+  ]);
+  expect(needed.map(({ message }) => message)).toEqual([expect.stringContaining("OPENAI_API_KEY")]);
+});

@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { FakeTelegram } from "../../src/testing/fake-telegram.js";
+import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
+import { runCli } from "../support/cli.js";
+import { scratchFolder } from "../support/scratch.js";
+
+const KEY = "the-right-key#1";
+
+async function prepare(files) {
+  const telegram = await FakeTelegram.start();
+  const vendor = await serveOnLoopback(({ headers }, response) =>
+    sendJson(response, headers.authorization === `Bearer ${KEY}` ? 200 : 401, { data: [{ id: "smart" }] }),
+  );
+  onTestFinished(() => Promise.all([telegram.close(), vendor.close()]));
+  const cwd = scratchFolder(files);
+  const flags = [
+    "--model",
+    "local/smart",
+    "--base-url",
+    vendor.url,
+    "--channel",
+    "telegram",
+    "--api-root",
+    telegram.url,
+  ];
+  const init = (more = [], env = {}) =>
+    runCli(["init", ...flags, ...more], {
+      cwd,
+      env: { LOCAL_API_KEY: KEY, TELEGRAM_BOT_TOKEN: telegram.token, ...env },
+    });
+  return { cwd, init, telegram, read: (name) => readFileSync(join(cwd, name), "utf8") };
+}
+
+test("flags make a bot that the doctor passes, with its secrets only in a private .env", async () => {
+  const { cwd, init, read, telegram } = await prepare({ "workspace/AGENTS.md": "Mine." });
+  const run = await init(["--owner", "42"], { OPENAI_API_KEY: "unrelated" });
+  expect(run).toMatchObject({ code: 0, stderr: "", stdout: expect.stringContaining("signs in as") });
+
+  expect(statSync(join(cwd, ".env")).mode & 0o777).toBe(0o600);
+  expect(read(".env")).not.toContain("unrelated");
+  expect(read("natter.json5")).toContain('"telegram:42"');
+  for (const secret of [KEY, telegram.token]) expect(run.stdout + read("natter.json5")).not.toContain(secret);
+  expect(read("workspace/AGENTS.md")).toBe("Mine.");
+  expect(await runCli(["doctor"], { cwd })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("not refuse the key"),
+  });
+});
+
+test.each([
+  [[], { LOCAL_API_KEY: "a-wrong-key" }, "refused the key"],
+  [[], { TELEGRAM_BOT_TOKEN: "1:wrong" }, "problem    telegram"],
+  [[], { TELEGRAM_BOT_TOKEN: "" }, "set TELEGRAM_BOT_TOKEN"],
+  [["--owner", "@me"], {}, "not a name"],
+  [["--channel", "telegrm"], {}, 'Did you mean "telegram"?'],
+])("with %j and %j it names the cause and writes nothing", async (flags, env, cause) => {
+  const { cwd, init } = await prepare();
+  const { code, stdout, stderr } = await init(flags, env);
+  expect(stdout + stderr).toContain(cause);
+  expect([code, readdirSync(cwd)]).toEqual([1, []]);
+});
+
+test("--no-check contacts nothing", async () => {
+  const { init, telegram } = await prepare();
+  expect(await init(["--no-check"], { LOCAL_API_KEY: "a-wrong-key" })).toMatchObject({ code: 0 });
+  expect(telegram.calls).toEqual([]);
+});
+
+test.each([".env", "natter.yaml"])("an existing %s stops it", async (name) => {
+  const { cwd, init, read } = await prepare({ [name]: "# mine" });
+  expect(await init()).toMatchObject({ code: 1, stderr: expect.stringContaining(`already has ${name}`) });
+  expect([readdirSync(cwd), read(name)]).toEqual([[name], "# mine"]);
+});
+
+test("with no terminal and no --model, it asks for flags", async () => {
+  expect(await runCli(["init"], { cwd: scratchFolder() })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--model"),
+  });
+});
