@@ -1,6 +1,6 @@
 import { mergeEnv } from "../config/environment.js";
 import { type ConfigFault, formatPath } from "../config/faults.js";
-import { objectOr, valueAt } from "../config/tree.js";
+import { isObject, objectOr, valueAt } from "../config/tree.js";
 import type { Project } from "../init/project.js";
 import type { Site } from "../init/trial.js";
 import { VENDORS } from "../providers/profiles/vendors.js";
@@ -24,9 +24,10 @@ export function convert(source: Source, site: Site): Conversion {
   const notes = new Set<string>();
   const note: Note = (path, reason) => notes.add(`${formatPath(asWritten(path, source.settings))}: ${reason}`);
 
-  const { $schema, gateway, auth, ...written } = source.settings;
+  const { $schema, gateway, auth, plugins, ...written } = source.settings;
   noteEach({ $schema }, [], note, "it describes OpenClaw's file.");
   noteEach({ gateway }, [], note, "Natter's gateway has its own port and token, and starts on loopback.");
+  noteEach({ plugins }, [], note, "OpenClaw's plugins do not run in Natter.");
   noteEach({ auth }, [], note, "only keys and tokens carry over, from the main agent's auth-profiles.json.");
 
   const servers = enabledServers(written.mcp, note);
@@ -34,7 +35,7 @@ export function convert(source: Source, site: Site): Conversion {
   const sandbox = valueAt(written, ["agents", "defaults", "sandbox"]);
   const { agents, workspaces } = convertAgents(written.agents, context, note);
   const channels = convertChannels(
-    written,
+    source.settings,
     site.channelTypes.map(({ id }) => id),
     note,
   );
@@ -53,10 +54,19 @@ export function convert(source: Source, site: Site): Conversion {
   const tokens = site.channelTypes.flatMap(({ id, env }) => (id in channels ? Object.values(env) : []));
   const usual = [...tokens, ...VENDORS.flatMap(({ keyVariables = [] }) => keyVariables)];
   const pruned = prune(draft, { ...site, env: mergeEnv(source.variables, site.env) }, note);
-  const { settings, variables } = extractSecrets(pruned.settings, source.variables, usual);
+  const { settings, variables } = extractSecrets(withoutBlanks(pruned.settings), source.variables, usual);
   const unused = Object.keys(source.variables).filter((name) => !(name in variables));
   for (const name of unused) note(["env", name], "nothing that was carried over reads it.");
   return { settings, variables, workspaces, notes: [...notes].sort(), needed: pruned.needed };
+}
+
+/** An empty section under `channels` or `commands` has a meaning. Elsewhere it is clutter. */
+function withoutBlanks(settings: unknown): Section {
+  const isBlank = (value: unknown): boolean => isObject(value) && Object.values(value).every(isBlank);
+  const sections = Object.entries(objectOr(settings)).filter(([key, section]) =>
+    ["channels", "commands"].includes(key) ? Object.keys(objectOr(section)).length > 0 : !isBlank(section),
+  );
+  return Object.fromEntries(sections);
 }
 
 function asWritten(path: Path, settings: Section): Path {
