@@ -25,6 +25,24 @@ function seconds(text: string): number {
   throw new InvalidArgumentError("It must be a whole number of seconds, below 100000.");
 }
 
+natter
+  .command("init")
+  .description("set a bot up in this folder: by questions, or with --model, from flags and the environment")
+  .option("--model <model>", "a provider/model, such as openai/gpt-5.2")
+  .option("--base-url <url>", "the provider's address, if it is not the usual one")
+  .option("--channel <channel>", "telegram, discord or slack (default: only the terminal)")
+  .option("--api-root <url>", "the channel's address, if it is not the usual one")
+  .option("--owner <id>", "your id on that channel")
+  .option("--no-check", "do not try the credentials")
+  .action(async (flags) => (await import("./init.js")).init(flags));
+
+natter
+  .command("import")
+  .description("move here from another product")
+  .command("openclaw <folder>")
+  .description("convert the configuration in a folder such as ~/.openclaw, and copy its workspaces")
+  .action(async (folder) => (await import("./import.js")).openClaw(folder));
+
 command(natter, "start", "run the configured channels, or with none, chat in the terminal")
   .addOption(new Option("--role <role>", "with Redis, what this process does").choices(["all", "channels", "worker"]))
   .option("--grace <seconds>", "how long running turns get to end on SIGTERM (default: 4)", seconds)
