@@ -1,8 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
+import { localQueue } from "./backend/local-queue.js";
 import { configuredKind, openBackend } from "./backend/open.js";
 import { type Account, toAccount } from "./channel/account.js";
 import type { Channel } from "./channel/channel.js";
+import { channelNameFaults } from "./config/channel-names.js";
 import { type Env, mergeEnv } from "./config/environment.js";
 import { configError } from "./config/faults.js";
 import { secretsOf } from "./config/secrets.js";
@@ -82,23 +84,28 @@ export function createBot(options: BotOptions): Bot {
     env: mergeEnv(options.env ?? process.env),
   });
   if (setup.faults) throw configError(setup.faults);
+  const misnamed = channelNameFaults(setup.value.config, options.channels);
+  if (misnamed.length > 0) throw configError(misnamed);
   return assembleBot(setup.value, options);
+}
+
+interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env"> {
+  /** Shares a server's data but not its duties: it runs the turns and jobs of its own channels, and no heartbeat. */
+  visitor?: boolean;
 }
 
 /** For a configuration that has already been checked. */
 export function assembleBot(
   setup: Setup,
-  {
-    channels,
-    logTo,
-    role = "all",
-    gateway = false,
-    env = process.env,
-  }: Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env">,
+  { channels, logTo, role = "all", gateway = false, visitor = false, env = process.env }: AssemblyOptions,
 ): Bot {
   checkRole(role, setup);
-  if (role !== "worker" && channels.length === 0 && !gateway) {
-    throw configError([{ path: ["channels"], message: "the bot needs at least one." }]);
+  if (channels.length === 0 && !gateway) {
+    const message =
+      role === "worker"
+        ? "a worker needs the same ones as the other processes, to run schedules and fetch attachments. It connects to none."
+        : "the bot needs at least one.";
+    throw configError([{ path: ["channels"], message }]);
   }
   const accounts = toAccounts(channels);
   checkHeartbeats(setup, accounts);
@@ -113,13 +120,14 @@ export function assembleBot(
 
   async function launch(fresh?: boolean) {
     const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
-    const parts = assembleParts(setup, backend, { accounts, log, secrets });
+    const queue = visitor ? localQueue() : backend.queue;
+    const parts = assembleParts(setup, { ...backend, queue }, { accounts, log, secrets });
     try {
       createWorkspaces(setup);
       if (role !== "worker") await adviseOperator(parts, accounts);
       const isCommand = accounts.length > 0 && accounts.every(({ channel }) => channel.local);
       const mcp = await startMcp(parts, role, { isCommand });
-      running = run(parts, accounts, { role, gateway });
+      running = run(parts, accounts, { role, gateway, visitor });
       return { running, store: parts.store, mcp, close };
     } catch (error) {
       await close();

@@ -7,6 +7,7 @@ import type { Parts } from "./parts.js";
 import { keepPricesFresh } from "./prices/refresh.js";
 import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
 import { startScheduling } from "./schedule/scheduler.js";
+import { runOwnJobs } from "./schedule/visitor.js";
 import { pendingSessions } from "./sessions/inbox.js";
 import { Drainer } from "./turn/drain.js";
 
@@ -36,14 +37,20 @@ export interface Running {
   stop(graceMs?: number): Promise<void>;
 }
 
+interface Duties {
+  role: Role;
+  gateway: boolean;
+  visitor: boolean;
+}
+
 /** Sets going what the role calls for. */
-export function run(parts: Parts, accounts: readonly Account[], options: { role: Role; gateway: boolean }): Running {
-  const { role } = options;
+export function run(parts: Parts, accounts: readonly Account[], options: Duties): Running {
+  const { role, visitor } = options;
   const worker = role === "channels" ? undefined : runTurns(parts);
-  const scheduler = worker && startScheduling(parts, parts.accounts);
+  const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts }) : startScheduling(parts));
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
-  const channels =
-    role === "worker" ? undefined : runChannels(parts, accounts, options.gateway ? parts.accounts : accounts);
+  const swept = options.gateway && !visitor ? parts.accounts : accounts;
+  const channels = role === "worker" ? undefined : runChannels(parts, accounts, swept);
   if (!channels) parts.log.info("Ready for turns.");
 
   let gateway: Gateway | undefined;

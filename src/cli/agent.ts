@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { localQueue } from "../backend/local-queue.js";
 import { createWorkspaces } from "../bot.js";
 import { configError } from "../config/faults.js";
 import type { Loaded } from "../config/load.js";
@@ -47,7 +48,9 @@ async function runTurn(loaded: Loaded, run: Run): Promise<TurnReport> {
   if (run.model !== undefined) models.require(run.model, ["--model"]);
   if (models.faults.length > 0) throw configError(models.faults);
 
-  return withParts(loaded, { exclusive: true }, async (parts) => {
+  return withParts(loaded, { exclusive: true }, async (opened) => {
+    // The shared queue holds other people's turns.
+    const parts = { ...opened, queue: localQueue() };
     createWorkspaces(parts);
     const mcp = await startMcp(parts, "worker", { isCommand: true });
     const worker = runTurns(parts);

@@ -2,16 +2,21 @@ import type { Channel } from "../channel/channel.js";
 import { type ConfigFault, didYouMean } from "./faults.js";
 import type { Config } from "./schema.js";
 
+/** The channel of `natter agent`. */
+export const CLI = "cli";
+
+/** A configuration may name these while they are not turned on. */
+const BUILT_IN = ["telegram", "discord", "slack", "terminal", "web", CLI];
+
 /**
  * Checks every place that names a channel or an account. A typo there would match nothing in silence, and send people
- * to the wrong agent. `otherIds` are channels that exist but are not turned on.
+ * to the wrong agent.
  */
 export function channelNameFaults(
   { bindings, commands, messages }: Config,
   channels: readonly Channel[],
-  otherIds: readonly string[] = [],
 ): ConfigFault[] {
-  const ids = [...channels.map(({ id }) => id), ...otherIds];
+  const ids = [...new Set([...channels.map(({ id }) => id), ...BUILT_IN])];
   const among = (names: string[], what: string, name: string, path: PropertyKey[]) =>
     names.includes(name) ? [] : [{ path, message: `there is no ${what} "${name}".${didYouMean(name, names)}` }];
   const keysAmong = (map: unknown, wildcard: string, path: string[]) =>
@@ -31,14 +36,23 @@ export function channelNameFaults(
     ),
     ...keysAmong(commands.allowFrom, "*", ["commands", "allowFrom"]),
     ...keysAmong(messages.responseUsage, "default", ["messages", "responseUsage"]),
-    ...sharedCredentials(channels),
+    ...shared(channels, "token", ({ secrets }) => secrets?.[0]),
+    ...shared(channels, "webhookUrl", ({ webhookUrl }) => webhookUrl && URL.parse(webhookUrl)?.href),
   ];
 }
 
-function sharedCredentials(channels: readonly Channel[]): ConfigFault[] {
-  return channels.flatMap(({ id, accountId = "default", secrets: [token] = [] }, i) => {
-    const twin = channels.slice(0, i).find((other) => token && other.id === id && other.secrets?.[0] === token);
-    const message = `has the same token as the account "${twin?.accountId ?? "default"}", so they would fight over its messages.`;
-    return twin ? [{ path: ["channels", id, "accounts", accountId], message }] : [];
+function shared(
+  channels: readonly Channel[],
+  what: string,
+  read: (channel: Channel) => string | undefined,
+): ConfigFault[] {
+  const nameOf = ({ accountId = "default" }: Channel) => accountId;
+  return channels.flatMap((channel, i) => {
+    const value = read(channel);
+    const rivals = channels.slice(0, i).filter((other) => other.id === channel.id && nameOf(other) !== nameOf(channel));
+    const twin = rivals.find((other) => value && read(other) === value);
+    if (!twin) return [];
+    const message = `has the same ${what} as the account "${nameOf(twin)}", so they would fight over its messages.`;
+    return [{ path: ["channels", channel.id, "accounts", nameOf(channel)], message }];
   });
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { keyOf } from "../backend/backend.js";
+import { CLI } from "../config/channel-names.js";
 import { timeZone as timeZoneName } from "../config/values.js";
 import { NatterError } from "../errors.js";
 import { clipLine } from "../markdown/clip.js";
@@ -63,6 +64,7 @@ export function jobsOf(parts: Needs, origin: Origin): Jobs {
     async add(request) {
       // A job that made its own successor would get round every limit.
       if (origin.scheduled) refuse("A scheduled run cannot add jobs. Only a person's message can.");
+      if (origin.channelId === CLI) refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
       return addJob(parts, request, { creator: origin, isOwner: origin.space === null });
     },
     list: async () => (await visible()).flatMap((schedule) => summarize(schedule) ?? []),

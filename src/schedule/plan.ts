@@ -29,10 +29,6 @@ const DEFAULT_ACK_MAX_CHARS = 300;
 /** Stands in for a person where a beat is aimed at a chat that is not an owner's. */
 export const NOBODY = "heartbeat";
 
-export interface Scheduling extends Parts {
-  accounts: readonly Account[];
-}
-
 export interface Occasion {
   tick: Tick;
   intervalMs: number | undefined;
@@ -43,7 +39,7 @@ export interface Occasion {
 export type Plan =
   { kind: "run"; session: string; entry: MessageEntry; waitsIfBusy: boolean } | { kind: "skip"; reason: SkipReason };
 
-export async function planJob(parts: Scheduling, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
+export async function planJob(parts: Parts, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
   const { person, replyTo, locale, isNamedByOperator } = job;
   // Where the channel itself vouches for an owner, as the terminal does, only their messages show it.
   const vouched = (await knownChats({ ...parts, accounts: [account] })).find((chat) => chat.person === person);
@@ -70,12 +66,7 @@ export async function planJob(parts: Scheduling, job: Job, account: Account, occ
   return { kind: "run", session: key, entry, waitsIfBusy: true };
 }
 
-export async function planBeat(
-  parts: Scheduling,
-  agent: Agent,
-  heartbeat: Heartbeat,
-  occasion: Occasion,
-): Promise<Plan> {
+export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat, occasion: Occasion): Promise<Plan> {
   const { tick, intervalMs, isExtra } = occasion;
   if (!isExtra && !isActive(heartbeat, Date.now(), parts.timeZone)) return { kind: "skip", reason: "inactive_hours" };
 
@@ -125,7 +116,7 @@ export async function planBeat(
   return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };
 }
 
-async function findTarget(parts: Scheduling, heartbeat: Heartbeat): Promise<Recipient | undefined> {
+async function findTarget(parts: Parts, heartbeat: Heartbeat): Promise<Recipient | undefined> {
   if (!aimsAtChannel(heartbeat)) return findOwner(parts, heartbeat);
   const account = accountFor(parts.accounts, heartbeat);
   return account && heartbeat.to ? findChat(parts, account, heartbeat.to) : undefined;

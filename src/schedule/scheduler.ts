@@ -1,12 +1,10 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Worker } from "../backend/backend.js";
-import type { Account } from "../channel/account.js";
 import { logFault } from "../logging/logger.js";
 import type { Parts } from "../parts.js";
-import { MINUTE_MS, pause, SECOND_MS } from "../runtime/time.js";
+import { pause, SECOND_MS } from "../runtime/time.js";
 import { timingOf } from "./heartbeat.js";
-import type { Scheduling } from "./plan.js";
 import {
   allScheduleIds,
   heartbeatId,
@@ -19,17 +17,15 @@ import {
   type Schedule,
   scheduleIs,
 } from "./schedules.js";
-import { isVisitor, tick } from "./tick.js";
+import { tick } from "./tick.js";
 import { nextDueMs } from "./timing.js";
 
 const LOOK_FOR_CHANGES_MS = SECOND_MS;
-const OFFER_AGAIN_MS = MINUTE_MS;
 // Small enough that a reply waits for one batch at most, however many schedules there are.
 const BATCH = 50;
 
-/** Runs heartbeats and jobs. Call it in every process that runs turns, with all the configured accounts. */
-export function startScheduling(bot: Parts, accounts: readonly Account[]): Worker {
-  const parts: Scheduling = { ...bot, accounts };
+/** Runs heartbeats and jobs. Call it in every process that runs turns, but for a visitor. */
+export function startScheduling(parts: Parts): Worker {
   const { queue, log } = parts;
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -38,15 +34,15 @@ export function startScheduling(bot: Parts, accounts: readonly Account[]): Worke
   };
 
   async function ring(id: string): Promise<void> {
-    if ((await tick(parts, id)) === "done") await arm(parts, id);
-    else await queue.alarms.set(id, Date.now() + OFFER_AGAIN_MS);
+    const againAtMs = await tick(parts, id);
+    await (againAtMs === undefined ? arm(parts, id) : queue.alarms.set(id, againAtMs));
   }
 
   // The alarms stay silent until the heartbeats are as configured, so that an old schedule cannot get a last run.
   let worker: Worker | undefined;
   async function catchUp(): Promise<void> {
     if (!worker) {
-      if (!isVisitor(parts)) await storeHeartbeats(parts);
+      await storeHeartbeats(parts);
       await reconcile(parts, signal);
       if (!signal.aborted) worker = queue.alarms.work((id) => ring(id).catch(report("running a schedule")));
     }

@@ -26,6 +26,8 @@ export interface Schedule {
   dueAtMs: number;
   /** When an operator asked for a run besides the regular ones, if it has yet to start. */
   askedAtMs?: number;
+  /** Since when it has been due with no process that has its account. */
+  strandedAtMs?: number;
 }
 
 const ALL = "schedules";

@@ -2,35 +2,35 @@ import { decideAllowance } from "../budgets/allowance.js";
 import { capsOn } from "../budgets/caps.js";
 import { worstCaseOf } from "../budgets/estimate.js";
 import { readMeters } from "../budgets/meters.js";
+import type { Parts } from "../parts.js";
 import { localDate } from "../runtime/time.js";
 import { addToInbox, type Origin, readInbox } from "../sessions/inbox.js";
 import { settingsOf } from "../turn/turn.js";
-import { type Occasion, type Plan, planBeat, planJob, type Scheduling } from "./plan.js";
+import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
 import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
+import { putOff } from "./stranded.js";
 import { nextDueMs } from "./timing.js";
-
-/** A chat in the terminal shares a server's data but not its duties. */
-export const isVisitor = ({ accounts, shared }: Scheduling) => shared && accounts.every(({ channel }) => channel.local);
 
 /**
  * If the schedule is due, puts its run in a session's inbox or records why not, and moves it on, all in one commit.
  * That commit is guarded by the schedule as it was read, so however many processes are told, one of them does it.
+ * Resolves with a time to offer it again if it is not for this process.
  */
-export async function tick(parts: Scheduling, id: string): Promise<"done" | "not_ours"> {
+export async function tick(parts: Parts, id: string): Promise<number | undefined> {
   const { store, queue } = parts;
   const schedule = await loadSchedule(store, id);
   const nowMs = Date.now();
-  if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return "done";
+  if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return undefined;
 
-  const { askedAtMs, ...regular } = schedule;
+  const { askedAtMs, strandedAtMs: _, ...regular } = schedule;
   const isExtra = askedAtMs !== undefined;
   const nextMs = isExtra ? schedule.dueAtMs : nextDueMs(schedule.timing, nowMs, schedule.dueAtMs);
   const thisTick: Tick = { id, cause: schedule.task.kind, dueAtMs: askedAtMs ?? schedule.dueAtMs };
 
   const occasion = { tick: thisTick, isExtra, intervalMs: intervalOf(schedule, nowMs) };
   const wanted = await planRun(parts, schedule, occasion);
-  if (!wanted) return "not_ours";
+  if (!wanted) return putOff(parts, schedule, nowMs);
   const plan = await holdBack(parts, wanted, occasion);
 
   const changes = [
@@ -42,7 +42,7 @@ export async function tick(parts: Scheduling, id: string): Promise<"done" | "not
   ];
   const isOurs = await store.commit({ guards: [scheduleIs(id, schedule)], changes });
   if (isOurs && plan.kind === "run") await queue.wake(plan.session);
-  return "done";
+  return undefined;
 }
 
 function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {
@@ -53,16 +53,16 @@ function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {
 }
 
 /** `undefined` if it takes a process with other channels or agents than this one has. */
-function planRun(parts: Scheduling, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
+function planRun(parts: Parts, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
   if (task.kind === "job") {
     const account = parts.accounts.find(({ key }) => key === task.replyTo.account);
     return account && planJob(parts, task, account, occasion);
   }
   const agent = parts.agents.byId.get(task.agentId);
-  return agent?.heartbeat && !isVisitor(parts) ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
+  return agent?.heartbeat ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
 }
 
-async function holdBack(parts: Scheduling, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
+async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
   if (plan.kind === "skip" || isExtra) return plan;
   const { store } = parts;
   const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
@@ -78,7 +78,7 @@ async function holdBack(parts: Scheduling, plan: Plan, { tick: { id, cause }, is
 }
 
 /** Whether even a call with no prompt would be refused. The turn decides the closer cases. */
-async function isSpent(parts: Scheduling, origin: Origin): Promise<boolean> {
+async function isSpent(parts: Parts, origin: Origin): Promise<boolean> {
   const readings = await readMeters(parts.store, capsOn(parts.config, origin), localDate(Date.now(), parts.timeZone));
   const { model } = settingsOf(parts, origin).scope;
   const worstCase = worstCaseOf({ model, params: model.params, fast: undefined }, 0);

@@ -2,11 +2,9 @@ import { mkdirSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { NatterError } from "../../errors.js";
 import type { Logger } from "../../logging/logger.js";
-import { KeyedRunner } from "../../runtime/keyed-runner.js";
-import type { Queue } from "../backend.js";
 import type { OpenedBackend } from "../contents.js";
 import { localBroadcast } from "../local-broadcast.js";
-import { timerAlarms } from "./alarms.js";
+import { localQueue } from "../local-queue.js";
 import { sqliteContents } from "./contents.js";
 import { describeStorageFault, isBusy } from "./faults.js";
 import { databaseFile, lockFile } from "./files.js";
@@ -33,7 +31,7 @@ export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOption
     return {
       store,
       contents: sqliteContents(db, stateDir),
-      queue: inProcessQueue(),
+      queue: localQueue(),
       broadcast: localBroadcast(),
       shared: false,
       async close() {
@@ -61,23 +59,4 @@ function takeLock(stateDir: string): DatabaseSyncInstance {
       { code: "state_locked", cause },
     );
   }
-}
-
-function inProcessQueue(): Queue {
-  const wokenEarly = new Set<string>();
-  let runner: KeyedRunner | undefined;
-
-  return {
-    alarms: timerAlarms(),
-    async wake(session) {
-      if (runner) runner.wake(session);
-      else wokenEarly.add(session);
-    },
-    work(drain, concurrency) {
-      runner = new KeyedRunner(drain, concurrency);
-      for (const session of wokenEarly) runner.wake(session);
-      wokenEarly.clear();
-      return runner;
-    },
-  };
 }

@@ -1,12 +1,12 @@
-import { KeyedRunner } from "../../runtime/keyed-runner.js";
-import { MINUTE_MS } from "../../runtime/time.js";
-import { type Alarms, RING_AGAIN_MS, RINGS_AT_ONCE } from "../backend.js";
+import { KeyedRunner } from "../runtime/keyed-runner.js";
+import { MINUTE_MS } from "../runtime/time.js";
+import { type Alarms, RING_AGAIN_MS, RINGS_AT_ONCE } from "./backend.js";
 
 // A timer stands still while the machine sleeps and knows nothing of a corrected clock, so none is trusted for long.
 const MAX_WAIT_MS = MINUTE_MS;
 
 /** One timer serves them all. They last as long as the process, and are set again from the store at each start. */
-export function timerAlarms(): Alarms {
+export function localAlarms(): Alarms {
   const alarms = new Map<string, number>();
   let runner: KeyedRunner | undefined;
   let timer: NodeJS.Timeout | undefined;
