@@ -42,11 +42,11 @@ export function readMessage(
 ): InboundMessage {
   const { referenced_message: repliedTo, mentions, mention_roles: roles, content } = message;
   const text = wordsOf(message, self);
-  const attachments = attachmentsOf(message);
-  const quoted = repliedTo && wordsOf(repliedTo, self);
-  // Asking about someone's picture is done by replying to it.
-  const quotedFiles =
-    repliedTo && attachments.length === 0 && !/^(@\S+\s+)?\//.test(text) ? attachmentsOf(repliedTo) : [];
+  const quote = repliedTo && {
+    text: wordsOf(repliedTo, self),
+    senderName: senderOf(repliedTo.author).name,
+    attachments: attachmentsOf(repliedTo),
+  };
   // A forum post's first message has the id of the post, whose title is often the question.
   const opening = title && message.id === conversation.threadId ? { text: title } : undefined;
 
@@ -60,8 +60,8 @@ export function readMessage(
       repliedTo?.author.id === self.id || mentions.some(({ id }) => id === self.id) || roles.some(self.ownsRole),
     // Words that the sender did not type are someone else's.
     forwarded: content === "" && text !== "",
-    quote: quoted ? { text: quoted, senderName: senderOf(repliedTo.author).name } : opening,
-    attachments: [...attachments, ...quotedFiles],
+    quote: quote ?? opening,
+    attachments: attachmentsOf(message),
   };
 }
 

@@ -32,6 +32,7 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
       receiving.abort();
       return closed;
     },
+    check: async (signal) => (await parts()).check(signal),
 
     async send(message) {
       const { interactions, sender } = await parts();

@@ -1,3 +1,4 @@
+import { type APIUser, Routes } from "discord.js";
 import type { Attachment } from "natter";
 import { Api, type ApiOptions } from "./api.js";
 import { download } from "./attachments.js";
@@ -14,6 +15,7 @@ export function assemble({ linkPreview = false, ...options }: ApiOptions & { lin
     interactions,
     sender: new Sender(api, linkPreview),
     receiver: new Receiver({ api, interactions, gateway: new Gateway(options) }),
+    check: async (signal: AbortSignal) => `@${(await api.call<APIUser>("GET", Routes.user(), { signal })).username}`,
     download: (attachment: Attachment, signal: AbortSignal) => download(api, attachment, signal),
   };
 }

@@ -17,6 +17,8 @@ const INERT = { parse: "none", link_names: false } as const;
 export class Client {
   /** By the id of a command or a press: where it can be answered even in a chat that the bot is not in. */
   readonly responseUrls = new Recent<string>();
+  /** By user, their direct chat with the bot. */
+  readonly directChats = new Recent<string>();
   readonly #api: webApi.WebClient;
   readonly #linkPreview: boolean;
 
@@ -30,7 +32,7 @@ export class Client {
     // A thread is Slack's only kind of reply. This one shows in the chat too, where the rest of the answer goes.
     const isReply = conversation.threadId === undefined && TIMESTAMP.test(replyToId);
     try {
-      const { ts } = await this.#api.chat.postMessage({
+      const { channel, ts } = await this.#api.chat.postMessage({
         channel: conversation.id,
         ...(isReply ? { thread_ts: replyToId, reply_broadcast: true } : { thread_ts: conversation.threadId }),
         ...contentOf(message),
@@ -39,7 +41,8 @@ export class Client {
         unfurl_links: this.#linkPreview,
         unfurl_media: this.#linkPreview,
       });
-      return { messageId: ts };
+      // What was sent to a user's id can be changed only under the id of the chat that it went to.
+      return { messageId: `${channel} ${ts}` };
     } catch (error) {
       const failure = sendingError(error);
       if (isReply && failure.code === "refused") return this.send({ ...message, replyToId: undefined });
@@ -50,18 +53,23 @@ export class Client {
     }
   }
 
-  edit(ts: string, message: OutboundMessage): Promise<unknown> {
-    return explained(this.#api.chat.update({ channel: message.conversation.id, ts, ...contentOf(message), ...INERT }));
+  edit(messageId: string, message: OutboundMessage): Promise<unknown> {
+    return explained(this.#api.chat.update({ ...locate(messageId), ...contentOf(message), ...INERT }));
   }
 
-  delete(ts: string, { id: channel }: Conversation): Promise<unknown> {
-    return explained(this.#api.chat.delete({ channel, ts }));
+  delete(messageId: string): Promise<unknown> {
+    return explained(this.#api.chat.delete(locate(messageId)));
   }
 
   /** Shows a text to one person only. */
   whisper(user: string, { id: channel, threadId }: Conversation, text: string): Promise<unknown> {
     return explained(this.#api.chat.postEphemeral({ channel, user, thread_ts: threadId, text: escapeText(text) }));
   }
+}
+
+function locate(messageId: string): { channel: string; ts: string } {
+  const [channel = "", ts = ""] = messageId.split(" ");
+  return { channel, ts };
 }
 
 function contentOf({ text, plain, buttons = [] }: OutboundMessage): Rendered | { text: string } {

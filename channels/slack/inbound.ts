@@ -15,7 +15,7 @@ export interface Identity {
   teamId: string | undefined;
 }
 
-type Quoted = NonNullable<InboundMessage["quote"]> & { files: SlackFile[] };
+type Quoted = NonNullable<InboundMessage["quote"]>;
 
 export function conversationOf(channel: string, { ts, thread_ts }: SlackMessage, me: Identity): Conversation {
   // A message that has replies names itself as its thread.
@@ -55,10 +55,7 @@ export class MessageReader {
       introduces ? this.#parentOf(conversation, me) : undefined,
     ]);
     const forwarded = text === "" && shared !== undefined;
-    const quoted = (forwarded ? undefined : shared) ?? parent;
-    // Asking about someone's file is done by sharing it, or in the thread under it.
-    const quotedFiles = STARTS_AS_COMMAND.test(message.text ?? "") ? [] : (shared ?? parent)?.files;
-    const attachments = (message.files ?? quotedFiles ?? []).flatMap(attachmentOf);
+    const attachments = message.files?.flatMap(attachmentOf) ?? (forwarded ? shared.attachments : undefined) ?? [];
     if (text === "" && !forwarded && attachments.length === 0) return undefined;
 
     return {
@@ -71,7 +68,7 @@ export class MessageReader {
       botName: me.name,
       addressed,
       forwarded,
-      quote: quoted?.text ? { text: quoted.text, senderName: quoted.senderName } : undefined,
+      quote: (forwarded ? undefined : shared) ?? parent,
       attachments,
     };
   }
@@ -92,13 +89,14 @@ export class MessageReader {
     // An app's alert often has all its words in a card.
     const written = [parent.text, ...attachments.map((card) => card.text ?? card.fallback)].filter(Boolean).join("\n");
     const [text, names] = await Promise.all([this.#readable(written, me), this.#names.of(user ? [user] : [])]);
-    return { text, senderName: names.get(user), files };
+    return { text, senderName: names.get(user), attachments: files.flatMap(attachmentOf) };
   }
 
   async #sharedIn({ attachments = [] }: SlackMessage, me: Identity): Promise<Quoted | undefined> {
     const shared = attachments.find(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
     if (!shared) return undefined;
-    return { text: await this.#readable(shared.text, me), senderName: shared.author_name, files: shared.files ?? [] };
+    const { text, author_name: senderName, files = [] } = shared;
+    return { text: await this.#readable(text, me), senderName, attachments: files.flatMap(attachmentOf) };
   }
 
   async #readable(text: string | undefined, me: Identity): Promise<string> {

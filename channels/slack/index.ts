@@ -43,7 +43,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     showTyping: async (conversation) => (await workspace()).typing.show(conversation),
     drafts: {
       edit: async (messageId, message) => (await workspace()).client.edit(messageId, message),
-      delete: async (messageId, conversation) => (await workspace()).client.delete(messageId, conversation),
+      delete: async (messageId) => (await workspace()).client.delete(messageId),
     },
   });
 }

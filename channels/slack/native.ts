@@ -4,12 +4,19 @@ import type { Press, SlashCommand } from "./payloads.js";
 import { asTyped } from "./text.js";
 
 /** `/natter think high` stands for `/think high`, and anything that is not on the menu for `/help`. */
-export function fromCommand(command: SlashCommand, menu: readonly MenuItem[], me: Identity): InboundMessage {
+export function fromCommand(
+  command: SlashCommand,
+  menu: readonly MenuItem[],
+  me: Identity,
+  directChat = command.user_id,
+): InboundMessage {
   const words = asTyped(command.text).trim().replace(/^[/!]/, "");
   const name = /^\w+(?![^\s:])/.exec(words)?.[0].toLowerCase();
+  // A direct chat may be one between two people, where the bot cannot post. A user's id leads to their chat with it.
+  const conversation = conversationOf(command.channel_id, {}, me);
   return {
     id: command.trigger_id,
-    conversation: conversationOf(command.channel_id, {}, me),
+    conversation: conversation.kind === "direct" ? { ...conversation, id: directChat } : conversation,
     sender: { id: command.user_id, name: command.user_name },
     text: menu.some((item) => item.name === name) ? `/${words}` : "/help",
     native: true,

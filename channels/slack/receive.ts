@@ -42,7 +42,7 @@ export function handlerFor({ receive, menu, log }: ChannelContext, { me, client,
   }
 
   async function takeCommand(command: SlashCommand): Promise<object | undefined> {
-    const refusal = await takeNative(fromCommand(command, menu, me), command);
+    const refusal = await takeNative(fromCommand(command, menu, me, client.directChats.get(command.user_id)), command);
     return refusal ? { response_type: "ephemeral", text: escapeText(refusal) } : undefined;
   }
 

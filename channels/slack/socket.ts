@@ -7,6 +7,9 @@ import { clientOptions, silent } from "./sdk.js";
 const HELLO_TIMEOUT_MS = 30_000;
 // Two drops closer together than this are a fault, which is worth a log line and a pause.
 const STEADY_MS = 10_000;
+// A gap this short comes every few hours, and is not worth a request for every thread that the bot was ever in.
+const BRIEF_GAP_MS = 30_000;
+const THREADS_AFTER_BRIEF_GAP = 5;
 
 interface Envelope {
   body: Payload;
@@ -52,7 +55,9 @@ export async function openSocket(
       return;
     }
     droppedAtMs = Date.now();
-    client.once("connected", () => context.catchUp());
+    client.once("connected", () =>
+      context.catchUp(Date.now() - droppedAtMs < BRIEF_GAP_MS ? { maxThreads: THREADS_AFTER_BRIEF_GAP } : {}),
+    );
     connect().catch(context.fail);
   };
 

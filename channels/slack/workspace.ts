@@ -86,6 +86,7 @@ export class Workspace {
   async #read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
     const inbound = await this.#reader.read(channel, message, me);
     if (inbound) this.typing.note(inbound);
+    if (inbound?.conversation.kind === "direct") this.client.directChats.set(inbound.sender.id, channel);
     return inbound;
   }
 }

@@ -3,12 +3,8 @@ import type { Conversation, InboundMessage, Sender } from "natter";
 import { attachmentsOf, describeShared } from "./attachments.js";
 import { restoreMarkdown } from "./entities.js";
 
-const MAX_REMEMBERED_ALBUMS = 100;
-
 export class UpdateReader {
   readonly #me: User;
-  /** Only the photo with the caption holds the mention, and the rest of its album is meant for the bot too. */
-  #addressedAlbums: string[] = [];
 
   constructor(me: User) {
     this.#me = me;
@@ -19,15 +15,11 @@ export class UpdateReader {
     const inbound = press ? fromPress(press) : message && fromMessage(message, this.#me);
     if (!inbound) return undefined;
 
-    const { bundleId } = inbound;
-    if (bundleId && inbound.addressed)
-      this.#addressedAlbums = [bundleId, ...this.#addressedAlbums].slice(0, MAX_REMEMBERED_ALBUMS);
     return {
       ...inbound,
       // The bot's id keeps a new token's updates from passing for repeats of the old one's.
       deliveryId: `${this.#me.id}:${update_id}`,
       botName: this.#me.username,
-      addressed: inbound.addressed || (bundleId !== undefined && this.#addressedAlbums.includes(bundleId)),
     };
   }
 }
@@ -41,9 +33,7 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
 
   // In a forum, a message that answers nobody still "replies" to the one that opened its topic.
   const repliedTo = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
-  const quoted = message.quote?.text ?? repliedTo?.text ?? repliedTo?.caption;
-  // Asking about someone's photo is done by replying to it.
-  const quotedFiles = repliedTo && attachments.length === 0 && !text.startsWith("/") ? attachmentsOf(repliedTo) : [];
+  const quoted = message.quote?.text ?? repliedTo?.text ?? repliedTo?.caption ?? "";
 
   return {
     id: String(message.message_id),
@@ -53,8 +43,10 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
     addressed: repliedTo?.from?.id === me.id || entities.some((entity) => mentions(entity, typed ?? "", me)),
     forwarded: message.forward_origin !== undefined,
     verbatim: typed === undefined,
-    quote: quoted ? { text: quoted, senderName: repliedTo?.from && nameOf(repliedTo.from) } : undefined,
-    attachments: [...attachments, ...quotedFiles],
+    quote: repliedTo
+      ? { text: quoted, senderName: repliedTo.from && nameOf(repliedTo.from), attachments: attachmentsOf(repliedTo) }
+      : message.quote && { text: quoted },
+    attachments,
     bundleId: message.media_group_id,
   };
 }

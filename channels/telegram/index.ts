@@ -14,6 +14,8 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
   const client = lazily(
     async () => new (await import("./client.js")).Client({ botToken, apiRoot, linkPreview: settings.linkPreview }),
   );
+  const { groupPolicy = "allowlist", groups = {} } = settings;
+  const servesGroups = groupPolicy === "allowlist" ? Object.keys(groups).length > 0 : groupPolicy === "open";
   let receiving = new AbortController();
 
   return defineChannel({
@@ -21,6 +23,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     accountId,
     settings,
     format,
+    webhookUrl,
     secrets: webhookSecret ? [botToken, webhookSecret] : [botToken],
     // With their bursts, these stay within 20 a minute in a group and 30 a second in all.
     rates: {
@@ -33,7 +36,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
       receiving = new AbortController();
       const { signal } = receiving;
       const [{ startReceiving }, { api }] = await Promise.all([import("./receive.js"), client()]);
-      await startReceiving(api, context, { webhookUrl, webhookSecret, signal });
+      await startReceiving(api, context, { webhookUrl, webhookSecret, servesGroups, signal });
     },
     stop: () => receiving.abort(),
     check: async (signal) => (await client()).check(signal),
@@ -57,5 +60,6 @@ export const telegramType: ChannelType<TelegramOptions> = {
   id: "telegram",
   schema,
   env: { botToken: "TELEGRAM_BOT_TOKEN" },
+  notInherited: ["webhookUrl", "webhookSecret"],
   create: telegram,
 };

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { Api } from "grammy";
 import type { LanguageCode, Update } from "grammy/types";
 import type { ChannelContext, MenuItem } from "natter";
+import { Albums } from "./albums.js";
 import { forGrammy } from "./client.js";
 import { receivingError } from "./errors.js";
 import { UpdateReader } from "./inbound.js";
@@ -10,10 +11,14 @@ const POLL_SECONDS = 30;
 const ALLOWED_UPDATES = ["message", "callback_query"] as const;
 const MAX_COMMANDS = 100;
 const MAX_DESCRIPTION_LENGTH = 256;
+const PRIVACY_MODE =
+  "Privacy mode is on, so Telegram does not pass on mentions in a group where the bot is not an admin. " +
+  "Send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.";
 
 export interface ReceiveOptions {
   webhookUrl: string | undefined;
   webhookSecret: string | undefined;
+  servesGroups: boolean;
   signal: AbortSignal;
 }
 
@@ -23,7 +28,7 @@ type Handle = (update: Update) => Promise<void>;
 export async function startReceiving(
   api: Api,
   context: ChannelContext,
-  { webhookUrl, webhookSecret, signal }: ReceiveOptions,
+  { webhookUrl, webhookSecret, servesGroups, signal }: ReceiveOptions,
 ): Promise<void> {
   try {
     // Telegram serves no polls while a webhook is set.
@@ -31,6 +36,7 @@ export async function startReceiving(
       api.getMe(forGrammy(signal)),
       webhookUrl ?? api.deleteWebhook({}, forGrammy(signal)),
     ]);
+    if (servesGroups && me.can_read_all_group_messages === false) context.log.warn(PRIVACY_MODE);
     const handle = handlerFor(api, new UpdateReader(me), context);
 
     if (webhookUrl) {
@@ -51,9 +57,11 @@ export async function startReceiving(
 }
 
 function handlerFor(api: Api, reader: UpdateReader, { receive }: ChannelContext): Handle {
+  const albums = new Albums();
   return async (update) => {
     const message = reader.read(update);
-    const receipt = message && (await receive(message));
+    const due = message ? albums.release(message) : [];
+    const receipt = (await Promise.all(due.map((each) => receive(each)))).at(-1);
     // The button spins until this is answered. It fails if the press is old, which does not matter.
     if (update.callback_query)
       api.answerCallbackQuery(update.callback_query.id, { text: receipt?.refusal }).catch(() => {});

@@ -14,9 +14,13 @@ const RETRY = { firstMs: SECOND_MS, maxMs: 5 * MINUTE_MS };
 const ORDER_WAIT_MS = 1500;
 
 interface Gap extends Cursor {
+  /** Filled only once something is said there. */
+  isDeferred: boolean;
   filling?: Promise<void>;
   /** What the latest new message in this conversation waited for. */
   waited?: Promise<void>;
+  /** By session, the id of the latest new message that was accepted while this gap was open. */
+  overtakers: Map<string, string>;
 }
 
 /** Answers what was said while the bot was away, on a platform that does not redeliver it. */
@@ -42,12 +46,16 @@ export class Backfill {
   }
 
   /** Notes where each conversation stands. Call it before new messages can arrive, as they move the cursors. */
-  markGaps(): Promise<void> {
+  markGaps(maxThreads = Number.POSITIVE_INFINITY): Promise<void> {
     if (!this.#account.channel.fetchMissed) return this.#opening;
     this.#opening = readCursors(this.#store, this.#account.key).then((cursors) => {
+      const quiet = new Set(cursors.filter(({ conversation }) => conversation.threadId).slice(maxThreads));
+      const overtakers = new Map<string, string>();
       for (const cursor of cursors) {
         const place = placeOf(cursor.conversation);
-        if (!this.#gaps.has(place)) this.#gaps.set(place, cursor);
+        const gap = this.#gaps.get(place) ?? { ...cursor, overtakers, isDeferred: true };
+        gap.isDeferred &&= quiet.has(cursor);
+        this.#gaps.set(place, gap);
       }
     });
     return this.#opening;
@@ -55,12 +63,18 @@ export class Backfill {
 
   /** One conversation at a time, to stay within the platform's limits. One that keeps failing holds up no other. */
   async fillGaps(): Promise<void> {
-    for (const gap of [...this.#gaps.values()]) await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
+    for (const gap of [...this.#gaps.values()].filter(({ isDeferred }) => !isDeferred))
+      await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
   }
 
   /** While a gap is open the cursor stays behind it, so that a crash cannot skip what is in it. */
   async receive(message: InboundMessage): Promise<Receipt> {
-    if (!this.#account.channel.fetchMissed || message.native) return this.#intake(message);
+    if (!this.#account.channel.fetchMissed) return this.#intake(message);
+    // In every gap, as a chat's history can hold the messages of its threads too.
+    const onAccepted = (session: string) => {
+      for (const { overtakers } of this.#gaps.values()) overtakers.set(session, message.id);
+    };
+    if (message.native) return this.#intake(message, { onAccepted });
     await this.#opening;
 
     const place = placeOf(message.conversation);
@@ -69,7 +83,7 @@ export class Backfill {
       gap.waited ??= waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
       await gap.waited;
     }
-    return this.#intake(message, { movesCursor: !this.#gaps.has(place) });
+    return this.#intake(message, { movesCursor: !this.#gaps.has(place), onAccepted });
   }
 
   #fill(gap: Gap): Promise<void> {
@@ -77,14 +91,16 @@ export class Backfill {
     return gap.filling;
   }
 
-  async #keepFetching({ conversation, afterId }: Gap): Promise<void> {
+  async #keepFetching({ conversation, afterId, overtakers }: Gap): Promise<void> {
     const signal = this.#signal;
     const sinceMs = Date.now() - REACH_MS;
 
     for (let failures = 1; !signal.aborted; failures += 1) {
       try {
         const missed = (await this.#account.channel.fetchMissed?.({ conversation, afterId, sinceMs, signal })) ?? [];
-        await Promise.all(missed.map((message) => this.#intake(message, { movesCursor: true })));
+        const lateAt = (position: number) => (session: string) =>
+          overtakers.has(session) && !missed.slice(0, position).some(({ id }) => id === overtakers.get(session));
+        await Promise.all(missed.map((message, i) => this.#intake(message, { movesCursor: true, isLate: lateAt(i) })));
         return;
       } catch (error) {
         const known = error instanceof NatterError ? error : undefined;

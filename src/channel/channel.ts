@@ -23,8 +23,11 @@ export interface ChannelContext {
   receive(message: InboundMessage): Promise<Receipt>;
   /** Reports a lost connection. Natter calls `stop`, then `start` again unless the error is final. */
   fail(error: unknown): void;
-  /** Has `fetchMissed` run again, as it does after each `start`. For an SDK that reconnected by itself, with a gap. */
-  catchUp(): void;
+  /**
+   * Has `fetchMissed` run again, as it does after each `start`. For an SDK that reconnected by itself, with a gap.
+   * With `maxThreads`, only that many of the latest threads are read now, and each other one when it is next written in.
+   */
+  catchUp(options?: { maxThreads?: number }): void;
   /** Answers the platform's HTTP requests until the channel stops. Resolves with the local URL that they must reach. */
   serveWebhook(handle: (request: Request) => Promise<Response>): Promise<string>;
   menu: readonly MenuItem[];
@@ -33,7 +36,7 @@ export interface ChannelContext {
 
 export interface MissedQuery {
   conversation: Conversation;
-  /** The id of the last message that was accepted there. */
+  /** The id of the last message that was accepted or ignored there. */
   afterId: string;
   /** Anything older than this is left unanswered. */
   sinceMs: number;
@@ -65,6 +68,8 @@ export interface Channel {
   local?: boolean;
   /** Values to keep out of logs and chats. The first is the one that identifies the account. */
   secrets?: readonly string[];
+  /** The public address that it tells the platform to call. Two accounts with the same one are refused. */
+  webhookUrl?: string;
   format: Format;
   /** The platform's published limits: on sending to one chat, on sending at all, and on updating drafts at all. */
   rates?: { direct?: Rate; group?: Rate; overall?: Rate; drafts?: Rate };

@@ -27,6 +27,18 @@ export function moveCursor(account: string, { id, conversation }: InboundMessage
   ];
 }
 
+/** Moves a cursor past a message that was ignored, so that it is not judged again under other rules. It makes none. */
+export async function passOver(store: Store, account: string, { id, conversation }: InboundMessage): Promise<void> {
+  const record = recordOf(account, placeOf(conversation));
+  const { cursor: old } = await store.get(record);
+  if (old === undefined) return;
+  const cursor: Cursor = { conversation, afterId: id };
+  await store.commit({
+    guards: [{ record, field: "cursor", equals: old }],
+    changes: [{ op: "set", record, fields: { cursor: JSON.stringify(cursor) } }],
+  });
+}
+
 /** Of the most recently active conversations, latest first. */
 export async function readCursors(store: Store, account: string): Promise<Cursor[]> {
   const places = await store.members(indexOf(account), { limit: MAX_KNOWN });

@@ -48,8 +48,8 @@ export interface InboundMessage {
   verbatim?: boolean;
   /** Nobody is there to answer a question, so a tool call that needs approval is refused at once. */
   unattended?: boolean;
-  /** The message that this one replies to. */
-  quote?: { text: string; senderName?: string };
+  /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
+  quote?: { text: string; senderName?: string; attachments?: Attachment[] };
   attachments?: Attachment[];
   /** Messages that share this, as the photos of an album do, are answered as one. */
   bundleId?: string;

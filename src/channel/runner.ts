@@ -1,3 +1,4 @@
+import { parseCommand } from "../commands/parse.js";
 import { buildMenu } from "../directives/menu.js";
 import { messageOf, NatterError } from "../errors.js";
 import type { Intake } from "../intake/intake.js";
@@ -138,7 +139,7 @@ export class ChannelRunner {
       log: this.#log,
       menu: buildMenu(this.#parts, channelId),
       receive: (message) => backfill.receive(message),
-      catchUp: () => void backfill.markGaps().then(() => backfill.fillGaps(), fail),
+      catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),
       serveWebhook: (handle) => port.addWebhook(webhookPath, handle),
     };
     let stable: NodeJS.Timeout | undefined;
@@ -172,6 +173,7 @@ export class ChannelRunner {
   /** The sender outlives reconnections: trouble with receiving need not hold up replies. */
   async #startSending(signal: AbortSignal): Promise<void> {
     if (this.#sender) return;
+    const { registry } = this.#parts;
     this.#sender = await untilAborted(
       signal,
       Sender.open(
@@ -180,6 +182,8 @@ export class ChannelRunner {
           store: this.#parts.store,
           log: this.#log,
           meter: this.#parts.meter,
+          isCommandName: (name) =>
+            Boolean(registry.findDirective(name) ?? parseCommand(`/${name}`, registry.commands, {})),
           maySend: () => this.#lease?.isHeld() ?? true,
         },
         signal,

@@ -53,6 +53,8 @@ export interface ChannelType<Options extends object = object> {
   schema: z.ZodObject & z.ZodType<Options>;
   /** For each key, the environment variable that supplies it to the default account. */
   env: Record<string, string>;
+  /** Keys besides those in `env` that a named account does not get from the section above it. */
+  notInherited?: readonly string[];
   create(options: Options & { accountId: string }): Channel;
 }
 

@@ -6,6 +6,7 @@ import { runtimeOf } from "../providers/runtimes/routing.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";
 import { localDate } from "../runtime/time.js";
+import { awaitedApproval } from "../sessions/approval.js";
 import { formatFill, formatPercent, formatTokens } from "../usage/format.js";
 import { promptTokens } from "../usage/usage.js";
 import type { Command, Request } from "./command.js";
@@ -33,6 +34,7 @@ export async function statusCard(viewer: Viewer): Promise<string> {
   const { parts, session, settings, texts } = viewer;
   const { compactions, lastReply } = session.progress;
   const [{ running, waiting }, budgets] = await Promise.all([queuedWork(viewer), describeBudgets(viewer)]);
+  const activity = running ? (awaitedApproval(session, Date.now()) ? "parked" : "answering") : "idle";
 
   return [
     texts.status.model(settings.scope.model.ref, runtimeOf(parts.config, settings.scope.model.ref)),
@@ -41,7 +43,7 @@ export async function statusCard(viewer: Viewer): Promise<string> {
     ...budgets,
     texts.status.levels(settings.shown(think), settings.shown(verbose), settings.shown(reasoning)) +
       FAST_BADGES[settings.get(fast)],
-    texts.status.queue(settings.get(queue), running, waiting),
+    texts.status.queue(settings.get(queue), activity, waiting),
     ...(settings.get(trace) === "on" ? traceLines(lastReply?.trace ?? []) : []),
   ].join("\n");
 }

@@ -51,8 +51,8 @@ function accountsOf(type: ChannelType, written: unknown, env: Env) {
   const named = new Map(Object.entries(isObject(accounts) ? accounts : {}));
   const own = { ...fromEnv, ...base };
 
-  // Two accounts on one token would fight over its messages, so credentials are not inherited.
-  const isCredential = (key: string) => key in type.env;
+  // Two accounts on one token or one webhook would take each other's messages, so those are not inherited.
+  const isCredential = (key: string) => key in type.env || type.notInherited?.includes(key);
   const shared = Object.fromEntries(Object.entries(base).filter(([key]) => !isCredential(key)));
   const hasDefault = Object.keys(own).some(isCredential) || (isObject(written) && named.size === 0);
   if (hasDefault && !named.has(DEFAULT_ACCOUNT)) named.set(DEFAULT_ACCOUNT, undefined);

@@ -19,28 +19,33 @@ import {
   seedOverrides,
   touchSession,
 } from "../sessions/session.js";
+import { joinThread } from "./threads.js";
 
 // Longer than any platform goes on redelivering.
 const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
 
-/** Stores a message's whole outcome in one commit, unless that message was stored before, and sets the rest going. */
+interface Arrival {
+  account: Account;
+  request: Request;
+  locale: string;
+  cursors: readonly InboundMessage[];
+  /** Whether newer messages are already in its session. */
+  late: boolean;
+}
+
+/** Stores a message's whole outcome in one commit and sets the rest going. Resolves with `false` for a duplicate. */
 export async function accept(
   { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
-  {
-    account,
-    request,
-    locale,
-    cursors,
-  }: { account: Account; request: Request; locale: string; cursors: readonly InboundMessage[] },
+  { account, request, locale, cursors, late }: Arrival,
   { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict }: Outcome,
-): Promise<void> {
+): Promise<boolean> {
   const { message, session } = request;
   const { conversation } = message;
   const settings = request.settings.with(inlineEdits);
   const acceptedAtMs = Date.now();
 
   // Whoever may not /stop may not interrupt, and the parts of a bundle must not interrupt each other.
-  const mayInterrupt = (request.rights.isAuthorized || conversation.kind === "direct") && !message.bundleId;
+  const mayInterrupt = (request.rights.isAuthorized || conversation.kind === "direct") && !message.bundleId && !late;
   const interrupts =
     mayInterrupt && settings.get(queueMode) === "interrupt" && work.some(({ kind }) => kind === "message");
   const counter = stop ? "stops" : interrupts ? "interrupts" : undefined;
@@ -73,6 +78,7 @@ export async function accept(
     ...touchSession(session.key, acceptedAtMs),
     ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
     ...seedOverrides(session),
+    ...joinThread(request, work),
     ...noteOwnerChat(request, origin),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
@@ -94,4 +100,5 @@ export async function accept(
   // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
   if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
   if (work.length > 0 || stop || verdict) await queue.wake(session.key);
+  return isNew;
 }

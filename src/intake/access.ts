@@ -25,7 +25,7 @@ export interface AccessFacts {
   commands: Config["commands"];
   message: InboundMessage;
   pairing: Pairing;
-  /** Whether the bot has taken a message in this session before. */
+  /** Whether the bot has been asked for an answer in this thread before. */
   hasJoined: boolean;
 }
 

@@ -1,4 +1,5 @@
 import { type Account, personId } from "../channel/account.js";
+import { passOver } from "../channel/cursors.js";
 import type { InboundMessage, Receipt } from "../channel/messages.js";
 import type { Outcome, Request } from "../commands/command.js";
 import type { Directive } from "../directives/directive.js";
@@ -15,7 +16,7 @@ import { interpret } from "./interpret.js";
 import { refuseLocked } from "./locks.js";
 import { loadPairing, requestPairing } from "./pairing.js";
 import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
-import { whereAnswered, withInheritedSettings } from "./threads.js";
+import { hasJoined, whereAnswered, withInheritedSettings } from "./threads.js";
 
 const SETTLED_POLL_MS = 10;
 
@@ -24,6 +25,10 @@ interface Options {
   movesCursor?: boolean;
   /** Directives that its sender may not store. */
   locked?: readonly Directive[];
+  /** For a missed message: whether a newer one has already been accepted into its session. */
+  isLate?(session: string): boolean;
+  /** Told before the chat's next message is looked at, and not for a duplicate. */
+  onAccepted?(session: string): void;
 }
 
 export type Intake = (message: InboundMessage, options?: Options) => Promise<Receipt>;
@@ -53,19 +58,32 @@ async function take(
   parts: Parts,
   account: Account,
   route: Route,
-  { message, movesCursor, locked = [] }: Options & { message: InboundMessage },
+  { message, movesCursor, locked = [], isLate, onAccepted }: Options & { message: InboundMessage },
 ): Promise<Taken> {
   const { store, config, models, registry } = parts;
   const person = personId(account.channelId, message.sender.id);
   const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
   const texts = registry.catalog.texts(locale);
   const refused = { hasReply: false, refusal: message.native ? texts.directive.notAllowed : undefined };
-  const [stored, pairing] = await Promise.all([loadSession(store, route.session), loadPairing(store, person)]);
+  const [stored, pairing, joined] = await Promise.all([
+    loadSession(store, route.session),
+    loadPairing(store, person),
+    hasJoined(store, route.session, message.conversation),
+  ]);
 
-  const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: stored.exists });
+  const admission = decideAccess({
+    account,
+    commands: config.commands,
+    message,
+    pairing,
+    hasJoined: stored.exists && joined,
+  });
   if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
   if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
-  if (admission.kind !== "admit") return refused;
+  if (admission.kind !== "admit") {
+    if (movesCursor) await passOver(store, account.key, message);
+    return refused;
+  }
 
   const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
   const request: Request = {
@@ -86,22 +104,32 @@ async function take(
   });
   if (!wanted) return refused;
   const refusal = refuseLocked(wanted.edits ?? {}, locked, texts);
-  const outcome = refusal ? { reply: refusal } : wanted;
+  const late = isLate?.(route.session) ?? false;
+  const outcome = refusal ? { reply: refusal } : late ? withoutEffects(wanted) : wanted;
 
   const placed = await whereAnswered(request, route, outcome);
   const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
-  await accept(parts, { account, request: placed, locale, cursors }, outcome);
+  if (await accept(parts, { account, request: placed, locale, cursors, late }, outcome))
+    onAccepted?.(placed.session.key);
   return { hasReply: Boolean(outcome.reply) };
+}
+
+/** Out of order, a command or a stored directive would act on what its sender did afterwards. */
+function withoutEffects(outcome: Outcome): Outcome {
+  const { work = [], edits = {}, inlineEdits, stop, verdict } = outcome;
+  const said = work.filter(({ kind }) => kind === "message");
+  const hasEffects = stop || verdict || said.length < work.length || Object.keys(edits).length > 0;
+  return hasEffects ? { work: said, inlineEdits } : outcome;
 }
 
 async function offerPairing(
   { store, registry, broadcast, log }: Parts,
   account: Account,
-  { conversation, sender }: InboundMessage,
+  { id, conversation, sender }: InboundMessage,
   { person, locale }: { person: string; locale: string },
 ): Promise<void> {
   const replyTo = { account: account.key, conversation };
-  const result = await requestPairing(store, registry.catalog, { person, name: sender.name, replyTo, locale });
+  const result = await requestPairing(store, registry.catalog, { person, name: sender.name, replyTo, locale }, id);
 
   if (result === "too_many") log.warn(`Ignored ${person}: too many pairing requests are open.`);
   if (result !== "sent") return;

@@ -1,3 +1,4 @@
+import { help } from "../commands/about.js";
 import { mayUse, type Outcome, type Request } from "../commands/command.js";
 import { parseCommand } from "../commands/parse.js";
 import { interpretText } from "../directives/interpret.js";
@@ -12,5 +13,10 @@ export async function interpret(request: Request): Promise<Outcome | undefined> 
     message.forwarded || message.verbatim ? undefined : parseCommand(message.text, parts.registry.commands, addressing);
 
   if (found && mayUse(found.command, request)) return found.command.run(request, found.argument);
-  return message.native && !rights.isAuthorized ? undefined : interpretText(request, message.text);
+  if (!message.native) return interpretText(request, message.text);
+  if (!rights.isAuthorized) return undefined;
+
+  // Such as "/stop now": it was meant for the bot, and is no prompt.
+  const outcome = interpretText(request, message.text);
+  return outcome.work?.length ? help.run(request, "") : outcome;
 }

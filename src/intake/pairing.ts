@@ -72,6 +72,7 @@ export async function requestPairing(
   store: Store,
   catalog: Catalog,
   stranger: Omit<PairingRequest, "code" | "expiresAtMs">,
+  causeId?: string,
 ): Promise<"sent" | "already_sent" | "too_many"> {
   const asked = askedBy(stranger.replyTo.account, stranger.person);
   if ((await store.get(asked)).code) return "already_sent";
@@ -85,7 +86,9 @@ export async function requestPairing(
       { op: "set", record: asked, fields: { code }, ttlMs: CODE_LIFE_MS },
       { op: "set", record: requestOf(code), fields: { request: JSON.stringify(request) }, ttlMs: CODE_LIFE_MS },
       { op: "index", index: PENDING, member: code, score: request.expiresAtMs },
-      ...addToOutbox(request.replyTo, [notice(catalog.texts(request.locale).pairing.code(code, request.person))]),
+      ...addToOutbox(request.replyTo, [
+        { ...notice(catalog.texts(request.locale).pairing.code(code, request.person)), causeId },
+      ]),
     ],
   });
   return stored ? "sent" : "already_sent";

@@ -1,8 +1,21 @@
-import type { Store } from "../backend/backend.js";
+import { type Change, keyOf, type Store } from "../backend/backend.js";
 import type { Conversation } from "../channel/messages.js";
 import type { Outcome, Request } from "../commands/command.js";
+import type { Work } from "../sessions/inbox.js";
 import { loadSession, type Session } from "../sessions/session.js";
 import { type Route, sessionIn } from "./routing.js";
+
+const joinedOf = (session: string) => keyOf("joined", session);
+
+export async function hasJoined(store: Store, session: string, { kind }: Conversation): Promise<boolean> {
+  return kind === "thread" && "joined" in (await store.get(joinedOf(session)));
+}
+
+/** Only a turn makes the bot part of a thread. A command, which anyone may be able to send, does not. */
+export function joinThread({ session, message }: Request, work: readonly Work[]): Change[] {
+  const joins = message.conversation.kind === "thread" && work.some(({ kind }) => kind === "message");
+  return joins ? [{ op: "set", record: joinedOf(session.key), fields: { joined: "1" } }] : [];
+}
 
 /** A thread starts with the settings of its chat, and has its own from then on. A forum topic is a chat in itself. */
 export async function withInheritedSettings(

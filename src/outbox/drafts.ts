@@ -4,6 +4,20 @@ import { placeOf } from "../channel/cursors.js";
 import type { Conversation, OutboundMessage } from "../channel/messages.js";
 import { messageOf } from "../errors.js";
 import type { Logger } from "../logging/logger.js";
+import { pause } from "../runtime/time.js";
+import { isFinal, retryDelayMs } from "./retry.js";
+
+interface Needs {
+  store: Store;
+  log: Logger;
+  /** Ends the retries. What is not deleted by then stays stored, for the next start. */
+  finishing: AbortSignal;
+}
+
+interface Posted {
+  conversation: Conversation;
+  messageId: string;
+}
 
 interface Draft {
   /** Absent until the platform has answered the first send. */
@@ -18,21 +32,24 @@ export class Drafts {
   readonly #store: Store;
   readonly #log: Logger;
   readonly #signal: AbortSignal;
+  readonly #finishing: AbortSignal;
   readonly #record: string;
   readonly #byPlace = new Map<string, Draft>();
   readonly #deletions = new Set<Promise<unknown>>();
 
-  constructor(account: Account, { store, log }: { store: Store; log: Logger }, signal: AbortSignal) {
+  constructor(account: Account, { store, log, finishing }: Needs, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
     this.#signal = signal;
+    this.#finishing = finishing;
     this.#record = keyOf("drafts", account.key);
   }
 
-  async load(): Promise<void> {
-    for (const [place, messageId] of Object.entries(await this.#store.get(this.#record)))
-      this.#byPlace.set(place, { messageId });
+  /** A draft that outlived its process may be far up its chat by now, so no answer may take it over. */
+  async deleteLeftovers(): Promise<void> {
+    for (const posted of Object.values(await this.#store.get(this.#record)))
+      this.#track(this.#delete(JSON.parse(posted)));
   }
 
   async show(message: Omit<OutboundMessage, "signal">): Promise<void> {
@@ -41,7 +58,7 @@ export class Drafts {
     this.#byPlace.set(place, draft);
 
     // Never aborted by what comes after it: a send that is given up on may still arrive, with an id that nobody knows.
-    draft.updating = this.#update(draft, place, { ...message, signal: this.#signal });
+    draft.updating = this.#update(draft, { ...message, signal: this.#signal });
     await draft.updating.finally(() => {
       draft.updating = undefined;
     });
@@ -54,10 +71,9 @@ export class Drafts {
   }
 
   /** The draft has become the answer, and must never be deleted. */
-  async keep(conversation: Conversation): Promise<void> {
-    const place = placeOf(conversation);
-    this.#byPlace.delete(place);
-    await this.#remember(place, null);
+  async keep(posted: Posted): Promise<void> {
+    this.#byPlace.delete(placeOf(posted.conversation));
+    await this.#note(posted, null);
   }
 
   /** Deletes the draft in the background. */
@@ -66,42 +82,52 @@ export class Drafts {
     const draft = this.#byPlace.get(place);
     if (!draft) return;
     this.#byPlace.delete(place);
-
-    const deletion = this.#delete(draft, conversation)
-      .catch((error) => this.#log.debug(`Could not delete a draft: ${messageOf(error)}`))
-      .finally(() => this.#deletions.delete(deletion));
-    this.#deletions.add(deletion);
+    this.#track(this.#deleteOnceSent(draft, conversation));
   }
 
   idle(): Promise<unknown> {
     return Promise.all(this.#deletions);
   }
 
-  async #update(draft: Draft, place: string, message: OutboundMessage): Promise<unknown> {
+  async #update(draft: Draft, message: OutboundMessage): Promise<unknown> {
     const { channel } = this.#account;
     if (draft.messageId !== undefined) return channel.drafts?.edit(draft.messageId, message);
 
     draft.messageId = (await channel.send(message))?.messageId;
-    return draft.messageId && this.#remember(place, draft.messageId);
+    if (draft.messageId === undefined) return undefined;
+    const posted = { conversation: message.conversation, messageId: draft.messageId };
+    return this.#note(posted, JSON.stringify(posted));
   }
 
-  async #delete(draft: Draft, conversation: Conversation): Promise<void> {
+  #track(deleting: Promise<unknown>): void {
+    const deletion = deleting
+      .catch((error) => this.#log.debug(`Could not delete a draft: ${messageOf(error)}`))
+      .finally(() => this.#deletions.delete(deletion));
+    this.#deletions.add(deletion);
+  }
+
+  async #deleteOnceSent(draft: Draft, conversation: Conversation): Promise<void> {
     await draft.updating?.catch(() => {});
-    if (draft.messageId === undefined) return;
-
-    const [record, field] = [this.#record, placeOf(conversation)];
-    try {
-      await this.#account.channel.drafts?.delete(draft.messageId, conversation, this.#signal);
-    } finally {
-      // By now a newer draft may be stored in its place.
-      await this.#store.commit({
-        guards: [{ record, field, equals: draft.messageId }],
-        changes: [{ op: "set", record, fields: { [field]: null } }],
-      });
-    }
+    if (draft.messageId !== undefined) await this.#delete({ conversation, messageId: draft.messageId });
   }
 
-  #remember(place: string, messageId: string | null): Promise<boolean> {
-    return this.#store.commit({ changes: [{ op: "set", record: this.#record, fields: { [place]: messageId } }] });
+  async #delete(posted: Posted): Promise<void> {
+    for (let failures = 1; ; failures += 1) {
+      try {
+        await this.#account.channel.drafts?.delete(posted.messageId, posted.conversation, this.#signal);
+        break;
+      } catch (error) {
+        this.#signal.throwIfAborted();
+        if (isFinal(error)) break;
+        await pause(retryDelayMs(error, failures), this.#finishing);
+        if (this.#finishing.aborted) throw error;
+      }
+    }
+    await this.#note(posted, null);
+  }
+
+  #note({ conversation, messageId }: Posted, value: string | null): Promise<boolean> {
+    const fields = { [keyOf(placeOf(conversation), messageId)]: value };
+    return this.#store.commit({ changes: [{ op: "set", record: this.#record, fields }] });
   }
 }

@@ -38,8 +38,15 @@ function joinParagraphs(parts: RichText[]): RichText {
     }, plainText(""));
 }
 
-/** Where the slash is the platform's, a notice that says "/stop" has to say "!stop". */
-export function withCommandPrefix(reply: Reply, prefix: string | undefined): Reply {
+const SLASH_WORD = /(?<!\S)\/([a-z]\w*)(?![\w/]|[.-]\w)/g;
+
+/** Where the slash is the platform's, a notice that says "/stop" has to say "!stop". Paths and code stay as they are. */
+export function withCommandPrefix(
+  reply: Reply,
+  prefix: string | undefined,
+  isCommandName: (name: string) => boolean,
+): Reply {
   if (!prefix || reply.kind !== "notice") return reply;
-  return { ...reply, text: reply.text?.replace(/(?<!\S)\/(?=[a-z]\w*(?![\w/]))/g, prefix) };
+  const text = reply.text?.replace(SLASH_WORD, (word, name: string) => (isCommandName(name) ? prefix + name : word));
+  return { ...reply, text };
 }

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import type { Store } from "../backend/backend.js";
 import type { Account } from "../channel/account.js";
 import type { Conversation, OutboundMessage } from "../channel/messages.js";
-import { NatterError } from "../errors.js";
 import type { BotEvent } from "../events.js";
 import { type Logger, logFault } from "../logging/logger.js";
 import { OutageLog } from "../logging/outage.js";
@@ -10,14 +9,13 @@ import type { RichText } from "../markdown/rich-text.js";
 import type { Meter } from "../meter.js";
 import { untilAborted } from "../runtime/abort.js";
 import { KeyedRunner } from "../runtime/keyed-runner.js";
-import { backoffMs, pause } from "../runtime/time.js";
+import { pause } from "../runtime/time.js";
 import { Drafts } from "./drafts.js";
 import { asPlainPieces, layOut, withCommandPrefix } from "./layout.js";
 import { LiveSignals } from "./live.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "./outbox.js";
 import { Pacer } from "./pacer.js";
-
-const RETRY = { firstMs: 500, maxMs: 15_000 };
+import { askedPauseMs, isFinal, retryDelayMs } from "./retry.js";
 
 interface Needs {
   store: Store;
@@ -25,6 +23,7 @@ interface Needs {
   meter: Meter;
   /** Asked at the last moment before each send: a process that was frozen may have lost its lease unawares. */
   maySend: () => boolean;
+  isCommandName: (name: string) => boolean;
 }
 
 /** Empties one account's outboxes: each chat in order, and no chat waiting for another. */
@@ -35,6 +34,7 @@ export class Sender {
   readonly #meter: Meter;
   readonly #signal: AbortSignal;
   readonly #maySend: () => boolean;
+  readonly #isCommandName: Needs["isCommandName"];
   readonly #pacer: Pacer;
   readonly #outage: OutageLog;
   readonly #drafts: Drafts;
@@ -45,22 +45,23 @@ export class Sender {
   /** Sends until the signal aborts. What is left stays in the outbox. */
   static async open(account: Account, needs: Needs, signal: AbortSignal): Promise<Sender> {
     const sender = new Sender(account, needs, signal);
-    await sender.#drafts.load();
+    await sender.#drafts.deleteLeftovers();
     return sender;
   }
 
-  private constructor(account: Account, { store, log, meter, maySend }: Needs, signal: AbortSignal) {
+  private constructor(account: Account, { store, log, meter, maySend, isCommandName }: Needs, signal: AbortSignal) {
     this.#account = account;
     this.#store = store;
     this.#log = log;
     this.#meter = meter;
     this.#signal = signal;
     this.#maySend = maySend;
+    this.#isCommandName = isCommandName;
     setMaxListeners(Number.POSITIVE_INFINITY, this.#finishing.signal);
     signal.addEventListener("abort", () => this.#finishing.abort());
     this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
     this.#outage = new OutageLog(log, "sending");
-    this.#drafts = new Drafts(account, { store, log }, signal);
+    this.#drafts = new Drafts(account, { store, log, finishing: this.#finishing.signal }, signal);
     this.#live = new LiveSignals({ channel: account.channel, drafts: this.#drafts, pacer: this.#pacer, log });
   }
 
@@ -111,7 +112,7 @@ export class Sender {
   async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
     if (isStale) return remove();
     const { format, commandPrefix } = this.#account.channel;
-    const pieces = layOut(withCommandPrefix(item, commandPrefix), format);
+    const pieces = layOut(withCommandPrefix(item, commandPrefix, this.#isCommandName), format);
     try {
       for (const [index, piece] of pieces.entries()) {
         if (index < piecesSent) continue;
@@ -168,7 +169,7 @@ export class Sender {
     try {
       if (draftId) {
         await this.#persist(conversation, () => this.#account.channel.drafts?.edit(draftId, message));
-        await this.#drafts.keep(conversation);
+        await this.#drafts.keep({ conversation, messageId: draftId });
         return true;
       }
     } catch (error) {
@@ -190,9 +191,8 @@ export class Sender {
       } catch (error) {
         if (isFinal(error) || this.#signal.aborted) throw error;
         this.#meter.failedSends.retried += 1;
-        const askedMs = error instanceof NatterError ? error.retryAfterMs : undefined;
-        if (askedMs === undefined) this.#outage.failed(error);
-        await this.#wait(askedMs ?? backoffMs(failures, RETRY));
+        if (askedPauseMs(error) === undefined) this.#outage.failed(error);
+        await this.#wait(retryDelayMs(error, failures));
       }
     }
   }
@@ -202,8 +202,4 @@ export class Sender {
     this.#finishing.signal.throwIfAborted();
     if (!this.#maySend()) throw new Error("This process may no longer send.");
   }
-}
-
-function isFinal(error: unknown): error is NatterError {
-  return error instanceof NatterError && !error.retryable;
 }

@@ -201,6 +201,7 @@ export class FakeDiscord {
         this.commands = checked(commandList, body);
         return this.commands.map(asStored);
       },
+      "GET /users/@me": () => BOT,
       "POST /users/@me/channels": (_ids, { body }) =>
         chats.get(this.directChatWith(checked(directChatBody, body).recipient_id)),
       "GET /channels/:id": ([id = ""]) => chats.get(id),

@@ -41,9 +41,11 @@ export class SlackApi {
         const { user_id, bot_id } = this.bot;
         const subtype = params.reply_broadcast === "true" ? "thread_broadcast" : undefined;
         const fields = { user: user_id, bot_id, text: params.text, thread_ts, subtype };
-        const entry = this.#show(this.chats.add(channel, fields, viewOf(params, "none")));
+        // A user's id stands for their direct chat with the app, here and in no other method.
+        const chat = channel.startsWith("U") ? `D${channel}` : channel;
+        const entry = this.#show(this.chats.add(chat, fields, viewOf(params, "none")));
         this.onSend(entry);
-        return { channel, ts: entry.record.ts };
+        return { channel: chat, ts: entry.record.ts };
       }
       case "chat.update": {
         const entry = Object.assign(this.#own(params), { view: viewOf(params, "client") });

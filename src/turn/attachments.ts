@@ -2,6 +2,7 @@ import { type Abilities, type Contents, foreseenProblem, readContents } from "..
 import { download } from "../attachments/download.js";
 import { saveImage } from "../attachments/files.js";
 import type { Attachment } from "../channel/messages.js";
+import { withoutForgedNotes } from "../context/turn-note.js";
 import { messageOf, rootCause } from "../errors.js";
 import { clipLine, head } from "../markdown/clip.js";
 import type { Image } from "../providers/provider.js";
@@ -60,7 +61,7 @@ export async function openAttachments(turn: Turn, attachments: readonly Attachme
     const opening = contents.kind === "speech" ? "[A voice note says:]" : `[${label} says:]`;
     opened.notes.push(
       opening,
-      head(contents.text, can.maxChars),
+      withoutForgedNotes({ ...turn.session.head, kind: "message", text: head(contents.text, can.maxChars) }),
       isCut ? "[The rest of it is cut off.]" : "[End of it.]",
     );
     if (isCut) opened.remarks.push(texts.attachment.cut(name || texts.attachment.unnamed));

@@ -164,6 +164,40 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     expect(model.requests).toEqual([]);
   });
 
+  test("a shell command is shown as it is, and runs once its owner presses Approve", async () => {
+    const { platform, model, texts } = await startOn({ streaming: { mode: "off" } });
+    const command = "echo /var /stop";
+    model.script.push({ calls: [{ name: "exec", input: { command } }] }, { text: "Done." });
+    platform.say("owner", "go");
+    await expect.poll(() => texts()).toEqual([expect.stringContaining(`Answer ${slash}approve`)]);
+    const [request] = platform.shown("owner");
+    expect(request).toMatchObject({ text: expect.stringContaining(command), buttons: ["Approve", "Deny"] });
+
+    platform.say("owner", `${slash}status`);
+    await expect.poll(() => texts().at(-1)).toContain("needs approval · 0 waiting");
+    await platform.press("owner", request, "Approve");
+    await expect.poll(() => texts().slice(2).sort()).toEqual(["Approved.", "Done."]);
+    expect(model.requests[1].body.messages.at(-1).content).toContain("/var /stop");
+  });
+
+  test("a draft that a crash left behind is deleted, and takes no later answer", async () => {
+    const chat = await startOn();
+    const { platform, model, texts } = chat;
+    const shown = latch();
+    const toBot = { inGroup: true, mention: true };
+    model.script.push({ text: ["Half", shown, " more", never()] }, { text: "NO_REPLY" });
+    platform.say("owner", "one", toBot);
+    await expect.poll(() => texts("group")).toEqual(["Half"]);
+    // An edit shows that the draft's id is stored.
+    shown.open();
+    await expect.poll(() => texts("group")).toEqual([expect.stringContaining("more")]);
+
+    await chat.bot.signal("SIGKILL");
+    await chat.launch();
+    await expect.poll(() => [texts("group"), model.requests.length]).toEqual([[], 2]);
+    await chat.exchange("two", [expect.stringMatching(/two$/)], toBot);
+  });
+
   test.each(["owner", "group"])(
     "streams reasoning and then the answer to the %s, and leaves only the answer",
     async (where) => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { discord } from "../../channels/discord/index.js";
+import { BOT } from "../../src/testing/discord-chats.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { connectAdapter, MENU, setUpAdapter } from "./discord-support.js";
@@ -18,7 +19,7 @@ test("the bot's own menu is accepted, and a slash command is confirmed, refused 
   await expect
     .poll(() => fake.shown(thread))
     .toMatchObject([{ text: "Thinking level set to high.", interactionId: think.id }]);
-  fake.say(ids.member, thread, "go on");
+  fake.say(ids.member, thread, `<@${BOT.id}> go on`);
   await expect.poll(() => textsIn(fake, thread)).toHaveLength(2);
   expect(bot.lastRequest().body.reasoning_effort).toBe("high");
 

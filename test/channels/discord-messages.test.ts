@@ -61,8 +61,12 @@ test("passes on quotes and forwards with their files, and nothing from bots or f
   expect(await heard(say("what is it?", { type: 19, referenced_message: original }))).toMatchObject({
     addressed: false,
     forwarded: false,
-    quote: { text: "look", senderName: "User2" },
-    attachments: [{ name: "a.txt", mediaType: "text/plain", sizeBytes: 4 }],
+    quote: {
+      text: "look",
+      senderName: "User2",
+      attachments: [{ name: "a.txt", mediaType: "text/plain", sizeBytes: 4 }],
+    },
+    attachments: [],
   });
   const message = { content: "/think high", attachments: [fake.upload(note)] };
   expect(await heard(say("", { message_snapshots: [{ message }] }))).toMatchObject({

@@ -10,7 +10,7 @@ import { createWorld } from "../support/world.js";
 import { startSlackBot } from "./slack-bot.js";
 import { ids, manifest, start } from "./slack-platform.js";
 
-const DM = "DOWNER";
+const DM = "DUOWNER";
 
 async function startOverHttp(options) {
   const settings = (fake) => ({ appToken: undefined, signingSecret: fake.delivery.signingSecret });

@@ -131,17 +131,32 @@ describe("what people send", () => {
       response_type: "ephemeral",
       text: "You are not allowed to use that here.",
     });
-    for (const text of ["think high", "", "tell me a joke"]) await fake.command(ids.owner, CHANNEL, text);
+    for (const text of ["think high", "", "stop now"]) await fake.command(ids.owner, CHANNEL, text);
     const help = [expect.stringContaining("!think"), undefined];
     await expect.poll(() => shown(CHANNEL)).toEqual([["Thinking level set to high.", undefined], help, help]);
     expect(model.requests).toEqual([]);
   });
 
-  test("/natter in a chat that the app is not in is answered to its sender", async () => {
+  test("/natter in a channel that the app is not in is answered to its sender", async () => {
     const { fake } = await startSlackBot();
     fake.failures.push({ error: "channel_not_found" });
-    await fake.command(ids.owner, "DOTHERS", "think low");
+    await fake.command(ids.owner, CHANNEL, "think low");
     await expect.poll(() => fake.whispers).toMatchObject([{ user: ids.owner, text: "Thinking level set to low." }]);
+  });
+
+  test("/natter between two people is answered in the sender's own chat with the bot", async () => {
+    const { fake, model, shown } = await startSlackBot({ settings: { dmPolicy: "pairing", streaming: {} } });
+    await fake.command(ids.guest, "DOTHERS", "help");
+    await expect.poll(() => shown("DUGUEST")).toEqual([[expect.stringContaining("pairing approve"), undefined]]);
+
+    const begun = latch();
+    model.script.push({ text: ["Half", begun, " done."] });
+    for (const text of ["think high why?", "new hello"]) await fake.command(ids.owner, "DOTHERS", text);
+    await expect.poll(() => shown("DUOWNER").length).toBeGreaterThanOrEqual(2);
+    begun.open();
+    const texts = () => shown("DUOWNER").map(([text]) => text);
+    await expect.poll(texts).toEqual([expect.stringContaining("!think"), expect.any(String), "Half done."]);
+    expect([shown("DOTHERS"), model.requests.map(({ said }) => said)]).toEqual([[], ["hello"]]);
   });
 
   test("a button in a thread acts on that thread", async () => {

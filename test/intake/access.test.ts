@@ -78,7 +78,9 @@ test("a group, each of its topics and each direct chat are separate sessions", a
 });
 
 test("bindings route a peer, an account or a channel to an agent", async () => {
+  const format = { maxLength: 100, render: String };
   const chat = await startBot({
+    channels: [{ id: "telegram", accountId: "other", format, start() {}, send() {} }],
     config: {
       agents: {
         list: [

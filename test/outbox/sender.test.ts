@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { withCommandPrefix } from "../../src/outbox/layout.js";
 import { Pacer } from "../../src/outbox/pacer.js";
+import { startSlackBot } from "../channels/slack-bot.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { latch, never } from "../support/scratch.js";
@@ -110,4 +112,23 @@ test("a preview is paced so that it always leaves room for a real message", () =
   const group = { id: "g", kind: "group" };
   expect([0, 0, 0].map((atMs) => pacer.bookPreview(group, atMs))).toEqual([true, true, false]);
   expect(pacer.bookInChat(group, 0)).toBe(0);
+});
+
+test("a draft is deleted even if the first attempt meets a rate limit", async () => {
+  const { fake, model, shown } = await startSlackBot({ settings: { streaming: {} } });
+  const thought = latch();
+  model.script.push({ text: ["<think>Hm.", thought, "</think>NO_REPLY"] });
+  fake.failures.push({ method: "chat.delete", error: "ratelimited", status: 429, retryAfter: 1 });
+  fake.say("UOWNER", "DUOWNER", "!reasoning stream well?");
+  await expect.poll(() => shown("DUOWNER")).toHaveLength(1);
+  thought.open();
+  await expect.poll(() => shown("DUOWNER")).toEqual([]);
+});
+
+test("a notice gets the platform's prefix on commands, and on no path", () => {
+  const reply = { kind: "notice", text: "df -h /var /stop.txt /stop/x /stop-all, or /stop.", code: "ls /stop" };
+  expect(withCommandPrefix(reply, "!", (name) => name === "stop")).toEqual({
+    ...reply,
+    text: "df -h /var /stop.txt /stop/x /stop-all, or !stop.",
+  });
 });
