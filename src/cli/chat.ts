@@ -18,7 +18,11 @@ export async function chatWith(loaded: Loaded, flags: { fresh?: boolean; gateway
     onEnd: () => void bot.stop(),
   });
 
-  const bot = assembleBot(quieter(setup), { channels: [greeting(channel, loaded)], gateway: flags.gateway });
+  const bot = assembleBot(quieter(setup), {
+    channels: [greeting(channel, loaded)],
+    gateway: flags.gateway,
+    visitor: loaded.channels.length > 0,
+  });
   await runUntilStopped(bot, flags);
 }
 

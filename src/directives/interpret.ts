@@ -13,7 +13,10 @@ const MAX_BUTTONS = 24;
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
 export function interpretText(request: Request, text: string): Outcome {
   const { message, addressing, parts, rights, settings, texts } = request;
-  const { forwarded, quote, attachments = [], bundleId } = message;
+  const { forwarded, attachments: own = [], bundleId } = message;
+  const quote = message.quote?.text ? { text: message.quote.text, senderName: message.quote.senderName } : undefined;
+  // Asking about someone's file is done by replying to it. A bare command asks nothing.
+  const attachments = own.length > 0 || isBlank(text) ? own : (message.quote?.attachments ?? []);
   const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
     if (isBlank(text) && attachments.length === 0) return { work: [] };
     const work: Work[] = [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
@@ -31,7 +34,7 @@ export function interpretText(request: Request, text: string): Outcome {
   if (applied.refusal !== undefined) return { reply: applied.refusal };
   if (parsed.kind === "inline") return turnFor(parsed.text, applied.edits);
   // An attachment is something to answer, so directives that make up its caption hold for that turn.
-  if (attachments.length > 0) return turnFor("", applied.edits);
+  if (own.length > 0) return turnFor("", applied.edits);
   return { reply: applied.confirmation, edits: applied.edits, buttons: choiceButtons(parsed.uses, settings) };
 }
 

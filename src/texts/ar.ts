@@ -102,8 +102,8 @@ export const ar: Texts = {
     cacheHits: (percent) => `🗄️ نسبة الاستفادة من الذاكرة المؤقتة: ${percent}`,
     cost: (usd) => `💵 تكلفة آخر رد: ${usd}`,
     levels: (think, verbose, reasoning) => `⚙️ التفكير: ${think} · التفصيل: ${verbose} · الاستدلال: ${reasoning}`,
-    queue: (mode, running, waiting) =>
-      `📥 الانتظار: ${mode} · ${running ? "جارٍ الرد" : "خامل"} · الرسائل المنتظرة: ${waiting}`,
+    queue: (mode, activity, waiting) =>
+      `📥 الانتظار: ${mode} · ${{ answering: "جارٍ الرد", parked: "بانتظار الموافقة", idle: "خامل" }[activity]} · الرسائل المنتظرة: ${waiting}`,
   },
 
   context: {

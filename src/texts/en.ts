@@ -141,8 +141,8 @@ export const en = {
     cost: (usd: string) => `💵 Cost of last reply: ${usd}`,
     levels: (think: string, verbose: string, reasoning: string) =>
       `⚙️ Think: ${think} · Verbose: ${verbose} · Reasoning: ${reasoning}`,
-    queue: (mode: string, running: boolean, waiting: number) =>
-      `📥 Queue: ${mode} · ${running ? "answering" : "idle"} · ${waiting} waiting`,
+    queue: (mode: string, activity: "answering" | "parked" | "idle", waiting: number) =>
+      `📥 Queue: ${mode} · ${activity === "parked" ? "needs approval" : activity} · ${waiting} waiting`,
   },
 
   context: {

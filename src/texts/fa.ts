@@ -104,7 +104,8 @@ export const fa: Texts = {
     cacheHits: (percent) => `🗄️ نرخ استفاده از کش: ${percent}`,
     cost: (usd) => `💵 هزینهٔ آخرین پاسخ: ${usd}`,
     levels: (think, verbose, reasoning) => `⚙️ تفکر: ${think} · جزئیات: ${verbose} · استدلال: ${reasoning}`,
-    queue: (mode, running, waiting) => `📥 صف: ${mode} · ${running ? "در حال پاسخ" : "بیکار"} · ${waiting} در انتظار`,
+    queue: (mode, activity, waiting) =>
+      `📥 صف: ${mode} · ${{ answering: "در حال پاسخ", parked: "منتظر تأیید", idle: "بیکار" }[activity]} · ${waiting} در انتظار`,
   },
 
   context: {
