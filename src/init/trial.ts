@@ -30,8 +30,7 @@ export function tryOut(settings: unknown, { folder, env, channelTypes }: Site): 
   const setup = prepareSetup({ config, plugins: [], stateDir: join(folder, ".natter"), home: folder, env });
   const { channels, faults } = configuredChannels(section, channelTypes, env);
 
-  const ids = channelTypes.map(({ id }) => id);
-  faults.push(...(setup.faults ?? channelNameFaults(setup.value.config, channels, ids)));
+  faults.push(...(setup.faults ?? channelNameFaults(setup.value.config, channels)));
   const isSound = faults.length + unset.length === 0;
   return { loaded: isSound && setup.value ? { setup: setup.value, channels, env } : undefined, unset, faults };
 }

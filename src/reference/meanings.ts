@@ -30,7 +30,7 @@ export const MEANINGS: Record<string, Meaning> = {
 
   skills: "The workspace's skills",
   "skills.limits": "Limits for every agent",
-  "skills.limits.maxSkillsPromptChars": "The size of the list of skills in the prompt",
+  "skills.limits.maxSkillsPromptChars": ["The size of the list of skills in the prompt", "8,000"],
 
   models: "Providers, their models and their prices",
   "models.providers": "By provider. A known vendor needs no entry",
@@ -123,9 +123,9 @@ export const MEANINGS: Record<string, Meaning> = {
     skillsLimits: "Overrides `skills.limits`",
     "skillsLimits.maxSkillsPromptChars": "The size of the list of skills in the prompt",
     contextLimits: "Limits on what enters the context",
-    "contextLimits.memoryGetMaxChars": "The size of what `memory_get` returns",
-    "contextLimits.memoryGetDefaultLines": "How many lines `memory_get` returns unless it is told",
-    "contextLimits.postCompactionMaxChars": "The size of the sections that are put back after a summary",
+    "contextLimits.memoryGetMaxChars": ["The size of what `memory_get` returns", "12,000"],
+    "contextLimits.memoryGetDefaultLines": ["How many lines `memory_get` returns unless it is told", "120"],
+    "contextLimits.postCompactionMaxChars": ["The size of the sections that are put back after a summary", "1,800"],
     "contextLimits.toolResultMaxChars": ["The size of a tool's result, up to 30% of the window", "16,000 to 64,000"],
     models: "Settings by `provider/model`. Each is also offered by `/model`",
     "models.<name>.alias": "A short name for the model",

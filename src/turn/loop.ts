@@ -33,15 +33,17 @@ export async function runTurn(
   parent: AbortSignal,
 ): Promise<void> {
   const { head } = session;
-  const settings = settingsOf(parts, head);
   const resumed = session.progress.turn;
 
-  const limit = resumed?.entryCount ?? (settings.get(queueMode) === "collect" ? MAX_COLLECTED : 1);
+  const collects = settingsOf(parts, head).get(queueMode) === "collect";
+  const limit = resumed?.entryCount ?? (collects ? MAX_COLLECTED : 1);
   const entries: InboxEntry[] = limit > 1 ? await readInbox(parts.store, session.key, { limit }) : [head];
   const messages =
     head.kind === "message" && head.bundleId
       ? await gatherBundle(parts.store, session, head, parent)
       : collectable(entries);
+  // An album's caption, and so any directive in it, can be on any of its parts.
+  const settings = settingsOf(parts, messages.find(({ text }) => text !== "") ?? head);
   const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: Date.now() };
   const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
 
