@@ -3,7 +3,7 @@ import { openBackend } from "../backend/open.js";
 import { toAccount } from "../channel/account.js";
 import type { Loaded } from "../config/load.js";
 import type { BotEvent } from "../events.js";
-import { GatewayClient } from "../gateway/client.js";
+import { type ClientOptions, GatewayClient } from "../gateway/client.js";
 import type { Call } from "../gateway/dispatch.js";
 import { readWhereabouts } from "../gateway/files.js";
 import type { AdminMethod, Params, Result } from "../gateway/protocol.js";
@@ -16,12 +16,19 @@ import { isAlive } from "./health.js";
 const ANSWER_WITHIN_MS = 5 * SECOND_MS;
 
 /** A client of the bot that is running on this state directory, if one is and it serves the gateway. */
-export async function joinRunningBot(stateDir: string): Promise<GatewayClient | undefined> {
-  const found = readWhereabouts(stateDir);
-  // After a crash, whatever has the port now must not be sent the token.
-  if (!found || !isAlive(found.pid)) return undefined;
+export async function joinRunningBot(
+  stateDir: string,
+  { reconnect = false, language }: Pick<ClientOptions, "reconnect" | "language"> = {},
+): Promise<GatewayClient | undefined> {
+  const relocate = () => {
+    const found = readWhereabouts(stateDir);
+    // After a crash, whatever has the port now must not be sent the token.
+    return found && isAlive(found.pid) ? found : undefined;
+  };
+  const found = relocate();
+  if (!found) return undefined;
 
-  const client = new GatewayClient({ ...found, WebSocket, reconnect: false });
+  const client = new GatewayClient({ ...found, WebSocket, reconnect, language, relocate });
   const deadline = setTimeout(() => client.close(), ANSWER_WITHIN_MS);
   const hello = await client.ready.catch(() => undefined);
   clearTimeout(deadline);

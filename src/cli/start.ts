@@ -8,8 +8,7 @@ export async function start(flags: CommonFlags & LifetimeFlags & { role?: Role }
   const { setup, channels } = loaded;
   // A role is only ever given to a server, which must not end up waiting at a terminal.
   if (channels.length === 0 && !flags.role) {
-    // Piped lines end the process as soon as they are answered, which leaves nothing to serve.
-    return (await import("./chat.js")).chatWith(loaded, { ...flags, gateway: process.stdin.isTTY });
+    return (await import("./chat.js")).chatWith(loaded, flags, { offersWebApp: true });
   }
   await runUntilStopped(assembleBot(setup, { channels, role: flags.role, gateway: true }), flags);
 }

@@ -30,6 +30,8 @@ export interface ClientOptions {
   language?: string;
   /** With `false`, the first lost connection closes the client. */
   reconnect?: boolean;
+  /** Says where the gateway is now, before each attempt to reconnect. Without an answer, that attempt is skipped. */
+  relocate?(): { url: string; token: string } | undefined;
 }
 
 export interface ClientEvents extends Events {
@@ -81,7 +83,7 @@ export class GatewayClient {
       });
     });
     this.ready.catch(() => {});
-    this.#connect();
+    this.#connect(options);
   }
 
   call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
@@ -125,8 +127,14 @@ export class GatewayClient {
     this.#emit("connection", { state: "closed", error });
   }
 
-  #connect(): void {
-    const { url, token, language, WebSocket } = this.#options;
+  #reconnect(): void {
+    const address = this.#options.relocate ? this.#options.relocate() : this.#options;
+    if (address) this.#connect(address);
+    else this.#onLost();
+  }
+
+  #connect({ url, token }: Pick<ClientOptions, "url" | "token">): void {
+    const { language, WebSocket } = this.#options;
     const socket = new WebSocket(`${url.replace(/^http/, "ws").replace(/\/$/, "")}/ws`);
     this.#socket = socket;
     this.#expectWord();
@@ -180,7 +188,7 @@ export class GatewayClient {
 
     const delayMs = Math.min(RETRY.maxMs, RETRY.firstMs * 2 ** this.#failures);
     this.#failures += 1;
-    this.#timer = setTimeout(() => this.#connect(), delayMs * (0.5 + Math.random() / 2));
+    this.#timer = setTimeout(() => this.#reconnect(), delayMs * (0.5 + Math.random() / 2));
     this.#emit("connection", { state: "reconnecting" });
   }
 
