@@ -59,7 +59,7 @@ function layOutCandidates(candidates: View["candidates"], columns: number): Row[
         ...cellsOf(word.padEnd(longest + 2), "cyan"),
         ...cellsOf(description.replaceAll("\n", " "), "dim"),
       ])
-    : wrap(cellsOf(candidates.map(({ word }) => word).join("  "), "cyan"), columns - INDENT.length);
+    : wrap(cellsOf(candidates.map(({ word }) => word).join(" "), "cyan"), columns - INDENT.length);
   return rows.map((row) => [...INDENT, ...row]);
 }
 

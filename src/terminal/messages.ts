@@ -29,7 +29,7 @@ const KINDS: Record<Shown["kind"], { margin: string; look: Look }> = {
 const QUOTE_BAR = cellsOf("│ ", "dim");
 const LIST_MARKER = /^\s*(?:[•◦▪-]|\d+\.) /;
 
-/** With `keepsCodeWhole`, the terminal is left to wrap an answer's code, so that it can be copied as it was. */
+/** With `keepsCodeWhole`, the terminal is left to wrap an answer's code, so that a copy of it has no added line breaks. */
 export function layOut(message: Shown, columns: number, { keepsCodeWhole = false } = {}): Row[] {
   const { kind, text, markdown, code, footer, attachments = [] } = message;
   const { margin, look } = KINDS[kind];

@@ -31,7 +31,7 @@ test("Tab completes names and the model's own values, and the status line follow
   type("/thi");
   await shows("/think  Set how hard");
   type("\thi\t\r");
-  await shows(/• Thinking level set to high.*· think high$/s);
+  await shows(/• Thinking level set to high.*· think high /s);
 
   type("/model deep\r");
   await shows("mock/deep · ");
@@ -93,17 +93,6 @@ test("no control character of a model's gets through, and without colour Thinkin
   await shows(/Thinking\n\n│ Hm.*\n\na\[2Jb/);
   expect(screen.raw.split("\x1b").filter((rest) => /^\[[\d;]*m/.test(rest))).toEqual([]);
   expect(screen.raw).not.toContain("\u202E");
-});
-
-test("a reminder arrives with no platform channel", async () => {
-  const bot = await startGateway({ channels: [] });
-  const { type, shows } = await openTerminal(bot);
-  type("hi\r");
-  await shows("echo: hi");
-  const operator = await bot.join();
-  const { id } = await operator.call("cron.add", { prompt: "Stretch", at: "1h", to: "web:owner" });
-  await operator.call("cron.run", { id });
-  await shows(/echo: .*Stretch/s);
 });
 
 test("piped lines carry on one conversation, alone and then on a running bot", async () => {

@@ -6,7 +6,7 @@ import { TerminalChat } from "../../src/terminal/chat.js";
 const PIECES = /\x1b\[([?\d;]*)([A-Za-z])|./gsu;
 
 /** A terminal that knows only the commands which the interface may send. Each character takes one column. */
-class FakeScreen extends Writable {
+export class FakeScreen extends Writable {
   columns = 60;
   rows = 16;
   raw = "";
