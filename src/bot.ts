@@ -94,7 +94,11 @@ export function assembleBot(
     role = "all",
     gateway = false,
     env = process.env,
-  }: Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env">,
+    attended = false,
+  }: Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env"> & {
+    /** Run by `natter chat` or `natter acp`, whose first message may come at once. */
+    attended?: boolean;
+  },
 ): Bot {
   checkRole(role, setup);
   if (role !== "worker" && channels.length === 0 && !gateway) {
@@ -116,8 +120,8 @@ export function assembleBot(
     const parts = assembleParts(setup, backend, { accounts, log, secrets });
     try {
       createWorkspaces(setup);
-      if (role !== "worker") await adviseOperator(parts, accounts);
-      const isCommand = accounts.length > 0 && accounts.every(({ channel }) => channel.local);
+      if (role !== "worker" && !attended) await adviseOperator(parts, accounts);
+      const isCommand = attended || (accounts.length > 0 && accounts.every(({ channel }) => channel.local));
       const mcp = await startMcp(parts, role, { isCommand });
       running = run(parts, accounts, { role, gateway });
       return { running, store: parts.store, mcp, close };

@@ -33,8 +33,13 @@ command(natter, "start", "run the configured channels, or with none, chat in the
   .action(async (flags) => (await import("./start.js")).start(flags));
 
 command(natter, "chat", "chat in the terminal, or answer the lines that are piped in")
+  .option("--chat <name>", "which of your chats (default: main)")
   .option(...FRESH)
   .action(async (flags) => (await import("./chat.js")).chat(flags));
+
+command(natter, "acp", "serve the Agent Client Protocol on standard input and output, for an editor").action(
+  async (flags) => (await import("./acp.js")).acp(flags),
+);
 
 command(natter, "agent", "run one turn for a script, and print the answer")
   .requiredOption("--message <text>", "what to say to the model")

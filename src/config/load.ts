@@ -46,7 +46,7 @@ export async function loadConfig(options: LoadOptions): Promise<Loaded> {
   // A value with a missing variable in it has been reported once, and needs no second complaint.
   const reported = new Set(faults.map(({ path }) => formatPath(path)));
   const names = setup.value
-    ? channelNameFaults(setup.value.config, channels.channels, [...channelTypes.map(({ id }) => id), "terminal", "web"])
+    ? channelNameFaults(setup.value.config, channels.channels, [...channelTypes.map(({ id }) => id), "web"])
     : [];
   const more = [...[...(setup.faults ?? []), ...names].map(shortcuts.attribute), ...channels.faults];
   faults.push(...more.filter(({ path }) => !reported.has(formatPath(path))));

@@ -25,7 +25,7 @@ export const checkWorkspaces: Check = ({ setup }) => {
     const unusable = folderFault(workspace, "agents.defaults.workspace");
     if (unusable) return [unusable];
 
-    const { space, files } = prepareSurroundings(setup, { agent, channelId: "terminal", space: null });
+    const { space, files } = prepareSurroundings(setup, { agent, channelId: "web", space: null });
     return [
       ok(`${workspace} is writable. In the prompt: ${files.map(({ name }) => name).join(", ") || "no files"}.`),
       ...files.flatMap(({ name, rawChars, injectedChars }) => {

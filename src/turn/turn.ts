@@ -4,6 +4,7 @@ import { prepareSurroundings, type Surroundings } from "../context/surroundings.
 import { reasoning } from "../directives/builtin.js";
 import { isElevated } from "../directives/elevation.js";
 import { Settings } from "../directives/settings.js";
+import { hasChatLog } from "../outbox/chat-log.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import type { ModelReply } from "../providers/provider.js";
@@ -61,7 +62,9 @@ export class Turn {
     this.#checkpoint = checkpoint;
     this.live = new LivePreview(parts, session.head, {
       texts: this.texts,
-      showsReasoning: settings.get(reasoning) === "stream",
+      // The gateway's clients put the finished reasoning where its preview was.
+      showsReasoning:
+        settings.get(reasoning) === "stream" || (settings.get(reasoning) === "on" && hasChatLog(session.head.replyTo)),
     });
     if (scheduled) this.live.stop();
   }
