@@ -92,12 +92,22 @@ export function createBot(options: BotOptions): Bot {
 interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env"> {
   /** Shares a server's data but not its duties: it runs the turns and jobs of its own channels, and no heartbeat. */
   visitor?: boolean;
+  /** Run by `natter chat` or `natter acp`, whose first message may come at once. */
+  attended?: boolean;
 }
 
 /** For a configuration that has already been checked. */
 export function assembleBot(
   setup: Setup,
-  { channels, logTo, role = "all", gateway = false, visitor = false, env = process.env }: AssemblyOptions,
+  {
+    channels,
+    logTo,
+    role = "all",
+    gateway = false,
+    visitor = false,
+    attended = false,
+    env = process.env,
+  }: AssemblyOptions,
 ): Bot {
   checkRole(role, setup);
   if (channels.length === 0 && !gateway) {
@@ -124,8 +134,8 @@ export function assembleBot(
     const parts = assembleParts(setup, { ...backend, queue }, { accounts, log, secrets });
     try {
       createWorkspaces(setup);
-      if (role !== "worker") await adviseOperator(parts, accounts);
-      const isCommand = accounts.length > 0 && accounts.every(({ channel }) => channel.local);
+      if (role !== "worker" && !attended) await adviseOperator(parts, accounts);
+      const isCommand = attended || (accounts.length > 0 && accounts.every(({ channel }) => channel.local));
       const mcp = await startMcp(parts, role, { isCommand });
       running = run(parts, accounts, { role, gateway, visitor });
       return { running, store: parts.store, mcp, close };

@@ -47,9 +47,9 @@ interface Duties {
 export function run(parts: Parts, accounts: readonly Account[], options: Duties): Running {
   const { role, visitor } = options;
   const worker = role === "channels" ? undefined : runTurns(parts);
-  const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts }) : startScheduling(parts));
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
-  const swept = options.gateway && !visitor ? parts.accounts : accounts;
+  const swept = options.gateway ? parts.accounts : accounts;
+  const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts: swept }) : startScheduling(parts));
   const channels = role === "worker" ? undefined : runChannels(parts, accounts, swept);
   if (!channels) parts.log.info("Ready for turns.");
 

@@ -6,7 +6,7 @@ import type { Config } from "./schema.js";
 export const CLI = "cli";
 
 /** A configuration may name these while they are not turned on. */
-const BUILT_IN = ["telegram", "discord", "slack", "terminal", "web", CLI];
+const BUILT_IN = ["telegram", "discord", "slack", "web", CLI];
 
 /**
  * Checks every place that names a channel or an account. A typo there would match nothing in silence, and send people

@@ -26,7 +26,7 @@ export const checkWorkspaces: Check = ({ setup }) => {
     const unusable = folderFault(workspace, "agents.defaults.workspace");
     if (unusable) return [unusable];
 
-    const { space, files, skills } = prepareSurroundings(setup, { agent, channelId: "terminal", space: null });
+    const { space, files, skills } = prepareSurroundings(setup, { agent, channelId: "web", space: null });
     return [
       ok(`${workspace} is writable. In the prompt: ${files.map(({ name }) => name).join(", ") || "no files"}.`),
       ...files.flatMap(({ name, raw: { length: rawChars }, injectedChars }) => {
