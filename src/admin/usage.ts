@@ -1,6 +1,55 @@
+import { capsOn, type Payer } from "../budgets/caps.js";
+import { readMeters } from "../budgets/meters.js";
 import type { Handlers } from "../gateway/dispatch.js";
+import type { BudgetRow } from "../gateway/shapes.js";
+import { decideAccess } from "../intake/access.js";
+import { loadPairing } from "../intake/pairing.js";
+import type { Parts } from "../parts.js";
+import { localDate } from "../runtime/time.js";
 import { usageReport } from "../usage/report.js";
 
-export const USAGE: Handlers<"usage.cost"> = {
+const MAX_BUDGETS = 50;
+
+const fullness = ({ spent, limit }: BudgetRow) => (limit === 0 ? 1 : spent / limit);
+
+export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
   "usage.cost": ({ parts }, query) => usageReport(parts, query),
+
+  async "usage.budgets"({ parts }) {
+    const today = localDate(Date.now(), parts.timeZone);
+    const caps = (await payersUpTo(parts, today)).map(async (payer) => {
+      const isStranger = payer.scope === "sender" && (await isStrangerNow(parts, payer.id));
+      return capsOn(parts.config, { person: payer.id, agentId: payer.id, isStranger }, [payer]);
+    });
+    const readings = await readMeters(parts.store, (await Promise.all(caps)).flat(), today);
+    const budgets = readings.map(({ held: _held, wasWarned: _wasWarned, ...budget }) => budget);
+    return { budgets: budgets.sort((a, b) => fullness(b) - fullness(a)).slice(0, MAX_BUDGETS) };
+  },
 };
+
+/** The agents, their heartbeats, and everyone who has a budget of their own or has spent this month. */
+async function payersUpTo(parts: Parts, today: string): Promise<Payer[]> {
+  const { rows } = await usageReport(parts, { by: ["sender", "cause"], days: Number(today.slice(8)), until: today });
+  const senders = rows.flatMap(({ sender, cause }) => (cause === "heartbeat" ? [] : (sender ?? [])));
+  const people = new Set([...Object.keys(parts.config.budgets.people), ...senders]);
+  const agents = [...parts.agents.byId.values()];
+
+  return [
+    ...agents.map(({ id }): Payer => ({ scope: "agent", id })),
+    ...agents.filter(({ heartbeat }) => heartbeat).map(({ id }): Payer => ({ scope: "heartbeat", id })),
+    ...[...people].map((id): Payer => ({ scope: "sender", id })),
+  ];
+}
+
+/** The ledger does not say, so this asks how a direct message from them would be taken. */
+async function isStrangerNow({ accounts, config, store }: Parts, person: string): Promise<boolean> {
+  const pairing = await loadPairing(store, person);
+  return accounts
+    .filter(({ channelId }) => person.startsWith(`${channelId}:`))
+    .some((account) => {
+      const id = person.slice(account.channelId.length + 1);
+      const message = { id: "", text: "", sender: { id }, conversation: { id, kind: "direct" as const } };
+      const admission = decideAccess({ account, commands: config.commands, message, pairing, hasJoined: true });
+      return admission.kind === "admit" && admission.isStranger;
+    });
+}

@@ -86,6 +86,7 @@ export const METHODS = {
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),
   status: method(READ, {}).returns<Shape.Status>(),
   "usage.cost": method(READ, usageQuery.shape).returns<UsageReport>(),
+  "usage.budgets": method(READ, {}).returns<{ budgets: Shape.BudgetRow[] }>(),
 
   "pairing.list": method(READ, {}).returns<{
     requests: (Shape.Person & { code: string; expiresAtMs: number })[];

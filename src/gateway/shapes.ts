@@ -1,3 +1,4 @@
+import type { Cap } from "../budgets/caps.js";
 import type { Button, MessageKind } from "../channel/messages.js";
 import type { ChannelState } from "../meter.js";
 import type { Run } from "../schedule/runs.js";
@@ -108,6 +109,12 @@ export interface Status {
   model: string;
   timeZone: string;
   channels: ({ account: string; waitingSessions: number; waitingChats: number } & ChannelState)[];
+}
+
+/** `limit` and `spent` count tokens, or billionths of a dollar. */
+export interface BudgetRow extends Cap {
+  spent: number;
+  isEstimate: boolean;
 }
 
 export interface Person {

@@ -1,0 +1,85 @@
+import type { ComponentChildren } from "preact";
+import type { ChatMessage } from "../../src/gateway/client.js";
+import { ActionButton } from "../parts/action-button.js";
+import { Code, Copy } from "../parts/code.js";
+import { Icon } from "../parts/icon.js";
+import { Markdown } from "../parts/markdown.js";
+import { formatMoment } from "../parts/time.js";
+import { t } from "../texts/texts.js";
+
+// For platforms that cannot fold it, reasoning comes as a heading and a quotation.
+const THINKING_HEADING = /^\*\*.+\*\*\n\n(?=>)/;
+
+const unquoted = (markdown: string) =>
+  THINKING_HEADING.test(markdown) ? markdown.replace(THINKING_HEADING, "").replace(/^> ?/gm, "") : markdown;
+
+interface Props extends Partial<ChatMessage> {
+  kind: ChatMessage["kind"];
+  /** It is still being written. */
+  isLive?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Message({ kind, text, markdown, code, footer, attachments, atMs, isLive, children }: Props) {
+  if (kind === "thinking") {
+    return (
+      <details class="message thinking" open={isLive}>
+        <summary>{t.chat.thinking}</summary>
+        <Markdown source={unquoted(markdown ?? "")} />
+      </details>
+    );
+  }
+  if (kind === "tool" && code) {
+    return (
+      <details class="message tool">
+        <summary dir="auto">{text}</summary>
+        <Code text={code} />
+      </details>
+    );
+  }
+
+  const canCopy = kind === "answer" && markdown && !isLive;
+  return (
+    <article
+      class={`message ${kind}`}
+      aria-busy={isLive}
+      title={kind === "user" && atMs ? formatMoment(atMs) : undefined}
+    >
+      {text && <p dir="auto">{text}</p>}
+      {markdown && <Markdown source={markdown} />}
+      {code && <Code text={code} />}
+      {attachments?.map(({ name, mediaType }, i) => (
+        <span key={i} class="chip">
+          <Icon name="file" /> <bdi class="clipped">{name ?? mediaType}</bdi>
+        </span>
+      ))}
+      {(footer || canCopy) && (
+        <footer>
+          {canCopy && <Copy text={markdown} />}
+          <bdi>{footer}</bdi>
+        </footer>
+      )}
+      {children}
+    </article>
+  );
+}
+
+interface ButtonsProps {
+  message: ChatMessage;
+  /** The keys of the presses that the bot has answered. */
+  answered: ReadonlySet<string | undefined>;
+  press(command: string, idempotencyKey: string): Promise<unknown>;
+}
+
+/** A message's buttons share one key, so only the first press counts, from whichever tab. */
+export function Buttons({ message: { id, buttons }, answered, press }: ButtonsProps) {
+  if (!buttons?.length) return null;
+  const key = `press:${id}`;
+  return (
+    <div class="buttons">
+      {buttons.map(({ label, command }) => (
+        <ActionButton key={command} label={label} disabled={answered.has(key)} action={() => press(command, key)} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+import { useRef } from "preact/hooks";
+import type { SessionRow } from "../../src/gateway/client.js";
+import { newId, useGateway } from "../gateway.js";
+import { ActionButton } from "../parts/action-button.js";
+import { Empty, Fault, Header, Scroller } from "../parts/layout.js";
+import { ContextMeter } from "../settings/pickers.js";
+import { useOverrides } from "../settings/use-overrides.js";
+import { t } from "../texts/texts.js";
+import { Composer } from "./composer.js";
+import { Buttons, Message } from "./message.js";
+import { useChat } from "./use-chat.js";
+
+const STARTERS = ["/help", "/status"];
+
+export function ChatPage({ chat }: { chat: string }) {
+  const { session, error, ...state } = useChat(chat);
+  if (session) return <Conversation chat={chat} session={session} {...state} />;
+  return (
+    <>
+      <Header title={t.pages.chat} />
+      <Fault error={error} />
+    </>
+  );
+}
+
+type Props = Omit<ReturnType<typeof useChat>, "error"> & { chat: string; session: SessionRow };
+
+function Conversation({ chat, session, messages, preview, busy = false, hasEarlier, loadEarlier }: Props) {
+  const { client } = useGateway();
+  const overrides = useOverrides(session);
+  const end = useRef<HTMLDivElement>(null);
+
+  const press = (command: string, idempotencyKey = newId()) =>
+    client.call("chat.press", { chat, command, idempotencyKey });
+  const answered = new Set(messages.map(({ causeId }) => causeId));
+
+  return (
+    <>
+      <Header title={t.pages.chat}>
+        <ContextMeter session={overrides.session} />
+      </Header>
+      <Scroller title={t.chat.messages} fromEnd>
+        {messages.length === 0 && (
+          <Empty icon="chat" title={t.chat.empty}>
+            <p>{t.chat.emptyHelp}</p>
+            <div class="buttons" dir="ltr">
+              {STARTERS.map((command) => (
+                <ActionButton key={command} label={command} action={() => press(command)} />
+              ))}
+            </div>
+          </Empty>
+        )}
+        {hasEarlier && <ActionButton label={t.earlier} action={loadEarlier} />}
+        <div class="messages" role="log">
+          {messages.map((message) => (
+            <Message key={message.seq} {...message}>
+              <Buttons message={message} answered={answered} press={press} />
+            </Message>
+          ))}
+        </div>
+        {preview && <Message {...preview} isLive />}
+        <div ref={end}>{busy && <div class="working" role="img" aria-label={t.chat.working} />}</div>
+      </Scroller>
+      <Composer chat={chat} busy={busy} overrides={overrides} onSent={() => end.current?.scrollIntoView()} />
+    </>
+  );
+}

@@ -1,0 +1,50 @@
+import { useEffect, useState } from "preact/hooks";
+import type { ChatMessage, ChatPreview, SessionRow } from "../../src/gateway/client.js";
+import { useAction, useGateway } from "../gateway.js";
+
+interface Chat {
+  messages: ChatMessage[];
+  /** As it was when the chat was opened. */
+  session?: SessionRow;
+  preview?: ChatPreview | null;
+  busy?: boolean;
+}
+
+/** Follows a chat. After a dropped connection the client catches up, so each message arrives here once. */
+export function useChat(chat: string) {
+  const { client } = useGateway();
+  const [state, setState] = useState<Chat>({ messages: [] });
+  const { error, run } = useAction();
+  const update = (change: (now: Chat) => Partial<Chat>) => setState((now) => ({ ...now, ...change(now) }));
+
+  useEffect(() => {
+    const updateIf = (of: string, change: (now: Chat) => Partial<Chat>) => of === chat && update(change);
+    const stops = [
+      client.on("chat.message", ({ chat, message }) =>
+        updateIf(chat, ({ messages, preview }) => ({
+          messages: [...messages, message],
+          preview: preview?.kind === message.kind ? null : preview,
+        })),
+      ),
+      client.on("chat.preview", ({ chat, preview }) => updateIf(chat, () => ({ preview }))),
+      client.on("chat.state", ({ chat, busy }) =>
+        updateIf(chat, ({ preview }) => ({ busy, preview: busy ? preview : null })),
+      ),
+    ];
+    void run(async () => {
+      const { messages, session } = await client.follow(chat);
+      setState({ messages, session, busy: session.busy });
+    });
+    return () => {
+      for (const stop of stops) stop();
+      client.unfollow(chat);
+    };
+  }, [client, chat]);
+
+  const first = state.messages[0]?.seq ?? 1;
+  async function loadEarlier(): Promise<void> {
+    const page = await client.call("chat.history", { chat, before: first });
+    update(({ messages }) => ({ messages: [...page.messages, ...messages] }));
+  }
+  return { ...state, error, hasEarlier: first > 1, loadEarlier };
+}

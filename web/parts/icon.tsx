@@ -1,0 +1,41 @@
+const PATHS = {
+  chat: "M8 5h8a5 5 0 0 1 5 5v2a5 5 0 0 1-5 5h-6l-4 3v-3.5A5 5 0 0 1 3 12v-2a5 5 0 0 1 5-5z",
+  sessions: "M9 7h11M9 12h11M9 17h11M4.5 7h.01M4.5 12h.01M4.5 17h.01",
+  usage: "M5 19v-6M12 19V5M19 19V9",
+  activity: "M3 12h4l3-7 4 14 3-7h4",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  plus: "M12 5v14M5 12h14",
+  close: "M7 7l10 10M17 7L7 17",
+  send: "M12 19V5M6 11l6-6 6 6",
+  stop: "M7 7h10v10H7z",
+  file: "M6 3h8l4 4v14H6zM13 3v5h5",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  done: "M5 13l4 4L19 7",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  look?: "quiet" | "primary" | "plain";
+  disabled?: boolean;
+  popovertarget?: string;
+  onClick?(): void;
+}
+
+export function IconButton({ icon, label, look = "quiet", ...rest }: IconButtonProps) {
+  return (
+    <button type="button" class={`round ${look}`} aria-label={label} title={label} {...rest}>
+      <Icon name={icon} />
+    </button>
+  );
+}

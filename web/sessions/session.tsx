@@ -1,0 +1,43 @@
+import type { SessionRow } from "../../src/gateway/client.js";
+import { useCall, useGateway } from "../gateway.js";
+import { Fault, Header } from "../parts/layout.js";
+import { ContextMeter, Pickers } from "../settings/pickers.js";
+import { useOverrides } from "../settings/use-overrides.js";
+import { linkTo } from "../shell/route.js";
+import { t } from "../texts/texts.js";
+import { titleOf } from "./list.js";
+import { Transcript } from "./transcript.js";
+
+// On a phone the settings start folded, to leave room for the transcript.
+const isWide = matchMedia("(min-width: 48rem)").matches;
+
+export function SessionPage({ sessionKey }: { sessionKey: string }) {
+  const { data, error } = useCall("sessions.get", { key: sessionKey });
+  if (data) return <Session loaded={data} />;
+  return (
+    <>
+      <Header title={t.pages.sessions} />
+      <Fault error={error} />
+    </>
+  );
+}
+
+function Session({ loaded }: { loaded: SessionRow }) {
+  const { user } = useGateway();
+  const overrides = useOverrides(loaded);
+  const { session } = overrides;
+  return (
+    <>
+      <Header title={titleOf(session)}>
+        {session.web?.user === user && <a href={linkTo("chat", session.web.chat)}>{t.sessions.openChat}</a>}
+        <ContextMeter session={session} />
+      </Header>
+      <details class="overrides" open={isWide}>
+        <summary>{t.sessions.settings}</summary>
+        <Pickers names={Object.keys(session.options)} overrides={overrides} />
+        <Fault error={overrides.error} />
+      </details>
+      <Transcript sessionKey={session.key} />
+    </>
+  );
+}

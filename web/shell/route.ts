@@ -1,0 +1,17 @@
+const PAGES = ["chat", "sessions", "usage", "activity"] as const;
+
+export type PageName = (typeof PAGES)[number];
+
+export interface Route {
+  page: PageName;
+  /** A chat's name or a session's key. */
+  id?: string;
+}
+
+export const linkTo = (page: PageName, id?: string) => `#${page}${id ? `?${new URLSearchParams({ id })}` : ""}`;
+
+export function readRoute(): Route {
+  const [name, query] = location.hash.slice(1).split("?");
+  const page = PAGES.find((each) => each === name) ?? "chat";
+  return { page, id: new URLSearchParams(query).get("id") ?? (page === "chat" ? "main" : undefined) };
+}
