@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../src/errors.js";
 import type { ClientEvents, GatewayClient, Method, Params, Result, Scope } from "../src/gateway/client.js";
 
@@ -19,7 +19,8 @@ export function useGateway(): Gateway {
 
 export function useEvent<E extends keyof ClientEvents>(event: E, listener: (payload: ClientEvents[E]) => void): void {
   const { client } = useGateway();
-  useEffect(() => client.on(event, listener), [client, event, listener]);
+  // An ordinary effect waits for a frame, and would miss what came before it.
+  useLayoutEffect(() => client.on(event, listener), [client, event, listener]);
 }
 
 export interface Loaded<Data> {

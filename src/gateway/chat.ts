@@ -9,6 +9,7 @@ import type { Intake } from "../intake/intake.js";
 import { routeMessage } from "../intake/routing.js";
 import { chatLogLength, readChatLog } from "../outbox/chat-log.js";
 import { untilIdle } from "../sessions/inbox.js";
+import { listChats, markChatUsed } from "./chat-list.js";
 import type { Call, Handlers } from "./dispatch.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
 import type { ChatMethod } from "./protocol.js";
@@ -49,6 +50,8 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
     return {};
   },
 
+  "chat.list": async ({ parts, caller }, { limit }) => ({ chats: await listChats(parts.store, caller, limit) }),
+
   async "chat.history"(call, { chat, before = Number.POSITIVE_INFINITY, limit }) {
     const { store } = call.parts;
     const { conversationId, session } = locate(call, chat);
@@ -87,11 +90,14 @@ function locate({ parts, caller, web }: ChatCall, chat: string): WebChat {
 }
 
 async function receive(
-  { caller, web, feeds }: ChatCall,
+  { parts, caller, web, feeds }: ChatCall,
   chat: string,
   said: Pick<InboundMessage, "id" | "text" | "attachments" | "native">,
 ) {
-  const { refusal } = await web.intake({ ...blankMessage(caller, chat), ...said }, { locked: lockedFor(caller) });
+  const [, { refusal }] = await Promise.all([
+    markChatUsed(parts.store, caller, chat),
+    web.intake({ ...blankMessage(caller, chat), ...said }, { locked: lockedFor(caller) }),
+  ]);
   if (refusal) throw new NatterError(refusal, { code: "refused" });
   await feeds.get(chat)?.flush();
   return {};

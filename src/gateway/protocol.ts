@@ -57,6 +57,7 @@ export const METHODS = {
   "chat.press": method(WRITE, { chat, idempotencyKey, command: word }).returns<Done>(),
   "chat.abort": method(WRITE, { chat }).returns<Done>(),
   "chat.wait": method(WRITE, { chat }).returns<Done>(),
+  "chat.list": method(WRITE, { limit }).returns<{ chats: Shape.ChatRow[] }>(),
   "chat.history": method(WRITE, { chat, before: position.min(1).optional(), limit }).returns<{
     messages: Shape.ChatMessage[];
     hasMore: boolean;

@@ -54,6 +54,12 @@ export interface ModelRow extends Thinking {
   hasFastRoute: boolean;
 }
 
+export interface ChatRow {
+  chat: string;
+  /** The start of the first thing said in it that is no command. */
+  title?: string;
+}
+
 /** Show the parts in this order. Only `markdown` is Markdown. */
 export interface ChatMessage {
   /** Counts from 1 in each chat, with no gaps. */

@@ -1,8 +1,10 @@
 import { spawnSync } from "node:child_process";
+import { CHROMIUM } from "./chromium.mjs";
 
 // The package that provides each program, by package manager.
 const PROGRAMS = {
   "redis-server": { "apt-get": "redis-server", dnf: "redis", apk: "redis", pacman: "valkey", brew: "redis" },
+  [CHROMIUM]: { "apt-get": "chromium", dnf: "chromium", apk: "chromium", pacman: "chromium", brew: "chromium" },
 };
 
 const INSTALL = {

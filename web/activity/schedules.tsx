@@ -63,11 +63,7 @@ function Timing({ when, dueAtMs, lastRun }: { when: string; dueAtMs?: number; la
   return (
     <>
       <bdi>{when}</bdi>
-      {dueAtMs && (
-        <span>
-          {t.activity.next} <Time atMs={dueAtMs} />
-        </span>
-      )}
+      <Time atMs={dueAtMs} />
       {lastRun && (
         <span class="last-run">
           {t.activity.last} <Time atMs={lastRun.atMs} />{" "}

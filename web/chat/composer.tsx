@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { newId, useAction, useCall, useGateway } from "../gateway.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
@@ -34,7 +34,7 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
   const completion = useCompletion(menu.data?.items ?? [], text, setText);
 
   useEffect(menu.reload, [effective.model]);
-  useEffect(() => sessionStorage.setItem(draftKey, text), [draftKey, text]);
+  useLayoutEffect(() => sessionStorage.setItem(draftKey, text), [draftKey, text]);
   useEffect(() => void (hasKeyboard && box.current?.focus()), []);
 
   const refusal = refuseFiles(files);

@@ -41,11 +41,7 @@ function blocks(tokens: Token[], isOutermost = true): ComponentChildren {
       case "code":
         return <Code text={token.text} />;
       case "list":
-        return h(
-          token.ordered ? "ol" : "ul",
-          { dir, start: token.ordered ? token.start : undefined },
-          token.items.map(item),
-        );
+        return h(token.ordered ? "ol" : "ul", { dir }, token.items.map(item));
       case "table":
         return table(token);
       case "hr":
@@ -56,8 +52,15 @@ function blocks(tokens: Token[], isOutermost = true): ComponentChildren {
   });
 }
 
-function item({ task, checked, tokens }: Tokens.ListItem) {
-  return <li data-box={task ? (checked ? "☑" : "☐") : undefined}>{blocks(tokens, false)}</li>;
+function item({ raw, task, checked, tokens }: Tokens.ListItem) {
+  // Numbers can be facts, such as years. Only ones are left to be counted.
+  const written = Number.parseInt(raw, 10);
+  const box = checked ? "☑" : "☐";
+  return (
+    <li value={written === 0 || written > 1 ? written : undefined} data-box={task ? box : undefined}>
+      {blocks(tokens, false)}
+    </li>
+  );
 }
 
 function table({ header, rows }: Tokens.Table) {

@@ -1,5 +1,6 @@
 import type { SessionRow } from "../../src/gateway/client.js";
 import { useCall, useGateway } from "../gateway.js";
+import { IconButton } from "../parts/icon.js";
 import { Fault, Header } from "../parts/layout.js";
 import { ContextMeter, Pickers } from "../settings/pickers.js";
 import { useOverrides } from "../settings/use-overrides.js";
@@ -26,10 +27,17 @@ function Session({ loaded }: { loaded: SessionRow }) {
   const { user } = useGateway();
   const overrides = useOverrides(loaded);
   const { session } = overrides;
+  const ownChat = session.web?.user === user && session.web.chat;
   return (
     <>
       <Header title={titleOf(session)}>
-        {session.web?.user === user && <a href={linkTo("chat", session.web.chat)}>{t.sessions.openChat}</a>}
+        {ownChat && (
+          <IconButton
+            icon="chat"
+            label={t.sessions.openChat}
+            onClick={() => location.assign(linkTo("chat", ownChat))}
+          />
+        )}
         <ContextMeter session={session} />
       </Header>
       <details class="overrides" open={isWide}>

@@ -36,7 +36,9 @@ export function Transcript({ sessionKey: key }: { sessionKey: string }) {
   );
 }
 
-const joined = (...facts: (string | number | undefined)[]) => facts.filter(Boolean).join(" · ");
+/** Each fact is isolated, or one that reads from the right would reorder its neighbours. */
+const joined = (...facts: (string | number | undefined)[]) =>
+  facts.flatMap((fact) => (fact ? `\u2068${fact}\u2069` : [])).join(" · ");
 
 function Entry({ entry }: { entry: TranscriptRow }) {
   switch (entry.type) {

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { GatewayClient } from "../../src/gateway/client.js";
 import { ActivityPage } from "../activity/page.js";
 import { ChatPage } from "../chat/page.js";
@@ -21,13 +21,16 @@ export function App() {
   const [gateway, setGateway] = useState<Gateway>();
   const [isOffline, setIsOffline] = useState(false);
 
-  function signIn(next: string, isRefusal = false) {
+  function keepToken(next: string, isRefusal = false) {
     remember("token", next);
     setWasRefused(isRefusal);
     setAddress(readAddress());
   }
 
-  useEffect(() => addEventListener("hashchange", () => setAddress(readAddress())), []);
+  useLayoutEffect(() => {
+    // Storage changes when another tab signs in or out.
+    for (const event of ["hashchange", "storage"]) addEventListener(event, () => setAddress(readAddress()));
+  }, []);
   useEffect(() => {
     document.title = `${t.pages[route.page]} · Natter`;
   }, [route.page]);
@@ -37,7 +40,7 @@ export function App() {
     const client = new GatewayClient({ url: new URL(".", location.href).href, token, language, WebSocket });
     const stopListening = client.on("connection", (now) => {
       setIsOffline(now.state === "reconnecting");
-      if (now.state === "closed") signIn("", true);
+      if (now.state === "closed") keepToken("", true);
       if (now.state !== "open") return;
       const { user, scopes } = now.hello;
       setGateway({ client, user, may: (scope) => scopes.includes(scope) || scopes.includes("operator.admin") });
@@ -49,10 +52,10 @@ export function App() {
     };
   }, [token]);
 
-  if (!token) return <SignIn wasRefused={wasRefused} onToken={signIn} />;
+  if (!token) return <SignIn wasRefused={wasRefused} onToken={keepToken} />;
   return (
     <GatewayContext.Provider value={gateway}>
-      {gateway && <Sidebar route={route} onSignOut={() => signIn("")} />}
+      {gateway && <Sidebar route={route} onSignOut={() => keepToken("")} />}
       <main>
         <div role="status">{isOffline && <p class="offline">{t.reconnecting}</p>}</div>
         {gateway && <Page key={`${route.page} ${route.id}`} {...route} />}

@@ -7,7 +7,6 @@ import { applyTheme, recall, remember } from "./preferences.js";
 import { linkTo, type Route } from "./route.js";
 
 const OPERATOR_PAGES = ["sessions", "usage", "activity"] as const;
-const MAX_CHATS = 20;
 
 /** On a phone it is a drawer, and as a popover it closes on Escape or on a tap beside it. */
 export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void }) {
@@ -26,7 +25,7 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
           <Icon name={page} /> {t.pages[page]}
         </a>
       ))}
-      <div class="chats">{may("operator.read") && may("operator.write") && <Chats route={route} />}</div>
+      <div class="chats">{may("operator.write") && <Chats route={route} />}</div>
       <Preferences />
       <button type="button" class="quiet" onClick={onSignOut}>
         {t.signOut}
@@ -37,9 +36,8 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
 
 function Chats({ route }: { route: Route }) {
   const { user } = useGateway();
-  const { data, reload } = useCall("sessions.list", { search: `:web:default:direct:${user}:`, limit: MAX_CHATS });
-  const chats = data?.sessions.flatMap(({ web }) => (web?.user === user ? web.chat : [])) ?? [];
-  useEvent("sessions.changed", ({ session: { web } }) => web?.user === user && !chats.includes(web.chat) && reload());
+  const { data, reload } = useCall("chat.list", {});
+  useEvent("sessions.changed", ({ session }) => session.web?.user === user && reload());
 
   return (
     <>
@@ -47,22 +45,12 @@ function Chats({ route }: { route: Route }) {
         <small>{t.chat.yours}</small>
         <IconButton icon="plus" label={t.chat.create} onClick={() => location.assign(linkTo("chat", newId()))} />
       </div>
-      {chats.map((chat) => (
-        <ChatLink key={chat} chat={chat} isOpen={route.page === "chat" && route.id === chat} />
+      {data?.chats.map(({ chat, title = t.chat.create }) => (
+        <a key={chat} href={linkTo("chat", chat)} aria-current={route.page === "chat" && route.id === chat}>
+          <bdi class="clipped">{title}</bdi>
+        </a>
       ))}
     </>
-  );
-}
-
-/** A chat goes by the first thing said in it that is no command. */
-function ChatLink({ chat, isOpen }: { chat: string; isOpen: boolean }) {
-  const { data, reload } = useCall("chat.history", { chat, before: 8 });
-  const title = data?.messages.find(({ kind, text }) => kind === "user" && text && !text.startsWith("/"))?.text;
-  useEvent("chat.message", (event) => event.chat === chat && !title && reload());
-  return (
-    <a href={linkTo("chat", chat)} aria-current={isOpen}>
-      <bdi class="clipped">{title?.slice(0, 80) ?? t.chat.create}</bdi>
-    </a>
   );
 }
 

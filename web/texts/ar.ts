@@ -111,7 +111,6 @@ export const ar: Texts = {
     run: "تشغيل الآن",
     remove: "إزالة",
     confirmRemove: "هل تريد إزالة هذه المهمة؟",
-    next: "التالي:",
     last: "الأخير:",
     expires: "ينتهي",
   },

@@ -116,7 +116,6 @@ export const en = {
     run: "Run now",
     remove: "Remove",
     confirmRemove: "Remove this schedule?",
-    next: "Next:",
     last: "Last:",
     expires: "Expires",
   },

@@ -125,7 +125,6 @@ export const fa: Texts = {
     run: "اجرای فوری",
     remove: "حذف",
     confirmRemove: "این زمان‌بندی حذف شود؟",
-    next: "بعدی:",
     last: "آخرین:",
     expires: "انقضا:",
   },
