@@ -2,5 +2,5 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   base: "./",
-  build: { outDir: "../dist/web", emptyOutDir: true, modulePreload: false },
+  build: { outDir: "../dist/web", emptyOutDir: true, modulePreload: false, license: { fileName: "licenses.md" } },
 });

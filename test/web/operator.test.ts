@@ -90,7 +90,7 @@ test("usage shows spend and tokens by day, model, sender and cause, and budgets"
   for (const [by, name] of Object.entries({ model: "mock/smart", sender: "telegram:1", cause: "Chats" })) {
     await textOf(page.card(`By ${by}`)).toContain(`${name}\n$0.45 · 110k`);
   }
-  await textOf(page.card("Budgets")).toMatch(/telegram:1 · Today · Spend\s+\$0.45 \/ \$5.00/);
+  await textOf(page.card("Budgets")).toMatch(/telegram:1 · Today\s+\$0.45 \/ \$5.00/);
   await page.picker("Measure").selectOption("tokens");
   await textOf(page.card("By day")).toContain("110k");
 });

@@ -13,9 +13,9 @@ export function Budgets() {
       <Fault error={error} />
       {data?.budgets.length === 0 && <p class="muted">{empty}</p>}
       {data?.budgets.map(({ payer, period, unit, spent, limit, isEstimate }) => {
-        const name = `${payers[payer.scope]} ${payer.id} · ${periods[period]} · ${t.usage.units[unit]}`;
+        const name = `${payers[payer.scope]} ${payer.id} · ${periods[period]}`;
         const figure = `${isEstimate ? "≈ " : ""}${FORMATS[unit](spent)} / ${FORMATS[unit](limit)}`;
-        return <Bar key={name} name={name} figure={figure} share={limit === 0 ? 1 : spent / limit} warns />;
+        return <Bar key={name + unit} name={name} figure={figure} share={limit === 0 ? 1 : spent / limit} warns />;
       })}
     </Card>
   );
