@@ -21,7 +21,7 @@ export function parseMarkdown(markdown: string): RichText {
 }
 
 /** Our extensions make only the lexer's own kinds of token, which its types cannot know. */
-function own(tokens: Token[]): MarkedToken[] {
+export function own(tokens: Token[]): MarkedToken[] {
   return tokens.filter((_token): _token is MarkedToken => true);
 }
 
@@ -94,7 +94,7 @@ function writeTable(out: RichTextWriter, { header, rows, align, raw }: Tokens.Ta
   out.styled({ kind: "pre" }, () => out.writeVerbatim(overflows ? raw.trimEnd() : layOutTable(cells, align)));
 }
 
-function parseInline(tokens: Token[]): RichText {
+export function parseInline(tokens: Token[]): RichText {
   const out = new RichTextWriter();
   writeInline(out, tokens);
   return out.finish();
