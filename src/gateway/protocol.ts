@@ -57,6 +57,7 @@ export const METHODS = {
   "chat.press": method(WRITE, { chat, idempotencyKey, command: word }).returns<Done>(),
   "chat.abort": method(WRITE, { chat }).returns<Done>(),
   "chat.wait": method(WRITE, { chat }).returns<Done>(),
+  "chat.list": method(WRITE, { limit }).returns<{ chats: Shape.ChatRow[] }>(),
   "chat.history": method(WRITE, { chat, before: position.min(1).optional(), limit }).returns<{
     messages: Shape.ChatMessage[];
     hasMore: boolean;
@@ -86,6 +87,7 @@ export const METHODS = {
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),
   status: method(READ, {}).returns<Shape.Status>(),
   "usage.cost": method(READ, usageQuery.shape).returns<UsageReport>(),
+  "usage.budgets": method(READ, {}).returns<{ budgets: Shape.BudgetRow[] }>(),
 
   "pairing.list": method(READ, {}).returns<{
     requests: (Shape.Person & { code: string; expiresAtMs: number })[];

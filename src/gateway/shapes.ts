@@ -1,3 +1,4 @@
+import type { Cap } from "../budgets/caps.js";
 import type { Button, MessageKind } from "../channel/messages.js";
 import type { ChannelState } from "../meter.js";
 import type { Run } from "../schedule/runs.js";
@@ -51,6 +52,12 @@ export interface ModelRow extends Thinking {
   contextWindow: number;
   input: readonly string[];
   hasFastRoute: boolean;
+}
+
+export interface ChatRow {
+  chat: string;
+  /** The start of the first thing said in it that is no command. */
+  title?: string;
 }
 
 /** Show the parts in this order. Only `markdown` is Markdown. */
@@ -108,6 +115,12 @@ export interface Status {
   model: string;
   timeZone: string;
   channels: ({ account: string; waitingSessions: number; waitingChats: number } & ChannelState)[];
+}
+
+/** `limit` and `spent` count tokens, or billionths of a dollar. */
+export interface BudgetRow extends Cap {
+  spent: number;
+  isEstimate: boolean;
 }
 
 export interface Person {

@@ -23,7 +23,7 @@ export function directivesPage(): string {
   const { value: setup, faults } = prepareSetup({ config: {}, plugins: [], stateDir: ".", home: ".", env: {} });
   if (faults) throw configError(faults);
   const agent = setup.agents.default;
-  const scope = { ...setup, agent, model: agent.model, channelId: "terminal" };
+  const scope = { ...setup, agent, model: agent.model, channelId: "web" };
 
   return page(
     "# Directive and command reference",

@@ -33,7 +33,7 @@ test("two accounts on one webhook are refused", () => {
 test("createBot checks the names of channels, and knows the built-in ones", () => {
   const ownedBy = (...ownerAllowFrom) => create({ config: { commands: { ownerAllowFrom } } });
   expect(ownedBy("telegarm:1")).toThrow('there is no channel "telegarm"');
-  expect(ownedBy("web:owner", "cli:local", "terminal:local")).not.toThrow();
+  expect(ownedBy("web:owner", "cli:local")).not.toThrow();
 });
 
 test("a worker without the channels is refused", () => {
