@@ -1,10 +1,25 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const ENTRIES = {
+  natter: "src/index.ts",
+  "natter/plugin-sdk": "src/plugin-sdk.ts",
+  "natter/testing": "src/testing/index.ts",
+  "natter/telegram": "channels/telegram/index.ts",
+  "natter/discord": "channels/discord/index.ts",
+  "natter/slack": "channels/slack/index.ts",
+};
+
+// Tests import the sources, so that there is one copy of each class however a test reaches it.
+const alias = Object.entries(ENTRIES).map(([name, file]) => ({
+  find: new RegExp(`^${name}$`),
+  replacement: fileURLToPath(new URL(file, import.meta.url)),
+}));
+
 export default defineConfig({
-  resolve: { alias: [{ find: /^natter$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) }] },
+  resolve: { alias },
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     globalSetup: "test/support/programs.ts",
     setupFiles: "test/support/setup.ts",
     // Generous, as no test asserts a timing and a busy machine should only make them slower.

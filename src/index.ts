@@ -2,24 +2,21 @@
 
 // Building a bot
 export { type Bot, type BotOptions, createBot } from "./bot.js";
-export type { Role } from "./running.js";
+export type { BotConfig } from "./config/setup.js";
 export { defineTool, type Tool, type ToolContext, WithImages } from "./tools/tool.js";
-export type { JobRequest, JobSummary, Jobs } from "./schedule/jobs.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./directives/directive.js";
-export { definePlugin, type Plugin, type PluginApi, type TurnStart } from "./plugins/plugin.js";
-export type { Findings, Hit, Memory, SearchOptions } from "./memory/memory.js";
-export type { Translation } from "./texts/catalog.js";
-export { NatterError, type NatterErrorOptions } from "./errors.js";
+export { definePlugin, type Plugin } from "./plugins/plugin.js";
+export { defineProvider, type Provider } from "./providers/provider.js";
+export { type Channel, defineChannel } from "./channel/channel.js";
+export { renderPlainText } from "./markdown/rich-text.js";
+export type { ChannelSettings } from "./channel/settings.js";
+export { NatterError } from "./errors.js";
+export { ModelFailure } from "./providers/failure.js";
+export type { Role } from "./running.js";
+export type { QuotaReport } from "./quotas/look-up.js";
 
-// Writing a channel
-export {
-  type Channel,
-  type ChannelContext,
-  defineChannel,
-  type Format,
-  type MenuItem,
-  type MissedQuery,
-} from "./channel/channel.js";
+// What the built-in channels are made of. `natter/plugin-sdk` has these too.
+export type { ChannelContext, Format, MenuItem, MissedQuery } from "./channel/channel.js";
 export type {
   Attachment,
   Button,
@@ -31,30 +28,7 @@ export type {
   Receipt,
   Sender,
 } from "./channel/messages.js";
-export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } from "./markdown/rich-text.js";
-export {
-  allowFromMatching,
-  type ChannelSettings,
-  type ChannelType,
-  channelSettings,
-  checkChannelOptions,
-} from "./channel/settings.js";
+export { type Markup, type RichText, renderMarkup, type Span } from "./markdown/rich-text.js";
+export { allowFromMatching, type ChannelType, channelSettings, checkChannelOptions } from "./channel/settings.js";
 export { credential, httpUrl } from "./config/values.js";
 export { lazily } from "./runtime/lazily.js";
-
-// Writing a provider
-export {
-  defineProvider,
-  type ModelFacts,
-  type ModelReply,
-  type ModelRequest,
-  type Provider,
-  type ThinkingContext,
-} from "./providers/provider.js";
-export { ModelFailure } from "./providers/failure.js";
-export { resolveClaudeThinkingProfile } from "./providers/profiles/claude.js";
-export type { ThinkingLevel, ThinkingProfile } from "./providers/thinking.js";
-export type { PriceListing, Prices } from "./prices/prices.js";
-export type { Quota, QuotaContext, QuotaSource, QuotaWindow } from "./quotas/quota.js";
-export type { QuotaReport } from "./quotas/look-up.js";
-export type { Usage } from "./usage/usage.js";

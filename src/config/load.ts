@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { Channel } from "../channel/channel.js";
 import type { ChannelType } from "../channel/settings.js";
 import type { Setup } from "../parts.js";
+import { loadPlugins } from "../plugins/load.js";
 import { channelNameFaults } from "./channel-names.js";
 import { configuredChannels } from "./channels.js";
 import { type Env, expandVariables, mergeEnv } from "./environment.js";
@@ -27,7 +28,7 @@ export interface Loaded {
 
 /** Reads the configuration file, `.env` and the environment. Throws one error that lists every fault. */
 export async function loadConfig(options: LoadOptions): Promise<Loaded> {
-  const { cwd, channelTypes } = options;
+  const { cwd } = options;
   const localEnv = mergeEnv(await readEnvFile(cwd), options.env);
   const named = options.file ?? localEnv.NATTER_CONFIG;
   const file = named === undefined ? findConfigFile(cwd) : resolve(cwd, named);
@@ -36,11 +37,16 @@ export async function loadConfig(options: LoadOptions): Promise<Loaded> {
 
   const { expanded, faults } = expandVariables(file ? await readConfigFile(file) : {}, env);
   if (!isObject(expanded)) throw configError([{ path: [], message: "must be a group of settings." }], file);
-  const { channels: channelSection, ...rest } = expanded;
+  const { channels: channelSection, plugins: pluginSection, ...rest } = expanded;
+
+  const { plugins, faults: pluginFaults } = await loadPlugins(pluginSection, home);
+  // Without one of its plugins, the rest of the file would be blamed for naming what that plugin adds.
+  if (pluginFaults.length > 0) throw configError([...faults, ...pluginFaults], file);
+  const channelTypes = [...options.channelTypes, ...plugins.flatMap((plugin) => plugin.channelTypes ?? [])];
 
   const shortcuts = withShortcuts(rest, env);
   const stateDir = resolve(cwd, options.stateDir ?? env.NATTER_STATE_DIR ?? ".natter");
-  const setup = prepareSetup({ config: shortcuts.config, plugins: [], stateDir, home, env });
+  const setup = prepareSetup({ config: shortcuts.config, plugins, stateDir, home, env });
   const channels = configuredChannels(channelSection, channelTypes, env);
 
   // A value with a missing variable in it has been reported once, and needs no second complaint.

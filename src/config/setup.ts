@@ -43,6 +43,15 @@ const builtins: Plugin = {
   },
 };
 
+/** What the configuration file holds, less `channels` and `plugins`. Every key may be left out. */
+export type BotConfig = Sparse<Config>;
+
+type Sparse<Settings> = Settings extends readonly (infer Item)[]
+  ? readonly Sparse<Item>[]
+  : Settings extends object
+    ? { [Key in keyof Settings]?: Sparse<Settings[Key]> }
+    : Settings;
+
 export interface SetupOptions {
   config: unknown;
   plugins: readonly Plugin[];

@@ -1,3 +1,4 @@
+import type { ChannelType } from "../channel/settings.js";
 import type { Directive } from "../directives/directive.js";
 import type { Memory } from "../memory/memory.js";
 import type { ThinkingQuery } from "../providers/models.js";
@@ -5,6 +6,7 @@ import type { Provider } from "../providers/provider.js";
 import type { ThinkingLevel, ThinkingPolicy } from "../providers/thinking.js";
 import type { Translation } from "../texts/catalog.js";
 import type { Tool } from "../tools/tool.js";
+import type { Spend } from "../usage/usage.js";
 
 export interface TurnStart {
   /** The message, without its directives. */
@@ -30,13 +32,34 @@ export interface TurnStart {
 /** Runs before a turn's first model call. If it throws, that is logged and the turn goes on. */
 export type BeforeTurn = (turn: TurnStart) => void | Promise<void>;
 
+export interface TurnEnd extends Pick<TurnStart, "person" | "agentId" | "cause" | "model"> {
+  /** The model's last words as it wrote them, even if they chose silence, as `HEARTBEAT_OK` does. */
+  answer: string | undefined;
+  /** Why there is no answer, such as `unavailable` or `step_limit`. */
+  failure: string | undefined;
+  /** The names of the tools that the model called, in order. */
+  tools: string[];
+  /** Tokens and cost, over all of the turn's model calls. */
+  spend: Spend;
+  durationMs: number;
+}
+
+/**
+ * Runs once a turn has been answered or has failed, and never delays that reply. The session's next turn waits for it,
+ * for five seconds at most. If it throws, that is logged. A turn that is stopped, or a crash, goes without it.
+ */
+export type AfterTurn = (turn: TurnEnd) => void | Promise<void>;
+
 export interface PluginApi {
   addTool(tool: Tool): void;
   addDirective(directive: Directive): void;
   addProvider(provider: Provider): void;
   /** Adds a language for the bot's own messages, or rewords one. */
   addLanguage(locale: string, translation: Translation): void;
+  /** The hook runs before a turn's first model call. If it throws, that is logged and the turn goes on. */
   beforeTurn(hook: BeforeTurn): void;
+  /** The hook runs once a turn has been answered or has failed. If it throws, that is logged. */
+  afterTurn(hook: AfterTurn): void;
   runtime: {
     agent: {
       /** The levels that a model accepts, and its default. For use once the bot is set up, not within `setup`. */
@@ -49,10 +72,15 @@ export interface PluginApi {
 export interface Plugin {
   /** Starts each of its trace lines. */
   name: string;
-  /** Runs once, as the bot is created. */
+  /** Values to keep out of logs and chats, such as a key from its settings. */
+  secrets?: readonly string[];
+  /** Channels that the configuration file may then describe under `channels`. */
+  channelTypes?: readonly ChannelType[];
+  /** Runs once, as the bot is created, and for most `natter` commands too. So it should open nothing, and not be async. */
   setup(api: PluginApi): void;
 }
 
+/** Declares a plugin: tools, directives, providers, languages and hooks that come together. */
 export function definePlugin(plugin: Plugin): Plugin {
   return plugin;
 }

@@ -5,7 +5,7 @@ import type { Provider } from "../providers/provider.js";
 import { Catalog } from "../texts/catalog.js";
 import type { Tool } from "../tools/tool.js";
 import { specOf } from "../tools/toolbox.js";
-import type { BeforeTurn, Plugin, PluginApi } from "./plugin.js";
+import type { AfterTurn, BeforeTurn, Plugin, PluginApi } from "./plugin.js";
 
 /** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
 export class Registry {
@@ -16,6 +16,8 @@ export class Registry {
   readonly remoteTools = new Map<string, Tool[]>();
   readonly providers: Provider[] = [];
   readonly beforeTurn: { plugin: string; hook: BeforeTurn }[] = [];
+  readonly afterTurn: { plugin: string; hook: AfterTurn }[] = [];
+  readonly secrets: string[] = [];
   readonly catalog = new Catalog();
   readonly #directivesByName = new Map<string, Directive>();
 
@@ -24,18 +26,33 @@ export class Registry {
   }
 
   install(plugin: Plugin, runtime: PluginApi["runtime"]): void {
-    plugin.setup({
+    this.secrets.push(...(plugin.secrets ?? []));
+    try {
+      const result: unknown = plugin.setup(this.#apiFor(plugin, runtime));
+      if (result instanceof Promise) {
+        result.catch(() => {});
+        throw new Error("Its setup is async, so what it adds would come too late. Do the waiting in a tool or a hook.");
+      }
+    } catch (cause) {
+      const message = `The plugin ${plugin.name} could not be set up. ${messageOf(cause)}`;
+      throw new NatterError(message, { code: "bad_plugin", cause });
+    }
+  }
+
+  findDirective(name: string): Directive | undefined {
+    return this.#directivesByName.get(name);
+  }
+
+  #apiFor(plugin: Plugin, runtime: PluginApi["runtime"]): PluginApi {
+    return {
       runtime,
       addTool: (tool) => this.#addTool(tool),
       addDirective: (directive) => this.#addDirective(directive),
       addProvider: (provider) => void this.providers.push(provider),
       addLanguage: (locale, translation) => this.catalog.add(locale, translation),
       beforeTurn: (hook) => void this.beforeTurn.push({ plugin: plugin.name, hook }),
-    });
-  }
-
-  findDirective(name: string): Directive | undefined {
-    return this.#directivesByName.get(name);
+      afterTurn: (hook) => void this.afterTurn.push({ plugin: plugin.name, hook }),
+    };
   }
 
   #addTool(tool: Tool): void {

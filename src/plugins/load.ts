@@ -1,0 +1,76 @@
+import { createRequire } from "node:module";
+import { isAbsolute, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import { check } from "../config/check.js";
+import type { ConfigFault } from "../config/faults.js";
+import { isObject } from "../config/tree.js";
+import { text } from "../config/values.js";
+import { codeOf, messageOf } from "../errors.js";
+import type { ConfigurablePlugin } from "./configurable.js";
+import type { Plugin } from "./plugin.js";
+
+const entry = z.strictObject({ use: text, settings: z.record(z.string(), z.unknown()).optional() });
+
+/** What `plugins` holds in the configuration file. */
+export const pluginsSchema = z.array(z.union([text, entry])).optional();
+
+type Path = ConfigFault["path"];
+
+/** Imports the plugins that the file names, in order. Names and paths are resolved from `home`, the file's folder. */
+export async function loadPlugins(written: unknown, home: string) {
+  const { value: entries = [], faults = [] } = check(pluginsSchema, written ?? undefined, ["plugins"]);
+  const plugins: Plugin[] = [];
+
+  for (const [i, named] of entries.entries()) {
+    const { use, settings }: z.output<typeof entry> = typeof named === "string" ? { use: named } : named;
+    const path = ["plugins", i];
+    try {
+      const made = makePlugin(await importDefault(use, home), settings, path);
+      if (Array.isArray(made)) faults.push(...made);
+      else plugins.push(made);
+    } catch (error) {
+      faults.push({ path, message: `cannot load "${use}": ${messageOf(error).split("\n")[0]}` });
+    }
+  }
+  return { plugins, faults };
+}
+
+async function importDefault(name: string, home: string): Promise<unknown> {
+  return (await import(locate(name, home))).default;
+}
+
+function locate(name: string, home: string): string {
+  try {
+    return pathToFileURL(createRequire(join(home, "natter.js")).resolve(name)).href;
+  } catch (error) {
+    // Only `require` resolves from a folder of our choosing, and it cannot see what a package exports only to `import`.
+    if (codeOf(error) === "ERR_PACKAGE_PATH_NOT_EXPORTED") return name;
+    if (codeOf(error) !== "MODULE_NOT_FOUND") throw error;
+    throw new Error(
+      name.startsWith(".") || isAbsolute(name)
+        ? `there is no such file. Paths start from ${home}.`
+        : `no such package is installed in ${home}. Install it there, or for a file, start with ./`,
+    );
+  }
+}
+
+function makePlugin(exported: unknown, settings: unknown, path: Path): Plugin | ConfigFault[] {
+  const settingsPath = [...path, "settings"];
+  if (isPlugin(exported)) {
+    return settings ? [{ path: settingsPath, message: `the plugin ${exported.name} takes none.` }] : exported;
+  }
+  if (isConfigurable(exported)) {
+    const made = check(exported.schema, settings ?? {}, settingsPath).faults ?? exported(settings ?? {});
+    if (Array.isArray(made) || isPlugin(made)) return made;
+  }
+  throw new Error("its default export is not a plugin. Make one with definePlugin or configurablePlugin.");
+}
+
+function isPlugin(value: unknown): value is Plugin {
+  return isObject(value) && typeof value.name === "string" && typeof value.setup === "function";
+}
+
+function isConfigurable(value: unknown): value is ConfigurablePlugin {
+  return typeof value === "function" && "schema" in value;
+}

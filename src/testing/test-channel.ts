@@ -1,0 +1,56 @@
+import { randomUUID } from "node:crypto";
+import type { Channel, ChannelContext } from "../channel/channel.js";
+import type { Button, MessageKind } from "../channel/messages.js";
+import type { ChannelSettings } from "../channel/settings.js";
+import { renderPlainText } from "../markdown/rich-text.js";
+
+export const TEST_CHANNEL = "test";
+export const TEST_OWNER = "owner";
+
+export interface SayOptions {
+  /** Any id. Defaults to `owner`, who owns the bot. To configuration, `ann` is `test:ann`. */
+  from?: string;
+  /** Says it in this group, and not in the sender's direct chat. */
+  group?: string;
+  /** `false` for talk in a group that does not mention the bot. */
+  addressed?: boolean;
+  /** The sender's language, such as `fa`. */
+  language?: string;
+}
+
+export interface SentMessage {
+  /** The id of the person or the group. */
+  to: string;
+  kind: MessageKind;
+  /** Without markup. */
+  text: string;
+  buttons: readonly Button[];
+}
+
+/** A channel in memory, which is open to everyone unless `access` says otherwise. */
+export function testChannel(access: ChannelSettings | undefined) {
+  const sent: SentMessage[] = [];
+  let context: ChannelContext | undefined;
+
+  const channel: Channel = {
+    id: TEST_CHANNEL,
+    settings: { ...(access ?? { dmPolicy: "open", groupPolicy: "open", allowFrom: ["*"] }), pacing: false },
+    format: { maxLength: 100_000, render: renderPlainText },
+    start(given) {
+      context = given;
+    },
+    send: ({ conversation, kind, text, buttons = [] }) => void sent.push({ to: conversation.id, kind, text, buttons }),
+  };
+
+  async function deliver(text: string, { from = TEST_OWNER, group, addressed = true, language }: SayOptions) {
+    await context?.receive({
+      id: randomUUID(),
+      conversation: group ? { id: group, kind: "group" } : { id: from, kind: "direct" },
+      sender: { id: from, language },
+      addressed,
+      text,
+    });
+  }
+
+  return { channel, sent, deliver };
+}
