@@ -83,12 +83,14 @@ async function useWith(node) {
   run(node, ["program.js"], { env });
   assert.match(run(node, [natter, "chat"], { env, input: "/think high\n" }), /Thinking level set to high/);
 
-  const server = spawn(node, [natter, "start"], { cwd: app, env, stdio: "ignore" });
+  // With no channel and no role, it would chat in the terminal instead of serving.
+  const server = spawn(node, [natter, "start", "--role", "all"], { cwd: app, env, stdio: "ignore" });
   const ended = once(server, "exit");
-  const statusOf = async (path) => (await fetch(`http://127.0.0.1:${port}${path}`).catch(() => undefined))?.status;
+  const get = async (path) => (await fetch(`http://127.0.0.1:${port}${path}`).catch(() => undefined))?.text();
   try {
-    for (let tries = 0; tries < 300 && (await statusOf("/healthz")) !== 200; tries += 1) await sleep(100);
-    assert.deepEqual([await statusOf("/healthz"), await statusOf("/")], [200, 200]);
+    for (let tries = 0; tries < 300 && !(await get("/healthz")); tries += 1) await sleep(100);
+    assert.equal(await get("/readyz"), "Ready.");
+    assert.match(await get("/"), /<!doctype html>/i, "The web app is not served.");
   } finally {
     server.kill();
   }
