@@ -6,7 +6,7 @@ import type { Channel } from "./channel/channel.js";
 import { type Env, mergeEnv } from "./config/environment.js";
 import { configError } from "./config/faults.js";
 import { secretsOf } from "./config/secrets.js";
-import { prepareSetup } from "./config/setup.js";
+import { type BotConfig, prepareSetup } from "./config/setup.js";
 import { withModel } from "./config/shortcuts.js";
 import type { Directive } from "./directives/directive.js";
 import { messageOf, NatterError } from "./errors.js";
@@ -33,8 +33,8 @@ export interface BotOptions {
   directives?: readonly Directive[];
   providers?: readonly Provider[];
   plugins?: readonly Plugin[];
-  /** What the configuration file holds, less `channels`. It is checked in the same way. */
-  config?: Record<string, unknown>;
+  /** What the configuration file holds, less `channels` and `plugins`. It is checked in the same way. */
+  config?: BotConfig;
   /** With Redis, a process can run only the `channels`, or only be a `worker`. Defaults to `all`. */
   role?: Role;
   /** Serves the web app, its API, health checks and metrics. Webhooks are served either way. */
@@ -64,6 +64,10 @@ export interface Bot {
 
 /** Checks the options, and throws an error that lists every fault. Nothing is opened or contacted until `start`. */
 export function createBot(options: BotOptions): Bot {
+  return assembleBot(setUpBot(options), options);
+}
+
+export function setUpBot(options: BotOptions): Setup {
   const { model, config = {}, tools = [], directives = [], providers = [], plugins = [] } = options;
   const own: Plugin = {
     name: "Bot",
@@ -82,10 +86,10 @@ export function createBot(options: BotOptions): Bot {
     env: mergeEnv(options.env ?? process.env),
   });
   if (setup.faults) throw configError(setup.faults);
-  return assembleBot(setup.value, options);
+  return setup.value;
 }
 
-/** For a configuration that has already been checked. */
+/** For a configuration that has already been checked. `onOpen` is how the test kit watches the bot. */
 export function assembleBot(
   setup: Setup,
   {
@@ -95,6 +99,7 @@ export function assembleBot(
     gateway = false,
     env = process.env,
   }: Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env">,
+  onOpen?: (parts: Parts) => void,
 ): Bot {
   checkRole(role, setup);
   if (role !== "worker" && channels.length === 0 && !gateway) {
@@ -115,6 +120,7 @@ export function assembleBot(
     const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
     const parts = assembleParts(setup, backend, { accounts, log, secrets });
     try {
+      onOpen?.(parts);
       createWorkspaces(setup);
       if (role !== "worker") await adviseOperator(parts, accounts);
       const isCommand = accounts.length > 0 && accounts.every(({ channel }) => channel.local);

@@ -102,6 +102,7 @@ export interface Channel {
   };
 }
 
+/** Declares a way to reach the bot. `channelContract` in `natter/testing` checks one. */
 export function defineChannel(channel: Channel): Channel {
   return channel;
 }

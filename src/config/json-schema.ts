@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { ChannelType } from "../channel/settings.js";
+import { pluginsSchema } from "../plugins/load.js";
 import { channelsSchema } from "./channels.js";
 import { configSchema } from "./schema.js";
 
 /** The configuration file as JSON Schema, for editors. */
 export function configJsonSchema(channelTypes: readonly ChannelType[]): object {
-  const schema = configSchema.extend({ channels: channelsSchema(channelTypes) });
+  const schema = configSchema.extend({ channels: channelsSchema(channelTypes), plugins: pluginsSchema });
   return z.toJSONSchema(schema.meta({ title: "Natter configuration" }), {
     io: "input",
     override({ zodSchema, jsonSchema }) {

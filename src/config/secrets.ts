@@ -4,7 +4,7 @@ import type { Setup } from "../parts.js";
 import { programSecrets } from "../providers/runtimes/settings.js";
 
 /** Every secret that a bot was configured with. */
-export function secretsOf({ config, models }: Setup, channels: readonly Channel[]): (string | undefined)[] {
+export function secretsOf({ config, models, registry }: Setup, channels: readonly Channel[]): (string | undefined)[] {
   const redisPassword = config.queue.redisUrl && new URL(config.queue.redisUrl).password;
   const secretHeaders = (headers: Readonly<Record<string, string>>) =>
     Object.entries(headers).flatMap(([name, value]) => (/auth|key|token|secret|cookie/i.test(name) ? value : []));
@@ -14,6 +14,7 @@ export function secretsOf({ config, models }: Setup, channels: readonly Channel[
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
     ...Object.values(config.auth.profiles).flatMap(({ key, token }) => [key, token]),
     ...channels.flatMap(({ secrets = [] }) => secrets),
+    ...registry.secrets,
     config.tools.media.audio?.apiKey,
     ...programSecrets(config),
     ...mcpSecrets(config.mcp.servers),

@@ -81,6 +81,7 @@ export interface Provider {
   call?: CallModel;
 }
 
+/** Declares a source of models: an `api` with a `baseUrl`, or a `call` of your own. */
 export function defineProvider(provider: Provider): Provider {
   return provider;
 }

@@ -67,6 +67,7 @@ export interface Tool<Input = unknown> {
   timeoutMs?: number;
 }
 
+/** Declares something that the model can do. `input` checks what the model sends, and types what `run` gets. */
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool;
 }

@@ -1,5 +1,6 @@
 import { meansSpent } from "../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../directives/builtin.js";
+import { closeAndTellPlugins } from "../plugins/after-turn.js";
 import { closingReplies } from "../reply/answer.js";
 import { usageFooter } from "../reply/footer.js";
 import type { Ending } from "../schedule/outcome.js";
@@ -15,11 +16,18 @@ export type Failure = keyof Texts["failure"];
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
 const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
 
+interface Close {
+  last?: AssistantEntry;
+  failure?: Failure;
+  isTruncated?: boolean;
+}
+
+export function closeTurn(turn: Turn, close: Close): Promise<void> {
+  return closeAndTellPlugins(turn, close, () => storeEnding(turn, close));
+}
+
 /** Stores the turn's last entry together with all that it sends, and takes its messages off the inbox. */
-export async function closeTurn(
-  turn: Turn,
-  { last, failure, isTruncated }: { last?: AssistantEntry; failure?: Failure; isTruncated?: boolean },
-): Promise<void> {
+async function storeEnding(turn: Turn, { last, failure, isTruncated }: Close): Promise<void> {
   const { parts, session, settings, texts, checkpoint } = turn;
   if (session.head.scheduled) {
     const ending: Ending = last

@@ -1,4 +1,4 @@
-import { definePlugin, defineProvider, resolveClaudeThinkingProfile } from "natter";
+import { definePlugin, defineProvider, resolveClaudeThinkingProfile } from "natter/plugin-sdk";
 import { expect, test } from "vitest";
 import { fitLevel, levels } from "../../src/providers/thinking.js";
 import { startBot } from "../support/bot.js";
