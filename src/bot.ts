@@ -8,7 +8,7 @@ import { channelNameFaults } from "./config/channel-names.js";
 import { type Env, mergeEnv } from "./config/environment.js";
 import { configError } from "./config/faults.js";
 import { secretsOf } from "./config/secrets.js";
-import { prepareSetup } from "./config/setup.js";
+import { type BotConfig, prepareSetup } from "./config/setup.js";
 import { withModel } from "./config/shortcuts.js";
 import type { Directive } from "./directives/directive.js";
 import { messageOf, NatterError } from "./errors.js";
@@ -35,8 +35,8 @@ export interface BotOptions {
   directives?: readonly Directive[];
   providers?: readonly Provider[];
   plugins?: readonly Plugin[];
-  /** What the configuration file holds, less `channels`. It is checked in the same way. */
-  config?: Record<string, unknown>;
+  /** What the configuration file holds, less `channels` and `plugins`. It is checked in the same way. */
+  config?: BotConfig;
   /** With Redis, a process can run only the `channels`, or only be a `worker`. Defaults to `all`. */
   role?: Role;
   /** Serves the web app, its API, health checks and metrics. Webhooks are served either way. */
@@ -66,6 +66,10 @@ export interface Bot {
 
 /** Checks the options, and throws an error that lists every fault. Nothing is opened or contacted until `start`. */
 export function createBot(options: BotOptions): Bot {
+  return assembleBot(setUpBot(options), options);
+}
+
+export function setUpBot(options: BotOptions): Setup {
   const { model, config = {}, tools = [], directives = [], providers = [], plugins = [] } = options;
   const own: Plugin = {
     name: "Bot",
@@ -86,7 +90,7 @@ export function createBot(options: BotOptions): Bot {
   if (setup.faults) throw configError(setup.faults);
   const misnamed = channelNameFaults(setup.value.config, options.channels);
   if (misnamed.length > 0) throw configError(misnamed);
-  return assembleBot(setup.value, options);
+  return setup.value;
 }
 
 interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env"> {
@@ -96,7 +100,7 @@ interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role"
   attended?: boolean;
 }
 
-/** For a configuration that has already been checked. */
+/** For a configuration that has already been checked. `onOpen` is how the test kit watches the bot. */
 export function assembleBot(
   setup: Setup,
   {
@@ -108,6 +112,7 @@ export function assembleBot(
     attended = false,
     env = process.env,
   }: AssemblyOptions,
+  onOpen?: (parts: Parts) => void,
 ): Bot {
   checkRole(role, setup);
   if (channels.length === 0 && !gateway) {
@@ -133,6 +138,7 @@ export function assembleBot(
     const queue = visitor ? localQueue() : backend.queue;
     const parts = assembleParts(setup, { ...backend, queue }, { accounts, log, secrets });
     try {
+      onOpen?.(parts);
       createWorkspaces(setup);
       if (role !== "worker" && !attended) await adviseOperator(parts, accounts);
       const isCommand = attended || (accounts.length > 0 && accounts.every(({ channel }) => channel.local));

@@ -42,6 +42,6 @@ test("no SDK or storage library is loaded before it is needed", () => {
   for (const file of loaded) {
     for (const edge of imports) if (edge.file === file && edge.isEager) loaded.add(edge.target);
   }
-  const libraries = [...loaded].filter((name) => !/^(src\/|channels\/|node:|natter$)/.test(name));
+  const libraries = [...loaded].filter((name) => !/^(src\/|channels\/|node:|natter(\/plugin-sdk)?$)/.test(name));
   expect(libraries.sort()).toEqual(["commander", "entities/decode", "marked", "pino", "zod"]);
 });

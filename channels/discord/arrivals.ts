@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ChannelContext, NatterError } from "natter";
+import { type ChannelContext, NatterError } from "natter/plugin-sdk";
 import { Refusal } from "./errors.js";
 
 const FIRST_RETRY_MS = 250;

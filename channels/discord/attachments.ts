@@ -1,5 +1,5 @@
 import { type APIAttachment, type APIMessage, Routes } from "discord.js";
-import { type Attachment, NatterError } from "natter";
+import { type Attachment, NatterError } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 
 const FILE_ORIGINS = ["https://cdn.discordapp.com", "https://media.discordapp.net"];

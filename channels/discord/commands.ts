@@ -10,7 +10,7 @@ import {
   Locale,
   Routes,
 } from "discord.js";
-import type { MenuItem } from "natter";
+import type { MenuItem } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 
 const MAX_COMMANDS = 100;

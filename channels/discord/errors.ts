@@ -6,7 +6,7 @@ import {
   RateLimitError,
   RESTJSONErrorCodes,
 } from "discord.js";
-import { NatterError } from "natter";
+import { NatterError } from "natter/plugin-sdk";
 
 const SEE_PERMISSIONS = " In that channel the bot needs View Channels, Send Messages and Send Messages in Threads.";
 const ADVICE: Record<number | string, string> = {

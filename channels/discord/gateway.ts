@@ -10,7 +10,7 @@ import {
   type GatewayMessageCreateDispatchData,
   Options,
 } from "discord.js";
-import type { ChannelContext, NatterError } from "natter";
+import type { ChannelContext, NatterError } from "natter/plugin-sdk";
 import type { ApiOptions } from "./api.js";
 import { closingError, loginError, unreachable } from "./errors.js";
 import { SessionRation } from "./sessions.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type APIMessage, Routes, SnowflakeUtil } from "discord.js";
-import { type MissedQuery, NatterError } from "natter";
+import { type MissedQuery, NatterError } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Refusal } from "./errors.js";
 import { channelOf } from "./send.js";

@@ -1,5 +1,5 @@
 import { type APIMessage, type APIUser, ChannelType, MessageType } from "discord.js";
-import type { Conversation, InboundMessage, Sender } from "natter";
+import type { Conversation, InboundMessage, Sender } from "natter/plugin-sdk";
 import { attachmentsOf } from "./attachments.js";
 
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];

@@ -6,7 +6,7 @@ import {
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
-import type { InboundMessage, MenuItem, OutboundMessage, Receipt } from "natter";
+import type { InboundMessage, MenuItem, OutboundMessage, Receipt } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { suggest } from "./commands.js";
 import { Refusal } from "./errors.js";

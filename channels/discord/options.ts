@@ -1,4 +1,4 @@
-import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter/plugin-sdk";
 
 export interface DiscordOptions extends ChannelSettings {
   /** From the Bot page of Discord's Developer Portal. */

@@ -1,5 +1,5 @@
 import { type APIUser, Routes } from "discord.js";
-import type { Attachment } from "natter";
+import type { Attachment } from "natter/plugin-sdk";
 import { Api, type ApiOptions } from "./api.js";
 import { download } from "./attachments.js";
 import { Gateway } from "./gateway.js";

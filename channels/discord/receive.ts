@@ -5,7 +5,7 @@ import {
   type GatewayMessageCreateDispatchData,
   Routes,
 } from "discord.js";
-import type { ChannelContext, Conversation, InboundMessage, MissedQuery } from "natter";
+import type { ChannelContext, Conversation, InboundMessage, MissedQuery } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Arrivals } from "./arrivals.js";
 import { publishCommands } from "./commands.js";

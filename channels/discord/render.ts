@@ -1,4 +1,4 @@
-import { type Format, type RichText, renderMarkup, type Span } from "natter";
+import { type Format, type RichText, renderMarkup, type Span } from "natter/plugin-sdk";
 
 const MAX_LENGTH = 2000;
 const MAX_ADDRESS_LENGTH = 1900;

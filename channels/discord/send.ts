@@ -10,7 +10,7 @@ import {
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
-import type { Button, Conversation, OutboundMessage } from "natter";
+import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Refusal } from "./errors.js";
 import { escapeText } from "./render.js";

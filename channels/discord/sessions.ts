@@ -1,5 +1,5 @@
 import type { APIGatewaySessionStartLimit } from "discord.js";
-import { NatterError } from "natter";
+import { NatterError } from "natter/plugin-sdk";
 
 const HOUR_MS = 3_600_000;
 const SESSIONS_AN_HOUR = 3;

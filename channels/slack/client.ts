@@ -1,5 +1,5 @@
 import type { types, webApi } from "@slack/bolt";
-import type { Button, Conversation, OutboundMessage } from "natter";
+import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
 import { refusalOf, sendingError } from "./errors.js";
 import { Recent } from "./recent.js";
 import { escapeText, type Rendered } from "./render.js";

@@ -1,5 +1,5 @@
 import type { webApi } from "@slack/bolt";
-import { type Attachment, NatterError } from "natter";
+import { type Attachment, NatterError } from "natter/plugin-sdk";
 import { readingError } from "./errors.js";
 import { HOW_TO_ADD_SCOPES } from "./scopes.js";
 

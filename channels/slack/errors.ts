@@ -1,5 +1,5 @@
 import { webApi } from "@slack/bolt";
-import { NatterError } from "natter";
+import { NatterError } from "natter/plugin-sdk";
 import { HOW_TO_ADD_SCOPES } from "./scopes.js";
 
 const BAD_TOKEN =

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { webApi } from "@slack/bolt";
-import { type MissedQuery, NatterError } from "natter";
+import { type MissedQuery, NatterError } from "natter/plugin-sdk";
 import { readingError, refusalOf } from "./errors.js";
 import { addresses, type Identity } from "./inbound.js";
 import type { SlackMessage } from "./payloads.js";

@@ -1,5 +1,5 @@
 import type { webApi } from "@slack/bolt";
-import type { Attachment, Conversation, InboundMessage } from "natter";
+import type { Attachment, Conversation, InboundMessage } from "natter/plugin-sdk";
 import { Names } from "./names.js";
 import type { SlackFile, SlackMessage } from "./payloads.js";
 import { Recent } from "./recent.js";

@@ -1,4 +1,4 @@
-import { type Channel, type ChannelType, checkChannelOptions, defineChannel, lazily } from "natter";
+import { type Channel, type ChannelType, checkChannelOptions, defineChannel, lazily } from "natter/plugin-sdk";
 import { type SlackOptions, schema } from "./options.js";
 import { format } from "./render.js";
 

@@ -1,4 +1,4 @@
-import type { InboundMessage, MenuItem } from "natter";
+import type { InboundMessage, MenuItem } from "natter/plugin-sdk";
 import { conversationOf, type Identity } from "./inbound.js";
 import type { Press, SlashCommand } from "./payloads.js";
 import { asTyped } from "./text.js";

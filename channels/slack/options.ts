@@ -1,4 +1,4 @@
-import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter/plugin-sdk";
 
 export interface SlackOptions extends ChannelSettings {
   /** From the app's OAuth & Permissions page. It starts with `xoxb-`. */

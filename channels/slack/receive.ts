@@ -1,4 +1,4 @@
-import type { ChannelContext, InboundMessage } from "natter";
+import type { ChannelContext, InboundMessage } from "natter/plugin-sdk";
 import type { Client } from "./client.js";
 import type { Identity } from "./inbound.js";
 import { fromCommand, fromPress } from "./native.js";

@@ -1,5 +1,5 @@
 import type { types } from "@slack/bolt";
-import { type Format, type RichText, renderMarkup, type Span } from "natter";
+import { type Format, type RichText, renderMarkup, type Span } from "natter/plugin-sdk";
 
 const MAX_LENGTH = 4000;
 // Slack publishes no limit on rich text, but refuses blocks that come to about 13,000 characters.

@@ -1,5 +1,5 @@
 import { SocketModeReceiver } from "@slack/bolt";
-import { type ChannelContext, NatterError } from "natter";
+import { type ChannelContext, NatterError } from "natter/plugin-sdk";
 import { socketError } from "./errors.js";
 import type { Handle, Payload } from "./payloads.js";
 import { clientOptions, silent } from "./sdk.js";

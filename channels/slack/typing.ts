@@ -1,5 +1,5 @@
 import type { webApi } from "@slack/bolt";
-import type { Conversation, InboundMessage } from "natter";
+import type { Conversation, InboundMessage } from "natter/plugin-sdk";
 import { sendingError } from "./errors.js";
 import { Recent } from "./recent.js";
 

@@ -1,5 +1,11 @@
 import { webApi } from "@slack/bolt";
-import { type Attachment, type ChannelContext, type InboundMessage, type MissedQuery, NatterError } from "natter";
+import {
+  type Attachment,
+  type ChannelContext,
+  type InboundMessage,
+  type MissedQuery,
+  NatterError,
+} from "natter/plugin-sdk";
 import { Client } from "./client.js";
 import { download } from "./download.js";
 import { readingError, socketError } from "./errors.js";

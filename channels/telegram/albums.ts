@@ -1,4 +1,4 @@
-import type { InboundMessage } from "natter";
+import type { InboundMessage } from "natter/plugin-sdk";
 
 const MAX_REMEMBERED = 100;
 

@@ -1,5 +1,5 @@
 import type { Message } from "grammy/types";
-import type { Attachment } from "natter";
+import type { Attachment } from "natter/plugin-sdk";
 
 export function attachmentsOf(message: Message): Attachment[] {
   const { photo, sticker, document, voice, audio, video, video_note: videoNote } = message;

@@ -1,6 +1,6 @@
 import { Api, GrammyError } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
-import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter";
+import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
 import { receivingError, sendingError } from "./errors.js";
 
 const PUBLIC_API_ROOT = "https://api.telegram.org";

@@ -1,5 +1,5 @@
 import { GrammyError, HttpError } from "grammy";
-import { NatterError } from "natter";
+import { NatterError } from "natter/plugin-sdk";
 
 const BAD_MARKUP = /parse entities|entities.too.long|entity|wrong (http )?url|unsupported url/i;
 

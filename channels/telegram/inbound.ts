@@ -1,5 +1,5 @@
 import type { CallbackQuery, Message, MessageEntity, Update, User } from "grammy/types";
-import type { Conversation, InboundMessage, Sender } from "natter";
+import type { Conversation, InboundMessage, Sender } from "natter/plugin-sdk";
 import { attachmentsOf, describeShared } from "./attachments.js";
 import { restoreMarkdown } from "./entities.js";
 

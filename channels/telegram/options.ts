@@ -1,4 +1,4 @@
-import { allowFromMatching, type ChannelSettings, channelSettings, credential, httpUrl } from "natter";
+import { allowFromMatching, type ChannelSettings, channelSettings, credential, httpUrl } from "natter/plugin-sdk";
 
 export interface TelegramOptions extends ChannelSettings {
   /** From @BotFather. */

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Api } from "grammy";
 import type { LanguageCode, Update } from "grammy/types";
-import type { ChannelContext, MenuItem } from "natter";
+import type { ChannelContext, MenuItem } from "natter/plugin-sdk";
 import { Albums } from "./albums.js";
 import { forGrammy } from "./client.js";
 import { receivingError } from "./errors.js";

@@ -1,4 +1,4 @@
-import { type Format, type Markup, renderMarkup } from "natter";
+import { type Format, type Markup, renderMarkup } from "natter/plugin-sdk";
 
 const MAX_LENGTH = 4096;
 // Telegram drops the styles after the hundredth, and refuses a message whose links add up to too much.

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { ChannelType } from "../channel/settings.js";
+import { pluginsSchema } from "../plugins/load.js";
 import { keysOf } from "../reference/keys.js";
 import { channelsSchema } from "./channels.js";
 import { configSchema } from "./schema.js";
 
 /** The configuration file as JSON Schema, for editors. */
 export function configJsonSchema(channelTypes: readonly ChannelType[]): z.core.JSONSchema.JSONSchema {
-  const schema = configSchema.extend({ channels: channelsSchema(channelTypes) });
+  const schema = configSchema.extend({ channels: channelsSchema(channelTypes), plugins: pluginsSchema });
   const generated = z.toJSONSchema(schema.meta({ title: "Natter configuration" }), {
     io: "input",
     override({ zodSchema, jsonSchema }) {

@@ -32,6 +32,10 @@ export const MEANINGS: Record<string, Meaning> = {
   "skills.limits": "Limits for every agent",
   "skills.limits.maxSkillsPromptChars": ["The size of the list of skills in the prompt", "8,000"],
 
+  plugins: "Plugins to load, by path or package name, each with its own settings",
+  "plugins[].use": "Its path, from the file's folder, or its package name",
+  "plugins[].settings": "What the plugin itself asks for",
+
   models: "Providers, their models and their prices",
   "models.providers": "By provider. A known vendor needs no entry",
   ...under(PROVIDER, {
