@@ -8,7 +8,9 @@ entry of a list, and any other word in angle brackets for each of the keys of th
 
 export function configurationPage(schema: Node): string {
   const keys = keysOf(schema);
-  const rows = keys.filter((key, i) => keys.findIndex(({ row }) => row === key.row) === i);
+  // A row stands where its own key is declared, even if a key that repeats it comes first.
+  const placeOf = (name: string) => keys.find(({ path }) => path === name) ?? keys.find(({ row }) => row === name);
+  const rows = keys.filter((key) => placeOf(key.row) === key);
   const sections = rows
     .filter(({ row }) => !row.includes("."))
     .flatMap((top) => {

@@ -161,7 +161,7 @@ export const MEANINGS: Record<string, Meaning> = {
     "compaction.postCompactionSections": "The sections of `AGENTS.md` to put back after a summary",
     contextPruning: "Trimming old tool results",
     "contextPruning.mode": "`cache-ttl` trims them once the provider's cache has expired",
-    "contextPruning.ttl": "How long the provider's cache lasts, such as `5m`",
+    "contextPruning.ttl": ["How long the provider's cache lasts", "`5m`, or `1h` with a long cache"],
     bootstrapMaxChars: "How much of each workspace file enters the prompt",
     bootstrapTotalMaxChars: "How much of all of them does",
   }),
@@ -182,7 +182,7 @@ export const MEANINGS: Record<string, Meaning> = {
     env: "More environment variables",
   }),
   "agents.list": [
-    "The agents. Each can also override the keys of `agents.defaults` from `model` to `contextLimits`",
+    "The agents. Each can also override the keys of `agents.defaults` from `model` to `skillsLimits`",
     "one, named `main`",
   ],
   ...under("agents.list[]", {
