@@ -37,7 +37,10 @@ function compose({ messages, tools, thinking, fast }: ModelRequest): Script {
     return { text: "", toolCalls, reasoning: reason("I only follow a script. It has me look at my files first.") };
   }
 
-  const found = last?.role === "tool" ? ` I read \`${path}\` and got: ${clipLine(last.text, 120)}` : "";
+  const found =
+    last?.role === "tool"
+      ? ` I looked ${path === "." ? "in my folder" : `at \`${path}\``} and found: ${clipLine(last.text, 120)}`
+      : "";
   return {
     toolCalls: [],
     reasoning: reason("Now I can echo the message, with the settings that I was given."),
