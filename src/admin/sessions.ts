@@ -19,8 +19,10 @@ const isOwn = ({ user }: Caller, key: string) => webChatOf(key)?.user === user;
 
 export const maySee = (caller: Caller, key: string) => isOwn(caller, key) || holds(caller, "operator.read");
 
-/** Tool bubbles show what is in files and commands, so a lasting change to them is an admin's to make. */
-export const lockedFor = (caller: Caller): Directive[] => (holds(caller, "operator.admin") ? [] : [verbose]);
+/** Only an admin stores what only an owner may type, or tool bubbles, which show what is in files and commands. */
+export function lockedFor({ parts: { registry }, caller }: Pick<Call, "parts" | "caller">): Directive[] {
+  return holds(caller, "operator.admin") ? [] : [verbose, ...registry.directives.filter(({ ownerOnly }) => ownerOnly)];
+}
 
 export const localeOf = ({ parts: { registry, config }, caller }: Call) =>
   registry.catalog.choose(config.messages.locale, caller.language);
@@ -39,13 +41,13 @@ export const SESSIONS: Handlers<"sessions.list" | "sessions.get" | "sessions.pat
   },
 
   async "sessions.patch"(call, { key, overrides }) {
-    const { parts, caller } = call;
+    const { parts } = call;
     const texts = parts.registry.catalog.texts(localeOf(call));
     const session = await requireSession(call, key);
     if (!mayUseDirectives(call)) throw new NatterError(texts.directive.notAllowed, { code: "refused" });
 
     const { edits, confirmation } = checkOverrides(parts, overrides, settingsFor(parts, key, session.overrides), texts);
-    const locked = refuseLocked(edits, lockedFor(caller), texts);
+    const locked = refuseLocked(edits, lockedFor(call), texts);
     if (locked) throw new NatterError(locked, { code: "missing_scope" });
 
     await parts.store.commit({ changes: editOverrides(key, edits) });

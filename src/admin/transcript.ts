@@ -35,18 +35,23 @@ export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
 function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets): TranscriptRow[] {
   const at = { position, atMs: entry.atMs };
   const ofTool = (text: string) => clip(secrets.mask(text), MAX_TOOL_TEXT);
+  // Whoever may read must not learn a token that an owner has pasted.
+  const said = (text: string) => secrets.maskKnown(text);
 
   switch (entry.type) {
-    case "user":
-      return [{ ...at, type: "user", text: entry.text, person: entry.person, images: entry.images?.length ?? 0 }];
+    case "user": {
+      const { type, text, person, images = [] } = entry;
+      return [{ ...at, type, text: said(text), person, images: images.length }];
+    }
     case "assistant": {
       const { type, text, reasoning, model, usage } = entry;
       const toolCalls = entry.toolCalls.map((call) => ({ name: call.name, arguments: ofTool(call.arguments) }));
-      return [{ ...at, type, text, reasoning, toolCalls, model, usage }];
+      return [{ ...at, type, text: said(text), reasoning: reasoning && said(reasoning), toolCalls, model, usage }];
     }
     case "tool":
       return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed }];
     case "compaction":
+      return [{ ...at, type: "compaction", summary: said(entry.summary) }];
     case "withdrawn":
     case "stopped":
     case "reset":

@@ -96,7 +96,7 @@ async function receive(
 ) {
   const [, { refusal }] = await Promise.all([
     markChatUsed(parts.store, caller, chat),
-    web.intake({ ...blankMessage(caller, chat), ...said }, { locked: lockedFor(caller) }),
+    web.intake({ ...blankMessage(caller, chat), ...said }, { locked: lockedFor({ parts, caller }) }),
   ]);
   if (refusal) throw new NatterError(refusal, { code: "refused" });
   await feeds.get(chat)?.flush();

@@ -80,6 +80,27 @@ test("only an admin can store verbose, by patch or by typing", async () => {
   await expect.poll(() => writer.rows.at(-1).overrides).toMatchObject(overrides);
 });
 
+test("only an admin can lift the approval of an owner's commands", async () => {
+  const tokens = [{ name: "helper", token: WRITER, scopes: ["operator.read", "operator.write"] }];
+  const bot = await startGateway({ config: { gateway: { auth: { tokens } } } });
+  await bot.say("hi");
+  const [helper, admin] = await Promise.all([bot.join({ token: WRITER }), bot.join()]);
+  const patch = (client, overrides) => client.call("sessions.patch", { key: keyOf(1), overrides });
+
+  await expect(patch(helper, { elevated: "full" })).rejects.toThrow("operator.admin");
+  expect((await patch(helper, { think: "low" })).session.overrides).toEqual({ think: "low" });
+  await patch(admin, { elevated: "off" });
+  await expect(patch(helper, { elevated: null })).rejects.toThrow("operator.admin");
+});
+
+test("a reader does not learn the token from a transcript in which the owner pasted it", async () => {
+  const bot = await startGateway();
+  await bot.say(`why does ${bot.url}/#token=${bot.token} not open?`);
+  const { entries } = await (await bot.join({ token: READER })).call("sessions.transcript", { key: keyOf(1) });
+  expect(entries.map(({ text }) => text)).toEqual(Array(2).fill(expect.stringContaining("not open?")));
+  expect(JSON.stringify(entries)).not.toContain(bot.token);
+});
+
 test("a writer whom commands.allowFrom leaves out cannot patch either", async () => {
   const bot = await startGateway({ config: { commands: { allowFrom: { telegram: [1] } } } });
   const writer = await bot.join({ token: WRITER });
