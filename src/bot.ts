@@ -13,6 +13,7 @@ import { withModel } from "./config/shortcuts.js";
 import type { Directive } from "./directives/directive.js";
 import { messageOf, NatterError } from "./errors.js";
 import type { BotEvent } from "./events.js";
+import { tokenFile } from "./gateway/files.js";
 import { hasPairedOwner } from "./intake/pairing.js";
 import { createLogger, type DestinationStream } from "./logging/logger.js";
 import { Secrets } from "./logging/secrets.js";
@@ -96,6 +97,8 @@ export function setUpBot(options: BotOptions): Setup {
 interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "env"> {
   /** Shares a server's data but not its duties: it runs the turns and jobs of its own channels, and no heartbeat. */
   visitor?: boolean;
+  /** That server's channels. None is connected, but their secrets are masked and admin commands know their accounts. */
+  dormant?: readonly Channel[];
   /** Run by `natter chat` or `natter acp`, whose first message may come at once. */
   attended?: boolean;
 }
@@ -109,6 +112,7 @@ export function assembleBot(
     role = "all",
     gateway = false,
     visitor = false,
+    dormant = [],
     attended = false,
     env = process.env,
   }: AssemblyOptions,
@@ -123,9 +127,10 @@ export function assembleBot(
     throw configError([{ path: ["channels"], message }]);
   }
   const accounts = toAccounts(channels);
+  const known = [...accounts, ...toAccounts(dormant)];
   checkHeartbeats(setup, accounts);
   const secrets = new Secrets();
-  secrets.add(...secretsOf(setup, channels));
+  secrets.add(...secretsOf(setup, [...channels, ...dormant]));
   const log = createLogger(setup.config.logging.level, secrets, logTo);
 
   let launched: ReturnType<typeof launch> | undefined;
@@ -136,7 +141,7 @@ export function assembleBot(
   async function launch(fresh?: boolean) {
     const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
     const queue = visitor ? localQueue() : backend.queue;
-    const parts = assembleParts(setup, { ...backend, queue }, { accounts, log, secrets });
+    const parts = assembleParts(setup, { ...backend, queue }, { accounts: known, log, secrets });
     try {
       onOpen?.(parts);
       createWorkspaces(setup);
@@ -220,8 +225,12 @@ export function createWorkspaces({ agents }: Setup): void {
   }
 }
 
-async function adviseOperator({ agents, config, store, log }: Parts, accounts: readonly Account[]): Promise<void> {
-  if (accounts.length === 0) log.warn("No channel is configured, so the bot answers only through the gateway.");
+async function adviseOperator(parts: Parts, accounts: readonly Account[]): Promise<void> {
+  const { agents, config, store, stateDir, log } = parts;
+  if (accounts.length === 0) {
+    const token = config.gateway.auth.token ? "gateway.auth.token" : tokenFile(stateDir);
+    log.warn(`No channel is configured, so the bot answers only through the gateway. Its token is in ${token}.`);
+  }
   const remote = accounts.find(({ channel }) => !channel.local);
   if (!remote) return;
 

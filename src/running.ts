@@ -3,6 +3,7 @@ import { ChannelRunner } from "./channel/runner.js";
 import type { Gateway } from "./gateway/gateway.js";
 import { createIntake } from "./intake/intake.js";
 import { logFault } from "./logging/logger.js";
+import { WEB } from "./outbox/chat-log.js";
 import type { Parts } from "./parts.js";
 import { keepPricesFresh } from "./prices/refresh.js";
 import { pause, SECOND_MS, waitAtMost } from "./runtime/time.js";
@@ -48,7 +49,7 @@ export function run(parts: Parts, accounts: readonly Account[], options: Duties)
   const { role, visitor } = options;
   const worker = role === "channels" ? undefined : runTurns(parts);
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
-  const swept = options.gateway ? parts.accounts : accounts;
+  const swept = [...accounts, ...parts.accounts.filter(({ channelId }) => options.gateway && channelId === WEB)];
   const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts: swept }) : startScheduling(parts));
   const channels = role === "worker" ? undefined : runChannels(parts, accounts, swept);
   if (!channels) parts.log.info("Ready for turns.");

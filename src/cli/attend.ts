@@ -34,6 +34,7 @@ export async function attend({ setup, channels, env }: Loaded, options: Options,
     gateway: true,
     attended: true,
     visitor: channels.length > 0,
+    dormant: channels,
     logTo,
   });
   try {

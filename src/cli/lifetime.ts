@@ -8,8 +8,12 @@ export interface LifetimeFlags extends HealthFlags {
   grace?: number;
 }
 
-/** Runs a bot until a signal stops it or it can do nothing more. A second signal ends the process at once. */
-export async function runUntilStopped(bot: Bot, { fresh, grace, healthFile }: LifetimeFlags): Promise<void> {
+/**
+ * Runs a bot until a signal stops it or it can do nothing more. A second signal ends the process at once.
+ * `meanwhile` begins once the bot is up, and is not waited for.
+ */
+export async function runUntilStopped(bot: Bot, flags: LifetimeFlags, meanwhile?: () => Promise<void>): Promise<void> {
+  const { fresh, grace, healthFile } = flags;
   let firstSignalMs: number | undefined;
   const onSignal = () => {
     firstSignalMs ??= Date.now();
@@ -28,5 +32,6 @@ export async function runUntilStopped(bot: Bot, { fresh, grace, healthFile }: Li
       throw error;
     });
   }
+  await Promise.race([meanwhile?.(), bot.stopped]);
   if ((await bot.stopped) === "channels_failed") process.exitCode = 1;
 }

@@ -1,14 +1,39 @@
+import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { assembleBot } from "../bot.js";
+import type { Loaded } from "../config/load.js";
 import type { Role } from "../running.js";
+import { pause, SECOND_MS } from "../runtime/time.js";
 import { type CommonFlags, load } from "./context.js";
 import { type LifetimeFlags, runUntilStopped } from "./lifetime.js";
 
-export async function start(flags: CommonFlags & LifetimeFlags & { role?: Role }): Promise<void> {
+type StartFlags = CommonFlags & LifetimeFlags & { role?: Role };
+
+// A process manager may hold a pipe open and never write to it.
+const FIRST_LINE_WITHIN_MS = SECOND_MS;
+
+export async function start(flags: StartFlags): Promise<void> {
   const loaded = await load(flags);
   const { setup, channels } = loaded;
+  const assemble = () => assembleBot(setup, { channels, role: flags.role, gateway: true });
   // A role is only ever given to a server, which must not end up waiting at a terminal.
-  if (channels.length === 0 && !flags.role) {
-    return (await import("./chat.js")).chatWith(loaded, flags, { offersWebApp: true });
-  }
-  await runUntilStopped(assembleBot(setup, { channels, role: flags.role, gateway: true }), flags);
+  if (channels.length > 0 || flags.role) return runUntilStopped(assemble(), flags);
+
+  const hasInput = process.stdin.isTTY || holdsAnything(process.stdin);
+  if (await Promise.race([hasInput, pause(FIRST_LINE_WITHIN_MS)])) return chat(loaded, flags);
+
+  const bot = assemble();
+  await runUntilStopped(bot, flags, async () => {
+    if (await hasInput) await chat(loaded, flags).finally(bot.stop);
+  });
+}
+
+async function chat(loaded: Loaded, flags: StartFlags): Promise<void> {
+  await (await import("./chat.js")).chatWith(loaded, flags, { offersWebApp: true });
+}
+
+/** Waits for the first byte or the end, and takes nothing out. */
+async function holdsAnything(input: Readable): Promise<boolean> {
+  await once(input, "readable");
+  return input.readableLength > 0;
 }

@@ -10,7 +10,7 @@ export interface Whereabouts {
   pid: number;
 }
 
-const tokenFile = (stateDir: string) => join(stateDir, "gateway.token");
+export const tokenFile = (stateDir: string) => join(stateDir, "gateway.token");
 const addressFile = (stateDir: string) => join(stateDir, "gateway.json");
 
 export const gatewayFiles = (stateDir: string) => [tokenFile(stateDir), addressFile(stateDir)];

@@ -1,25 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { spawnGateway } from "../gateway/support.js";
-import { createWorld } from "../support/world.js";
-import { FakeScreen } from "./support.js";
+import { BACKENDS, createWorld } from "../support/world.js";
+import { FakeScreen, shellLine, surroundings } from "./support.js";
 
 /** The built program on a pseudo-terminal, which util-linux's `script` provides. */
 function openOnPty(world, command) {
-  writeFileSync(join(world.folder, "natter.json"), JSON.stringify(world.config));
-  const env = {
-    PATH: process.env.PATH,
-    HOME: world.folder,
-    NATTER_STATE_DIR: world.stateDir,
-    NODE: process.execPath,
-    GUARD: resolve("test/support/loopback-only.mjs"),
-    CLI: resolve("dist/src/cli/main.js"),
-  };
-  const line = `exec "$NODE" --import "$GUARD" "$CLI" ${command}`;
-  const child = spawn("script", ["-qefc", line, "/dev/null"], { cwd: world.folder, env });
+  const child = spawn("script", ["-qefc", shellLine(command), "/dev/null"], surroundings(world));
   const ended = once(child, "close").then(([code]) => code);
   onTestFinished(() => child.kill() && ended);
 
@@ -43,8 +31,8 @@ describe.runIf(process.platform === "linux")("on a real terminal", () => {
     expect(await ended).toBe(0);
   });
 
-  test("chat waits for a bot that restarts on another port, and sends what was typed meanwhile", async () => {
-    const world = await createWorld();
+  test.each(BACKENDS)("on %s, chat waits for a bot that moves, and sends what was typed meanwhile", async (backend) => {
+    const world = await createWorld({ backend });
     const bot = await spawnGateway(world);
     const { type, shows } = openOnPty(world, "chat");
     await shows(/already running.*mock\/smart/s);

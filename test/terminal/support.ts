@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { expect, onTestFinished } from "vitest";
 import { TerminalChat } from "../../src/terminal/chat.js";
@@ -55,4 +57,20 @@ export async function openTerminal(bot, { hasColor = true } = {}) {
   const shows = (expected) => expect.poll(() => screen.text).toMatch(expected);
   await shows("mock/");
   return { screen, input, ended, shows, type: (keys) => input.write(keys) };
+}
+
+/** Runs the built program, in a shell that was spawned with `surroundings`. */
+export const shellLine = (command) => `exec "$NODE" --import "$GUARD" "$CLI" ${command}`;
+
+export function surroundings(world) {
+  writeFileSync(join(world.folder, "natter.json"), JSON.stringify(world.config));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: world.folder,
+    NATTER_STATE_DIR: world.stateDir,
+    NODE: process.execPath,
+    GUARD: resolve("test/support/loopback-only.mjs"),
+    CLI: resolve("dist/src/cli/main.js"),
+  };
+  return { cwd: world.folder, env };
 }

@@ -13,8 +13,9 @@ const keyOf = (id) => `main:telegram:default:direct:${id}`;
 const usage = { prompt_tokens: 100_000, completion_tokens: 10_000 };
 
 /** A bot with something on every page. */
-async function busyBot() {
+async function busyBot(backend) {
   const bot = await startGateway({
+    backend,
     files: { "HEARTBEAT.md": "- Check the oven" },
     config: {
       channels: { telegram: { dmPolicy: "pairing" } },
@@ -145,8 +146,9 @@ test("activity shows channels and schedules, retries a reply and lets a stranger
 test.each([
   ["in English, light, on a desktop", { colorScheme: "light" }, "ltr", "Activity"],
   ["in Persian, dark, on a phone", { ...PHONE, colorScheme: "dark", locale: "fa-IR" }, "rtl", "فعالیت"],
-])("%s, every page fits and axe finds no serious fault", async (_, options, direction, lastTitle) => {
-  const page = await openApp(await busyBot(), options);
+  ["in Arabic, on a phone, on Redis", { ...PHONE, locale: "ar-EG", backend: "redis" }, "rtl", "النشاط"],
+])("%s, every page fits and axe finds no serious fault", async (_, { backend, ...options }, direction, lastTitle) => {
+  const page = await openApp(await busyBot(backend), options);
   await page.send("سلام");
   const check = async (ready) => {
     await page.locator(ready).first().waitFor();
