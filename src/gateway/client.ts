@@ -63,6 +63,7 @@ export class GatewayClient {
     "chat.preview": new Set(),
     "chat.typing": new Set(),
     "chat.state": new Set(),
+    "chat.rewound": new Set(),
     "sessions.changed": new Set(),
     tick: new Set(),
     connection: new Set(),
@@ -160,6 +161,9 @@ export class GatewayClient {
   }
 
   #onEvent(frame: EventFrame): void {
+    if (frame.event === "chat.rewound" && this.#followed.has(frame.payload.chat)) {
+      this.#followed.set(frame.payload.chat, frame.payload.seq);
+    }
     if (frame.event === "chat.message") {
       const { chat, message } = frame.payload;
       const seen = this.#followed.get(chat);

@@ -1,7 +1,7 @@
 import { readRow } from "../admin/rows.js";
 import type { BotEvent } from "../events.js";
 import { logFault } from "../logging/logger.js";
-import { readChatLog } from "../outbox/chat-log.js";
+import { chatLogLength, readChatLog } from "../outbox/chat-log.js";
 import type { Parts } from "../parts.js";
 import { isBusy } from "../sessions/inbox.js";
 import type { EventFrame } from "./protocol.js";
@@ -39,6 +39,7 @@ export class Feed {
 
   /** Brings the client up to date with all that it may have missed. */
   async open(preview: ChatPreview | undefined): Promise<void> {
+    void this.#then(() => this.#checkPosition());
     void this.flush();
     this.#show(preview ?? null);
     await this.#then(async () => {
@@ -82,6 +83,15 @@ export class Feed {
 
   close(): void {
     this.#isClosed = true;
+  }
+
+  /** After a restore the chat can be shorter than the client knows it, and its next messages would go unseen. */
+  async #checkPosition(): Promise<void> {
+    const { chat, conversationId } = this.#of;
+    const length = await chatLogLength(this.#parts.store, conversationId);
+    if (length >= this.#seq) return;
+    this.#seq = length;
+    await this.#emit({ type: "event", event: "chat.rewound", payload: { chat, seq: length } });
   }
 
   /** Of the previews that wait for a slow client, only the latest is sent. */

@@ -143,6 +143,7 @@ export interface Events {
   "chat.preview": { chat: string; preview: Shape.ChatPreview | null };
   "chat.typing": { chat: string };
   "chat.state": { chat: string; busy: boolean };
+  "chat.rewound": { chat: string; seq: number };
   "sessions.changed": { session: Shape.SessionRow };
   tick: Done;
 }

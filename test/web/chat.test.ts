@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { addToChatLog } from "../../src/outbox/chat-log.js";
 import { startGateway, WRITER } from "../gateway/support.js";
-import { startProxy } from "../support/redis.js";
+import { freePort, startProxy } from "../support/redis.js";
 import { latch, never } from "../support/scratch.js";
 import { commitTo, drive, openApp, seriousFaults, textOf } from "./support.js";
 
@@ -106,6 +106,48 @@ describe("chat", () => {
     await expect
       .poll(async () => (await page.shown()).sort())
       .toEqual(["Once upon a time", "echo: more", "more", "story"]);
+  });
+
+  test("a message whose confirmation was lost can be sent again after a reload, and arrives once", async () => {
+    const bot = await startGateway();
+    let isDeaf = false;
+    const before = (page) =>
+      page.routeWebSocket(/\/ws$/, (socket) =>
+        socket.connectToServer().onMessage((frame) => isDeaf || socket.send(frame)),
+      );
+    const page = await openApp(bot, { before });
+    await page.box.fill("pay the bill");
+    isDeaf = true;
+    await page.box.press("Enter");
+    await bot.untilModelIsAsked();
+
+    isDeaf = false;
+    await page.reload();
+    await expect.poll(page.shown).toEqual(["pay the bill", "echo: pay the bill"]);
+    expect(await page.box.inputValue()).toBe("pay the bill");
+    await page.box.press("Enter");
+    await expect.poll(() => page.box.inputValue()).toBe("");
+    await page.send("thanks");
+    await expect.poll(page.shown).toEqual(["pay the bill", "echo: pay the bill", "thanks", "echo: thanks"]);
+  });
+
+  test("a tab that stays open while the bot's data is replaced shows what is said next", async () => {
+    const gateway = { port: await freePort(), auth: { token: "the-same-token-for-both" } };
+    const bot = await startGateway({ config: { gateway } });
+    const [page, client] = await Promise.all([openApp(bot), bot.join()]);
+    await client.follow("main");
+    await client.say("one");
+    await expect.poll(page.shown).toEqual(["one", "echo: one"]);
+
+    await bot.stop();
+    const rewinds = [];
+    client.on("chat.rewound", ({ seq }) => rewinds.push(seq));
+    await startGateway({ config: { gateway } });
+    await expect.poll(page.shown).toEqual([]);
+    await expect.poll(() => rewinds).toEqual([0]);
+    await page.send("two");
+    await expect.poll(page.shown).toEqual(["two", "echo: two"]);
+    await expect.poll(client.shown).toEqual(["one", "echo: one", "two", "echo: two"]);
   });
 
   test("script and HTML stay text wherever they come from, and no image is fetched", async () => {

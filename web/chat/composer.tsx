@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { newId, useAction, useCall, useGateway } from "../gateway.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
@@ -7,6 +7,7 @@ import type { Overrides } from "../settings/use-overrides.js";
 import { t } from "../texts/texts.js";
 import { Attached, encodeFile, refuseFiles } from "./attachments.js";
 import { Suggestions, useCompletion } from "./completion.js";
+import { useDraft } from "./use-draft.js";
 
 const PICKERS = ["model", "think", "fast", "reasoning"];
 
@@ -21,10 +22,9 @@ interface Props {
 }
 
 export function Composer({ chat, busy, overrides, onSent }: Props) {
-  const { client, user } = useGateway();
+  const { client } = useGateway();
   const { key, effective } = overrides.session;
-  const draftKey = `natter.draft.${user}.${chat}`;
-  const [text, setText] = useState(sessionStorage.getItem(draftKey) ?? "");
+  const { text, id, setText } = useDraft(chat);
   const [files, setFiles] = useState<File[]>([]);
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
@@ -34,7 +34,6 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
   const completion = useCompletion(menu.data?.items ?? [], text, setText);
 
   useEffect(menu.reload, [effective.model]);
-  useLayoutEffect(() => sessionStorage.setItem(draftKey, text), [draftKey, text]);
   useEffect(() => void (hasKeyboard && box.current?.focus()), []);
 
   const refusal = refuseFiles(files);
@@ -45,8 +44,12 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
   async function send() {
     if (!(await overrides.settle())) throw new Error(t.chat.heldBack);
     const attachments = await Promise.all(files.map(encodeFile));
-    await client.call("chat.send", { chat, message: text, attachments, idempotencyKey: newId() });
-    sessionStorage.removeItem(draftKey);
+    await client.call("chat.send", {
+      chat,
+      message: text,
+      attachments,
+      idempotencyKey: files.length > 0 ? newId() : id,
+    });
     setText("");
     setFiles((all) => all.filter((file) => !files.includes(file)));
     onSent();

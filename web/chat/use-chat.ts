@@ -14,6 +14,7 @@ interface Chat {
 export function useChat(chat: string) {
   const { client } = useGateway();
   const [state, setState] = useState<Chat>({ messages: [] });
+  const [openings, setOpenings] = useState(0);
   const { error, run } = useAction();
   const update = (change: (now: Chat) => Partial<Chat>) => setState((now) => ({ ...now, ...change(now) }));
 
@@ -26,6 +27,7 @@ export function useChat(chat: string) {
           preview: preview?.kind === message.kind ? null : preview,
         })),
       ),
+      client.on("chat.rewound", (event) => event.chat === chat && setOpenings((count) => count + 1)),
       client.on("chat.preview", ({ chat, preview }) => updateIf(chat, () => ({ preview }))),
       client.on("chat.state", ({ chat, busy }) =>
         updateIf(chat, ({ preview }) => ({ busy, preview: busy ? preview : null })),
@@ -39,7 +41,7 @@ export function useChat(chat: string) {
       for (const stop of stops) stop();
       client.unfollow(chat);
     };
-  }, [client, chat]);
+  }, [client, chat, openings]);
 
   const first = state.messages[0]?.seq ?? 1;
   async function loadEarlier(): Promise<void> {
