@@ -10,9 +10,10 @@ import { allScheduleIds, loadSchedule, loadSchedules, removeSchedule, type Sched
 import { runNow, toRunRow } from "./runs.js";
 
 export const CRON: Handlers<"cron.list" | "cron.add" | "cron.remove" | "cron.run"> = {
-  async "cron.list"({ parts: { store } }) {
+  async "cron.list"({ parts: { store, secrets } }) {
     const schedules = await loadSchedules(store, await allScheduleIds(store));
-    return { jobs: (await Promise.all(schedules.map((schedule) => toJobRows(store, schedule)))).flat() };
+    const jobs = (await Promise.all(schedules.map((schedule) => toJobRows(store, schedule)))).flat();
+    return { jobs: jobs.map((job) => ({ ...job, prompt: secrets.maskKnown(job.prompt) })) };
   },
 
   async "cron.add"({ parts }, request) {

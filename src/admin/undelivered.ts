@@ -9,7 +9,7 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
       ...facts,
       id: item.id,
       chat: item.conversation.id,
-      text: item.markdown ?? item.text ?? "",
+      text: parts.secrets.maskKnown(item.markdown ?? item.text ?? ""),
     })),
   }),
 

@@ -6,7 +6,7 @@ import { startSlackBot } from "../channels/slack-bot.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { latch, never } from "../support/scratch.js";
-import { BACKENDS, MEMBER, OWNER } from "../support/world.js";
+import { API_KEY, BACKENDS, MEMBER, OWNER } from "../support/world.js";
 
 const lines = Array.from({ length: 300 }, (_, i) => `if (a < ${i} && b > 0) run("${i}");`.padEnd(39, "/"));
 const longCode = `Here:\n\`\`\`js\n${lines.join("\n")}\n\`\`\`\nDone.`;
@@ -53,11 +53,11 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
   test("a reply that is refused for good is kept for the operator, and the chat goes on", async () => {
     const chat = await startBot({ backend });
     chat.telegram.failures.push({ status: 403, description: "Forbidden: bot was blocked by the user" });
-    expect(await chat.say("one")).toEqual([]);
+    expect(await chat.say(`one ${API_KEY}`)).toEqual([]);
     expect(await chat.say("two")).toEqual(["echo: two"]);
 
     const { stdout } = await spawnIn(chat, ["undelivered"]).ended;
-    expect(stdout).toMatch(/telegram:default {2}chat 1 .*blocked by the user.*\n {2}echo: one\n$/);
+    expect(stdout).toMatch(/telegram:default {2}chat 1 .*blocked by the user.*\n {2}echo: one \[secret\]\n$/);
   });
 });
 
