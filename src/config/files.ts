@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import { codeOf, messageOf, NatterError } from "../errors.js";
 import { envFileFaults } from "./env-file.js";
@@ -6,6 +6,8 @@ import type { Env } from "./environment.js";
 import { configError } from "./faults.js";
 import { repeatedKey } from "./repeated-keys.js";
 import { lookalikeFaults, lookalikeIn } from "./typography.js";
+
+const MAX_FILE_MB = 1;
 
 export const USUAL_NAMES = ["natter.json5", "natter.json", "natter.yaml", "natter.yml"];
 
@@ -37,6 +39,7 @@ export async function readEnvFile(directory: string): Promise<Env> {
 
 function readText(file: string): string {
   try {
+    if (statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new Error(`it is over ${MAX_FILE_MB} MB`);
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (cause) {
     if (codeOf(cause) === "ENOENT") throw badFile(`There is no file ${file}.`);

@@ -31,12 +31,14 @@ interface Arrival {
   cursors: readonly InboundMessage[];
   /** Whether newer messages are already in its session. */
   late: boolean;
+  /** Stored along with the message, and so not for a duplicate. */
+  marks: readonly Change[];
 }
 
 /** Stores a message's whole outcome in one commit and sets the rest going. Resolves with `false` for a duplicate. */
 export async function accept(
   { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
-  { account, request, locale, cursors, late }: Arrival,
+  { account, request, locale, cursors, late, marks }: Arrival,
   { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict }: Outcome,
 ): Promise<boolean> {
   const { message, session } = request;
@@ -90,6 +92,7 @@ export async function accept(
     ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
     ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : []),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
+    ...marks,
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
   const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });

@@ -8,11 +8,12 @@ import { logFault } from "../logging/logger.js";
 import { readHead } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { pause } from "../runtime/time.js";
-import { hasWork } from "../sessions/inbox.js";
+import { hasWork, inboxLength } from "../sessions/inbox.js";
 import { loadSession } from "../sessions/session.js";
 import { accept } from "./accept.js";
 import { type Admission, decideAccess } from "./access.js";
 import { interpret } from "./interpret.js";
+import { withinBacklog } from "./limits.js";
 import { refuseLocked } from "./locks.js";
 import { loadPairing, requestPairing } from "./pairing.js";
 import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
@@ -65,10 +66,11 @@ async function take(
   const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
   const texts = registry.catalog.texts(locale);
   const refused = { hasReply: false, refusal: message.native ? texts.directive.notAllowed : undefined };
-  const [stored, pairing, joined] = await Promise.all([
+  const [stored, pairing, joined, waiting] = await Promise.all([
     loadSession(store, route.session),
     loadPairing(store, person),
     hasJoined(store, route.session, message.conversation),
+    inboxLength(store, route.session),
   ]);
 
   const admission = decideAccess({
@@ -109,9 +111,10 @@ async function take(
 
   const placed = await whereAnswered(request, route, outcome);
   const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
-  if (await accept(parts, { account, request: placed, locale, cursors, late }, outcome))
+  const { allowed, marks } = await withinBacklog(placed, outcome, waiting);
+  if (await accept(parts, { account, request: placed, locale, cursors, late, marks }, allowed))
     onAccepted?.(placed.session.key);
-  return { hasReply: Boolean(outcome.reply) };
+  return { hasReply: Boolean(allowed.reply) };
 }
 
 /** Out of order, a command or a stored directive would act on what its sender did afterwards. */

@@ -55,9 +55,13 @@ export function readInbox(store: Store, session: string, page?: Page): Promise<I
   return readLog(store, logOf(session), page);
 }
 
+export function inboxLength(store: Store, session: string): Promise<number> {
+  return store.length(logOf(session));
+}
+
 /** Whether a turn is running or waiting. */
 export async function isBusy(store: Store, session: string): Promise<boolean> {
-  return (await store.length(logOf(session))) > 0;
+  return (await inboxLength(store, session)) > 0;
 }
 
 /** Busy, and not just waiting for a person's approval. */

@@ -90,6 +90,8 @@ export const ar: Texts = {
     stopped: "تم الإيقاف.",
     dropped: (count) => `عدد الرسائل المنتظرة التي أُلغيت: ${count}.`,
     nothingToStop: "لا يوجد ما يمكن إيقافه.",
+    tooManyWaiting: "لديك رسائل كثيرة في الانتظار، لذا سأتجاهل رسائلك الجديدة حتى أفرغ منها.",
+    tooLong: (limit) => `تتجاوز هذه الرسالة ${limit} حرف، لذا لم أقرأها. أرسلها في ملف أو على أجزاء.`,
     compactWaits: "سألخّص السجل بعد الرد على الرسائل السابقة.",
     compacted: (before, after) => `تم ضغط السجل من نحو ${before} إلى ${after} من الرموز.`,
     nothingToCompact: "لا يوجد بعد سجل أقدم لتلخيصه.",
