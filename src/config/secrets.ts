@@ -1,25 +1,51 @@
+import { unescape as decodePercent } from "node:querystring";
 import type { Channel } from "../channel/channel.js";
-import { mcpSecrets } from "../mcp/settings.js";
 import type { Setup } from "../parts.js";
 import { programSecrets } from "../providers/runtimes/settings.js";
 
+const SECRET_NAME = /auth|key|token|secret|password|cookie/i;
+
 /** Every secret that a bot was configured with. */
 export function secretsOf({ config, models, registry }: Setup, channels: readonly Channel[]): (string | undefined)[] {
-  const redisPassword = config.queue.redisUrl && new URL(config.queue.redisUrl).password;
-  const secretHeaders = (headers: Readonly<Record<string, string>>) =>
-    Object.entries(headers).flatMap(([name, value]) => (/auth|key|token|secret|cookie/i.test(name) ? value : []));
-
   return [
-    ...models.list().flatMap(({ endpoint }) => [...endpoint.apiKeys, ...secretHeaders(endpoint.headers)]),
+    ...models
+      .list()
+      .flatMap(({ endpoint }) => [
+        ...endpoint.apiKeys,
+        endpoint.aws?.credentials?.secretAccessKey,
+        endpoint.aws?.credentials?.sessionToken,
+        ...secretsAmong(endpoint.headers),
+        ...secretsInUrl(endpoint.baseUrl),
+      ]),
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
     ...Object.values(config.auth.profiles).flatMap(({ key, token }) => [key, token]),
     ...channels.flatMap(({ secrets = [] }) => secrets),
     ...registry.secrets,
     config.tools.media.audio?.apiKey,
     ...programSecrets(config),
-    ...mcpSecrets(config.mcp.servers),
+    ...Object.values(config.mcp.servers).flatMap(({ env, headers, url }) => [
+      ...secretsAmong({ ...env, ...headers }),
+      ...secretsInUrl(url),
+    ]),
     config.gateway.auth.token,
     ...config.gateway.auth.tokens.map(({ token }) => token),
-    redisPassword,
+    ...secretsInUrl(config.queue.redisUrl),
   ];
+}
+
+/** Without a header's scheme, as a server that refuses a token quotes it bare. */
+function secretsAmong(values: Readonly<Record<string, string>>): string[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : [],
+  );
+}
+
+/** Both as written and as the server reads them. */
+function secretsInUrl(url = ""): string[] {
+  if (!URL.canParse(url)) return [];
+  const { password, search } = new URL(url);
+  const query = Object.fromEntries(
+    [...search.matchAll(/([^?&=]+)=([^&]*)/g)].map(([, name = "", value = ""]) => [name, value]),
+  );
+  return [password, ...secretsAmong(query)].flatMap((secret) => [secret, decodePercent(secret)]);
 }
