@@ -1,4 +1,4 @@
-import { Marked, type Token, type TokenizerExtension } from "marked";
+import { Lexer, Marked, type Token, type TokenizerExtension, type TokensList } from "marked";
 import { lazily } from "../runtime/lazily.js";
 
 // Models write TeX, whose backslashes, underscores and signs would all pass for Markdown. It is kept as code.
@@ -9,6 +9,8 @@ const MATH_SPAN =
 // Without spaces between words, CommonMark sees no bold in `**注意：**这是`.
 const CJK_BOLD =
   /^\*\*(?!\s)(?=[^*\n]{0,200}[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}])([^*\n`]{1,200})(?<!\s)\*\*(?!\*)/u;
+
+const LOOK_AHEAD = 500;
 
 /** The lexer asks at every token, so each `start` looks no further than where that token would end anyway. */
 const extensions: TokenizerExtension[] = [
@@ -28,8 +30,12 @@ const extensions: TokenizerExtension[] = [
     name: "mathSpan",
     level: "inline",
     start(source) {
-      const next = /[$\\`*_[<\n]/.exec(source);
-      return next?.[0] === "$" ? next.index : undefined;
+      const ahead = source.slice(0, LOOK_AHEAD);
+      const next = /[$\\`*_[<\n]/.exec(ahead);
+      if (next) return next[0] === "$" ? next.index : undefined;
+      // Ending the text here has the lexer ask again, and it joins the parts. A cut at a space spoils no address.
+      const space = ahead.lastIndexOf(" ");
+      return source.length > LOOK_AHEAD ? (space > 0 ? space : LOOK_AHEAD) : undefined;
     },
     tokenizer(source) {
       const [raw] = MATH_SPAN.exec(source) ?? [];
@@ -49,6 +55,40 @@ const extensions: TokenizerExtension[] = [
 // In a chat, a line of = or - under text is far more often a sum or a rule than a heading.
 const marked = lazily(() => new Marked({ gfm: true, extensions, tokenizer: { lheading: () => undefined } }));
 
+const MAX_DEPTH = 32;
+// Each level reads its text once more. But a quote that steps back out is read twice at every level, which is exponential.
+const MAX_READINGS = 2 * MAX_DEPTH;
+
+class BoundedLexer extends Lexer {
+  #depth = 0;
+  #allowance = 0;
+
+  override lex(source: string): TokensList {
+    this.#allowance = MAX_READINGS * source.length;
+    return super.lex(source);
+  }
+
+  override blockTokens(source: string, tokens?: Token[], isClipped?: boolean): Token[];
+  override blockTokens(source: string, tokens?: TokensList, isClipped?: boolean): TokensList;
+  override blockTokens(source: string, tokens?: Token[], isClipped?: boolean): Token[] {
+    return this.#nested(source, () => super.blockTokens(source, tokens, isClipped));
+  }
+
+  override inlineTokens(source: string, tokens?: Token[]): Token[] {
+    return this.#nested(source, () => super.inlineTokens(source, tokens));
+  }
+
+  #nested(source: string, read: () => Token[]): Token[] {
+    this.#allowance -= source.length;
+    if (this.#depth > MAX_DEPTH || this.#allowance < 0) throw new RangeError("The Markdown is nested too deeply.");
+    this.#depth += 1;
+    const tokens = read();
+    this.#depth -= 1;
+    return tokens;
+  }
+}
+
+/** Throws if the text is nested too deeply. */
 export function lex(markdown: string): Token[] {
-  return marked().lexer(markdown);
+  return new BoundedLexer(marked().defaults).lex(markdown);
 }
