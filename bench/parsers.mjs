@@ -17,7 +17,7 @@ function cpuMs(run, text) {
 const parsers = await loadParsers((path) => import(`../dist/src/${path}.js`));
 for (const [name, { pieces, run }] of Object.entries(parsers).filter(([name]) => name.includes(only))) {
   const units = pieces.flatMap((piece, i) => [
-    ...[piece, `${piece} `, `${piece}a `, `a${piece}`, `${piece}\n`],
+    ...[piece, `${piece} `, `${piece}a `, `a${piece}`, `${piece}\n`, `${piece}a.`],
     ...[3, 7].map((step) => piece + pieces[(i * step + 1) % pieces.length]),
   ]);
   const timeOf = (unit, length) => cpuMs(run, `${unit.repeat(length / unit.length)}a <[[/`);

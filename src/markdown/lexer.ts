@@ -59,6 +59,15 @@ const MAX_DEPTH = 32;
 // Each level reads its text once more. But a quote that steps back out is read twice at every level, which is exponential.
 const MAX_READINGS = 2 * MAX_DEPTH;
 
+const MAX_LOOSE_MARKS = 1000;
+const PLAIN_PAIR = /(\*\*?|__?|~~)(?=[\p{L}\p{N}])[^*_~]{1,200}(?<=[\p{L}\p{N}])\1/gu;
+
+/** A mark whose partner is not the next one may cost a search of its whole paragraph. */
+function isCrowded(paragraph: string): boolean {
+  if (paragraph.length <= MAX_LOOSE_MARKS) return false;
+  return (paragraph.replace(PLAIN_PAIR, " ").match(/\*+|_+|~+/g)?.length ?? 0) > MAX_LOOSE_MARKS;
+}
+
 class BoundedLexer extends Lexer {
   #depth = 0;
   #allowance = 0;
@@ -74,8 +83,10 @@ class BoundedLexer extends Lexer {
     return this.#nested(source, () => super.blockTokens(source, tokens, isClipped));
   }
 
-  override inlineTokens(source: string, tokens?: Token[]): Token[] {
-    return this.#nested(source, () => super.inlineTokens(source, tokens));
+  override inlineTokens(source: string, tokens: Token[] = []): Token[] {
+    if (!isCrowded(source)) return this.#nested(source, () => super.inlineTokens(source, tokens));
+    tokens.push({ type: "text", raw: source, text: source });
+    return tokens;
   }
 
   #nested(source: string, read: () => Token[]): Token[] {

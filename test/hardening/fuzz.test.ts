@@ -67,3 +67,8 @@ test.each(["word ", "字", "~~a ", "www.a.b "])("TeX is found after any stretch 
     expect(parseMarkdown(text)).toEqual({ text, spans: [{ kind: "code", start: length + 1, end: text.length }] });
   }
 });
+
+test.each(["*", "_", "~"])("a paragraph with over 1,000 loose %s has no styles, and the next one does", (mark) => {
+  const styled = (count) => parseMarkdown(`${`a ${mark} `.repeat(count)}**b**\n\n**c**`).spans.length;
+  expect([styled(1000), styled(1001)]).toEqual([2, 1]);
+});
