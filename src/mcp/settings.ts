@@ -37,10 +37,3 @@ export const mcpSection = section({
     })
     .default({}),
 });
-
-export function mcpSecrets(servers: Record<string, ServerSettings>): string[] {
-  return Object.values(servers)
-    .flatMap(({ env, headers }) => Object.entries({ ...env, ...headers }))
-    .flatMap(([name, value]) => (/auth|key|token|secret|password|cookie/i.test(name) ? value : []))
-    .map((value) => value.replace(/^(Bearer|Basic) /i, ""));
-}
