@@ -1,3 +1,5 @@
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openBackend } from "../../src/backend/open.js";
@@ -182,4 +184,17 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     broadcast.publish({ n: 2 });
     expect(heard).toEqual([{ n: 1 }, { n: 2 }]);
   });
+});
+
+test("after a stop, the database file alone holds everything", async () => {
+  const open = (stateDir) => openBackend({ stateDir, config: { queue: {} } }, { log, exclusive: true });
+  const [original, copy] = [scratchFolder(), scratchFolder()];
+  const backend = await open(original);
+  await backend.store.commit({ changes: [{ op: "append", log: "l", values: ["kept"] }] });
+  await backend.close();
+
+  copyFileSync(join(original, "natter.db"), join(copy, "natter.db"));
+  const reopened = await open(copy);
+  onTestFinished(reopened.close);
+  expect(await reopened.store.range("l")).toEqual(["kept"]);
 });

@@ -59,7 +59,17 @@ export class SqliteStore implements Store {
     this.#flush();
     clearTimeout(this.#retry);
     for (const { reject } of this.#pending.splice(0)) reject(closedError());
+    this.#foldInLog();
     this.#db.close();
+  }
+
+  /** So that whoever copies natter.db alone, after a stop, has everything. */
+  #foldInLog(): void {
+    try {
+      this.#db.exec("PRAGMA wal_checkpoint(PASSIVE)");
+    } catch {
+      // On a full disk the data stays in the log, where the next start finds it.
+    }
   }
 
   #open(): Tables {
