@@ -41,7 +41,7 @@ export async function audit(cluster, written) {
       toolsRunAgain: surplus(charged),
       resultsWithoutRun: results.filter(({ failed, text }) => !failed && !charged.includes(text)).length,
       unexcusedRepeats: repeats.filter(({ cause }) => !cause).length,
-      unexplainedExits: cluster.everyone.filter(diedByItself).map(({ stderr }) => stderr.slice(-1000)),
+      unexplainedExits: cluster.everyone.filter(diedByItself).map(describeExit),
       bugsLogged: cluster.everyone.flatMap(({ stderr }) => stderr.match(/.*Unexpected error.*/g) ?? []),
     },
     counts: {
@@ -61,6 +61,9 @@ const numberOf = (text) => Number(/\d+/.exec(text)[0]);
 
 const diedByItself = ({ isGone, endedBy, code, stderr }) =>
   isGone && (endedBy === "SIGTERM" ? code !== 0 : !endedBy && !stderr.includes("Cannot use Redis"));
+
+const describeExit = ({ role, endedBy, wasFrozen, child, stderr }) =>
+  JSON.stringify({ role, endedBy, wasFrozen, status: child.signalCode ?? child.exitCode, log: stderr.slice(-1000) });
 
 /** A send may be repeated only if it was a holder's last in its chat, and a fault then took the lease from it. */
 function repeatedSends({ everyone }, journal) {
