@@ -1,17 +1,17 @@
 // How long /status and /usage cost take with 100 calls in the ledger and with 1,000,000, from receipt to send.
 // Usage: node bench/ledger.mjs [embedded|redis]. Redis needs redis-server on the PATH.
-import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openBackend } from "../dist/src/backend/open.js";
 import { payersOf } from "../dist/src/budgets/caps.js";
 import { chargeMeters } from "../dist/src/budgets/meters.js";
-import { createBot, renderPlainText } from "../dist/src/index.js";
+import { createBot } from "../dist/src/index.js";
 import { localDate } from "../dist/src/runtime/time.js";
 import { appendToTranscript } from "../dist/src/sessions/transcript.js";
 import { bookCalls, daysEnding } from "../dist/src/usage/ledger.js";
 import { usageReport } from "../dist/src/usage/report.js";
+import { benchChannel } from "./support/channel.mjs";
 import { startRedis } from "./support/redis.mjs";
 
 const SIZES = [100, 1_000_000];
@@ -44,17 +44,8 @@ async function fill(store, size, ownersSession) {
 }
 
 async function startBot(stateDir, queue, size) {
-  let receive;
   let onReply;
-  const channel = {
-    id: "bench",
-    settings: { pacing: false },
-    format: { maxLength: 4096, render: renderPlainText },
-    start(context) {
-      receive = context.receive;
-    },
-    send: ({ text }) => void onReply(text),
-  };
+  const { channel, say } = benchChannel({ pacing: false }, ({ text }) => onReply(text));
   const budget = { daily: { usd: 1000 }, monthly: { usd: 10_000 } };
   const config = {
     queue,
@@ -70,7 +61,7 @@ async function startBot(stateDir, queue, size) {
   const ask = (text) =>
     new Promise((resolve) => {
       onReply = resolve;
-      receive({ id: randomUUID(), conversation: { id: "owner", kind: "direct" }, sender: { id: "owner" }, text });
+      say("owner", text);
     });
   await ask("/status");
 

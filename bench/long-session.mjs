@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createBot, renderPlainText } from "../dist/src/index.js";
+import { createBot } from "../dist/src/index.js";
+import { benchChannel } from "./support/channel.mjs";
 
 const [turns = 5000, contextWindow = 32_000] = process.argv.slice(2).map(Number);
 // The history grows and shrinks between compactions, so one turn says little. Each figure is of a hundred.
@@ -26,26 +27,17 @@ const provider = {
   },
 };
 
-let receive;
 let answers = 0;
-const channel = {
-  id: "bench",
-  settings: { allowFrom: ["*"], pacing: false },
-  format: { maxLength: 4096, render: renderPlainText },
-  start(context) {
-    receive = context.receive;
-  },
-  send({ text }) {
-    if (text === ANSWER.trim()) answers += 1;
-  },
-};
+const { channel, say } = benchChannel({ allowFrom: ["*"], pacing: false }, ({ text }) => {
+  if (text === ANSWER.trim()) answers += 1;
+});
 
 async function converse(id, count) {
   const samples = [];
   for (let i = 0; i < count; i += 1) {
     const [startMs, cpu] = [performance.now(), process.cpuUsage()];
     const text = `${"A question. ".repeat(10)}${i}`;
-    await (await receive({ id: `${id}${i}`, conversation: { id, kind: "direct" }, sender: { id }, text })).settled();
+    await (await say(id, text)).settled();
     const { user, system } = process.cpuUsage(cpu);
     samples.push({ wallMs: performance.now() - startMs, cpuMs: (user + system) / 1000 });
   }

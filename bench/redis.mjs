@@ -5,8 +5,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
-import { createBot, defineChannel, defineProvider, renderPlainText } from "../dist/src/index.js";
+import { createBot, defineProvider } from "../dist/src/index.js";
 import { makeUsage } from "../dist/src/usage/usage.js";
+import { benchChannel } from "./support/channel.mjs";
 import { startRedis } from "./support/redis.mjs";
 
 const SESSIONS = Number(process.argv[2] ?? 100);
@@ -21,18 +22,11 @@ const STAGES = [
 /** A channels process and a worker, with a model and a platform that take no time. */
 async function startBots(redisUrl, stateDir) {
   const waiting = new Map();
-  let receive;
   let serial = 0;
 
-  const channel = defineChannel({
-    id: "bench",
-    settings: { dmPolicy: "open", allowFrom: ["*"] },
-    format: { maxLength: 4000, render: renderPlainText },
-    start(context) {
-      receive = context.receive;
-    },
-    send: async ({ conversation, text }) => waiting.get(conversation.id)(text),
-  });
+  const { channel, say } = benchChannel({ dmPolicy: "open", allowFrom: ["*"] }, ({ conversation, text }) =>
+    waiting.get(conversation.id)(text),
+  );
   const usage = makeUsage({ input: 1000, output: 125 });
   const provider = defineProvider({
     id: "instant",
@@ -48,7 +42,7 @@ async function startBots(redisUrl, stateDir) {
   async function turn(id) {
     const answer = new Promise((resolve) => waiting.set(id, resolve));
     serial += 1;
-    await receive({ id: String(serial), conversation: { id, kind: "direct" }, sender: { id }, text: QUESTION });
+    await say(id, QUESTION, String(serial));
     if ((await answer) !== ANSWER) throw new Error(`A turn failed: ${await answer}`);
   }
   return { turn, stop: () => Promise.all(bots.map((bot) => bot.stop())) };

@@ -1,15 +1,15 @@
 // How long a directive waits for its reply: on an idle bot, and on one with many stored schedules and many sessions
 // waiting on a slow model. Usage: node bench/schedules.mjs [embedded|redis]. Redis needs redis-server on the PATH.
 import { fork } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openBackend } from "../dist/src/backend/open.js";
-import { createBot, renderPlainText } from "../dist/src/index.js";
+import { createBot } from "../dist/src/index.js";
 import { noteChange, putSchedule, readChanges } from "../dist/src/schedule/schedules.js";
+import { benchChannel } from "./support/channel.mjs";
 import { startRedis } from "./support/redis.mjs";
 
 const SCHEDULES = 10_000;
@@ -21,23 +21,15 @@ const MEASURE_MS = 16_000;
 const WARM_UP_MS = 2000;
 
 async function startBot(stateDir, queue) {
-  let receive;
   let onReply;
-  const channel = {
-    id: "bench",
-    settings: { allowFrom: ["*"], pacing: false },
-    format: { maxLength: 4096, render: renderPlainText },
-    start(context) {
-      receive = context.receive;
-    },
-    send: ({ conversation }) => void (conversation.id === "probe" && onReply()),
-  };
+  const { channel, say } = benchChannel({ allowFrom: ["*"], pacing: false }, ({ conversation }) => {
+    if (conversation.id === "probe") onReply();
+  });
   const slow = { id: "slow", call: () => new Promise(() => {}) };
   const config = { queue, logging: { level: "error" }, gateway: { port: 0 } };
   const bot = createBot({ model: "slow/model", providers: [slow], channels: [channel], config, stateDir, env: {} });
   await bot.start();
 
-  const say = (id, text) => receive({ id: randomUUID(), conversation: { id, kind: "direct" }, sender: { id }, text });
   async function measure(durationMs) {
     const samples = [];
     for (const endMs = performance.now() + durationMs; performance.now() < endMs; ) {
