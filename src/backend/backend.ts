@@ -36,6 +36,11 @@ export interface Page {
  * While storage is unavailable (a full disk, a Redis outage) calls wait instead of failing.
  */
 export interface Store {
+  /**
+   * The time that all processes agree on, in whole milliseconds since 1970, without a round trip. Use it for any time that
+   * is stored or compared with a stored one. It can be set back, so a duration within a process takes `performance.now()`.
+   */
+  now(): number;
   /** A missing or expired record has no fields. */
   get(record: string): Promise<Fields>;
   range(log: string, page?: Page): Promise<string[]>;

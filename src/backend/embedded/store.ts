@@ -32,6 +32,10 @@ export class SqliteStore implements Store {
     this.#log = log;
   }
 
+  now(): number {
+    return Date.now();
+  }
+
   async get(record: string) {
     return this.#open().get(record);
   }
@@ -94,8 +98,8 @@ export class SqliteStore implements Store {
     try {
       this.#db.exec("BEGIN IMMEDIATE");
       const results = this.#pending.map(({ batch }) => this.#tables.apply(batch));
-      if (Date.now() >= this.#nextPurgeMs) {
-        this.#nextPurgeMs = Date.now() + PURGE_EVERY_MS;
+      if (performance.now() >= this.#nextPurgeMs) {
+        this.#nextPurgeMs = performance.now() + PURGE_EVERY_MS;
         this.#tables.purgeExpired();
       }
       this.#db.exec("COMMIT");

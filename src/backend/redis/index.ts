@@ -4,6 +4,7 @@ import type { Logger } from "../../logging/logger.js";
 import type { Broadcast } from "../backend.js";
 import type { OpenedBackend, Use } from "../contents.js";
 import { localBroadcast } from "../local-broadcast.js";
+import { RedisClock } from "./clock.js";
 import { connect, unreachable } from "./connect.js";
 import { redisContents } from "./contents.js";
 import { announce } from "./presence.js";
@@ -24,20 +25,25 @@ export async function openRedis<Event>({ url, prefix, log, use }: RedisOptions):
 
   // Channels, unlike keys, are common to all the databases of a server.
   const channelOf = (name: string) => `${prefix}:${name}:${redis.options.db}`;
-  await announce(use, redis, subscriber, channelOf).catch((error) => {
+  const clock = new RedisClock(redis);
+  try {
+    await announce(use, redis, subscriber, channelOf);
+    await clock.start();
+  } catch (error) {
     disconnect();
     throw unreachable(redis, error);
-  });
+  }
   const refusals = new Refusals(log);
   const queue = bullQueue(redis, prefix, { log, refusals });
 
   return {
-    store: new RedisStore(redis, prefix, refusals),
+    store: new RedisStore(redis, prefix, refusals, clock),
     contents: redisContents(redis, prefix),
     queue,
     broadcast: await redisBroadcast(redis, subscriber, channelOf("events")),
     shared: true,
     async close() {
+      clock.stop();
       queue.disconnect();
       disconnect();
     },

@@ -17,7 +17,7 @@ const TEMPORARY = [
 /** Deals with a Redis that can be reached, but says no. */
 export class Refusals {
   readonly #log: Logger;
-  #latestAtMs = 0;
+  #latestAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(log: Logger) {
     this.#log = log;
@@ -38,10 +38,10 @@ export class Refusals {
 
   /** Logs the first of a spell of refusals. */
   report(error: unknown): void {
-    if (Date.now() - this.#latestAtMs > MINUTE_MS) {
+    if (performance.now() - this.#latestAtMs > MINUTE_MS) {
       const [reason] = messageOf(error).split(" script: ");
       this.#log.error({ code: "redis_refuses" }, `Redis refuses writes (${reason}). Natter waits, and loses nothing.`);
     }
-    this.#latestAtMs = Date.now();
+    this.#latestAtMs = performance.now();
   }
 }

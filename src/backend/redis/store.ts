@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
 import { DAY_MS } from "../../base/time.js";
 import type { Batch, Change, Page, Store } from "../backend.js";
+import type { RedisClock } from "./clock.js";
 import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
 import type { Refusals } from "./refusals.js";
 
@@ -54,15 +55,21 @@ export class RedisStore implements Store {
   readonly #prefix: string;
   readonly #receipts: string;
   readonly #refusals: Refusals;
+  readonly #clock: RedisClock;
   readonly #unanswered = new Set<number>();
   #serial = 0;
 
-  constructor(redis: Redis, prefix: string, refusals: Refusals) {
+  constructor(redis: Redis, prefix: string, refusals: Refusals, clock: RedisClock) {
     redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
     this.#redis = redis;
     this.#prefix = prefix;
     this.#receipts = `${prefix}:receipts:${randomUUID()}`;
     this.#refusals = refusals;
+    this.#clock = clock;
+  }
+
+  now(): number {
+    return this.#clock.now();
   }
 
   get(record: string) {
