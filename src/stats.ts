@@ -12,7 +12,8 @@ export interface ChannelState {
 
 /** What this process has done since it started, in plain numbers that cost next to nothing until someone asks. */
 export class Stats {
-  readonly startedAtMs = Date.now();
+  /** By `performance.now()`. */
+  readonly startedAtMs = performance.now();
   readonly channels = new Map<string, ChannelState>();
   readonly spendByModel = new Map<string, Spend>();
   readonly failedSends = { retried: 0, refused: 0 };
@@ -21,12 +22,12 @@ export class Stats {
     if (this.#unread.length < MAX_UNREAD_TURNS) this.#unread.push(seconds);
   };
 
-  /** `sinceMs` is given by the step that ends a turn: when its message was accepted. */
-  countStep(calls: readonly CallRecord[], sinceMs: number | undefined): void {
+  /** `tookMs` is given by the step that ends a turn: the time since its message was accepted. */
+  countStep(calls: readonly CallRecord[], tookMs: number | undefined): void {
     for (const call of calls) {
       this.spendByModel.set(call.model, addSpend(spendOf([call]), this.spendByModel.get(call.model)));
     }
-    if (sinceMs !== undefined) this.#onTurn((Date.now() - sinceMs) / SECOND_MS);
+    if (tookMs !== undefined) this.#onTurn(tookMs / SECOND_MS);
   }
 
   /** Hands over the times of the first turns, and then each as it ends. */

@@ -104,7 +104,7 @@ export class Gateway {
         const throttler = await DefaultWebSocketManagerOptions.buildIdentifyThrottler(manager);
         return {
           async waitForIdentify(shardId, signal) {
-            const refusal = ration.takeSession(shardId, Date.now());
+            const refusal = ration.takeSession(shardId, performance.now());
             if (refusal) end(refusal);
             else await throttler.waitForIdentify(shardId, signal);
             if (ended.aborted) await never();

@@ -21,13 +21,13 @@ export class Names {
 
   #name(id: string): Promise<string | undefined> {
     const known = this.#known.get(id);
-    if (known && known.untilMs > Date.now()) return known.name;
+    if (known && known.untilMs > performance.now()) return known.name;
 
     const name = this.#api.users.info({ user: id }).then(
       ({ user }) => user?.profile?.display_name || user?.real_name || user?.name,
-      () => void this.#known.set(id, { name: Promise.resolve(undefined), untilMs: Date.now() + RETRY_MS }),
+      () => void this.#known.set(id, { name: Promise.resolve(undefined), untilMs: performance.now() + RETRY_MS }),
     );
-    this.#known.set(id, { name, untilMs: Date.now() + KEEP_MS });
+    this.#known.set(id, { name, untilMs: performance.now() + KEEP_MS });
     return name;
   }
 }

@@ -40,18 +40,18 @@ export async function openSocket(needs: Needs): Promise<void> {
 
 /** Slack ends each socket after a few hours. */
 async function keepRenewing(socket: Socket, needs: Needs): Promise<void> {
-  let endedAtMs = 0;
+  let endedAtMs = Number.NEGATIVE_INFINITY;
   const catchUp = () =>
-    needs.context.catchUp(Date.now() - endedAtMs < BRIEF_GAP_MS ? { maxThreads: THREADS_AFTER_BRIEF_GAP } : {});
+    needs.context.catchUp(performance.now() - endedAtMs < BRIEF_GAP_MS ? { maxThreads: THREADS_AFTER_BRIEF_GAP } : {});
 
   for (;;) {
     await socket.ending;
     if (needs.signal.aborted) return;
-    if (Date.now() - endedAtMs < STEADY_MS) {
+    if (performance.now() - endedAtMs < STEADY_MS) {
       const message = "Slack keeps closing the connection. Check that Socket Mode is on. Natter keeps trying.";
       throw new NatterError(message, { code: "unreachable", retryable: true });
     }
-    endedAtMs = Date.now();
+    endedAtMs = performance.now();
 
     const old = socket;
     socket = await connect(needs, catchUp);

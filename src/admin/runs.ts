@@ -42,13 +42,15 @@ export async function runNow({ parts: { store }, signal }: Call, id: string, ifG
   const askedAtMs = await askForRun(store, id);
   if (askedAtMs === undefined) return { summary: ifGone, failed: false };
 
-  while (Date.now() - askedAtMs < ENDED_WITHIN_MS && !signal.aborted) {
+  const startMs = performance.now();
+  while (performance.now() - startMs < ENDED_WITHIN_MS && !signal.aborted) {
     await pause(POLL_MS);
     const [schedule, { lastRun }] = await Promise.all([loadSchedule(store, id), loadState(store, id)]);
-    if (lastRun && lastRun.dueAtMs >= askedAtMs) {
+    // A run that seems to lie in the future is from before the clock was set back.
+    if (lastRun && lastRun.dueAtMs >= askedAtMs && lastRun.dueAtMs <= store.now()) {
       return { summary: describeRun(lastRun), failed: lastRun.outcome.kind === "failed" };
     }
-    if (schedule?.askedAtMs && Date.now() - askedAtMs > PICKED_UP_WITHIN_MS) {
+    if (schedule?.askedAtMs && performance.now() - startMs > PICKED_UP_WITHIN_MS) {
       return { summary: "no running bot has taken it up, so it runs when one starts", failed: false };
     }
   }

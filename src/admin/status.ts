@@ -22,7 +22,7 @@ export const STATUS: Handlers<"status"> = {
       }));
 
     return {
-      uptimeMs: Date.now() - stats.startedAtMs,
+      uptimeMs: performance.now() - stats.startedAtMs,
       backend: configuredKind(parts),
       model: agents.default.model.ref,
       timeZone,

@@ -16,7 +16,7 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
   async "undelivered.retry"({ parts: { store, broadcast } }, { id }) {
     const { account, item } = (await loadUndelivered(store, id)) ?? refuse(id);
     const to = { account, conversation: item.conversation };
-    if (!(await takeUndelivered(store, id, addToOutbox(to, [item])))) refuse(id);
+    if (!(await takeUndelivered(store, id, addToOutbox(to, [item], store.now())))) refuse(id);
     broadcast.publish({ type: "outbox", to });
     return {};
   },

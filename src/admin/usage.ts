@@ -16,7 +16,7 @@ export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
   "usage.cost": ({ parts }, query) => usageReport(parts, query),
 
   async "usage.budgets"({ parts }) {
-    const today = localDate(Date.now(), parts.timeZone);
+    const today = localDate(parts.store.now(), parts.timeZone);
     const caps = (await payersUpTo(parts, today)).map(async (payer) => {
       const isStranger = payer.scope === "sender" && (await isStrangerNow(parts, payer.id));
       return capsOn(parts.config, { person: payer.id, agentId: payer.id, isStranger }, [payer]);

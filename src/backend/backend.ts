@@ -93,6 +93,11 @@ export interface Backend<Event> {
   close(): Promise<void>;
 }
 
+/** The time since a stored moment, which is none if the clock has been set back past it. */
+export function elapsedSince(store: Pick<Store, "now">, atMs: number): number {
+  return Math.max(0, store.now() - atMs);
+}
+
 /** Joins the parts of a key so that no part, whatever it holds, can pass for two. */
 export function keyOf(...parts: string[]): string {
   return parts.map((part) => part.replaceAll("%", "%25").replaceAll(":", "%3A")).join(":");

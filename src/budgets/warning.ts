@@ -37,7 +37,9 @@ async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<
   const { guard, change } = firstWarning(reading, date);
   const wording = (texts: Texts) => describeWarning(reading, texts);
 
-  const told = owner ? addToOutbox(owner.replyTo, [notice(wording(registry.catalog.texts(owner.locale)))]) : [];
+  const told = owner
+    ? addToOutbox(owner.replyTo, [notice(wording(registry.catalog.texts(owner.locale)))], store.now())
+    : [];
   if (!(await store.commit({ guards: [guard], changes: [change, ...told] }))) return;
   log.warn(wording(en));
   if (owner) broadcast.publish({ type: "outbox", to: owner.replyTo });

@@ -102,7 +102,8 @@ export async function readKnownCursors(store: Store, account: string): Promise<C
 export async function cursorsKeptSince(store: Store, account: string, nowMs: number): Promise<number | undefined> {
   const record = keyOf("cursors-kept", account);
   const { sinceMs } = await store.get(record);
-  if (sinceMs !== undefined) return Number(sinceMs);
+  // A time in the future was noted by a clock that has since been set back, and is noted anew.
+  if (sinceMs !== undefined && Number(sinceMs) <= nowMs) return Number(sinceMs);
   await store.commit({ changes: [{ op: "set", record, fields: { sinceMs: String(nowMs) } }] });
   return undefined;
 }

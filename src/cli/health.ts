@@ -43,7 +43,8 @@ export async function health(flags: HealthFlags): Promise<void> {
   if (!(pid > 0 && atMs > 0)) throw unhealthy(`${healthFile} is not a health file of Natter's.`);
   if (!isAlive(pid)) throw unhealthy(`Natter is not running: process ${pid} has ended.`);
 
-  const ageMs = Date.now() - atMs;
+  // A report from the future was written before the clock was set back, and a sound process replaces it in seconds.
+  const ageMs = Math.abs(Date.now() - atMs);
   if (ageMs > STALE_MS) {
     throw unhealthy(
       `Natter has stored nothing for ${Math.round(ageMs / SECOND_MS)} s. It is stuck, or its storage is.`,

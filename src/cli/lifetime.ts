@@ -18,9 +18,10 @@ export async function runUntilStopped(bot: Bot, flags: LifetimeFlags, meanwhile?
   const { fresh, grace, healthFile } = flags;
   let firstSignalMs: number | undefined;
   const onSignal = () => {
-    firstSignalMs ??= Date.now();
+    firstSignalMs ??= performance.now();
     // Under npm one Ctrl-C arrives twice: from the terminal, and passed on by npm.
-    if (Date.now() - firstSignalMs > SECOND_MS) quit("Natter got a second signal, and did not wait for its turns.");
+    if (performance.now() - firstSignalMs > SECOND_MS)
+      quit("Natter got a second signal, and did not wait for its turns.");
     void bot.stop({ graceMs: grace === undefined ? undefined : grace * SECOND_MS });
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);

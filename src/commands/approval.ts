@@ -8,10 +8,10 @@ function answering(name: string, isApproved: boolean): Command {
     name,
     takes: "text",
     ownerOnly: true,
-    run({ rights, session, texts }, argument) {
+    run({ parts, rights, session, texts }, argument) {
       if (!rights.isOwner) return { reply: texts.directive.notAllowed };
 
-      const approval = awaitedApproval(session, Date.now());
+      const approval = awaitedApproval(session, parts.store.now());
       if (!approval) return { reply: texts.approval.noneWaiting };
 
       const named = wordAt(argument.trim(), 0)?.word.toLowerCase() ?? approval.id;

@@ -14,7 +14,7 @@ export const usageCost: Command = {
   async run(request) {
     const { parts, person, session, texts } = request;
     const seesAll = seesAllSpend(request);
-    const date = localDate(Date.now(), parts.timeZone);
+    const date = localDate(parts.store.now(), parts.timeZone);
     const report = await recentSpend(parts.store, { session: session.key, sender: person, date, ofEveryone: seesAll });
 
     const { usage } = texts;

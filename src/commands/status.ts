@@ -32,7 +32,7 @@ export async function statusCard(viewer: Viewer): Promise<string> {
   const { parts, session, settings, texts } = viewer;
   const { compactions, lastReply } = session.progress;
   const [{ running, waiting }, budgets] = await Promise.all([queuedWork(viewer), describeBudgets(viewer)]);
-  const activity = running ? (awaitedApproval(session, Date.now()) ? "parked" : "answering") : "idle";
+  const activity = running ? (awaitedApproval(session, parts.store.now()) ? "parked" : "answering") : "idle";
   const levels = texts.status.levels(settings.shown(think), settings.shown(verbose), settings.shown(reasoning));
   const fastMode = settings.get(fast);
 
@@ -71,7 +71,7 @@ async function describeBudgets({ parts, spender, seesAll, texts }: Viewer): Prom
   if (seesAll) payers.push({ scope: "agent", id: spender.agentId }, { scope: "heartbeat", id: spender.agentId });
 
   const caps = capsOn(parts.config, spender, payers).reverse();
-  const readings = await readMeters(parts.store, caps, localDate(Date.now(), parts.timeZone));
+  const readings = await readMeters(parts.store, caps, localDate(parts.store.now(), parts.timeZone));
   return payers
     .flatMap((payer) => readings.filter((each) => each.payer === payer))
     .map((each) => describeLeft(each, texts));

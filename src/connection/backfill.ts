@@ -129,7 +129,7 @@ export class Backfill {
     await this.#ignored.save();
     const [known, keptSinceMs] = await Promise.all([
       readKnownCursors(store, key),
-      searches ? cursorsKeptSince(store, key, Date.now()) : undefined,
+      searches ? cursorsKeptSince(store, key, store.now()) : undefined,
     ]);
     const markedAtMs = performance.now();
     this.#renewOpenGaps(markedAtMs - REACH_MS);
@@ -177,7 +177,10 @@ export class Backfill {
   async #findFirstContacts(search: Search): Promise<void> {
     const isCurrent = () => this.#search === search;
     await this.#keepTrying(isCurrent, async () => {
-      for await (const { conversation, start } of search.contacts.find(Date.now() - REACH_MS, this.#signal)) {
+      for await (const { conversation, start } of search.contacts.find(
+        this.#needs.store.now() - REACH_MS,
+        this.#signal,
+      )) {
         if (!isCurrent() || this.#signal.aborted) return;
         const gap = this.#open({ conversation, findStart: () => start, markedAtMs: search.markedAtMs });
         await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
@@ -191,7 +194,7 @@ export class Backfill {
     const start = await findStart();
     if (!start) return;
     const { afterId, notBeforeMs = 0 } = start;
-    const sinceMs = Math.max(Date.now() - REACH_MS, notBeforeMs);
+    const sinceMs = Math.max(this.#needs.store.now() - REACH_MS, notBeforeMs);
     const query = { conversation, afterId, sinceMs, signal: this.#signal };
     const said = (await this.#account.channel.fetchMissed?.(query)) ?? [];
     const missed = afterId === "" && conversation.kind === "group" ? fromFirstCall(said) : said;

@@ -162,9 +162,9 @@ export class ChannelRunner {
   }
 
   #report(state: ChannelState["state"], error?: unknown): void {
-    const { stats, secrets } = this.#parts;
+    const { store, stats, secrets } = this.#parts;
     const before = stats.channels.get(this.#account.key);
-    const sinceMs = before?.state === state ? before.sinceMs : Date.now();
+    const sinceMs = before?.state === state ? before.sinceMs : store.now();
     const reason = error === undefined ? undefined : secrets.mask(messageOf(error));
     stats.channels.set(this.#account.key, { state, sinceMs, reason });
   }

@@ -39,8 +39,8 @@ export function interpretText(request: Request, text: string): Outcome {
 }
 
 /** Behind a parked turn, a message could go unanswered for long with no sign of why. An album is not told once a photo. */
-function whyItWaits({ message, session, settings, texts }: Request): string | undefined {
-  const approval = awaitedApproval(session, Date.now());
+function whyItWaits({ parts, message, session, settings, texts }: Request): string | undefined {
+  const approval = awaitedApproval(session, parts.store.now());
   if (!approval || message.answerIn || message.bundleId || settings.get(queue) === "interrupt") return undefined;
   return texts.approval.messageWaits(approval.id);
 }

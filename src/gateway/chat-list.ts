@@ -11,7 +11,7 @@ const TITLE_WITHIN = 10;
 const chatsOf = ({ user }: Caller) => keyOf("chats", user);
 
 export function markChatUsed(store: Store, caller: Caller, chat: string): Promise<boolean> {
-  return store.commit({ changes: [{ op: "index", index: chatsOf(caller), member: chat, score: -Date.now() }] });
+  return store.commit({ changes: [{ op: "index", index: chatsOf(caller), member: chat, score: -store.now() }] });
 }
 
 /** The most recently used first. */

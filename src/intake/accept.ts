@@ -54,6 +54,7 @@ export async function accept(
   const origin = originOf(arrival, settings, cancellations);
   const { acceptedAtMs } = origin;
 
+  const replies = reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [];
   const seen = keyOf("seen", account.key, message.deliveryId ?? keyOf(conversation.id, message.id));
   const changes: Change[] = [
     { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
@@ -70,7 +71,7 @@ export async function accept(
       work.map((item) => ({ ...item, ...origin })),
     ),
     ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
-    ...addToOutbox(origin.replyTo, reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [], request.person),
+    ...addToOutbox(origin.replyTo, replies, acceptedAtMs, request.person),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
     ...marks,
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
@@ -105,7 +106,7 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
   const { preview, drafts } = account.channel;
   return {
     ...cancellations,
-    acceptedAtMs: Date.now(),
+    acceptedAtMs: request.parts.store.now(),
     agentId: settings.scope.agent.id,
     channelId: account.channelId,
     replyTo: { account: account.key, conversation },

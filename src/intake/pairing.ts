@@ -83,7 +83,7 @@ export async function requestPairing(
   if (room <= 0) return "too_many";
 
   const code = Array.from({ length: CODE_LENGTH }, () => CODE_ALPHABET[randomInt(CODE_ALPHABET.length)]).join("");
-  const request: PairingRequest = { ...stranger, code, expiresAtMs: Date.now() + CODE_LIFE_MS };
+  const request: PairingRequest = { ...stranger, code, expiresAtMs: store.now() + CODE_LIFE_MS };
   const stored = await store.commit({
     guards: [
       { record: asked, field: "code", equals: null },
@@ -94,9 +94,11 @@ export async function requestPairing(
       { op: "set", record: asked, fields: { code }, ttlMs: CODE_LIFE_MS },
       { op: "set", record: requestOf(code), fields: { request: JSON.stringify(request) }, ttlMs: CODE_LIFE_MS },
       { op: "index", index: PENDING, member: code, score: request.expiresAtMs },
-      ...addToOutbox(request.replyTo, [
-        { ...notice(catalog.texts(request.locale).pairing.code(code, request.person)), causeId },
-      ]),
+      ...addToOutbox(
+        request.replyTo,
+        [{ ...notice(catalog.texts(request.locale).pairing.code(code, request.person)), causeId }],
+        store.now(),
+      ),
     ],
   });
   // Others were given codes meanwhile, and any that were also seen as open have counted twice.
@@ -126,8 +128,8 @@ export async function approvePairing(
       ...closeRequest(request),
       { op: "delete", record: askedBy(replyTo.account, person) },
       { op: "set", record: pairingOf(person), fields },
-      ...indexes.map((index): Change => ({ op: "index", index, member: person, score: Date.now() })),
-      ...addToOutbox(replyTo, [notice(catalog.texts(locale).pairing.approved)]),
+      ...indexes.map((index): Change => ({ op: "index", index, member: person, score: store.now() })),
+      ...addToOutbox(replyTo, [notice(catalog.texts(locale).pairing.approved)], store.now()),
     ],
   });
   return request;

@@ -75,11 +75,11 @@ export class McpServer {
     for (let failures = 1; !signal.aborted; failures += 1) {
       try {
         const connection = await this.#connect();
-        const sinceMs = Date.now();
+        const sinceMs = performance.now();
         const relisting = this.#settings.url && setInterval(() => this.#relist(connection), HTTP_RELIST_MS);
         await connection.closed;
         clearInterval(relisting);
-        if (Date.now() - sinceMs > BACKOFF.maxMs) failures = 1;
+        if (performance.now() - sinceMs > BACKOFF.maxMs) failures = 1;
         throw this.#fault("has gone away");
       } catch (error) {
         if (!signal.aborted) this.#outage.failed(error);

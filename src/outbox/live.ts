@@ -41,7 +41,8 @@ export class LiveSignals {
         this.#needs.log.debug(`Could not show ${event.type}: ${messageOf(error)}`);
         const askedMs = askedPauseMs(error);
         // Typing has a limit of its own, but a preview shares that of messages.
-        if (askedMs && event.type === "preview") this.#needs.pacer.hold(event.to.conversation, askedMs, Date.now());
+        if (askedMs && event.type === "preview")
+          this.#needs.pacer.hold(event.to.conversation, askedMs, performance.now());
 
         const isRefused = isFinal(error) && error.code !== "markup_rejected";
         const pauseMs = isRefused ? AFTER_REFUSAL_MS : askedMs;
@@ -65,7 +66,7 @@ export class LiveSignals {
     if (event.type === "typing") return channel.showTyping?.(conversation, signal);
 
     const native = channel.preview?.isAvailable(conversation) ? channel.preview : undefined;
-    if (!pacer.bookPreview(conversation, Date.now())) return undefined;
+    if (!pacer.bookPreview(conversation, performance.now())) return undefined;
     const latest = layOut({ markdown: event.markdown }, channel.format).at(-1);
     if (!latest) return undefined;
 

@@ -38,9 +38,8 @@ const waitingOn = (account: string, lane: Lane) => keyOf("outboxes", account, la
 const cursorOf = (account: string, chat: string) => keyOf("outbox-cursor", account, chat);
 const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);
 
-export function addToOutbox(to: Address, replies: readonly Reply[], askedBy?: string): Change[] {
+export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number, askedBy?: string): Change[] {
   if (replies.length === 0) return [];
-  const atMs = Date.now();
   if (hasChatLog(to))
     return [
       addToChatLog(
@@ -93,6 +92,7 @@ export async function readHead(store: Store, account: string, chat: string): Pro
   if (!item) return undefined;
 
   const log = logOf(account, chat, lane);
+  const stoppedAtMs = Number(fields[stoppedField(item.conversation)] ?? 0);
   let cursor = fields[lane] ?? null;
   const advance = (mark: string, changes: Change[]) => {
     const guards = [{ record, field: lane, equals: cursor }];
@@ -103,7 +103,8 @@ export async function readHead(store: Store, account: string, chat: string): Pro
   return {
     item,
     piecesSent: cursor?.startsWith(item.id) ? Number(cursor.slice(item.id.length)) : 0,
-    isStale: item.kind === "tool" && item.atMs < Number(fields[stoppedField(item.conversation)] ?? 0),
+    // A stop that a clock set back has left in the future says nothing about the turns since.
+    isStale: item.kind === "tool" && item.atMs < stoppedAtMs && stoppedAtMs <= store.now(),
     isLast: turns.length + commands.length === 1,
     markSent: (pieces, alongside) => advance(String(pieces), alongside),
     remove: (alongside = []) =>

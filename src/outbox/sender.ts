@@ -130,7 +130,9 @@ export class OutboxSender {
         { conversation: item.conversation.id },
         `${error.message} \`natter undelivered\` lists the reply.`,
       );
-      return remove(markUndelivered({ atMs: Date.now(), account: this.#account.key, reason: error.message, item }));
+      return remove(
+        markUndelivered({ atMs: this.#store.now(), account: this.#account.key, reason: error.message, item }),
+      );
     }
     return remove();
   }
@@ -188,8 +190,8 @@ export class OutboxSender {
   /** Tries for as long as it takes. If a failure hid a send that did arrive, the message shows twice. */
   async #persist(conversation: Conversation, call: () => unknown): Promise<void> {
     for (let failures = 1; ; failures += 1) {
-      await this.#wait(this.#pacer.bookInChat(conversation, Date.now()));
-      await this.#wait(this.#pacer.bookOverall(Date.now()));
+      await this.#wait(this.#pacer.bookInChat(conversation, performance.now()));
+      await this.#wait(this.#pacer.bookOverall(performance.now()));
       try {
         await untilAborted(this.#signal, call());
         if (failures > 1) this.#outage.recovered();

@@ -32,13 +32,13 @@ export async function loadCached(store: Store, wanted: readonly Wanted[]): Promi
   const freshness = wanted.map(async ({ catalog, modelId, list, record }) => {
     const { prices, atMs } = await store.get(record);
     list.learn(catalog, modelId, prices ? JSON.parse(prices) : undefined);
-    return Date.now() - Number(atMs ?? 0) < FRESH_MS;
+    return Math.abs(store.now() - Number(atMs ?? 0)) < FRESH_MS;
   });
   return (await Promise.all(freshness)).every(Boolean);
 }
 
 /** That a model is not listed is kept too, or every start would download the catalog again. */
-export function cache({ record }: Wanted, prices: Prices | undefined): Change {
-  const fields = { prices: prices ? JSON.stringify(prices) : null, atMs: String(Date.now()) };
+export function cache({ record }: Wanted, prices: Prices | undefined, atMs: number): Change {
+  const fields = { prices: prices ? JSON.stringify(prices) : null, atMs: String(atMs) };
   return { op: "set", record, fields, ttlMs: KEPT_MS };
 }

@@ -36,6 +36,6 @@ async function lookUp(catalog: CatalogId, wanted: readonly Wanted[], { config, s
   const found: (Prices | null)[] = JSON.parse(await textFromThread("#catalog-worker", job, signal));
 
   signal.throwIfAborted();
-  await store.commit({ changes: wanted.map((model, i) => cache(model, found[i] ?? undefined)) });
+  await store.commit({ changes: wanted.map((model, i) => cache(model, found[i] ?? undefined, store.now())) });
   await loadCached(store, wanted);
 }

@@ -90,7 +90,7 @@ export async function addJob(
   const zoneFault = timeZoneName.safeParse(timeZone).error?.issues[0];
   if (zoneFault) refuse(`"${clipLine(timeZone, 60)}" ${zoneFault.message}`);
 
-  const nowMs = Date.now();
+  const nowMs = store.now();
   const timing = readTiming(request, timeZone, nowMs);
   const [gapMs, minGapMs] = [shortestGapMs(timing), readDuration(minInterval)];
   if (gapMs < minGapMs)

@@ -60,6 +60,7 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
   const { tick, intervalMs } = occasion;
   const entry = entryFor(recipient, session, settings, {
     text: text ?? job.prompt,
+    acceptedAtMs: parts.store.now(),
     isOwner: rights.isOwner,
     isStranger: rights.isStranger,
     space: rights.inWorkspace ? null : spaceName(peerKey),
@@ -70,7 +71,7 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
 
 export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat, occasion: Occasion): Promise<Plan> {
   const { tick, intervalMs, isExtra } = occasion;
-  const nowMs = Date.now();
+  const nowMs = parts.store.now();
   if (!isExtra && !isActive(heartbeat, nowMs, parts.timeZone)) {
     return { kind: "skip", reason: "inactive_hours", untilMs: nextOpeningMs(heartbeat, nowMs, parts.timeZone) };
   }
@@ -115,6 +116,7 @@ export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat,
   };
   const entry = entryFor(isOwners ? recipient : { ...recipient, person: NOBODY }, session, settings, {
     text,
+    acceptedAtMs: nowMs,
     isOwner: isOwners,
     // Not the chat's own space either, where its readers could leave instructions for the beat.
     space: inWorkspace || !lightContext ? null : spaceName(`${session.key}:heartbeat`),
@@ -155,14 +157,13 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "isOwner" | "isStranger" | "space" | "scheduled">,
+  work: Pick<MessageEntry, "text" | "isOwner" | "isStranger" | "space" | "scheduled" | "acceptedAtMs">,
 ): MessageEntry {
   return {
     kind: "message",
     ...work,
     stops,
     interrupts,
-    acceptedAtMs: Date.now(),
     agentId: scope.agent.id,
     channelId: account.channelId,
     replyTo,

@@ -68,10 +68,10 @@ export async function loadState(store: Store, id: string): Promise<{ memory: Run
 
 export function recordRun(
   { id, cause, dueAtMs }: Tick,
-  result: Pick<Run, "outcome" | "spend">,
+  result: Pick<Run, "atMs" | "outcome" | "spend">,
   memory?: RunMemory,
 ): Change[] {
-  const run: Run = { dueAtMs, atMs: Date.now(), ...result };
+  const run: Run = { dueAtMs, ...result };
   const fields = { lastRun: JSON.stringify(run), ...(memory && { memory: JSON.stringify(memory) }) };
   return [
     { op: "set", record: stateOf(id), fields, ttlMs: STATE_LIFE_MS },

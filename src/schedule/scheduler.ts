@@ -77,7 +77,7 @@ async function storeHeartbeats({ store, agents, timeZone }: Parts): Promise<void
     stored.delete(id);
 
     const timing = timingOf(heartbeat, timeZone);
-    const dueAtMs = nextDueMs(timing, Date.now());
+    const dueAtMs = nextDueMs(timing, store.now());
     if (dueAtMs === undefined || isDeepStrictEqual(timing, old?.timing)) continue;
     // A pause after failures was measured in the old intervals.
     const changes = [...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs }), clearMemory(id)];

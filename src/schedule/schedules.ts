@@ -75,9 +75,9 @@ export function dropSchedule(schedule: Schedule): Change[] {
   ];
 }
 
-/** Each note is unique, so that settling one cannot swallow a later change to the same schedule. */
+/** Each note is unique, so that settling one cannot swallow a later change to the same schedule. They have no order. */
 export function noteChange(id: string): Change {
-  return { op: "index", index: CHANGES, member: `${randomUUID()} ${id}`, score: Date.now() };
+  return { op: "index", index: CHANGES, member: `${randomUUID()} ${id}`, score: 0 };
 }
 
 export async function readChanges(store: Store, limit: number): Promise<{ ids: string[]; settle: Change[] }> {
@@ -97,7 +97,7 @@ export async function askForRun(store: Store, id: string): Promise<number | unde
   for (;;) {
     const schedule = await loadSchedule(store, id);
     if (!schedule) return undefined;
-    const askedAtMs = Date.now();
+    const askedAtMs = store.now();
     const changes = [...putSchedule({ ...schedule, askedAtMs }), noteChange(id)];
     if (await store.commit({ guards: [scheduleIs(id, schedule)], changes })) return askedAtMs;
   }

@@ -19,7 +19,7 @@ import { nextDueMs } from "./timing.js";
 export async function tick(parts: Parts, id: string): Promise<number | undefined> {
   const { store, queue } = parts;
   const schedule = await loadSchedule(store, id);
-  const nowMs = Date.now();
+  const nowMs = store.now();
   if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return undefined;
 
   const { askedAtMs, strandedAtMs: _, ...regular } = schedule;
@@ -38,7 +38,7 @@ export async function tick(parts: Parts, id: string): Promise<number | undefined
     ...(thisTick.cause === "heartbeat" ? await trimBeats(store, id) : []),
     ...(plan.kind === "run"
       ? addToInbox(plan.session, [plan.entry])
-      : recordRun(thisTick, { outcome: { kind: "skipped", reason: plan.reason } })),
+      : recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } })),
   ];
   const isOurs = await store.commit({ guards: [scheduleIs(id, schedule)], changes });
   if (isOurs && plan.kind === "run") await queue.wake(plan.session);
@@ -66,7 +66,7 @@ async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra
   if (plan.kind === "skip" || isExtra) return plan;
   const { store } = parts;
   const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
-  if (Date.now() < (memory.pausedUntilMs ?? 0)) return { kind: "skip", reason: "backing_off" };
+  if (store.now() < (memory.pausedUntilMs ?? 0)) return { kind: "skip", reason: "backing_off" };
 
   // A job's first run over budget goes to its session, where it is refused with a word to whoever is waiting for it.
   const mayGoUnsaid = cause === "heartbeat" || memory.isOverBudget;
@@ -80,7 +80,7 @@ async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra
 /** Whether even a call with no prompt would be refused, which the owner is then told. The turn decides the closer cases. */
 async function isSpent(parts: Parts, origin: Origin): Promise<boolean> {
   const wish = foreseeWish(settingsOf(parts, origin).scope, 0);
-  const date = localDate(Date.now(), parts.timeZone);
+  const date = localDate(parts.store.now(), parts.timeZone);
   const refusal = await foreseeRefusal(parts, capsOn(parts.config, origin), { wish, date });
   if (refusal) await warnOfRefusal(parts, refusal, date);
   return refusal !== undefined;

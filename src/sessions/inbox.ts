@@ -80,7 +80,7 @@ export async function isBusy(store: Store, session: string): Promise<boolean> {
 
 /** Busy, and not just waiting for a person's approval. */
 export async function hasWork(store: Store, session: string): Promise<boolean> {
-  return (await isBusy(store, session)) && !awaitedApproval(await loadSession(store, session), Date.now());
+  return (await isBusy(store, session)) && !awaitedApproval(await loadSession(store, session), store.now());
 }
 
 /** Returns early if the signal aborts. */

@@ -27,7 +27,7 @@ export async function nextDueAtMs(parts: Parts): Promise<number> {
 export async function isAtRest(parts: Parts): Promise<boolean> {
   const { store, queue, agents, accounts } = parts;
   const schedules = await schedulesOf(parts);
-  const due = schedules.filter(({ dueAtMs }) => dueAtMs <= Date.now());
+  const due = schedules.filter(({ dueAtMs }) => dueAtMs <= store.now());
   for (const { id } of due) await queue.alarms.set(id, 0);
 
   const isStored = (agentId: string) => schedules.some(({ id }) => id === heartbeatId(agentId));

@@ -60,7 +60,7 @@ async function commitAll(store: Store, items: AsyncIterable<Item>): Promise<void
   let changes: Change[] = [];
   let chars = 0;
   for await (const item of items) {
-    changes.push(...changesFor(item, Date.now()));
+    changes.push(...changesFor(item, store.now()));
     chars += JSON.stringify(item).length;
     if (changes.length < CHANGES_PER_COMMIT && chars < CHARS_PER_COMMIT) continue;
     await store.commit({ changes });

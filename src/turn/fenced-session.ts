@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Change } from "../backend/backend.js";
+import { type Change, elapsedSince } from "../backend/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeFor } from "../budgets/estimate.js";
 import { chargeMeters, sumOf } from "../budgets/meters.js";
@@ -96,7 +96,7 @@ export class FencedSession {
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
-    if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = Date.now();
+    if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = store.now();
     const counters = evenIfCancelled ? [] : cancelledBy(head, this.#progress.turn);
     const notCancelled = counters.map((name) => counterIs(key, name, head[name]));
 
@@ -106,9 +106,9 @@ export class FencedSession {
       guards: [fenceIs(key, this.#fence), ...notCancelled],
       changes: [
         saveProgress(key, fence, progress),
-        appendToTranscript(key, entries, Date.now()),
+        appendToTranscript(key, entries, store.now()),
         ...spent,
-        ...addToOutbox(head.replyTo, send),
+        ...addToOutbox(head.replyTo, send, store.now()),
         ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
       ],
@@ -129,7 +129,7 @@ export class FencedSession {
     if (finish > 0 && hasChatLog(head.replyTo)) broadcast.publish({ type: "session", session: key });
     this.#parts.stats.countStep(
       callsIn(entries),
-      finish > 0 && head.kind === "message" ? head.acceptedAtMs : undefined,
+      finish > 0 && head.kind === "message" ? elapsedSince(store, head.acceptedAtMs) : undefined,
     );
   }
 

@@ -29,7 +29,7 @@ export async function runTurn(
 
   // An album's caption, and so any directive in it, can be on any of its parts.
   const settings = settingsOf(parts, messages.find(({ text }) => text !== "") ?? head);
-  const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: Date.now() };
+  const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: parts.store.now() };
   const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
 
   const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };

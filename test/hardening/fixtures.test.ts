@@ -11,8 +11,8 @@ import { listPairings } from "../../src/intake/pairing.js";
 import { jobIdsOf, loadSchedules } from "../../src/schedule/schedules.js";
 import { readInbox } from "../../src/sessions/inbox.js";
 import { BY_ACTIVITY, loadSession } from "../../src/sessions/session.js";
-import { Clock } from "../../src/testing/clock.js";
 import { readLines } from "../../src/usage/ledger.js";
+import { shiftStoreClock } from "../support/clocks.js";
 import { startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, OWNER, STRANGER } from "../support/world.js";
@@ -64,9 +64,7 @@ describe.each(BACKENDS)("stored data on %s", (backend) => {
 
   test.each(["2026-01-15T12:05Z", "2060-01-01T00:00Z"])("lets a bot go on where it stopped, at %s", async (time) => {
     const world = await worldOn(backend);
-    const clock = new Clock();
-    clock.set(Date.parse(time));
-    onTestFinished(() => clock.release());
+    shiftStoreClock(Date.parse(time) - Date.now());
     const bot = createBot(world.options);
     onTestFinished(() => bot.stop());
     await bot.start();

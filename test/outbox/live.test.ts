@@ -45,7 +45,7 @@ test("a pause that a preview was asked for holds that chat, and no other", async
   const pacer = new Pacer();
   const live = new LiveSignals({ channel, pacer, log: { debug() {} } });
   const other = { id: "other", kind: "group" };
-  const beforeMs = Date.now();
+  const beforeMs = performance.now();
 
   live.show({ type: "preview", to: { conversation: inThread("a") }, markdown: "Hi" });
   live.show({ type: "typing", to: { conversation: other } });
@@ -54,7 +54,7 @@ test("a pause that a preview was asked for holds that chat, and no other", async
   expect(pacer.bookInChat(inThread("a"), beforeMs)).toBeGreaterThanOrEqual(600_000);
   expect(pacer.bookPreview(inThread("b"), beforeMs)).toBe(false);
   expect(pacer.bookInChat(other, beforeMs)).toBe(0);
-  expect(pacer.bookInChat(inThread("a"), Date.now() + 600_000)).toBe(0);
+  expect(pacer.bookInChat(inThread("a"), performance.now() + 600_000)).toBe(0);
 });
 
 test("a crash just after a draft's last edit does not repeat the answer", async () => {

@@ -1,3 +1,4 @@
+import { elapsedSince } from "../../backend/backend.js";
 import { meansSpent } from "../../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
 import type { Reply } from "../../outbox/outbox.js";
@@ -106,7 +107,7 @@ function footerFor(
     verbose: settings.shown(verbose),
     reasoning: settings.shown(reasoning),
   };
-  const durationMs = Date.now() - checkpoint.startedAtMs;
+  const durationMs = elapsedSince(parts.store, checkpoint.startedAtMs);
   const facts = { model: settings.scope.model, levels, spend, contextTokens, durationMs };
   return usageFooter(settings.get(usage), facts, { template: parts.config.messages.usageTemplate, texts });
 }

@@ -1,3 +1,4 @@
+import { elapsedSince } from "../../backend/backend.js";
 import { SECOND_MS, waitAtMost } from "../../base/time.js";
 import { logFault } from "../../logging/logger.js";
 import type { TurnEnd } from "../../plugins/plugin.js";
@@ -29,7 +30,7 @@ export async function closeAndTellPlugins(
     failure,
     tools: entries.flatMap((entry) => (entry.type === "assistant" ? entry.toolCalls.map(({ name }) => name) : [])),
     spend: spendOf(callsIn(entries)),
-    durationMs: Date.now() - checkpoint.startedAtMs,
+    durationMs: elapsedSince(parts.store, checkpoint.startedAtMs),
   };
   await close();
 

@@ -25,11 +25,12 @@ export async function closeScheduledTurn(
   const { store, registry, broadcast } = parts;
   const { tell, beat } = scheduled;
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
+  const nowMs = store.now();
   const before = await loadState(store, scheduled.id);
   const { outcome, memory, text, complaint } =
     ending.kind === "failed" && meansSpent(ending.reason)
       ? skipOverBudget(scheduled, ending.reason, before.memory)
-      : judgeRun(scheduled, ending, before.memory, Date.now());
+      : judgeRun(scheduled, ending, before.memory, nowMs);
 
   const send: Reply[] = [];
   const reasoning = reasoningIn(entries);
@@ -38,7 +39,7 @@ export async function closeScheduledTurn(
   }
   if (text) send.push({ kind: "answer", markdown: text });
 
-  const told = tell && complaint ? addToOutbox(tell.to, [complain(parts, session, complaint, tell.locale)]) : [];
+  const told = tell && complaint ? addToOutbox(tell.to, [complain(parts, session, complaint, tell.locale)], nowMs) : [];
   const append: Entry[] =
     text && last
       ? keptAnswer(session, scheduled, last, text)
@@ -52,7 +53,7 @@ export async function closeScheduledTurn(
     append,
     progress: leavesNothing ? { unread: leaveUnread(session.progress, stretch) } : {},
     send,
-    changes: [...recordRun(scheduled, { outcome, spend: spendOf(callsIn(entries)) }, memory), ...told],
+    changes: [...recordRun(scheduled, { atMs: nowMs, outcome, spend: spendOf(callsIn(entries)) }, memory), ...told],
     finish: 1,
     evenIfCancelled: ending.kind === "stopped",
   });

@@ -69,7 +69,7 @@ export class Drainer {
     if (!head) return "done";
 
     const current = asHead(head, state);
-    const next = decideNextWork(state, current, Date.now());
+    const next = decideNextWork(state, current, store.now());
     // A parked session stays pending, so the sweep notices when its approval expires.
     if (next.kind === "wait") return "done";
 

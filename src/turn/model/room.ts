@@ -61,7 +61,7 @@ export async function compact(turn: Turn, options: CompactionOptions): Promise<b
   return compaction !== undefined;
 }
 
-function isPruneDue({ parts: { config }, session, settings }: Turn): boolean {
+function isPruneDue({ parts: { config, store }, session, settings }: Turn): boolean {
   const { mode, ttl } = config.agents.defaults.contextPruning;
   const { model } = settings.scope;
   if (mode === "off" || !seesWholeHistory(session) || runtimeOf(config, model.ref) !== "embedded") return false;
@@ -69,7 +69,7 @@ function isPruneDue({ parts: { config }, session, settings }: Turn): boolean {
   // Many vendors keep a short cache even when none is asked for.
   const retention = retentionOf({ model, params: paramsFor(settings.scope) }) === "long" ? "long" : "short";
   const ttlMs = ttl === undefined ? CACHE_LIFE_MS[retention] : readDuration(ttl);
-  return Date.now() - (session.progress.lastCallAtMs ?? 0) > ttlMs;
+  return store.now() - (session.progress.lastCallAtMs ?? 0) > ttlMs;
 }
 
 /** Up to the end of the transcript. A run that sees only a part of the history may change only what it added itself. */

@@ -57,8 +57,9 @@ export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): P
 }
 
 /** After a crash, a message is older than the process, or has waited for the dead worker's lock to lapse. */
-function mayHaveBeenTried({ session: { head } }: Turn): boolean {
-  return head.acceptedAtMs < Math.max(performance.timeOrigin, Date.now() - FRESH_MS);
+function mayHaveBeenTried({ parts: { store }, session: { head } }: Turn): boolean {
+  const ageMs = Math.abs(store.now() - head.acceptedAtMs);
+  return ageMs > Math.min(performance.now(), FRESH_MS);
 }
 
 function opensConversation({ session: { head, history, progress } }: Turn): boolean {
@@ -66,8 +67,8 @@ function opensConversation({ session: { head, history, progress } }: Turn): bool
   return !shownEntries(history).some((entry) => entry?.type === "user" && entry.opens);
 }
 
-function recentNotes({ parts: { config, timeZone }, surroundings }: Turn): string[] {
+function recentNotes({ parts: { config, store, timeZone }, surroundings }: Turn): string[] {
   const limits = config.agents.defaults.startupContext;
   if (!limits.enabled || !surroundings.memory.hasNotes) return [];
-  return startupNotes(surroundings.space, localDate(Date.now(), timeZone), limits);
+  return startupNotes(surroundings.space, localDate(store.now(), timeZone), limits);
 }

@@ -36,7 +36,7 @@ export function park(turn: Turn, { title, raw }: ToolLabel): Promise<void> {
   const { parts, session, texts } = turn;
   const { stops, interrupts } = session.head;
   const id = randomBytes(4).toString("hex");
-  const askedAtMs = Date.now();
+  const askedAtMs = parts.store.now();
   const expiresAtMs = askedAtMs + parts.config.tools.approvalTimeoutSeconds * SECOND_MS;
 
   return session.commit({

@@ -75,7 +75,7 @@ async function runSubAgent(turn: Turn, task: string, context: SharedContext, dep
     ({ name, elevated, needsApproval }) =>
       Boolean(elevated || needsApproval) || (name === sessionsSpawn.name && depth >= maxSpawnDepth),
   );
-  const note = `[${localTime(Date.now(), parts.timeZone)} local | ${model.ref} | thinking ${side.settings.get(think)}]`;
+  const note = `[${localTime(parts.store.now(), parts.timeZone)} local | ${model.ref} | thinking ${side.settings.get(think)}]`;
   const entries: Entry[] = [{ type: "user", text: task, note, person: context.person }];
   const prompt = ({ provider }: Model) => ({ system, tools: toolbox.specs, messages: toMessages(entries, provider) });
 

@@ -1,3 +1,4 @@
+import { elapsedSince } from "../../backend/backend.js";
 import type { Reply } from "../../outbox/outbox.js";
 import type { ToolCall } from "../../providers/provider.js";
 import { withToolLine } from "../../reply/answer.js";
@@ -55,7 +56,9 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
 
   const { approval, startedAtMs } = turn.checkpoint;
   // The owner's time is not the turn's.
-  if (approval && !wasRunning) turn.amend({ startedAtMs: startedAtMs + Date.now() - approval.askedAtMs });
+  if (approval && !wasRunning) {
+    turn.amend({ startedAtMs: startedAtMs + elapsedSince(turn.parts.store, approval.askedAtMs) });
+  }
   if (permission !== "approved" && permission !== "unapproved") {
     await finish({ text: NOT_RUN[permission], failed: true });
     return permission === "expired" ? "expired" : "done";
