@@ -2,8 +2,11 @@ import { estimateCharge } from "../prices/charge.js";
 import { retentionOf } from "../providers/profiles/cache.js";
 import type { Model, ModelRequest } from "../providers/provider.js";
 import { type CallUsage, makeUsage, promptTokens, recordCall } from "../usage/usage.js";
-import type { Amounts } from "./caps.js";
+import type { Amounts, Cap } from "./caps.js";
 import type { Charge } from "./meters.js";
+
+/** A prompt long enough that its price is not lost in rounding, and too short for a long-context price. */
+const SAMPLE_TOKENS = 1000;
 
 export const hasPrice = (model: Model) => model.cost !== undefined;
 
@@ -35,4 +38,15 @@ export function worstCaseOf(
     );
     return { tokens: inputTokens + output, usd: Math.max(...prices) };
   };
+}
+
+/** How many prompt tokens the smallest of the caps buys from a model, with nothing spent. `Infinity` if none limits it. */
+export function smallestCapInTokens(caps: readonly Cap[], model: Model): number {
+  const worstCase = worstCaseOf({ model, params: model.params, fast: undefined }, SAMPLE_TOKENS);
+  const inTokens = ({ unit, limit }: Cap) => {
+    if (unit === "tokens") return limit;
+    const { usd } = worstCase(0);
+    return usd > 0 ? Math.floor((limit / usd) * SAMPLE_TOKENS) : Infinity;
+  };
+  return Math.min(...caps.map(inTokens));
 }

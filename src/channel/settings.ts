@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { checked } from "../config/check.js";
+import { type Budget, budget } from "../config/sections/budgets.js";
 import { choice, platformId } from "../config/values.js";
 import type { Channel } from "./channel.js";
 
 const group = z.strictObject({
   requireMention: z.boolean().optional(),
   trusted: z.boolean().optional(),
+  budget: budget.optional(),
 });
 
 /** The keys that every channel has. None has a default here, so that an account can inherit what it leaves out. */
@@ -37,8 +39,11 @@ export interface ChannelSettings {
   allowFrom?: (string | number)[];
   /** `allowlist`, the default, admits only the groups in `groups`. */
   groupPolicy?: "allowlist" | "open" | "disabled";
-  /** By group id, or `"*"` for all. A `trusted` group reaches the owner's workspace. */
-  groups?: Record<string, { requireMention?: boolean; trusted?: boolean }>;
+  /**
+   * By group id, or `"*"` for all. A `trusted` group reaches the owner's workspace. `budget` caps each of a group's guests
+   * in place of the strangers' budget, and `{}` lifts that.
+   */
+  groups?: Record<string, { requireMention?: boolean; trusted?: boolean; budget?: Budget }>;
   streaming?: { mode?: "partial" | "off" };
   /** `false` sends as fast as possible, for a self-hosted API or a benchmark. */
   pacing?: boolean;

@@ -1,6 +1,7 @@
 import { type Account, idsOn, personId } from "../channel/account.js";
 import type { InboundMessage } from "../channel/messages.js";
 import type { Config } from "../config/schema.js";
+import type { Budget } from "../config/sections/budgets.js";
 import type { Pairing } from "./pairing.js";
 
 const EVERYONE = "*";
@@ -11,8 +12,10 @@ export interface Rights {
   isAuthorized: boolean;
   /** Works in the owner's workspace, and not in a space of its own. */
   inWorkspace: boolean;
-  /** Unknown to a bot that is open to all, and so on a budget by default. */
+  /** A guest whom nobody has vouched for, and so on a budget by default. */
   isStranger: boolean;
+  /** What this group allows each stranger, in place of the strangers' budget. */
+  groupBudget?: Budget;
 }
 
 export type Admission =
@@ -51,16 +54,24 @@ export function decideAccess(facts: AccessFacts): Admission {
     isOwner,
     isAuthorized: sender.isOwner === true || isAuthorized(facts, isKnown),
     inWorkspace: isDirect ? isOwner : namedGroup(facts)?.trusted === true,
-    isStranger: !isKnown && isOpenToAnyone(facts),
+    ...(isKnown ? { isStranger: false } : guestBudget(facts)),
   };
 }
 
-/** For someone who was admitted. The operator vouches for a group by listing its id, and for web chat by giving a token. */
-function isOpenToAnyone(facts: AccessFacts): boolean {
-  const { dmPolicy, allowFrom, channel } = facts.account;
-  const hasWildcard = allowFrom.has(EVERYONE) && dmPolicy !== "disabled" && !channel.local;
-  const isUnlistedGroup = facts.message.conversation.kind !== "direct" && !namedGroup(facts);
-  return dmPolicy === "open" || hasWildcard || isUnlistedGroup;
+/** The operator vouches for a group's guests by trusting the group, or by giving it a budget of `{}`. */
+function guestBudget(facts: AccessFacts): Pick<Rights, "isStranger" | "groupBudget"> {
+  const { account, message } = facts;
+  if (message.conversation.kind === "direct") return { isStranger: isOpenToAnyone(account) };
+
+  const { trusted, budget: own } = namedGroup(facts) ?? {};
+  const budget = own ?? (trusted ? undefined : account.groups.get(EVERYONE)?.budget);
+  if (!budget) return { isStranger: !trusted || isOpenToAnyone(account) };
+  return budget.daily || budget.monthly ? { isStranger: true, groupBudget: budget } : { isStranger: false };
+}
+
+/** Web chat is not: the operator vouches for its users by giving them a token. */
+function isOpenToAnyone({ dmPolicy, allowFrom, channel }: Account): boolean {
+  return dmPolicy === "open" || (allowFrom.has(EVERYONE) && dmPolicy !== "disabled" && !channel.local);
 }
 
 function refuseDirect({ dmPolicy, allowFrom }: Account, isKnown: boolean): Admission | undefined {

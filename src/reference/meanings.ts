@@ -21,6 +21,7 @@ export const REPEATS: readonly [RegExp, string][] = [
   [/\.accounts\.<name>\./, "."],
   [/^channels\.\w+\./, `${CHANNEL}.`],
   [/^budgets\.(people\.<name>|\w+)\./, "budgets.<budget>."],
+  [/^channels\.<channel>\.groups\.<name>\.budget\./, "budgets.<budget>."],
   [/\.(daily|monthly)\./, ".<period>."],
 ];
 
@@ -271,7 +272,7 @@ export const MEANINGS: Record<string, Meaning> = {
   ...under("budgets", {
     sender: "The budget of each person, owners included",
     stranger: [
-      "In place of `sender`, for unknown people on an open channel or in an unlisted group",
+      "In place of `sender`, for guests on an open channel or in a group that is not trusted",
       "`sender`, or 200,000 tokens a day",
     ],
     people: "A budget by person, such as `telegram:123`, in place of both",
@@ -311,6 +312,7 @@ export const MEANINGS: Record<string, Meaning> = {
     groups: "The open groups, by id or `*`",
     "groups.<name>.requireMention": ["`false` answers every message", "`true`"],
     "groups.<name>.trusted": ["Lets the group reach the owner's workspace", "`false`"],
+    "groups.<name>.budget": ["The budget of each guest there. `{}` lifts the strangers' budget", "`budgets.stranger`"],
     streaming: "The live preview",
     "streaming.mode": ["`off` shows none", "`partial`"],
     pacing: ["Keeps to the platform's send rates. `false` is for a self-hosted API or a benchmark", "`true`"],

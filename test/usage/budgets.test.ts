@@ -144,7 +144,13 @@ test.each([
   [{ groups: { "*": unprompted } }, inGroup, true],
   [{ groupPolicy: "open", groups: { "*": unprompted } }, inGroup, true],
   [{ dmPolicy: "open", groups: { "-5": unprompted } }, inGroup, true],
-  [{ groups: { "-5": unprompted, "*": {} } }, inGroup, false],
+  [{ groups: { "-5": unprompted, "*": {} } }, inGroup, true],
+  [{ groups: { "-5": { ...unprompted, trusted: true } } }, inGroup, false],
+  [{ groups: { "*": { ...unprompted, trusted: true } } }, inGroup, true],
+  [{ groups: { "-5": { ...unprompted, budget: {} } } }, inGroup, false],
+  [{ groups: { "-5": unprompted, "*": { budget: {} } } }, inGroup, false],
+  [{ groups: { "-5": unprompted, "-6": { budget: {} } } }, inGroup, true],
+  [{ dmPolicy: "open", groups: { "*": { budget: {} } } }, {}, true],
 ])("someone unknown who gets in by %j and %j is on the strangers' budget: %s", async (telegram, where, stops) => {
   const chat = await startBot({ config: { channels: { telegram } } });
   chat.model.respond = () => using(100, 199_900);

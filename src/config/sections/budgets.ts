@@ -8,7 +8,7 @@ const amount = z
   .strictObject({ usd: z.number().nonnegative().max(MAX_USD).optional(), tokens: z.int().nonnegative().optional() })
   .refine(({ usd, tokens }) => usd !== undefined || tokens !== undefined, { error: "needs usd or tokens." });
 
-const budget = z.strictObject({ daily: amount.optional(), monthly: amount.optional() });
+export const budget = z.strictObject({ daily: amount.optional(), monthly: amount.optional() });
 
 export type Budget = z.output<typeof budget>;
 
