@@ -24,6 +24,7 @@ export {
   type ChannelContext,
   defineChannel,
   type Format,
+  type IdShape,
   type Lead,
   type LeadQuery,
   type MenuItem,

@@ -5,6 +5,7 @@ import { format } from "./render.js";
 export type { DiscordOptions };
 
 const PUBLIC_API_ROOT = "https://discord.com/api";
+const SNOWFLAKE = /^[1-9]\d{0,19}$/;
 // Discord does not publish its limit for one chat. It is known to be five in five seconds, and its headers have the last word.
 const CHAT_RATE = { perSecond: 1, burst: 5 };
 
@@ -19,7 +20,12 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
     id: "discord",
     accountId,
     settings,
-    personIdShape: /^\d+$/,
+    idShapes: {
+      person: { pattern: SNOWFLAKE, description: "a person's id, from Copy User ID" },
+      group: { pattern: SNOWFLAKE, description: "a channel's id, from Copy Channel ID" },
+      server: { pattern: SNOWFLAKE, description: "a server's id, from Copy Server ID" },
+    },
+    personIdShape: SNOWFLAKE,
     format,
     secrets: [token],
     rates: { direct: CHAT_RATE, group: CHAT_RATE, thread: CHAT_RATE, overall: { perSecond: 40, burst: 5 } },

@@ -4,6 +4,8 @@ import { format } from "./render.js";
 
 export type { SlackOptions };
 
+const PERSON_ID = /^[UW][A-Z\d]+$/;
+
 /** A Slack app, by Socket Mode or by HTTP. Bolt is loaded on first use. */
 export function slack({ accountId, ...options }: SlackOptions): Channel {
   const { botToken, appToken, signingSecret, apiRoot, ...settings } = checkChannelOptions("slack", schema, options);
@@ -15,7 +17,14 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     id: "slack",
     accountId,
     settings,
-    personIdShape: /^[UW][A-Z\d]+$/,
+    idShapes: {
+      person: { pattern: PERSON_ID, description: "a person's id, such as U012AB3CD" },
+      group: { pattern: /^[CG][A-Z\d]+$/, description: "a channel's id, such as C012AB3CD" },
+      server: { pattern: /^[TE][A-Z\d]+$/, description: "a workspace's id, such as T012AB3CD" },
+      directChat: { pattern: /^D[A-Z\d]+$/, description: "a direct chat's id, such as D012AB3CD" },
+    },
+    personIdShape: PERSON_ID,
+    usesWebhook: !appToken,
     format,
     commandPrefix: "!",
     secrets: [botToken, appToken, signingSecret].filter((secret) => secret !== undefined),

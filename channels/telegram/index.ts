@@ -22,6 +22,11 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     id: "telegram",
     accountId,
     settings,
+    idShapes: {
+      person: { pattern: /^[1-9]\d{0,15}$/, description: "a person's id, such as 123456789" },
+      group: { pattern: /^-[1-9]\d{0,15}$/, description: "a group's id with no topic, such as -1001234567890" },
+    },
+    // An anonymous admin or a channel speaks under a chat's id.
     personIdShape: /^-?\d+$/,
     format,
     webhookUrl,

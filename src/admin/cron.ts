@@ -1,9 +1,12 @@
 import type { Store } from "../backend/backend.js";
+import { senderIdOf } from "../channel/account.js";
+import { idFault, TARGETS } from "../channel/ids.js";
 import { NatterError } from "../errors.js";
 import type { Handlers } from "../gateway/dispatch.js";
 import type { Checked } from "../gateway/protocol.js";
 import type { JobRow } from "../gateway/shapes.js";
-import { accountsNamed, type Directory, findChat, findOwner, type Recipient, rightsOf } from "../intake/recipients.js";
+import { findChat } from "../intake/named-chat.js";
+import { accountsNamed, type Directory, findOwner, type Recipient, rightsOf } from "../intake/recipients.js";
 import { addJob, describeWhen } from "../schedule/jobs.js";
 import { loadState } from "../schedule/runs.js";
 import { allScheduleIds, loadSchedule, loadSchedules, removeSchedule, type Schedule } from "../schedule/schedules.js";
@@ -59,7 +62,16 @@ async function chooseCreator(
     refuse(`--to must name a channel and a chat, as in telegram:123. Configured: ${known.join(", ") || "none"}.`);
   }
 
+  const badId = idFault(account.channel, senderIdOf(account.channelId, to), TARGETS);
+  if (badId) refuse(badId);
+
   const chat = await findChat(directory, account, to);
+  if (!chat) {
+    refuse(
+      `The bot has not heard from ${to}, and cannot tell whose chat that is. Write to the bot there first, ` +
+        "or give an id that is listed under allowFrom or groups.",
+    );
+  }
   if (chat.replyTo.conversation.kind === "direct") return chat;
   const owner = await findOwner({ ...directory, accounts: [account] }, { target: "owner" });
   return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo, isNamedByOperator: true };

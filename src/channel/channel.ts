@@ -78,6 +78,15 @@ export interface Rate {
   burst: number;
 }
 
+/** A `server` holds groups. `directChat` is for a platform where such a chat has an id besides its person's. */
+export type IdKind = "person" | "group" | "server" | "directChat";
+
+export interface IdShape {
+  pattern: RegExp;
+  /** Follows "Give" in an error: `a group's id, such as -1001234567890`. */
+  description: string;
+}
+
 /** One account on one platform: transport and markup. Access, duplicates, splitting and retries are Natter's job. */
 export interface Channel {
   /** Such as `telegram`. It is how configuration names the channel and its users: `telegram:123`. */
@@ -86,7 +95,12 @@ export interface Channel {
   accountId?: string;
   /** Who may chat. Left out, strangers must pair and groups are closed. */
   settings?: ChannelSettings;
-  /** What every person's id looks like. A name that is configured in place of one then gets a warning. */
+  /**
+   * What the ids that name a chat look like. One that fits none is refused as a target, in a binding and under `groups`.
+   * Left out, any id is taken.
+   */
+  idShapes?: { person: IdShape; group: IdShape } & Partial<Record<IdKind, IdShape>>;
+  /** What every sender's id looks like. A name that is configured in place of one then gets a warning. */
   personIdShape?: RegExp;
   /** Whether only people whom the operator has let in can reach it, so that `"*"` in `allowFrom` admits no stranger. */
   local?: boolean;
@@ -94,6 +108,8 @@ export interface Channel {
   secrets?: readonly string[];
   /** The public address that it tells the platform to call. Two accounts with the same one are refused. */
   webhookUrl?: string;
+  /** Whether it will call `serveWebhook`, which shows that the outside can reach the gateway. `webhookUrl` implies it. */
+  usesWebhook?: boolean;
   format: Format;
   /**
    * The platform's published limits: on sending to one chat, on sending at all, and on updating drafts at all.

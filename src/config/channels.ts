@@ -20,7 +20,7 @@ export function channelsSchema(types: readonly ChannelType[]) {
 }
 
 /** What the rest of a configuration is checked against. An account whose token is missing still has a name. */
-export type ChannelOutline = Pick<Channel, "id" | "accountId" | "secrets" | "webhookUrl">;
+export type ChannelOutline = Pick<Channel, "id" | "accountId" | "secrets" | "webhookUrl" | "settings" | "idShapes">;
 
 /** Makes a channel for each account that the file or the environment describes. `outlines` has those with faults too. */
 export function configuredChannels(

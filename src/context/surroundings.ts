@@ -1,6 +1,7 @@
 import type { Agent } from "../config/agents.js";
 import { type Memory, memoryOf } from "../memory/memory.js";
 import type { Parts, Setup } from "../parts.js";
+import { GuestSpace } from "../space/guest-space.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
 import { Space } from "../space/space.js";
 import {
@@ -37,6 +38,8 @@ interface Place {
   checklistOnly?: boolean;
   /** Offers the tools that `/elevated` governs. */
   isElevated?: boolean;
+  /** Keeps the files that enter the prompt from being changed. */
+  isGuestInGroup?: boolean;
 }
 
 type Needs = Pick<Setup, "config" | "registry" | "stateDir" | "timeZone"> &
@@ -44,10 +47,10 @@ type Needs = Pick<Setup, "config" | "registry" | "stateDir" | "timeZone"> &
 
 export function prepareSurroundings(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,
-  { agent, channelId, space: name, checklistOnly, isElevated }: Place,
+  { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: Place,
 ): Surroundings {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
-  const space = new Space({
+  const space = new (isGuestInGroup ? GuestSpace : Space)({
     name,
     workspace: agent.workspace,
     stateDir,

@@ -114,6 +114,7 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     person,
     senderName: message.sender.name,
     isOwner: rights.isOwner,
+    isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
     space,
     locale,

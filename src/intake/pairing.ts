@@ -50,6 +50,11 @@ export async function loadPairing(store: Store, person: string): Promise<Pairing
   };
 }
 
+/** A revoked pairing leaves a mark and nothing else, as on some platforms only that tells a person's id from a group's. */
+export async function wasEverPaired(store: Store, person: string): Promise<boolean> {
+  return Object.keys(await store.get(pairingOf(person))).length > 0;
+}
+
 export async function listPairings(store: Store): Promise<Pairing[]> {
   return Promise.all((await store.members(PAIRED)).map((person) => loadPairing(store, person)));
 }
@@ -149,6 +154,7 @@ export async function revokePairing(store: Store, person: string): Promise<void>
   await store.commit({
     changes: [
       { op: "delete", record: pairingOf(person) },
+      { op: "set", record: pairingOf(person), fields: { revoked: "1" } },
       ...[PAIRED, OWNERS].map((index): Change => ({ op: "unindex", index, member: person })),
     ],
   });

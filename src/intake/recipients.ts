@@ -6,7 +6,7 @@ import { type Contact, readOwnerChats } from "./owner-chats.js";
 import { listPairings, loadPairing } from "./pairing.js";
 
 /** What it takes to find people: the stored facts, and the accounts that the bot is configured with. */
-export type Directory = Pick<Parts, "store" | "config" | "registry"> & { accounts: readonly Account[] };
+export type Directory = Pick<Parts, "store" | "config" | "registry" | "agents"> & { accounts: readonly Account[] };
 
 export interface Recipient extends Contact {
   account: Account;
@@ -70,21 +70,6 @@ export async function findOwner(
   return firstOwnerAmong([...paired.flatMap(({ person }) => chatsWith(person)), ...known]);
 }
 
-/** The chat that `to` names: a direct one if that is someone the bot knows, and otherwise a group. */
-export async function findChat(directory: Directory, account: Account, to: string): Promise<Recipient> {
-  const id = senderIdOf(account.channelId, to);
-  const known = await knownChats({ ...directory, accounts: [account] });
-  const owners = known.find(({ sender, replyTo }) => sender.id === id || replyTo.conversation.id === id);
-  if (owners) return owners;
-
-  const person = personId(account.channelId, id);
-  const isPerson =
-    account.allowFrom.has(id) ||
-    directory.config.commands.ownerAllowFrom.includes(person) ||
-    (await loadPairing(directory.store, person)).accounts.length > 0;
-  return chatOn(directory, account, { id, kind: isPerson ? "direct" : "group" });
-}
-
 /** With no name, all of them, and the default ones first: a second bot may be one that its owner never opens. */
 export function accountsNamed<Named extends AccountName>(
   accounts: readonly Named[],
@@ -102,7 +87,7 @@ export async function knownChats({ store, accounts }: Directory): Promise<Recipi
 }
 
 /** For a chat that the bot has only an id for. A direct one is then addressed by the person's id. */
-function chatOn({ config, registry }: Directory, account: Account, conversation: Conversation): Recipient {
+export function chatOn({ config, registry }: Directory, account: Account, conversation: Conversation): Recipient {
   return {
     account,
     person: personId(account.channelId, conversation.id),

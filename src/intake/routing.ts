@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { keyOf } from "../backend/backend.js";
-import type { Account } from "../channel/account.js";
+import type { Account, AccountName } from "../channel/account.js";
 import type { Conversation, InboundMessage } from "../channel/messages.js";
 import type { Agent } from "../config/agents.js";
 import type { Setup } from "../parts.js";
@@ -20,7 +20,7 @@ export function routeMessage(
   { channelId, accountId }: Account,
   { conversation, sender }: InboundMessage,
 ): Route {
-  const peer =
+  const peer: Conversation =
     conversation.kind === "direct" ? { kind: "direct", id: sender.id } : { kind: "group", id: conversation.id };
 
   const matching = config.bindings.filter(
@@ -33,8 +33,13 @@ export function routeMessage(
   const [binding] = matching.sort((a, b) => specificity(b) - specificity(a));
   const agent = (binding && agents.byId.get(binding.agentId)) ?? agents.default;
 
-  const peerKey = keyOf(agent.id, channelId, accountId, peer.kind, peer.id);
+  const peerKey = peerKeyOf(agent.id, { channelId, accountId }, peer);
   return { agent, session: sessionIn(peerKey, conversation), peerKey };
+}
+
+/** A direct peer has the id of the person, not of their chat. */
+export function peerKeyOf(agentId: string, { channelId, accountId }: AccountName, { kind, id }: Conversation): string {
+  return keyOf(agentId, channelId, accountId, kind, id);
 }
 
 export function sessionIn(peerKey: string, { threadId }: Conversation): string {

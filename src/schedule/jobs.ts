@@ -7,7 +7,8 @@ import { CLI } from "../channel/account.js";
 import { timeZone as timeZoneName } from "../config/values.js";
 import { NatterError } from "../errors.js";
 import type { Parts } from "../parts.js";
-import type { Origin } from "../sessions/inbox.js";
+import { isGuestInGroup, type Origin } from "../sessions/inbox.js";
+import { jobsPostingIn, postsIn } from "./chat-jobs.js";
 import {
   type Job,
   jobIdsOf,
@@ -39,9 +40,14 @@ export interface JobSummary {
   prompt: string;
   /** In words, with the next run and its time zone. */
   when: string;
+  /** As `telegram:123`, if the job is somebody else's. */
+  addedBy?: string;
 }
 
-/** One person's jobs, as seen from one chat. A refusal is a `NatterError` that gives the cause. */
+/**
+ * One person's jobs, as seen from one chat. In a group, members and owners have every job that posts there, and guests
+ * can add none. A refusal is a `NatterError` that gives the cause.
+ */
 export interface Jobs {
   add(request: JobRequest): Promise<JobSummary>;
   list(): Promise<JobSummary[]>;
@@ -53,24 +59,28 @@ type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale" | "isNam
 
 export function jobsOf(parts: Needs, origin: Origin): Jobs {
   const { store } = parts;
+  const { person, replyTo } = origin;
+  const isDirect = replyTo.conversation.kind === "direct";
+  const seesEveryones = !isDirect && (origin.isOwner || origin.isAuthorized);
 
-  // Others read along in a group, so there a person sees only what they set up in it, in any of its threads.
-  const { account, conversation } = origin.replyTo;
-  const isVisible = ({ task }: Schedule) =>
-    conversation.kind === "direct" ||
-    (task.kind === "job" && task.replyTo.account === account && task.replyTo.conversation.id === conversation.id);
-  const visible = async () => (await loadSchedules(store, await jobIdsOf(store, origin.person))).filter(isVisible);
+  // Others read along in a group, so there nobody is shown a job that posts elsewhere.
+  async function visible(): Promise<Schedule[]> {
+    if (seesEveryones) return jobsPostingIn(store, replyTo);
+    const own = await loadSchedules(store, await jobIdsOf(store, person));
+    return own.filter((schedule) => isDirect || postsIn(schedule, replyTo));
+  }
 
   return {
     async add(request) {
       // A job that made its own successor would get round every limit.
       if (origin.scheduled) refuse("A scheduled run cannot add jobs. Only a person's message can.");
       if (origin.channelId === CLI) refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
+      if (isGuestInGroup(origin)) refuse("In a group, only members and owners can add jobs. This sender is a guest.");
       return addJob(parts, request, { creator: origin, isOwner: origin.space === null });
     },
-    list: async () => (await visible()).flatMap((schedule) => summarize(schedule) ?? []),
+    list: async () => (await visible()).flatMap((schedule) => summarize(schedule, person) ?? []),
     async remove(id) {
-      const schedule = (await visible()).find((own) => own.id === id);
+      const schedule = (await visible()).find((job) => job.id === id);
       await removeSchedule(store, schedule ?? refuse(`This person has no job "${clipLine(id, 40)}" here.`));
     },
   };
@@ -122,9 +132,11 @@ function readTiming({ at, every, cron }: JobRequest, timeZone: string, nowMs: nu
   return { kind: "every", everyMs: readDuration(every ?? "") || refuse("An interval must be longer than zero.") };
 }
 
-function summarize(schedule: Schedule): JobSummary | undefined {
+function summarize(schedule: Schedule, reader: string): JobSummary | undefined {
   const { id, task } = schedule;
-  return task.kind === "job" ? { id, prompt: task.prompt, when: describeWhen(schedule, task.timeZone) } : undefined;
+  if (task.kind !== "job") return undefined;
+  const { prompt, person, timeZone } = task;
+  return { id, prompt, when: describeWhen(schedule, timeZone), ...(person !== reader && { addedBy: person }) };
 }
 
 export function describeWhen({ timing, dueAtMs }: Schedule, timeZone: string): string {

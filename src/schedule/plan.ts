@@ -1,14 +1,16 @@
 import type { Account } from "../channel/account.js";
 import { type AccountName, senderIdOf } from "../channel/account.js";
+import { possibleKinds, TARGETS } from "../channel/ids.js";
 import type { Agent } from "../config/agents.js";
 import { aimsAtChannel, type Heartbeat } from "../config/heartbeats.js";
 import { applyDirectives } from "../directives/apply.js";
 import { parseDirectives } from "../directives/parse.js";
 import { type Settings, settingsOf } from "../directives/settings.js";
+import { findChat } from "../intake/named-chat.js";
 import {
   accountsNamed,
   asMessage,
-  findChat,
+  chatOn,
   findOwner,
   knownChats,
   type Recipient,
@@ -42,11 +44,9 @@ export type Plan =
   | { kind: "skip"; reason: SkipReason; untilMs?: number };
 
 export async function planJob(parts: Parts, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
-  const { person, replyTo, locale, isNamedByOperator } = job;
-  // Where the channel itself vouches for an owner, as the web chat does, only their messages show it.
-  const vouched = (await knownChats({ ...parts, accounts: [account] })).find((chat) => chat.person === person);
-  const sender = { id: senderIdOf(account.channelId, person), name: job.senderName, isOwner: vouched?.sender.isOwner };
-  const recipient = { account, person, sender, replyTo, locale, isNamedByOperator };
+  const recipient = await recipientOf(parts, job, account);
+  if (!recipient) return { kind: "skip", reason: "no_target" };
+  const { replyTo, locale } = recipient;
   const rights = await rightsOf(parts, recipient);
   if (!rights) return { kind: "skip", reason: "no_access" };
 
@@ -62,11 +62,29 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
     text: text ?? job.prompt,
     acceptedAtMs: parts.store.now(),
     isOwner: rights.isOwner,
+    isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
     space: rights.inWorkspace ? null : spaceName(peerKey),
     scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
   });
   return { kind: "run", session: key, entry, waitsIfBusy: true };
+}
+
+/** Whose job it is, and where it posts. `undefined` if that can be no chat. */
+async function recipientOf(parts: Parts, job: Job, account: Account): Promise<Recipient | undefined> {
+  const { person, replyTo, locale, isNamedByOperator } = job;
+  // Version 0.2.0 stored any id that it did not know as a group's, and the job as an owner's.
+  if (isNamedByOperator) {
+    const { id } = replyTo.conversation;
+    const kinds = possibleKinds(account.channel, id, TARGETS);
+    if (kinds.length === 0) return undefined;
+    if (kinds.every((kind) => kind === "person")) return chatOn(parts, account, { id, kind: "direct" });
+  }
+
+  // Where the channel itself vouches for an owner, as the web chat does, only their messages show it.
+  const vouched = (await knownChats({ ...parts, accounts: [account] })).find((chat) => chat.person === person);
+  const sender = { id: senderIdOf(account.channelId, person), name: job.senderName, isOwner: vouched?.sender.isOwner };
+  return { account, person, sender, replyTo, locale, isNamedByOperator };
 }
 
 export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat, occasion: Occasion): Promise<Plan> {
@@ -128,7 +146,10 @@ export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat,
 async function findTarget(parts: Parts, heartbeat: Heartbeat): Promise<Recipient | undefined> {
   if (!aimsAtChannel(heartbeat)) return findOwner(parts, heartbeat);
   const account = accountFor(parts.accounts, heartbeat);
-  return account && heartbeat.to ? findChat(parts, account, heartbeat.to) : undefined;
+  if (!account || !heartbeat.to) return undefined;
+  // A beat has nobody's rights, so it may go to a chat about which nothing is known.
+  const id = senderIdOf(account.channelId, heartbeat.to);
+  return (await findChat(parts, account, heartbeat.to)) ?? chatOn(parts, account, { id, kind: "group" });
 }
 
 export function accountFor<Named extends AccountName>(
@@ -157,7 +178,7 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "isOwner" | "isStranger" | "space" | "scheduled" | "acceptedAtMs">,
+  work: Pick<MessageEntry, "text" | "isOwner" | "isAuthorized" | "isStranger" | "space" | "scheduled" | "acceptedAtMs">,
 ): MessageEntry {
   return {
     kind: "message",

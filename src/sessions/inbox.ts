@@ -25,6 +25,8 @@ export interface Origin extends Cancellations {
   senderName?: string;
   /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
   isOwner: boolean;
+  /** Whether `person` may use directives and commands, which is what makes a member. */
+  isAuthorized?: boolean;
   isStranger?: boolean;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
@@ -54,6 +56,11 @@ export function hasFiles({ attachments = [] }: MessageEntry): boolean {
 /** Only there may a turn have a shell. `space` cannot tell: trusted groups and some heartbeats use the workspace too. */
 export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: Conversation): boolean {
   return isOwner && kind === "direct";
+}
+
+/** A guest may leave nothing in a group that outlasts the conversation. A heartbeat is the operator's, not a guest's. */
+export function isGuestInGroup({ isOwner, isAuthorized, replyTo, scheduled }: Origin): boolean {
+  return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && !scheduled?.beat;
 }
 
 const logOf = (session: string) => keyOf("inbox", session);

@@ -1,5 +1,6 @@
 import { CLI, idsOn, peopleOn, WEB } from "../channel/account.js";
-import type { Channel } from "../channel/channel.js";
+import type { Channel, IdKind } from "../channel/channel.js";
+import { idFault } from "../channel/ids.js";
 import type { ChannelOutline } from "../config/channels.js";
 import { type ConfigFault, oneOf } from "../config/faults.js";
 import type { Config } from "../config/schema.js";
@@ -8,7 +9,7 @@ import type { Config } from "../config/schema.js";
 const BUILT_IN = ["telegram", "discord", "slack", WEB, CLI];
 
 /**
- * Checks every place that names a channel or an account. A typo there would match nothing in silence, and send people
+ * Checks every place that names a channel, an account or a chat. A typo there would match nothing in silence, and send people
  * to the wrong agent.
  */
 export function channelNameFaults(
@@ -29,6 +30,13 @@ export function channelNameFaults(
       if (accounts.length === 0) return channelAt(channel, [...path, "channel"]);
       return oneOf("account", [...accounts, "*"])(accountId, [...path, "accountId"]);
     }),
+    ...bindings.flatMap(({ match: { channel, peer } }, i) => {
+      const platform = channels.find(({ id, idShapes }) => id === channel && idShapes);
+      if (!platform || !peer) return [];
+      const kind = peer.kind === "direct" ? "person" : "group";
+      return idFaults(platform, peer.id, [kind], ["bindings", i, "match", "peer", "id"]);
+    }),
+    ...groupFaults(channels),
     ...commands.ownerAllowFrom.flatMap((owner, i) =>
       channelAt(owner.split(":")[0] ?? "", ["commands", "ownerAllowFrom", i]),
     ),
@@ -37,6 +45,26 @@ export function channelNameFaults(
     ...shared(channels, "token", ({ secrets }) => secrets?.[0]),
     ...shared(channels, "webhookUrl", ({ webhookUrl }) => webhookUrl && URL.parse(webhookUrl)?.href),
   ];
+}
+
+function groupFaults(channels: readonly ChannelOutline[]): ConfigFault[] {
+  const isDefault = ({ accountId = "default" }: ChannelOutline) => accountId === "default";
+  const groupsOf = (channel?: ChannelOutline) => Object.keys(channel?.settings?.groups ?? {});
+
+  return channels.flatMap((channel) => {
+    const { id, accountId = "" } = channel;
+    const section = isDefault(channel) ? ["channels", id] : ["channels", id, "accounts", accountId];
+    // What a named account inherits is reported once, where it was written.
+    const inherited = isDefault(channel) ? [] : groupsOf(channels.find((other) => other.id === id && isDefault(other)));
+    return groupsOf(channel)
+      .filter((group) => group !== "*" && !inherited.includes(group))
+      .flatMap((group) => idFaults(channel, group, ["group", "server"], [...section, "groups", group]));
+  });
+}
+
+function idFaults(channel: ChannelOutline, id: string, kinds: IdKind[], path: ConfigFault["path"]): ConfigFault[] {
+  const message = idFault(channel, id, kinds);
+  return message ? [{ path, message }] : [];
 }
 
 /** A warning for each name that stands where a person's id belongs. It is no fault, as the rest of its list works. */

@@ -1,5 +1,6 @@
 import { didYouMean } from "../base/did-you-mean.js";
-import type { AccountName } from "../channel/account.js";
+import { type AccountName, senderIdOf } from "../channel/account.js";
+import { idFault, TARGETS } from "../channel/ids.js";
 import type { ChannelOutline } from "../config/channels.js";
 import type { ConfigFault } from "../config/faults.js";
 import { aimsAtChannel, type Heartbeat } from "../config/heartbeats.js";
@@ -8,9 +9,15 @@ import { type Overrides, settingsOf } from "../directives/settings.js";
 import type { Setup } from "../parts.js";
 import { accountFor, readPrompt } from "../schedule/plan.js";
 
+type AccountOutline = AccountName & { channel: ChannelOutline };
+
 /** Finds a heartbeat that could never be delivered, or whose prompt holds a bad directive. */
 export function heartbeatFaults(setup: Setup, channels: readonly ChannelOutline[]): ConfigFault[] {
-  const accounts = channels.map(({ id, accountId = "default" }) => ({ channelId: id, accountId }));
+  const accounts = channels.map((channel) => ({
+    channel,
+    channelId: channel.id,
+    accountId: channel.accountId ?? "default",
+  }));
 
   return [...setup.agents.byId.values()].flatMap((agent): ConfigFault[] => {
     const { heartbeat } = agent;
@@ -25,7 +32,7 @@ export function heartbeatFaults(setup: Setup, channels: readonly ChannelOutline[
   });
 }
 
-function targetFaults(heartbeat: Heartbeat, accounts: readonly AccountName[]): ConfigFault[] {
+function targetFaults(heartbeat: Heartbeat, accounts: readonly AccountOutline[]): ConfigFault[] {
   const { target, to, accountId, pathOf } = heartbeat;
   const fault = (key: Parameters<typeof pathOf>[0], message: string, kind?: ConfigFault["kind"]) => [
     { path: pathOf(key), message, kind },
@@ -39,8 +46,11 @@ function targetFaults(heartbeat: Heartbeat, accounts: readonly AccountName[]): C
       "unknown_name",
     );
   }
-  if (!accountFor(accounts, heartbeat))
-    return fault("accountId", `there is no account "${accountId}" for ${target}.`, "unknown_name");
-  if (aimsAtChannel(heartbeat)) return to ? [] : fault("target", "a channel also needs to: the id of a chat in it.");
-  return to ? fault("to", `needs a channel as the target, not "${target}".`) : [];
+  const account = accountFor(accounts, heartbeat);
+  if (!account) return fault("accountId", `there is no account "${accountId}" for ${target}.`, "unknown_name");
+  if (!aimsAtChannel(heartbeat)) return to ? fault("to", `needs a channel as the target, not "${target}".`) : [];
+  if (!to) return fault("target", "a channel also needs to: the id of a chat in it.");
+
+  const badId = idFault(account.channel, senderIdOf(target, to), TARGETS);
+  return badId ? fault("to", badId) : [];
 }

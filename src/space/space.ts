@@ -7,7 +7,7 @@ import { type LockedWork, withSpaceLocked } from "./lock.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
-const SHARED = [...SHARED_FILES, "skills"];
+export const SHARED = [...SHARED_FILES, "skills"];
 
 // A refinement, unlike a bound, stays out of the schema that goes with every request.
 export const filePath = z

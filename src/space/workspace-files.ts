@@ -9,7 +9,7 @@ export const MEMORY_FILE = "MEMORY.md";
 export const BOOTSTRAP_FILE = "BOOTSTRAP.md";
 export const CHECKLIST = "HEARTBEAT.md";
 export const USER_FILE = "USER.md";
-const OWN_FILES = ["TOOLS.md", USER_FILE, CHECKLIST, MEMORY_FILE];
+export const OWN_FILES = ["TOOLS.md", USER_FILE, CHECKLIST, MEMORY_FILE];
 
 const MAX_CACHED_CHARS = 4 << 20;
 const ENTRY_OVERHEAD_CHARS = 200;

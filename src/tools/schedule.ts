@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { JobSummary } from "../schedule/jobs.js";
 import { defineTool } from "./tool.js";
 
-const line = ({ id, when, prompt }: JobSummary) => `${id}: ${when}: ${prompt}`;
+const line = ({ id, when, prompt, addedBy }: JobSummary) =>
+  `${id}${addedBy ? ` (by ${addedBy})` : ""}: ${when}: ${prompt}`;
 
 // The description and the schema go out with every request, so the details are left to the refusals.
 export const schedule = defineTool({

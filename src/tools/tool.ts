@@ -12,11 +12,11 @@ export interface ToolContext {
   person: string;
   /** Puts a model to work, at the turn's expense. */
   delegate: Delegate;
-  /** The files that this conversation may reach. */
+  /** The files that this conversation may reach. Its `resolveForWriting` refuses what the sender may not change. */
   space: Space;
   /** This conversation's own notes. */
   memory: Memory;
-  /** The sender's reminders and recurring jobs. One that is added reports to this chat. */
+  /** The reminders and recurring jobs that the sender may manage here. One that is added reports to this chat. */
   jobs: Jobs;
   /** The card that `/status` shows the sender. */
   status(): Promise<string>;

@@ -11,6 +11,7 @@ import { hasChatLog } from "../outbox/chat-log.js";
 import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import type { Model, ModelReply, Prompt } from "../providers/provider.js";
+import { isGuestInGroup } from "../sessions/inbox.js";
 import type { Checkpoint, Session } from "../sessions/session.js";
 import type { Texts } from "../texts/catalog.js";
 import type { FencedSession } from "./fenced-session.js";
@@ -53,6 +54,7 @@ export class Turn {
         space,
         checklistOnly: scheduled?.beat?.lightContext,
         isElevated: isElevated(settings, session.head, session.head.replyTo.conversation),
+        isGuestInGroup: isGuestInGroup(session.head),
       }),
     );
     this.#candidates = [settings, ...fallbacks.map(({ ref }) => settings.with({ model: ref }))];

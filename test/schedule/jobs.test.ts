@@ -29,7 +29,7 @@ test("a reminder names its zone, survives a restart, comes once to its own chat 
   expect(bot.lastPrompt()).toContain("Tea time.");
 });
 
-test("a person sees and removes only their own jobs, and in a group only those made there", async () => {
+test("a person sees and removes their own jobs, and in a group only those made there", async () => {
   const bot = await start();
   const inGroup = { ...ann, group: "team" };
   const own = idIn(await bot.useTool(add({ every: "1h" }, "Private."), ann));
@@ -37,7 +37,7 @@ test("a person sees and removes only their own jobs, and in a group only those m
 
   expect(await bot.useTool({ action: "list" }, ann)).toMatch(/Private\.\n.*Stand-up\.$/);
   expect(await bot.useTool({ action: "list" }, inGroup)).toMatch(new RegExp(`^${shared}.*Stand-up\\.$`));
-  for (const other of [{ from: "bob", group: "team" }, { from: "owner" }]) {
+  for (const other of [{ from: "guest", group: "team" }, { from: "bob" }, { from: "owner" }]) {
     expect(await bot.useTool({ action: "list" }, other)).toBe("No jobs.");
     expect(await bot.useTool({ action: "remove", id: shared }, other)).toContain("has no job");
   }
@@ -143,4 +143,17 @@ test("a job made in one thread of a group is listed and removed from another", a
   const id = idIn(await bot.useTool(add({ every: "1h" }), inThread("1")));
   expect(await bot.useTool({ action: "list" }, inThread("2"))).toContain(id);
   expect(await bot.useTool({ action: "remove", id }, inThread("3"))).toBe(`Removed ${id}.`);
+});
+
+test("a job in a group changes its memory only while its creator is a member", async () => {
+  const bot = await start();
+  await bot.useTool(add({ every: "1h" }), { ...ann, group: "team" });
+  const remember = async () => {
+    bot.model.script.push({ call: { name: "write", path: "MEMORY.md", content: "Tea.", append: true } });
+    await bot.pass(HOUR);
+    return bot.model.requests.at(-1).messages.at(-1).text;
+  };
+  expect(await remember()).toContain("Added");
+  await bot.restart({ desk: { allowFrom: [] } });
+  expect(await remember()).toContain("read-only");
 });

@@ -45,9 +45,9 @@ async function gatherBundle(
   }
 }
 
-/** Only the same sender's messages, under the same settings, can be answered as one. */
+/** Only the same sender's messages, under the same rights and settings, can be answered as one. */
 function isCollectable(entry: InboxEntry, head: MessageEntry): boolean {
-  const shared = ["person", "replyTo", "overrides", "space", "stops", "interrupts"] as const;
+  const shared = ["person", "isOwner", "isAuthorized", "replyTo", "overrides", "space", "stops", "interrupts"] as const;
   return isMessage(entry) && !entry.scheduled && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
 }
 

@@ -1,0 +1,60 @@
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import { NOTES_FOLDER } from "./note-files.js";
+import { SHARED, Space } from "./space.js";
+import { BOOTSTRAP_FILE, OWN_FILES } from "./workspace-files.js";
+
+/** The files and folders of a space whose text reaches a prompt without anyone asking for it. */
+const PROMPT_SOURCES = [...SHARED, ...OWN_FILES, BOOTSTRAP_FILE, NOTES_FOLDER];
+
+/** A group's space in a guest's turn. Everyone there shares the prompt, so the guest may change none of its sources. */
+export class GuestSpace extends Space {
+  override resolveForWriting(path: string): string {
+    const real = super.resolveForWriting(path);
+    const target = folded(real);
+    if (this.#promptSources().some((source) => target.startsWith(folded(source)))) {
+      throw new Error(
+        `${path} is read-only for this sender. In a group, only members and owners change your memory, notes and instructions.`,
+      );
+    }
+    return real;
+  }
+
+  /** Their real paths, and those of whatever links among them lead to, whether or not that exists yet. */
+  #promptSources(): string[] {
+    const root = this.resolveForReading(".");
+    const sources = new Set(PROMPT_SOURCES.map((name) => join(root, name)));
+
+    for (const source of sources) {
+      const info = lstatSync(source, { throwIfNoEntry: false });
+      if (info?.isSymbolicLink()) sources.add(this.#targetOf(source));
+      if (!info?.isDirectory()) continue;
+      for (const entry of readdirSync(source, { withFileTypes: true })) {
+        if (!entry.isFile()) sources.add(join(source, entry.name));
+      }
+    }
+    return [...sources];
+  }
+
+  /** A link that leads out of the space brings nothing into the prompt, so it stands for itself. */
+  #targetOf(link: string): string {
+    try {
+      return this.resolveForReading(resolve(dirname(link), readlinkSync(link)));
+    } catch {
+      return link;
+    }
+  }
+}
+
+/**
+ * One form for all the spellings that some file system takes for the same path. It ends in a separator, so that it is
+ * a prefix only of the paths within it.
+ */
+function folded(path: string): string {
+  const plain = path
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\p{Cf}/gu, "");
+  const names = plain.split(sep).map((name) => name.replace(/:.*|(?<![. ])[. ]+$/, ""));
+  return names.join(sep) + sep;
+}
