@@ -31,15 +31,14 @@ interface Options {
 }
 
 export function pages(parts: Parts, { identify, hasApp, isDraining }: Options): Hono {
-  const { bind, allowedOrigins } = parts.config.gateway;
+  const { allowedOrigins } = parts.config.gateway;
   const metrics = lazily(async () => (await import("./metrics.js")).metricsOf(parts));
   const takesWrites = storageCheck(parts);
 
   const mayScrape = ({ req }: Context) => {
     const caller = identify(req.header("authorization")?.replace(/^Bearer /i, "") ?? "");
     if (caller) return holds(caller, "operator.read");
-    // A proxy on this machine brings in the whole world, and may put the gateway's own address in `Host`.
-    return bind === "loopback" && isOwnHost(req.header("host")) && !PROXY_HEADERS.some((name) => req.header(name));
+    return !servesOutside(parts) && isOwnHost(req.header("host")) && !PROXY_HEADERS.some((name) => req.header(name));
   };
 
   const app = new Hono()
@@ -67,6 +66,16 @@ export function pages(parts: Parts, { identify, hasApp, isDraining }: Options): 
   return existsSync(APP_FOLDER)
     ? app.use(serveStatic({ root: APP_FOLDER }))
     : app.get("/", (c) => c.text("The web app has not been built. Run `npm run build`, and start the bot again."));
+}
+
+/** A proxy on this machine can make the whole world's requests look local, so this goes by what the bot is set up to do. */
+function servesOutside({ config: { gateway }, accounts, port }: Parts): boolean {
+  return (
+    gateway.bind !== "loopback" ||
+    gateway.allowedOrigins.length > 0 ||
+    accounts.some(({ channel }) => channel.webhookUrl || channel.usesWebhook) ||
+    port.hasServedWebhooks
+  );
 }
 
 /** Checks share one write, so that they do not pile up during an outage. */

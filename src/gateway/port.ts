@@ -27,6 +27,7 @@ export class Port {
   #site: Site | undefined;
   #configured: Listener | undefined;
   #spare: Listener | undefined;
+  #hasServedWebhooks = false;
   readonly #change = oneAtATime();
 
   // Until the first request, the server is Node's own and nothing more.
@@ -45,9 +46,15 @@ export class Port {
     });
   }
 
+  /** It stays true while a channel reconnects, as the way in from outside is still there. */
+  get hasServedWebhooks(): boolean {
+    return this.#hasServedWebhooks;
+  }
+
   /** Resolves with the endpoint's URL. */
   addWebhook(path: string, handler: WebhookHandler): Promise<string> {
     const { config, broadcast } = this.#needs;
+    this.#hasServedWebhooks = true;
     return this.#change(async () => {
       this.#configured ??= await this.#listen(config.gateway.port).catch((error) => {
         broadcast.publish({ type: "port_wanted", place: this.#place() });

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { get, request } from "node:http";
 import { join } from "node:path";
+import { renderPlainText } from "natter";
 import { expect, test } from "vitest";
 import { readWhereabouts } from "../../src/gateway/files.js";
 import { startBot } from "../support/bot.js";
@@ -53,6 +54,24 @@ test("metrics take a token through a proxy, even one that rewrites the host", as
   const proxied = { "x-forwarded-for": "127.0.0.9" };
   expect(await statusOf(`${url}/metrics`, proxied)).toBe(401);
   expect(await statusOf(`${url}/metrics`, { ...proxied, authorization: `Bearer ${READER}` })).toBe(200);
+});
+
+const ownWebhook = {
+  id: "desk",
+  format: { maxLength: 100, render: renderPlainText },
+  start: async (context) => void (await context.serveWebhook(async () => new Response())),
+  send() {},
+};
+
+test.each([
+  ["a Telegram webhook", { config: { channels: { telegram: { webhookUrl: "http://127.0.0.1:1/webhook" } } } }],
+  ["a listed origin", { config: { gateway: { allowedOrigins: ["https://bot.example.com"] } } }],
+  ["a channel's own webhook", { channels: [ownWebhook] }],
+  ["a webhook that another process serves", { channels: [{ ...ownWebhook, usesWebhook: true, start() {} }] }],
+])("with %s, metrics take a token even from what looks local", async (_, options) => {
+  const { url } = await startGateway(options);
+  expect(await statusOf(`${url}/metrics`)).toBe(401);
+  expect(await statusOf(`${url}/metrics`, { authorization: `Bearer ${READER}` })).toBe(200);
 });
 
 test("a client that offers HTTP/2 is served as any other, with a body too", async () => {
