@@ -58,6 +58,14 @@ export function foreseenProblem(attachment: Attachment, { seesImages, transcribe
   return (attachment.sizeBytes ?? 0) > MAX_BYTES ? "too_large" : undefined;
 }
 
+/**
+ * Of a text file, only enough is read to have more than `maxChars`: a character takes four bytes at most, and the
+ * byte-order mark and a character that is cut in two take the place of one each.
+ */
+export function bytesToRead(attachment: Attachment, maxChars: number): number {
+  return kindOf(attachment) === "other" ? 4 * (maxChars + 2) : MAX_BYTES;
+}
+
 /** Each reader's library is loaded by the first attachment that needs it. */
 export async function readContents(
   attachment: Attachment,
@@ -72,7 +80,7 @@ export async function readContents(
   }
   if (kind === "pdf") {
     const { pdfText } = await import("./pdf.js");
-    return withText("text", await pdfText(bytes, { maxChars, signal }));
+    return withText("text", await pdfText(bytes.buffer, { maxChars, signal }));
   }
   if (kind === "audio" && transcribe) return withText("speech", await transcribe(attachment, bytes, signal));
 

@@ -8,7 +8,7 @@ const MAX_IMAGES = 20;
 /** Each drop changes the prompt from that image on, and so costs the cache. */
 const DROPPED_AT_ONCE = 10;
 /** About what Claude charges for a photo. Most others charge less. */
-const TOKENS_PER_IMAGE = 1600;
+export const TOKENS_PER_IMAGE = 1600;
 const LEFT_OUT = "[An image was here, but it was left out to make room for newer ones.]";
 
 const countIn = (message: Message) => (message.role === "assistant" ? 0 : (message.images?.length ?? 0));

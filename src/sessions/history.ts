@@ -5,7 +5,7 @@ import { type Entry, readTranscript } from "./transcript.js";
 /** Shows nothing, and keeps the entries after it at their positions. */
 const BLANK: Entry = { type: "withdrawn", count: 0 };
 
-/** The transcript from `historyStart` on. Months of silent heartbeats would slow every turn, so they are not read. */
+/** The transcript from `historyStart` on. Silent heartbeats and refused messages would pile up, so they are not read. */
 export async function readHistory(store: Store, session: string, progress: Progress): Promise<Entry[]> {
   const { historyStart, unread = [] } = progress;
   const parts: Promise<Entry[]>[] = [];
@@ -20,9 +20,9 @@ export async function readHistory(store: Store, session: string, progress: Progr
   return parts.length === 0 ? rest : (await Promise.all([...parts, rest])).flat();
 }
 
-/** Adds a stretch that the model will never be shown, joining it to the one before if they touch. */
+/** Adds a stretch that the model will never be shown, in place of any that it covers, and joined to one that it touches. */
 export function leaveUnread({ historyStart, unread = [] }: Progress, [from, to]: Stretch): Stretch[] {
-  const current = unread.filter(([start]) => start >= historyStart);
+  const current = unread.filter(([start]) => start >= historyStart && start < from);
   const last = current.at(-1);
   return last?.[1] === from ? [...current.slice(0, -1), [last[0], to]] : [...current, [from, to]];
 }

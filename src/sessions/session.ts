@@ -48,7 +48,7 @@ export type Stretch = [from: number, to: number];
 export interface Progress {
   /** The transcript position where the model's view begins. */
   historyStart: number;
-  /** Scheduled runs that are hidden from the model, in order. */
+  /** Scheduled runs and withdrawn turns that are hidden from the model, in order. */
   unread?: Stretch[];
   compactions: number;
   /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */

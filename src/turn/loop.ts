@@ -33,21 +33,21 @@ export async function runTurn(
   const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
 
   const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };
-  await withTimeLimit(timeLimit, (signal) => {
+  await withTimeLimit(timeLimit, (signal, restartTimeLimit) => {
     const turn = new Turn(parts, { session, settings, checkpoint, signal });
-    return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages);
+    return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages, restartTimeLimit);
   });
 }
 
 /** Runs a turn until it ends or is parked, from wherever the transcript shows it to be. */
-function answer(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
+function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit: () => void): Promise<void> {
   return neverSilently(turn, async () => {
     const { session } = turn;
     const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
 
     if (turn.checkpoint.runningProgram) return closeTurn(turn, { failure: "program_cut_short" });
     if (session.turnEntries.length > 0) await session.commit({ progress: { turn: turn.checkpoint } });
-    else if (!(await openTurn(turn, messages))) return;
+    else if (!(await openTurn(turn, messages, restartTimeLimit))) return;
 
     for (;;) {
       for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) {

@@ -6,7 +6,7 @@ import { estimateTokens } from "../../src/context/estimate.js";
 import { en } from "../../src/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { merge } from "../support/world.js";
-import { pdf } from "./support.js";
+import { pdf, photo } from "./support.js";
 
 async function startSeeingBot(config = {}) {
   const models = [{ id: "smart", contextWindow: 10_000, input: ["text", "image"] }, { id: "plain" }];
@@ -19,8 +19,6 @@ async function startSeeingBot(config = {}) {
     });
   return { ...chat, sendFile };
 }
-
-const photo = () => sharp({ create: { width: 400, height: 200, channels: 3, background: "teal" } }).jpeg();
 
 test("an image reaches the model upright, scaled and without its metadata, in this turn and later ones", async () => {
   const chat = await startSeeingBot({ agents: { defaults: { imageMaxDimensionPx: 100 } } });

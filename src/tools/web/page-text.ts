@@ -18,7 +18,7 @@ export async function pageText(page: Page, options: { maxChars: number; signal: 
   if (type === "application/pdf" || opening.startsWith("%PDF-")) {
     // Its table of contents is at the end, so its start alone is of no use.
     if (page.isCut) throw new Error(`That PDF is over ${MAX_MB} MB, too large to read.`);
-    return pdfText(page.bytes, options);
+    return pdfText(new Uint8Array(page.bytes).buffer, options);
   }
 
   const isHtml = type ? type.includes("html") : /^\s*<(!doctype )?html/i.test(opening);

@@ -11,6 +11,7 @@ import type { Turn } from "../turn.js";
 import type { Failure } from "./failure.js";
 import { closeAndTellPlugins } from "./hooks.js";
 import { closeScheduledTurn } from "./scheduled.js";
+import { withdrawTurn } from "./withdraw.js";
 
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
 const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
@@ -51,16 +52,15 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const { spend, contextTokens, isTurnedAway } = summary;
 
   // Messages that a budget turned away would otherwise pile up, and be paid for once it renews.
-  if (isTurnedAway || (failure && POISONOUS.includes(failure))) {
-    append.push({ type: "withdrawn", count: entries.length });
-  }
+  const isWithdrawn = isTurnedAway || (failure && POISONOUS.includes(failure));
+  const withdrawal = isWithdrawn ? withdrawTurn(session, append) : undefined;
   const model = settings.scope.model.ref;
   const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
 
   await session.commit({
-    append,
+    append: withdrawal?.append ?? append,
     send: repliesFor(turn, summary, close),
-    progress: { contextTokens, lastReply },
+    progress: { ...withdrawal?.progress, contextTokens, lastReply },
     finish: checkpoint.entryCount,
   });
 }

@@ -1,19 +1,8 @@
-import {
-  type Abilities,
-  type Contents,
-  foreseenProblem,
-  IF_UNREAD,
-  kindOf,
-  type Problem,
-  readContents,
-} from "../../attachments/contents.js";
-import { download } from "../../attachments/download.js";
+import type { Abilities, Contents } from "../../attachments/contents.js";
 import { saveImage } from "../../attachments/files.js";
-import { untilAborted, withTimeLimit } from "../../base/abort.js";
+import { retryWhileDiskIsFull } from "../../attachments/full-disk.js";
 import { garbledNote, isGarbled } from "../../base/decoding.js";
 import { clipLine, head } from "../../base/text.js";
-import { MINUTE_MS } from "../../base/time.js";
-import { OverBudget } from "../../budgets/refusal.js";
 import type { Attachment } from "../../channel/messages.js";
 import { charsWithinShare } from "../../context/trimming.js";
 import { withoutForgedNotes } from "../../context/turn-note.js";
@@ -22,9 +11,9 @@ import { MAX_ATTACHMENTS } from "../../gateway/limits.js";
 import type { Image } from "../../providers/provider.js";
 import { resultLimit } from "../../tools/toolbox.js";
 import type { Turn } from "../turn.js";
+import { fetchContents } from "./fetch-contents.js";
 
 const MAX_NAME_LENGTH = 80;
-const TIME_LIMIT_MS = 2 * MINUTE_MS;
 
 export interface Opened {
   images: Image[];
@@ -35,17 +24,27 @@ export interface Opened {
   hasContent: boolean;
 }
 
-/** Turns one message's attachments into what a model can take. Only a spent budget can fail the turn. */
-export async function openAttachments(turn: Turn, attachments: readonly Attachment[]): Promise<Opened> {
+/**
+ * Turns one message's attachments into what a model can take. Only a spent budget can fail the turn.
+ * On a full disk it waits, and keeps the turn's time limit from running out.
+ */
+export async function openAttachments(
+  turn: Turn,
+  attachments: readonly Attachment[],
+  restartTimeLimit: () => void,
+): Promise<Opened> {
   const { parts, texts, signal } = turn;
   const opened: Opened = { images: [], notes: [], remarks: [], hasContent: false };
   const can = abilitiesOf(turn);
+  const wait = { stateDir: parts.stateDir, log: parts.log, signal, onWait: restartTimeLimit };
 
   for (const [index, attachment] of attachments.slice(0, MAX_ATTACHMENTS + 1).entries()) {
     const name = clipLine(attachment.name ?? "", MAX_NAME_LENGTH);
     const label = name ? `The attachment ${JSON.stringify(name)}` : "An attachment";
     const contents: Contents =
-      index < MAX_ATTACHMENTS ? await fetchContents(turn, attachment, can) : { kind: "problem", problem: "too_many" };
+      index < MAX_ATTACHMENTS
+        ? await retryWhileDiskIsFull(wait, () => fetchContents(turn, attachment, can))
+        : { kind: "problem", problem: "too_many" };
     signal.throwIfAborted();
 
     if (contents.kind === "problem") {
@@ -58,7 +57,8 @@ export async function openAttachments(turn: Turn, attachments: readonly Attachme
 
     opened.hasContent = true;
     if (contents.kind === "image") {
-      opened.images.push(await saveImage(parts.stateDir, contents.bytes, contents.mediaType));
+      const save = () => saveImage(parts.stateDir, contents.bytes, contents.mediaType);
+      opened.images.push(await retryWhileDiskIsFull(wait, save));
       continue;
     }
     const maxChars = Math.min(can.maxChars, charsWithinShare(contents.text, turn.settings.scope.model));
@@ -78,7 +78,7 @@ export async function openAttachments(turn: Turn, attachments: readonly Attachme
   return opened;
 }
 
-function abilitiesOf(turn: Turn): Abilities {
+export function abilitiesOf(turn: Turn): Abilities {
   const { config } = turn.parts;
   const { agent, model } = turn.settings.scope;
   const transcriber = config.tools.media.audio;
@@ -95,30 +95,4 @@ function abilitiesOf(turn: Turn): Abilities {
         return transcribeWithinBudget(turn, recording, () => transcribe(attachment, bytes, transcriber, signal));
       }),
   };
-}
-
-async function fetchContents(
-  { parts, session, signal: parent }: Turn,
-  attachment: Attachment,
-  can: Abilities,
-): Promise<Contents> {
-  const foreseen = foreseenProblem(attachment, can);
-  if (foreseen) return { kind: "problem", problem: foreseen };
-
-  const { channel } = parts.accounts.find(({ key }) => key === session.head.replyTo.account) ?? {};
-  const limit = { limitMs: TIME_LIMIT_MS, parent, reason: () => new Error("it took too long") };
-  const inTime = <T>(work: (signal: AbortSignal) => Promise<T>) =>
-    withTimeLimit(limit, (signal) => untilAborted(signal, work(signal)));
-
-  let problem: Problem = "not_fetched";
-  try {
-    const bytes = await inTime((signal) => download(channel, attachment, signal));
-    if (!bytes) return { kind: "problem", problem: "too_large" };
-
-    problem = IF_UNREAD[kindOf(attachment)];
-    return await inTime((signal) => readContents(attachment, bytes, can, signal));
-  } catch (cause) {
-    if (cause instanceof OverBudget) throw cause;
-    return { kind: "problem", problem, cause };
-  }
 }

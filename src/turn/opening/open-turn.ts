@@ -8,6 +8,7 @@ import { hasFiles, type MessageEntry } from "../../sessions/inbox.js";
 import type { Entry } from "../../sessions/transcript.js";
 import type { Turn } from "../turn.js";
 import { openAttachments } from "./attachments.js";
+import { refuseIfSpent } from "./early-refusal.js";
 import { runHooks } from "./hooks.js";
 
 const FRESH_MS = 2 * SECOND_MS;
@@ -16,8 +17,14 @@ const FRESH_MS = 2 * SECOND_MS;
  * Opens attachments, lets plugins have their say, and puts the person's messages in the transcript.
  * If that leaves nothing to answer, it ends the turn and resolves with `false`.
  */
-export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): Promise<boolean> {
+export async function openTurn(
+  turn: Turn,
+  messages: readonly MessageEntry[],
+  restartTimeLimit: () => void,
+): Promise<boolean> {
   const { parts, session, settings } = turn;
+  await refuseIfSpent(turn, messages);
+
   // A file or a plugin that brings the process down must count against the message too. For plugins, which every turn
   // has, the count starts only at the second try, which spares the usual turn a commit.
   const openingFiles = messages.some(hasFiles);
@@ -26,7 +33,9 @@ export async function openTurn(turn: Turn, messages: readonly MessageEntry[]): P
   }
 
   const opened = [];
-  for (const message of messages) opened.push({ message, ...(await openAttachments(turn, message.attachments ?? [])) });
+  for (const message of messages) {
+    opened.push({ message, ...(await openAttachments(turn, message.attachments ?? [], restartTimeLimit)) });
+  }
   const remarks = new Set(opened.flatMap(({ remarks }) => remarks));
   const send = remarks.size > 0 ? [notice([...remarks].join("\n"))] : [];
 

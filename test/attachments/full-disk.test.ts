@@ -1,0 +1,40 @@
+import { spawnSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { spawnIn } from "../support/cli.js";
+import { latch } from "../support/scratch.js";
+import { BACKENDS, createWorld, MEMBER } from "../support/world.js";
+import { documentOf, photo, SEEING } from "./support.js";
+
+// A limit on file size makes the kernel refuse writes as a full disk does, and needs no root.
+describe.runIf(process.platform === "linux").each(BACKENDS)("on the %s backend", (backend) => {
+  test.each([
+    ["the download", () => 0],
+    ["the image made from it", (original) => original.length],
+  ])("an accepted photo waits while the disk has no room for %s", async (_, roomFor) => {
+    const world = await createWorld({ backend, config: SEEING });
+    world.model.respond = () => ({ text: "A teal wall." });
+    const bot = spawnIn(world, ["start"]);
+    const limitFiles = (size) =>
+      expect(spawnSync("prlimit", [`--pid=${bot.child.pid}`, `--fsize=${size}:`]).status).toBe(0);
+    const [asked, release] = [latch(), latch()];
+    world.telegram.beforeCall = async (method) => {
+      if (method !== "getFile") return;
+      asked.open();
+      await release;
+    };
+
+    // The JPEG that is stored is larger than this.
+    const original = await photo().webp().toBuffer();
+    world.telegram.say(MEMBER, undefined, { document: documentOf(world, "a.webp", "image/webp", original) });
+    await asked;
+    limitFiles(roomFor(original));
+    release.open();
+    const complaints = () => bot.logged("error").filter((line) => line.includes("Attachments wait"));
+    await expect.poll(complaints).toEqual([expect.stringMatching(/^The disk that holds .* is full/)]);
+
+    limitFiles("unlimited");
+    await expect.poll(() => world.shown(MEMBER)).toEqual(["A teal wall."]);
+    expect(JSON.stringify(world.model.requests[0].body)).toContain("data:image/jpeg;base64,");
+    expect(complaints()).toHaveLength(1);
+  });
+});
