@@ -5,7 +5,7 @@ import { format } from "./render.js";
 export type { DiscordOptions };
 
 const PUBLIC_API_ROOT = "https://discord.com/api";
-const SNOWFLAKE = /^[1-9]\d{0,19}$/;
+const SNOWFLAKE = /^[1-9]\d*$/;
 // Discord does not publish its limit for one chat. It is known to be five in five seconds, and its headers have the last word.
 const CHAT_RATE = { perSecond: 1, burst: 5 };
 

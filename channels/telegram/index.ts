@@ -23,8 +23,8 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     accountId,
     settings,
     idShapes: {
-      person: { pattern: /^[1-9]\d{0,15}$/, description: "a person's id, such as 123456789" },
-      group: { pattern: /^-[1-9]\d{0,15}$/, description: "a group's id with no topic, such as -1001234567890" },
+      person: { pattern: /^[1-9]\d*$/, description: "a person's id, such as 123456789" },
+      group: { pattern: /^-[1-9]\d*$/, description: "a group's id with no topic, such as -1001234567890" },
     },
     // An anonymous admin or a channel speaks under a chat's id.
     personIdShape: /^-?\d+$/,
