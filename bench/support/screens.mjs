@@ -10,11 +10,11 @@ export class Screens {
   show = (person, text) => this.#watchers.get(String(person))?.(text);
 
   /** Resolves with all that the person is shown from now, up to a text that matches. */
-  until(person, pattern) {
+  until(person, pattern, patienceMs = PATIENCE_MS) {
     const seen = [];
     return new Promise((resolve, reject) => {
       const complain = () => reject(new Error(`${person} was never shown ${pattern}. The last text: ${seen.at(-1)}`));
-      const timer = setTimeout(complain, PATIENCE_MS);
+      const timer = setTimeout(complain, patienceMs);
       this.#watchers.set(String(person), (text) => {
         seen.push(text);
         if (!pattern.test(text)) return;
