@@ -29,7 +29,9 @@ function largePdf() {
     table += `${String(body.length).padStart(10, "0")} 00000 n \n`;
     body += `${i + 1} 0 obj ${object} endobj\n`;
   }
-  return Buffer.from(`${body}${table}trailer <</Size ${objects.length + 1}/Root 1 0 R>>\nstartxref\n${body.length}\n%%EOF`);
+  return Buffer.from(
+    `${body}${table}trailer <</Size ${objects.length + 1}/Root 1 0 R>>\nstartxref\n${body.length}\n%%EOF`,
+  );
 }
 
 async function withServer({ respond, ...config }, measure) {

@@ -14,6 +14,7 @@ export type Problem =
   | "no_vision"
   | "no_text"
   | "no_transcriber"
+  | "unknown_length"
   | "not_transcribed";
 
 export type Contents =
@@ -25,8 +26,8 @@ export interface Abilities {
   seesImages: boolean;
   imageMaxPx: number;
   maxChars: number;
-  /** Absent if transcription is not set up. */
-  transcribe?(attachment: Attachment, bytes: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<string>;
+  /** Absent if transcription is not set up. It resolves with `undefined` if a cap needs a length that cannot be told. */
+  transcribe?(attachment: Attachment, bytes: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<string | undefined>;
 }
 
 type Kind = "image" | "pdf" | "audio" | "video" | "other";
@@ -82,7 +83,10 @@ export async function readContents(
     const { pdfText } = await import("./pdf.js");
     return withText("text", await pdfText(bytes.buffer, { maxChars, signal }));
   }
-  if (kind === "audio" && transcribe) return withText("speech", await transcribe(attachment, bytes, signal));
+  if (kind === "audio" && transcribe) {
+    const words = await transcribe(attachment, bytes, signal);
+    return words === undefined ? { kind: "problem", problem: "unknown_length" } : withText("speech", words);
+  }
 
   const text = decodeText(bytes);
   return text.includes("\0") ? { kind: "problem", problem: "unsupported" } : withText("text", text);

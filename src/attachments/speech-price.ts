@@ -6,9 +6,8 @@ import type { SpeechUsage, Transcriber } from "./speech.js";
 /** US dollars for a minute of audio, or for a million tokens. */
 export type SpeechPrice = NonNullable<Transcriber["cost"]>;
 
-// A typical voice note, to judge one by its size.
-const BYTES_PER_SECOND = 200_000 / 60;
-const BYTES_PER_TOKEN = 100;
+const TYPICAL_BYTES_PER_MINUTE = 200_000;
+const TOKENS_PER_MINUTE = 2000;
 const OUTPUT_SHARE = 0.1;
 
 /** A cap in dollars has to hold with a server of unknown price too. This is what OpenAI asks for Whisper. */
@@ -23,13 +22,18 @@ export function listedPrice({ baseUrl, model }: Transcriber): SpeechPrice | unde
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
 }
 
-/** What a recording of this size is taken to count against a budget. */
-export function estimateSpeech(sizeBytes: number, price: SpeechPrice = ASSUMED_PRICE): Charge {
-  const tokens = Math.ceil(sizeBytes / BYTES_PER_TOKEN);
+/** How long a typical voice note of this size is. No cap can rest on that. */
+export const guessSeconds = (sizeBytes: number) => (60 * sizeBytes) / TYPICAL_BYTES_PER_MINUTE;
+
+const tokensIn = (seconds: number) => Math.ceil((seconds * TOKENS_PER_MINUTE) / 60);
+
+/** What a recording of this length is taken to count against a budget. */
+export function estimateSpeech(seconds: number, price: SpeechPrice = ASSUMED_PRICE): Charge {
+  const tokens = tokensIn(seconds);
   const output = Math.floor(OUTPUT_SHARE * tokens);
   const usd =
     "perMinute" in price
-      ? costOf({ seconds: sizeBytes / BYTES_PER_SECOND }, price)
+      ? costOf({ seconds }, price)
       : costOf({ input_tokens: tokens - output, output_tokens: output }, price);
   return { tokens, usd: usd ?? 0, estimates: 1 };
 }
@@ -48,7 +52,7 @@ export function billSpeech(
   return {
     usage: nanoUsd === undefined ? counts : { ...counts, cost: { nanoUsd } },
     charge: {
-      tokens: hasTokens ? counts.total : estimate.tokens,
+      tokens: hasTokens ? counts.total : tokensIn(reported.seconds),
       usd: costOf(reported, price ?? ASSUMED_PRICE) ?? estimate.usd,
       estimates: hasTokens && nanoUsd !== undefined ? 0 : 1,
     },

@@ -234,6 +234,8 @@ export const en = {
     no_vision: (name: string) => `I cannot look at ${name}, as the model in use takes no images.`,
     no_text: (name: string) => `I found no words in ${name}.`,
     no_transcriber: (name: string) => `I cannot listen to ${name}, as transcription is not set up.`,
+    unknown_length: (name: string) =>
+      `I cannot tell how long ${name} is, which the budget needs. Send it as a voice note or an MP3.`,
     not_transcribed: (name: string) => `I could not transcribe ${name}, so please try again or type it.`,
     cut: (name: string) => `I read only the start of ${name}, as it is long.`,
     garbled: (name: string) => `I could not read some characters of ${name}. If it is a text file, save it as UTF-8.`,

@@ -4,10 +4,11 @@ import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { en } from "../../src/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
-import { MEMBER, OTHER_MEMBER } from "../support/world.js";
+import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";
+import { voiceNote } from "./support.js";
 
 const FORMATS = /\.(flac|mp3|mp4|mpeg|mpga|m4a|ogg|wav|webm)$/;
-const A_MINUTE = Buffer.alloc(200_000);
+const A_MINUTE = voiceNote(60, 200_000);
 const ANSWERED = ["Answered."];
 const FAILED = [en.attachment.not_transcribed(en.attachment.unnamed)];
 
@@ -16,7 +17,7 @@ const lasting = (seconds, text) => heard({ type: "duration", seconds }, text);
 const dollarsADay = (usd, scope = "sender") => ({ [scope]: { daily: { usd } } });
 
 /** The model is free, so all that is spent is spent on transcription. The endpoint takes only OpenAI's formats. */
-async function startListeningBot({ cost, budgets = {} } = {}) {
+async function startListeningBot({ backend, cost, budgets = {} } = {}) {
   const [uploads, script] = [[], []];
   const server = await serveOnLoopback(async ({ url, headers }, response, sent) => {
     const form = await new Response(sent, { headers }).formData();
@@ -32,6 +33,7 @@ async function startListeningBot({ cost, budgets = {} } = {}) {
   const models = ["smart", "deep"].map((id) => ({ id, cost: { input: 0, output: 0 } }));
   const audio = { baseUrl: `${server.url}/v1`, apiKey: "speech-key", model: "ears", cost };
   const chat = await startBot({
+    backend,
     config: { budgets, models: { providers: { mock: { models } } }, tools: { media: { audio } } },
   });
   chat.model.respond = () => ({ text: "Answered.", usage: { prompt_tokens: 10, completion_tokens: 10 } });
@@ -92,7 +94,7 @@ test.each([
 
   // A budget that is set later counts it too.
   await chat.restart({ budgets: dollarsADay(0.6) });
-  const voice = chat.telegram.upload(Buffer.alloc(1000));
+  const voice = chat.telegram.upload(voiceNote(1));
   expect(await chat.speak({ voice })).toContain(en.failure.own_daily_budget);
   expect(await chat.budgetLeft()).toContain("$0.00 of");
 });
@@ -106,6 +108,27 @@ test("a cap in dollars stops transcription, also of notes with no words in them"
   expect(await chat.speak({ from: MEMBER })).toEqual([en.failure.own_daily_budget]);
   expect(chat.uploads).toHaveLength(2);
   expect(await chat.spentToday()).toContain("$0.80");
+});
+
+test.each(BACKENDS)("on %s, a long recording in a small file cannot pass a cap", async (backend) => {
+  const budgets = { people: { [`telegram:${MEMBER}`]: { daily: { tokens: 200_000 } } }, ...dollarsADay(0.1) };
+  const chat = await startListeningBot({ backend, budgets });
+  const twoHours = voiceNote(7200);
+  expect(twoHours.length).toBeLessThan(200_000);
+
+  for (const from of [MEMBER, OTHER_MEMBER]) {
+    expect(await chat.speak({ from, voice: chat.telegram.upload(twoHours) })).toEqual([en.failure.exceeds_budget]);
+  }
+  expect(chat.uploads).toEqual([]);
+});
+
+test.each([
+  ["a cap", { perMinute: 0.25 }, [en.attachment.unknown_length(en.attachment.unnamed)]],
+  ["a cap that it costs nothing against", { perMinute: 0 }, ANSWERED],
+])("a recording of unknown length, under %s", async (_, cost, replies) => {
+  const chat = await startListeningBot({ cost, budgets: dollarsADay(1) });
+  expect(await chat.speak({ voice: chat.telegram.upload(Buffer.alloc(1000)) })).toEqual(replies);
+  expect(chat.uploads).toHaveLength(replies === ANSWERED ? 1 : 0);
 });
 
 test("two notes at once cannot share the room for one", async () => {

@@ -25,3 +25,19 @@ export const documentOf = ({ telegram }, file_name, mime_type, bytes) => ({
 });
 
 export const photo = () => sharp({ create: { width: 400, height: 200, channels: 3, background: "teal" } }).jpeg();
+
+/** Ogg Opus silence, at one byte for 120 ms, whose pages all claim to be at its very start. Zeros pad it to a size. */
+export function voiceNote(seconds, sizeBytes = 0) {
+  const page = (packets, flags = 0) => {
+    const header = Buffer.alloc(27);
+    header.write("OggS");
+    [header[5], header[26]] = [flags, packets.length];
+    return Buffer.concat([header, Buffer.from(packets.map(({ length }) => length)), ...packets]);
+  };
+  const pages = [page([Buffer.from("OpusHead")], 2), page([Buffer.from("OpusTags")])];
+  for (let left = Math.ceil((seconds * 1000) / 120); left > 0; left -= 255) {
+    pages.push(page(Array(Math.min(left, 255)).fill(Buffer.from([0b00011_0_01]))));
+  }
+  const sound = Buffer.concat(pages);
+  return Buffer.concat([sound], Math.max(sound.length, sizeBytes));
+}

@@ -4,6 +4,7 @@ import { CHROMIUM } from "./chromium.mjs";
 // The package that provides each program, by package manager.
 const PROGRAMS = {
   "redis-server": { "apt-get": "redis-server", dnf: "redis", apk: "redis", pacman: "valkey", brew: "redis" },
+  ffmpeg: { "apt-get": "ffmpeg", dnf: "ffmpeg-free", apk: "ffmpeg", pacman: "ffmpeg", brew: "ffmpeg" },
   [CHROMIUM]: { "apt-get": "chromium", dnf: "chromium", apk: "chromium", pacman: "chromium", brew: "chromium" },
 };
 

@@ -91,7 +91,7 @@ export function abilitiesOf(turn: Turn): Abilities {
       (async (attachment, bytes, signal) => {
         const { transcribe } = await import("../../attachments/speech.js");
         const { transcribeWithinBudget } = await import("./voice-budget.js");
-        const recording = { transcriber, sizeBytes: bytes.length, signal };
+        const recording = { transcriber, bytes, signal };
         return transcribeWithinBudget(turn, recording, () => transcribe(attachment, bytes, transcriber, signal));
       }),
   };

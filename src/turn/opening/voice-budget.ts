@@ -1,6 +1,8 @@
+import { measureSeconds } from "../../attachments/duration/index.js";
 import type { Transcriber, Transcript } from "../../attachments/speech.js";
-import { billSpeech, estimateSpeech, listedPrice } from "../../attachments/speech-price.js";
+import { billSpeech, estimateSpeech, guessSeconds, listedPrice } from "../../attachments/speech-price.js";
 import type { Wish } from "../../budgets/allowance.js";
+import { capsOn } from "../../budgets/caps.js";
 import { claimRoom } from "../../budgets/claim.js";
 import { foreseeWish } from "../../budgets/foresee.js";
 import { type Charge, sumOf } from "../../budgets/meters.js";
@@ -11,23 +13,27 @@ import type { Turn } from "../turn.js";
 
 interface Recording {
   transcriber: Transcriber;
-  sizeBytes: number;
+  bytes: Uint8Array;
   signal: AbortSignal;
 }
 
 /**
  * Pays for a transcription as for a model call: reserved, settled and entered in the ledger, even with no words in it.
  * Rejects with `OverBudget` unless there is room both for it and for an answer.
+ * Resolves with `undefined` if it would count against a cap, and its length cannot be measured.
  */
 export async function transcribeWithinBudget(
   turn: Turn,
-  { transcriber, sizeBytes, signal }: Recording,
+  { transcriber, bytes, signal }: Recording,
   transcribe: () => Promise<Transcript>,
-): Promise<string> {
+): Promise<string | undefined> {
   const { parts, session } = turn;
   const model = `transcription/${transcriber.model}`;
   const price = transcriber.cost ?? (parts.config.models.pricing.enabled ? listedPrice(transcriber) : undefined);
-  const estimate = estimateSpeech(sizeBytes, price);
+  const seconds = measureSeconds(bytes);
+  const estimate = estimateSpeech(seconds ?? guessSeconds(bytes.length), price);
+  const isCapped = capsOn(parts.config, session.head).some(({ unit }) => estimate[unit] > 0);
+  if (seconds === undefined && isCapped) return undefined;
 
   const terms = () => ({ model, amounts: { tokens: estimate.tokens, usd: estimate.usd }, ifAbandoned: estimate });
   const claim = await claimRoom(parts, { session, wish: withAnswer(turn, estimate), terms, signal });
