@@ -1,10 +1,12 @@
 // Each limited input, far past its limit, against the built server with a capped heap. The refusal must come within a
-// time cap and a memory cap, and the next person must be answered. Usage: node bench/limits.mjs [part of a title]
+// time cap and a memory cap, and the next person must be answered. Then a hostile guest tries to make another person wait.
+// Usage: node bench/limits.mjs [part of a title, or "hostile"]
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { WebSocket } from "ws";
+import { runHostileGuest } from "./support/hostile-guest.mjs";
 import { check, entriesNamed, MB, round, wallMs } from "./support/measure.mjs";
 import { startModel } from "./support/model.mjs";
 import { makeHome, runNatter, startServer } from "./support/natter.mjs";
@@ -20,8 +22,11 @@ const huge = Buffer.alloc(300 * MB, "Some words. ");
 const create = { width: 16_000, height: 16_000, channels: 3, background: "white" };
 const vastImage = await sharp({ create }).png({ compressionLevel: 1 }).toBuffer();
 
-const model = await startModel(({ said }) => {
+const model = await startModel(({ said, body }) => {
   if (said.startsWith("flood")) return { after: new Promise(() => {}) };
+  if (body.messages.at(-1).role === "tool") return { text: body.messages.at(-1).content };
+  const [, path] = /^write (.+)/.exec(said) ?? [];
+  if (path) return { calls: [{ name: "write", input: { path, content: "A note." } }] };
   const [, unit] = /^nest (.+)/.exec(said) ?? [];
   return { text: unit ? inDeltas(`${unit.repeat(50_000)} deep`) : "Hello." };
 });
@@ -80,6 +85,9 @@ const CASES = {
     files: { "workspace/AGENTS.md": huge },
     provoke: ({ ask }) => ask(OWNER, "/context list", /AGENTS\.md.*cut/),
   },
+  "A note 1,900 folders deep": {
+    provoke: ({ ask }) => ask(OWNER, `write memory/${"a/".repeat(1900)}n.md`, /too deep/),
+  },
   "An answer 50,000 quotes deep": { provoke: ({ ask }) => ask(OWNER, "nest >") },
   "An answer 50,000 lists deep": { provoke: ({ ask }) => ask(OWNER, "nest - ") },
   "An answer 50,000 emphases deep": { provoke: ({ ask }) => ask(OWNER, "nest *a _") },
@@ -130,12 +138,18 @@ async function atTheStart(file) {
   return { ms, peakRss };
 }
 
-const rows = {};
-for (const [title, input] of entriesNamed(CASES, process.argv[2])) {
-  const { ms, peakRss } = await (input.stopsTheStart ? atTheStart(input.stopsTheStart) : whileRunning(input));
-  rows[title] = { ms: round(ms, 0), "peak resident MB": round(peakRss / MB, 0) };
-  check(ms < CAPS.ms && peakRss < CAPS.residentMb * MB, `${title} passed a cap`);
+async function runCases(word) {
+  const rows = {};
+  for (const [title, input] of entriesNamed(CASES, word)) {
+    const { ms, peakRss } = await (input.stopsTheStart ? atTheStart(input.stopsTheStart) : whileRunning(input));
+    rows[title] = { ms: round(ms, 0), "peak resident MB": round(peakRss / MB, 0) };
+    check(ms < CAPS.ms && peakRss < CAPS.residentMb * MB, `${title} passed a cap`);
+  }
+  console.log(`With a heap of at most ${CAPS.heapMb} MB:`);
+  console.table(rows);
 }
-console.log(`With a heap of at most ${CAPS.heapMb} MB:`);
-console.table(rows);
+
+const only = process.argv[2];
+if (only !== "hostile") await runCases(only);
+if (!only || only === "hostile") await runHostileGuest();
 await model.close();

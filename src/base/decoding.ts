@@ -1,3 +1,5 @@
+import { withLf } from "./line-ends.js";
+
 /** Windows saves "Unicode" as UTF-16, behind a byte-order mark. */
 export function markedEncoding([first, second, third]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" | undefined {
   if (first === 0xff && second === 0xfe) return "utf-16le";
@@ -12,7 +14,7 @@ export function markedEncoding([first, second, third]: Uint8Array): "utf-8" | "u
 export function decodeText(bytes: Uint8Array, declared = "utf-8"): string {
   const decoder = new TextDecoder(markedEncoding(bytes) ?? declared);
   // Unless it is told that more may follow, Node 20 reads windows-1252 as Latin-1, which has no € and no curly quotes.
-  return (decoder.decode(bytes, { stream: true }) + decoder.decode()).replace(/\r\n?/g, "\n");
+  return withLf(decoder.decode(bytes, { stream: true }) + decoder.decode(), { loneCr: true });
 }
 
 export const isGarbled = (text: string) => text.includes("\uFFFD");

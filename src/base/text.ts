@@ -8,5 +8,11 @@ export function clip(text: string, maxLength: number): string {
 }
 
 export function clipLine(text: string, maxLength: number): string {
-  return clip(text.replace(/\s+/g, " ").trim(), maxLength);
+  // The text may be a whole web page, so no more of it is read than shows.
+  let line = "";
+  for (const [word] of text.matchAll(/\S+/g)) {
+    line += line === "" ? word : ` ${word}`;
+    if (line.length > maxLength) break;
+  }
+  return clip(line, maxLength);
 }

@@ -3,6 +3,8 @@ import { type Addressing, bodyStart, endsAt, isBlank, type SlashWord, scanSlashW
 
 export const DEFAULT_WORD = "default";
 const CLEAR_WORDS = new Set([DEFAULT_WORD, "inherit", "clear", "reset", "unpin"]);
+/** Any after this many are prose. */
+const MAX_DIRECTIVES = 100;
 const TRAILING_PUNCTUATION = /[.,;:!?。！？，،؛؟]{1,3}$/;
 
 export type Action =
@@ -55,10 +57,12 @@ export function parseDirectives(text: string, grammar: Grammar): Parsed {
 }
 
 function findCandidates(text: string, { find, scope, isTyped, ...addressing }: Grammar): Candidate[] {
-  const named = scanSlashWords(text, addressing).flatMap((word) => {
+  const named: (SlashWord & { directive: Directive })[] = [];
+  for (const word of scanSlashWords(text, addressing)) {
     const directive = find(word.name);
-    return directive && (isTyped || !directive.ownerOnly) ? [{ ...word, directive }] : [];
-  });
+    if (directive && (isTyped || !directive.ownerOnly)) named.push({ ...word, directive });
+    if (named.length === MAX_DIRECTIVES) break;
+  }
   return named.map((word, i) => readValue(text, word, named[i + 1]?.start ?? text.length, scope));
 }
 

@@ -59,6 +59,9 @@ const MAX_DEPTH = 32;
 // Each level reads its text once more. But a quote that steps back out is read twice at every level, which is exponential.
 const MAX_READINGS = 2 * MAX_DEPTH;
 
+// A table's short rows are filled out, so a wide header above many of them would make millions of cells from little text.
+const SPARE_CELLS = 1000;
+
 const MAX_LOOSE_MARKS = 1000;
 const PLAIN_PAIR = /(\*\*?|__?|~~)(?=[\p{L}\p{N}])[^*_~]{1,200}(?<=[\p{L}\p{N}])\1/gu;
 
@@ -71,10 +74,19 @@ function isCrowded(paragraph: string): boolean {
 class BoundedLexer extends Lexer {
   #depth = 0;
   #allowance = 0;
+  #cellsLeft = 0;
 
   override lex(source: string): TokensList {
     this.#allowance = MAX_READINGS * source.length;
+    this.#cellsLeft = source.length + SPARE_CELLS;
     return super.lex(source);
+  }
+
+  /** The lexer calls this for each cell, and for each paragraph or heading. */
+  override inline(source: string, tokens?: Token[]): Token[] {
+    this.#cellsLeft -= 1;
+    if (this.#cellsLeft < 0) throw new RangeError("The Markdown has too many table cells.");
+    return super.inline(source, tokens);
   }
 
   override blockTokens(source: string, tokens?: Token[], isClipped?: boolean): Token[];
@@ -99,7 +111,7 @@ class BoundedLexer extends Lexer {
   }
 }
 
-/** Throws if the text is nested too deeply. */
+/** Throws if the text is nested too deeply, or has more table cells than characters. */
 export function lex(markdown: string): Token[] {
   return new BoundedLexer(marked().defaults).lex(markdown);
 }

@@ -14,7 +14,7 @@ export function parseMarkdown(markdown: string): RichText {
   try {
     writeBlocks(out, lex(markdown), 2);
   } catch {
-    // Nested too deeply to read. The text must still arrive.
+    // Past the lexer's limits. The text must still arrive.
     return plainText(markdown);
   }
   return out.finish();

@@ -1,3 +1,4 @@
+import { atOnce, type Steps } from "../base/slices.js";
 import type { RichText, Span } from "./rich-text.js";
 
 export interface Limits {
@@ -16,7 +17,12 @@ let graphemes: Intl.Segmenter | undefined;
  * Cuts at a paragraph, else a line, else a word, else a grapheme. A style that spans a cut goes on in the next piece.
  * Only the white space at a cut is dropped, and no piece is blank.
  */
-export function splitRichText({ text, spans }: RichText, { maxLength, fits = () => true }: Limits): RichText[] {
+export function splitRichText(content: RichText, limits: Limits): RichText[] {
+  return atOnce(splitInSteps(content, limits));
+}
+
+/** The same, with a pause after each try at a piece. */
+export function* splitInSteps({ text, spans }: RichText, { maxLength, fits = () => true }: Limits): Steps<RichText[]> {
   const pieces: RichText[] = [];
   /** The spans that began before `start` and go on past it, and the index of the first that begins later. */
   let carried: Span[] = [];
@@ -34,6 +40,7 @@ export function splitRichText({ text, spans }: RichText, { maxLength, fits = () 
     let end = findCut(text, start, room);
     let piece = slice(text, spansUpTo(end), start, end);
     while (room > 1 && !fits(piece)) {
+      yield;
       room = Math.max(1, Math.floor(Math.min(room, end - start) * SHRINK));
       end = findCut(text, start, room);
       piece = slice(text, spansUpTo(end), start, end);
@@ -44,6 +51,7 @@ export function splitRichText({ text, spans }: RichText, { maxLength, fits = () 
     next += used.length - carried.length;
     carried = used.filter((span) => span.end > end);
     start = text[end - 1] === "\n" || text[end] === "\n" ? skipBlankLines(text, end) : end;
+    yield;
   }
   return pieces;
 }

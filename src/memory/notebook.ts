@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTick } from "node:timers/promises";
 import { BoundedCache } from "../base/bounded-cache.js";
 import { isGarbled } from "../base/decoding.js";
 import { oneAtATime } from "../base/runners.js";
+import { inSlices, type Steps } from "../base/slices.js";
 import { MINUTE_MS } from "../base/time.js";
 import { listNotes } from "../space/note-files.js";
 import type { Space } from "../space/space.js";
@@ -19,7 +19,6 @@ const NOTE_OVERHEAD_BYTES = 100;
 /** A quick search checks only the folders and this many of the notes last changed, until the rest are due. */
 const WATCHED_NOTES = 2;
 const RECHECK_MS = MINUTE_MS;
-const SLICE_MS = 4;
 
 const notebooks = new BoundedCache<Notebook>(MAX_INDEXED_BYTES);
 
@@ -49,8 +48,8 @@ class Notebook {
 
   search(query: string, { limit = 6, quick = false }: SearchOptions): Promise<Findings> {
     return this.#inOrder(async () => {
-      if (!quick || this.#looksStale()) await inSlices(this.#catchUp());
-      const hits = this.#index.search(query, limit);
+      if (!quick || (await inSlices(this.#looksStale()))) await inSlices(this.#catchUp());
+      const hits = await inSlices(this.#index.search(query, limit));
       return { hits, searched: this.#stamps.size, skipped: this.#skipped, garbled: [...this.#garbled] };
     });
   }
@@ -59,21 +58,29 @@ class Notebook {
     return inspect(join(this.#space.root, path));
   }
 
-  #looksStale(): boolean {
+  *#looksStale(): Steps<boolean> {
     if (performance.now() - this.#checkedAtMs > RECHECK_MS) return true;
-    return this.#watched.some(([path, stamp]) => !isSame(stamp, stampOf(this.#inspect(path))));
+    for (const [path, stamp] of this.#watched) {
+      if (!isSame(stamp, stampOf(this.#inspect(path)))) return true;
+      yield;
+    }
+    return false;
   }
 
-  *#put(path: string, text: string): Generator<void> {
+  *#put(path: string, text: string): Steps {
     if (isGarbled(text)) this.#garbled.add(path);
     else this.#garbled.delete(path);
     yield* this.#index.put(path, text);
+    yield;
   }
 
-  *#catchUp(): Generator<void> {
-    const watch = (path: string): [string, Stamp] => [path, stampOf(this.#inspect(path))];
-    const { notes, folders } = listNotes(this.#space);
-    const watched = [...folders, MEMORY_FILE].map(watch);
+  *#catchUp(): Steps {
+    const { notes, folders } = yield* listNotes(this.#space);
+    const watched: [string, Stamp][] = [];
+    for (const path of [...folders, MEMORY_FILE]) {
+      watched.push([path, stampOf(this.#inspect(path))]);
+      yield;
+    }
 
     const found = [];
     for (const path of notes) {
@@ -105,15 +112,5 @@ class Notebook {
     this.#watched = [...watched, ...[...kept].slice(0, WATCHED_NOTES)];
     this.#skipped = found.length - kept.size;
     this.#checkedAtMs = performance.now();
-  }
-}
-
-/** So that one person's notes do not hold up everyone's turns. */
-async function inSlices(work: Generator<void>): Promise<void> {
-  let sliceEndMs = performance.now() + SLICE_MS;
-  for (const _ of work) {
-    if (performance.now() < sliceEndMs) continue;
-    await nextTick();
-    sliceEndMs = performance.now() + SLICE_MS;
   }
 }

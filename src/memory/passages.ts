@@ -1,3 +1,4 @@
+import type { Steps } from "../base/slices.js";
 import { head } from "../base/text.js";
 
 const MAX_PASSAGE_CHARS = 500;
@@ -11,7 +12,7 @@ export interface Passage {
 }
 
 /** Cuts a note into runs of lines that are short enough to quote. A heading starts a new one. */
-export function passagesOf(path: string, note: string): Passage[] {
+export function* passagesOf(path: string, note: string): Steps<Passage[]> {
   const passages: Passage[] = [];
   let isUnderHeading = false;
 
@@ -22,10 +23,15 @@ export function passagesOf(path: string, note: string): Passage[] {
       const fits = last && last.text.length + piece.length < MAX_PASSAGE_CHARS;
       if (fits && (!isHeading || isUnderHeading)) last.text += `\n${piece}`;
       else if (piece.trim() !== "") passages.push({ path, line: i + 1, text: piece });
+      yield;
     }
     if (line.trim() !== "") isUnderHeading = isHeading;
   }
-  return passages.map((passage) => ({ ...passage, text: passage.text.trimEnd() }));
+  for (const passage of passages) {
+    passage.text = passage.text.trimEnd();
+    yield;
+  }
+  return passages;
 }
 
 /** A long line is cut between words, where it has any. */

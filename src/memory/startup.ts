@@ -1,3 +1,4 @@
+import type { Steps } from "../base/slices.js";
 import { clip } from "../base/text.js";
 import { daysEnding } from "../base/time.js";
 import type { Config } from "../config/schema.js";
@@ -10,13 +11,13 @@ import { readText } from "../space/text-files.js";
 const MIN_NOTE_CHARS = 40;
 
 /** The latest days' notes, newest first, for the first turn of a conversation. `today` is as `2027-01-02`. */
-export function startupNotes(
+export function* startupNotes(
   space: Space,
   today: string,
   { dailyMemoryDays, maxFileChars, maxTotalChars }: Config["agents"]["defaults"]["startupContext"],
-): string[] {
+): Steps<string[]> {
   const days = daysEnding(today, dailyMemoryDays).reverse();
-  const notes = listNotes(space).notes.sort().reverse();
+  const notes = (yield* listNotes(space)).notes.sort().reverse();
   const blocks: string[] = [];
   let room = maxTotalChars;
 
@@ -24,6 +25,7 @@ export function startupNotes(
     const heading = `[Your recent note ${JSON.stringify(path)}]\n`;
     if (room - heading.length < MIN_NOTE_CHARS) break;
     const text = readText(space, path)?.trim();
+    yield;
     if (!text) continue;
 
     const block = clip(heading + quoted(clip(text, maxFileChars)), room);

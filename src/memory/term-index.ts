@@ -1,3 +1,5 @@
+import type { Steps } from "../base/slices.js";
+
 /** A term this long also finds the terms that begin with it. */
 const MIN_PREFIX_LENGTH = 4;
 const PREFIX_WEIGHT = 0.3;
@@ -36,13 +38,12 @@ export class TermIndex<Item> {
     return indexed;
   }
 
-  /** Taking it off its lists at once would cost their whole length, so that waits until half of all entries are stale. */
+  /** Taking it off its lists at once would cost their whole length, so that is left to `sweepIfDue`. */
   remove(indexed: Indexed<Item>): void {
     indexed.item = undefined;
     this.#itemCount -= 1;
     this.#termCount -= indexed.termCount;
     this.#removedTermCount += indexed.termCount;
-    if (this.#removedTermCount > this.#termCount) this.#sweep();
   }
 
   /** The items that hold the term or a longer one that begins with it, each with its score. */
@@ -72,7 +73,9 @@ export class TermIndex<Item> {
     if (term.length > MIN_PREFIX_LENGTH) addTo(this.#termsByPrefix, term.slice(0, MIN_PREFIX_LENGTH), term);
   }
 
-  #sweep(): void {
+  /** Drops what was removed, once that is half of all entries. The index must not be used until this has ended. */
+  *sweepIfDue(): Steps {
+    if (this.#removedTermCount <= this.#termCount) return;
     this.#termsByPrefix.clear();
     for (const [term, holders] of this.#holders) {
       const kept = holders.filter(({ item }) => item !== undefined);
@@ -81,6 +84,7 @@ export class TermIndex<Item> {
         this.#holders.set(term, kept);
         this.#learn(term);
       }
+      yield;
     }
     this.#removedTermCount = 0;
   }

@@ -1,12 +1,31 @@
+import { atOnce, inSlices, type Steps } from "../base/slices.js";
 import type { Format } from "../channel/channel.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { plainText, type RichText, renderPlainText } from "../markdown/rich-text.js";
-import { splitRichText } from "../markdown/split.js";
+import { splitInSteps, splitRichText } from "../markdown/split.js";
 import type { Reply } from "./outbox.js";
 
+/** No Markdown of this length takes long to parse. */
+const SHORT_CHARS = 4000;
+
+type Content = Omit<Reply, "kind">;
+
 /** Cuts a reply into pieces that each fit one message of a platform. */
-export function layOut({ text, markdown, code, footer }: Omit<Reply, "kind">, format: Format): RichText[] {
-  const body = parseMarkdown(markdown ?? "");
+export function layOut(reply: Content, format: Format): RichText[] {
+  return atOnce(cutUp(reply, parseMarkdown(reply.markdown ?? ""), format));
+}
+
+/** The same pieces, made while other work goes on. A guest can have a model write anything. */
+export async function layOutInSlices(reply: Content, format: Format, signal: AbortSignal): Promise<RichText[]> {
+  const { markdown = "" } = reply;
+  const body =
+    markdown.length <= SHORT_CHARS
+      ? parseMarkdown(markdown)
+      : await (await import("../markdown/parse-long.js")).parseLongMarkdown(markdown, signal);
+  return inSlices(cutUp(reply, body, format));
+}
+
+function cutUp({ text, markdown, code, footer }: Content, body: RichText, format: Format): Steps<RichText[]> {
   const content = joinParagraphs([
     plainText(text ?? ""),
     // Markdown such as a lone "#" shows nothing, and an answer must not vanish.
@@ -16,7 +35,7 @@ export function layOut({ text, markdown, code, footer }: Omit<Reply, "kind">, fo
   ]);
 
   const { maxLength, fits = (piece) => format.render(piece).length <= maxLength } = format;
-  return splitRichText({ ...content, text: content.text.toWellFormed() }, { maxLength, fits });
+  return splitInSteps({ ...content, text: content.text.toWellFormed() }, { maxLength, fits });
 }
 
 /** For when a platform refuses the markup. Addresses that were behind links can make the text longer. */

@@ -13,9 +13,12 @@ export type Timing =
 const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
 // Enough to cover every time of day of a pattern that runs no more than four times an hour.
 const GAP_SAMPLES = 100;
+// Enough to list every value of every field.
+const MAX_CRON_CHARS = 1000;
 
 export function readCron(cron: string, timeZone: string): Timing {
   const advice = 'Write minute, hour, day, month and weekday, as in "0 9 * * 1-5".';
+  if (cron.length > MAX_CRON_CHARS) refuseTime(cron, `is over ${MAX_CRON_CHARS} characters. ${advice}`);
   // Croner would take it for a date.
   if (cron.includes(":")) refuseTime(cron, `is not cron text. ${advice}`);
 

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import type { Store } from "../backend/backend.js";
@@ -8,6 +8,12 @@ import { type LockedWork, withSpaceLocked } from "./lock.js";
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
 export const SHARED = [...SHARED_FILES, "skills"];
+
+/** The most names in the path of a new file, counted from the space's root, and the most bytes. */
+export const MAX_PATH_DEPTH = 16;
+export const MAX_PATH_BYTES = 512;
+/** Other programs may make deeper files. The system's time to resolve a path grows with the square of its depth. */
+const MAX_REACHABLE_DEPTH = 64;
 
 // A refinement, unlike a bound, stays out of the schema that goes with every request.
 export const filePath = z
@@ -58,10 +64,14 @@ export class Space {
     return real;
   }
 
-  /** The same, and it also throws for the shared files, which only the workspace may change. */
+  /** The same, and it also throws for a new file past the limits, and for the files that only the workspace may change. */
   resolveForWriting(path: string): string {
     if (this.#locate(path).isBorrowed) throw new Error(`${path} is shared, and read-only in this conversation.`);
-    return this.resolveForReading(path);
+    const real = this.resolveForReading(path);
+    const inside = relative(realPath(this.root), real);
+    const isWithinLimits = inside.split(sep).length <= MAX_PATH_DEPTH && Buffer.byteLength(inside) <= MAX_PATH_BYTES;
+    if (isWithinLimits || existsSync(real)) return real;
+    throw new Error(`A new file's path may have ${MAX_PATH_DEPTH} parts and ${MAX_PATH_BYTES} bytes at most.`);
   }
 
   /** Runs the work while no other that came through here is changing this space, in any process. */
@@ -72,7 +82,12 @@ export class Space {
   #locate(path: string): { target: string; boundary: string; isBorrowed?: boolean } {
     const target = resolve(this.root, path);
     const inside = relative(this.root, target);
-    const [first = ""] = inside.split(sep);
+    const names = inside.split(sep);
+    if (names.length > MAX_REACHABLE_DEPTH) {
+      throw new Error(`That path is too deep. Keep to ${MAX_PATH_DEPTH} parts at most.`);
+    }
+
+    const [first = ""] = names;
     if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundary: realPath(this.root) };
 
     // The owner may have linked a shared name to another place. Links further in must stay within that.

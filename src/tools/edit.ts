@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { occurrencesOf } from "../base/occurrences.js";
 import { filePath } from "../space/space.js";
 import { changeFile } from "./change-file.js";
 import { readExactly, withLf, withLineEndsOf } from "./file-text.js";
@@ -35,9 +36,9 @@ function replaceOnce(text: string, oldText: string, newText: string): string {
   const [plain, sought] = [withLf(text), withLf(withoutBom(oldText))];
   if (sought === "") throw new Error("oldText is empty. Give the text to replace.");
 
-  const start = plain.indexOf(sought);
-  if (start < 0) throw new Error("oldText is not in the file. Read it again, and copy the text exactly.");
-  if (plain.includes(sought, start + 1)) throw new Error("oldText occurs more than once. Include more around it.");
+  const [start, another] = occurrencesOf(sought, plain, 2);
+  if (start === undefined) throw new Error("oldText is not in the file. Read it again, and copy the text exactly.");
+  if (another !== undefined) throw new Error("oldText occurs more than once. Include more around it.");
 
   const replacement = withLineEndsOf(text, withoutBom(newText));
   return text.slice(0, positionIn(text, start)) + replacement + text.slice(positionIn(text, start + sought.length));

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Stats } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { withLf } from "../base/line-ends.js";
 
 const MAX_FILE_MB = 10;
 
@@ -12,10 +13,12 @@ export async function readExactly(path: string, real: string, { size }: Stats): 
   return bytes.toString();
 }
 
-export const withLf = (text: string) => text.replaceAll("\r\n", "\n");
+export { withLf };
 
 /** Makes new lines end as most of a file's do. */
 export function withLineEndsOf(file: string, addition: string): string {
-  const crlfCount = file.length - withLf(file).length;
-  return withLf(addition).replaceAll("\n", crlfCount * 2 > file.split("\n").length - 1 ? "\r\n" : "\n");
+  let crlfLead = 0;
+  for (let at = file.indexOf("\n"); at >= 0; at = file.indexOf("\n", at + 1))
+    crlfLead += file[at - 1] === "\r" ? 1 : -1;
+  return crlfLead > 0 ? withLf(addition).replaceAll("\n", "\r\n") : withLf(addition);
 }

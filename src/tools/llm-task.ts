@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { clip } from "../base/text.js";
 import { DAY_MS, SECOND_MS } from "../base/time.js";
-import { messageOf } from "../errors.js";
+import type { SchemaCheck } from "./schema-check.js";
 import { defineTool } from "./tool.js";
 
-const CHECK_LIMIT_MS = SECOND_MS;
+const CHECK_LIMIT_MS = 10 * SECOND_MS;
 const MAX_QUOTE_LENGTH = 500;
 
 const SYSTEM =
@@ -29,7 +29,8 @@ export const llmTask = defineTool({
 
   async run({ prompt, input, schema, model, thinking }, { delegate, signal }) {
     // Before the call, so that a bad schema costs nothing.
-    const faultIn = schema && (await compile(schema));
+    const schemaFault = schema && (await check({ schema }, signal));
+    if (schemaFault) throw new Error(`The schema cannot be used: ${schemaFault}`);
     const system = schema ? `${SYSTEM}\nIt must match this JSON Schema: ${JSON.stringify(schema)}` : SYSTEM;
     const text = input === undefined ? prompt : `${prompt}\n\nInput:\n${JSON.stringify(input)}`;
 
@@ -38,7 +39,7 @@ export const llmTask = defineTool({
     if (reply.ending === "refusal") throw new Error("The model refused the task.");
 
     const value = parse(reply.text);
-    const fault = faultIn?.(value);
+    const fault = schema && (await check({ schema, value }, signal));
     if (fault)
       throw new Error(`The answer does not match the schema (${fault}): ${clip(reply.text, MAX_QUOTE_LENGTH)}`);
     return JSON.stringify(value);
@@ -54,15 +55,16 @@ function parse(text: string): unknown {
   }
 }
 
-async function compile(schema: object): Promise<(value: unknown) => string | undefined> {
-  const { AjvJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/ajv");
-  const { runInNewContext } = await import("node:vm");
-  try {
-    const validate = new AjvJsonSchemaValidator().getValidator(schema);
-    // A model wrote the schema, and a careless pattern in it would stall every conversation in the process.
-    return (value) =>
-      runInNewContext("check()", { check: () => validate(value).errorMessage }, { timeout: CHECK_LIMIT_MS });
-  } catch (error) {
-    throw new Error(`The schema cannot be used: ${messageOf(error)}`);
-  }
+/** A model wrote the schema, and a careless pattern in it would stall every conversation in the process. */
+async function check(workerData: SchemaCheck, signal: AbortSignal): Promise<string> {
+  const [{ faultIn }, { hereOrInThread }] = await Promise.all([
+    import("./schema-check.js"),
+    import("../base/time-box.js"),
+  ]);
+  return hereOrInThread(() => faultIn(workerData), {
+    entry: "#schema-worker",
+    workerData,
+    limitMs: CHECK_LIMIT_MS,
+    signal,
+  });
 }

@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
+import { occurrencesOf } from "../base/occurrences.js";
 import { isNote } from "../space/note-files.js";
 import { filePath, type Space } from "../space/space.js";
 import { readText } from "../space/text-files.js";
@@ -47,5 +48,5 @@ function losesNotes(space: Space, path: string, content: string): boolean {
   const name = relative(space.root, resolve(space.root, path));
   if (!isNote(name) && name !== USER_FILE) return false;
   const notes = readText(space, path);
-  return notes === undefined || !withLf(content).includes(notes.trim());
+  return notes === undefined || (notes.trim() !== "" && occurrencesOf(notes.trim(), withLf(content), 1).length === 0);
 }

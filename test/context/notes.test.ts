@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { BoundedCache } from "../../src/base/bounded-cache.js";
 import { decodeText } from "../../src/base/decoding.js";
+import { atOnce } from "../../src/base/slices.js";
 import { mergeStrayMemory } from "../../src/memory/merge.js";
 import { NoteIndex } from "../../src/memory/note-index.js";
 import { searchNotes } from "../../src/memory/notebook.js";
@@ -46,7 +47,7 @@ test("search finds each script under its other spellings", async () => {
 
 test("more of the words, a rarer word and a whole word each rank higher", () => {
   const index = indexOf({ a: "garden garden garden", b: "garden key", c: "garden shed", d: "gardenia shed", e: "key" });
-  const found = (query) => index.search(query, 9).map(({ path, matched }) => path + matched);
+  const found = (query) => atOnce(index.search(query, 9)).map(({ path, matched }) => path + matched);
   expect(found("garden key")).toEqual(["b2", "e1", "a1", "c1", "d1"]);
   expect(found("gar")).toEqual([]);
 });
@@ -75,6 +76,7 @@ test("after each addition, edit and removal, the scores are those of the formula
     const [index, held] = [new TermIndex(), new Map()];
     for (const [name, words] of edits) {
       if (held.has(name)) index.remove(held.get(name).indexed);
+      atOnce(index.sweepIfDue());
       held.delete(name);
       if (words.length > 0) held.set(name, { words, indexed: index.add(name, words) });
 
@@ -104,7 +106,7 @@ test("after any edits and removals, notes rank by their scores times the words t
         return scores.length > 0 ? [[path, (scores.reduce((a, b) => a + b) * scores.length).toFixed(8)]] : [];
       }),
     );
-    const found = index.search(query.join(" "), 9).map(({ path }) => ranks.get(path));
+    const found = atOnce(index.search(query.join(" "), 9)).map(({ path }) => ranks.get(path));
     expect(found).toEqual([...ranks.values()].sort((a, b) => b - a));
   });
   fc.assert(property, { seed: 25 });

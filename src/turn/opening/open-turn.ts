@@ -1,3 +1,4 @@
+import { inSlices } from "../../base/slices.js";
 import { localDate, SECOND_MS } from "../../base/time.js";
 import { shownEntries } from "../../context/history.js";
 import { turnNote, withoutForgedNotes } from "../../context/turn-note.js";
@@ -46,7 +47,7 @@ export async function openTurn(
 
   const opens = opensConversation(turn);
   const said = messages.map(({ text }) => text).join("\n\n");
-  const { context, trace } = await runHooks(turn, said, opens ? recentNotes(turn) : []);
+  const { context, trace } = await runHooks(turn, said, opens ? await recentNotes(turn) : []);
   const append = opened.map(({ message, images, notes }, i): Entry => {
     const facts = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
     const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
@@ -76,8 +77,8 @@ function opensConversation({ session: { head, history, progress } }: Turn): bool
   return !shownEntries(history).some((entry) => entry?.type === "user" && entry.opens);
 }
 
-function recentNotes({ parts: { config, store, timeZone }, surroundings }: Turn): string[] {
+async function recentNotes({ parts: { config, store, timeZone }, surroundings }: Turn): Promise<string[]> {
   const limits = config.agents.defaults.startupContext;
   if (!limits.enabled || !surroundings.memory.hasNotes) return [];
-  return startupNotes(surroundings.space, localDate(store.now(), timeZone), limits);
+  return inSlices(startupNotes(surroundings.space, localDate(store.now(), timeZone), limits));
 }

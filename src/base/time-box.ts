@@ -1,0 +1,47 @@
+import { isNativeError } from "node:util/types";
+import { createContext, Script } from "node:vm";
+import { withTimeLimit } from "./abort.js";
+import { lazily } from "./lazily.js";
+import { textFromThread } from "./thread.js";
+import { SECOND_MS } from "./time.js";
+
+const ON_MAIN_THREAD_MS = 50;
+
+const box = lazily(() => ({ script: new Script("work()"), context: createContext({}) }));
+
+interface Thread {
+  /** An import of package.json. It does the same work on `workerData`, and posts the result as JSON. */
+  entry: string;
+  workerData: unknown;
+  /** Includes the wait for a free thread. */
+  limitMs: number;
+  signal: AbortSignal;
+}
+
+/**
+ * For work that is nearly always quick, but that crafted input can make endless. It is tried here for a moment, which
+ * spares the cost of a thread, and then begun again in one. It may be cut off anywhere, so it must change nothing.
+ */
+export async function hereOrInThread<Result>(work: () => Result, thread: Thread): Promise<Result> {
+  const { script, context } = box();
+  try {
+    context.work = work;
+    return script.runInContext(context, { timeout: ON_MAIN_THREAD_MS });
+  } catch (error) {
+    // The error belongs to the other context, so `instanceof` would not know it.
+    if (!(isNativeError(error) && "code" in error && error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT")) throw error;
+  } finally {
+    context.work = undefined;
+  }
+
+  const { entry, workerData, limitMs, signal: parent } = thread;
+  const reason = () => new Error(`It timed out after ${limitMs / SECOND_MS} s.`);
+  return withTimeLimit({ limitMs, parent, reason }, async (signal) => {
+    try {
+      return JSON.parse(await textFromThread(entry, workerData, signal));
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
+    }
+  });
+}
