@@ -33,7 +33,7 @@ async function live(stateDir, redisUrl) {
       models: { providers: { mock: { baseUrl: model.url, apiKey: "none", models } }, pricing: { enabled: false } },
       agents: { defaults: { model: "mock/smart", userTimezone: "UTC", heartbeat: { every: 0 } } },
       commands: { ownerAllowFrom: [`telegram:${OWNER}`] },
-      queue: { redisUrl },
+      queue: { redisUrl, allowNoAppendOnly: true },
       logging: { level: "silent" },
     },
     stateDir,

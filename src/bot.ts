@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { localQueue } from "./backend/local-queue.js";
-import { configuredKind, openBackend } from "./backend/open.js";
+import { configuredKind, openBackend, unlessLost } from "./backend/open.js";
 import { type Account, toAccount, WEB } from "./channel/account.js";
 import type { Channel } from "./channel/channel.js";
 import { type Env, mergeEnv } from "./config/environment.js";
@@ -58,8 +58,8 @@ export interface Bot {
   quotas(): Promise<QuotaReport[]>;
   /** Opens the web app as an owner, once the gateway is up. It holds the token, so keep it out of logs. */
   readonly link: string | undefined;
-  /** Resolves once the bot has stopped: on request, or because every channel failed for good. */
-  readonly stopped: Promise<"requested" | "channels_failed">;
+  /** Resolves once the bot has stopped: on request, because every channel failed for good, or because Redis lost its data. */
+  readonly stopped: Promise<"requested" | "channels_failed" | "store_lost">;
 }
 
 /** Checks the options, and throws an error that lists every fault. Nothing is opened or contacted until `start`. */
@@ -124,16 +124,22 @@ export function assembleBot(
   let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
 
   async function launch(fresh?: boolean) {
-    const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
+    const opened = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
+    const { close, contents: _, continuity, ...backend } = opened;
+    log.info(`The state folder is ${setup.stateDir}.`);
     const queue = visitor ? localQueue() : backend.queue;
     const parts = assembleParts(setup, { ...backend, queue }, { accounts: known, log, secrets });
     try {
       onOpen?.(parts);
       createWorkspaces(setup);
-      if (role !== "worker" && !attended) await adviseOperator(parts, accounts);
+      if (role !== "worker" && !attended) await unlessLost(opened, adviseOperator(parts, accounts));
       const mcp = await startMcp(parts, role, { isCommand: attended });
       running = run(parts, accounts, { role, gateway, visitor });
-      return { running, store: parts.store, mcp, close };
+      void continuity?.lost.then(({ code, message }) => {
+        log.error({ code }, message);
+        stopping ??= shutDown("store_lost", 0);
+      });
+      return { running, store: parts.store, mcp, close, started: unlessLost(opened, running.started) };
     } catch (error) {
       await close();
       throw error;
@@ -161,9 +167,9 @@ export function assembleBot(
     async start({ fresh } = {}) {
       if (launched || stopping) throw new NatterError("A bot starts only once. Create another.", { code: "started" });
       launched = launch(fresh);
-      const { running } = await launched;
+      const { running, started } = await launched;
       void running.channelsEnded?.then(() => (stopping ??= shutDown("channels_failed")));
-      await running.started;
+      await started;
     },
 
     stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),

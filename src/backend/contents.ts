@@ -1,4 +1,6 @@
+import type { NatterError } from "../errors.js";
 import type { Backend, Change, Fields } from "./backend.js";
+import type { StoreNote } from "./identity.js";
 
 /** A piece of a store. A long log or index comes as several, in order. */
 export type Item =
@@ -9,16 +11,29 @@ export type Item =
 /** The most values or members in one item. */
 export const ITEM_LENGTH = 100;
 
+export type Apply = (changes: Change[]) => Promise<unknown>;
+
 /** A store as a whole, whatever its keys mean. */
 export interface Contents {
   /** Everything as it was at one instant, even while others write. */
   read(): AsyncIterable<Item>;
-  /** Removes everything but one record. */
-  clear(keep: string): Promise<void>;
+  /** Exchanges everything for what `fill` writes, in one step at its end. If it throws or is killed, nothing changes. */
+  replace(fill: (apply: Apply) => Promise<void>): Promise<void>;
+  /** Frees the room that a killed `replace` still takes. */
+  dropStaged(): Promise<void>;
+  /** Sets a few fields of a record, even in a Redis that is full. */
+  annotate(record: string, fields: Fields): Promise<void>;
 }
 
 export interface OpenedBackend<Event> extends Backend<Event> {
   contents: Contents;
+  /** Only for a store whose data can vanish under a running process. */
+  continuity?: {
+    /** From now on, nothing is read from or written to data that does not match the note. */
+    expect(note: StoreNote): void;
+    /** Resolves when the data no longer matches. The store's calls then never end. */
+    lost: Promise<NatterError>;
+  };
 }
 
 /** What a process opens the data for. One that rewrites it has it to itself, as far as bots and rewrites go. */

@@ -9,7 +9,13 @@ export const META = "meta";
 
 export interface Meta {
   format?: string;
-  /** The command that is filling the store, until it has finished. */
+  /** Tells this store's data from any other's. A restore or a migration gives it a new one. */
+  id?: string;
+  /** The id that the state folder knew when a restore or a migration filled this store. */
+  replaces?: string;
+  /** A counter that running bots raise, so that an older copy of the data can be told from the latest. */
+  checkpoint?: string;
+  /** The command with which Natter 0.2.0 was filling the store when it was broken off. */
   unfinished?: string;
   /** The backend that `natter migrate` took the data to, leaving this copy to go stale. */
   movedTo?: string;
@@ -19,16 +25,6 @@ export interface Meta {
 
 export function readMeta(store: Store): Promise<Meta> {
   return store.get(META);
-}
-
-export async function writeMeta(store: Store, meta: Meta): Promise<void> {
-  const fields = { format: String(FORMAT_VERSION), ...meta };
-  await store.commit({
-    changes: [
-      { op: "delete", record: META },
-      { op: "set", record: META, fields },
-    ],
-  });
 }
 
 export function requireKnownFormat(format: number): void {
@@ -48,8 +44,8 @@ export function requireWhole({ format = "0", unfinished }: Meta): void {
   });
 }
 
-/** Stamps a new store with the format version, and refuses one that is too new, incomplete or stale. */
-export async function claimFormat(store: Store, meta: Meta): Promise<void> {
+/** Refuses a store that is too new, incomplete or stale. */
+export function requireUsable(meta: Meta): void {
   requireWhole(meta);
   if (meta.movedTo) {
     const message =
@@ -58,5 +54,10 @@ export async function claimFormat(store: Store, meta: Meta): Promise<void> {
         : "The data was moved to SQLite. Unset REDIS_URL to go on there, or bring it back with `natter migrate`.";
     throw new NatterError(message, { code: "state_moved" });
   }
-  if (meta.format === undefined) await writeMeta(store, {});
+}
+
+/** Stamps a new store with the format version. */
+export async function claimFormat(store: Store, { format }: Meta): Promise<void> {
+  if (format !== undefined) return;
+  await store.commit({ changes: [{ op: "set", record: META, fields: { format: String(FORMAT_VERSION) } }] });
 }

@@ -47,7 +47,13 @@ export async function attend({ setup, channels }: Loaded, options: Options, work
     const token = new URLSearchParams(hash.slice(1)).get("token") ?? "";
     // It reconnects, as after the machine has slept, and may have moved to make room for a server's webhooks.
     const relocate = () => ({ url: new URL(bot.link ?? url).origin, token });
-    await untilDone(new GatewayClient({ url, token, language, WebSocket, relocate }), work, bot.link);
+    const client = new GatewayClient({ url, token, language, WebSocket, relocate });
+    void bot.stopped.then((why) => {
+      if (why !== "store_lost") return;
+      process.exitCode = 1;
+      client.close();
+    });
+    await untilDone(client, work, bot.link);
   } finally {
     await bot.stop({ graceMs: grace === undefined ? undefined : grace * SECOND_MS });
   }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { restoreBackup, type Summary, writeBackup } from "../transfer/backup.js";
+import { type Summary, writeBackup } from "../transfer/backup.js";
+import { longPathsFolder, restoreBackup } from "../transfer/restore.js";
 import { describeTally } from "../transfer/stores.js";
 import { type CommonFlags, loadForAdmin } from "./context.js";
 
@@ -12,6 +13,10 @@ export async function backup(file: string, flags: CommonFlags): Promise<void> {
 }
 
 export async function restore(file: string, flags: CommonFlags & { replace?: boolean }): Promise<void> {
-  const summary = await restoreBackup(await loadForAdmin(flags), resolve(file), { replace: flags.replace === true });
+  const place = await loadForAdmin(flags);
+  const summary = await restoreBackup(place, resolve(file), { replace: flags.replace === true });
   console.log(`Restored ${describe(summary)}.`);
+  if (!summary.setAside) return;
+  const folder = longPathsFolder(place.setup.stateDir);
+  console.error(`Files whose paths are too long for this system: ${summary.setAside}. They are in ${folder}.`);
 }

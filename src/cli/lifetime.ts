@@ -43,7 +43,7 @@ export async function runUntilStopped(bot: Bot, flags: LifetimeFlags, meanwhile?
     });
   }
   await Promise.race([meanwhile?.(), bot.stopped]);
-  if ((await bot.stopped) === "channels_failed") process.exitCode = 1;
+  if ((await bot.stopped) !== "requested") process.exitCode = 1;
 }
 
 function quit(why: string): never {

@@ -19,7 +19,7 @@ function command(parent: Command, usage: string, description: string, options?: 
     .option("--state-dir <folder>", "where state is kept (default: NATTER_STATE_DIR, or ./.natter)");
 }
 
-const FRESH = ["--fresh", "start on an empty Redis, leaving the conversations in the state folder behind"] as const;
+const FRESH = ["--fresh", "go on with what the store holds, though it is not the data that the bot left"] as const;
 const healthFile = () =>
   new Option("--health-file <file>", "where a running process shows that it is well").env("NATTER_HEALTH_FILE");
 

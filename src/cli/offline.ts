@@ -1,5 +1,5 @@
 import { OPERATIONS } from "../admin/operations.js";
-import { openBackend } from "../backend/open.js";
+import { openBackend, unlessLost } from "../backend/open.js";
 import { toAccount } from "../channel/account.js";
 import type { BotEvent } from "../events.js";
 import { type Call, dispatch } from "../gateway/dispatch.js";
@@ -26,9 +26,11 @@ export async function withParts<T>(
 ): Promise<T> {
   const { setup, channels } = loaded;
   const logging = adminLogging(loaded);
-  const { close, contents: _, ...backend } = await openBackend<BotEvent>(setup, { log: logging.log, exclusive });
+  const opened = await openBackend<BotEvent>(setup, { log: logging.log, exclusive });
+  const { close, contents: _, continuity, ...backend } = opened;
   try {
-    return await work(assembleParts(setup, backend, { ...logging, accounts: channels.map(toAccount) }));
+    const parts = assembleParts(setup, backend, { ...logging, accounts: channels.map(toAccount) });
+    return await unlessLost({ continuity }, work(parts));
   } finally {
     await close();
   }

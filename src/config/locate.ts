@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { NatterError } from "../errors.js";
 import { type Env, mergeEnv } from "./environment.js";
 import { findConfigFile, noSuchFile, readEnvFile } from "./files.js";
 
@@ -20,5 +21,26 @@ export async function locateBot(options: LocateOptions) {
 
   const home = file ? dirname(file) : cwd;
   const env = home === cwd ? localEnv : mergeEnv(await readEnvFile(home), localEnv);
-  return { file, home, env, stateDir: resolve(cwd, options.stateDir ?? env.NATTER_STATE_DIR ?? ".natter") };
+  if (options.stateDir !== undefined) return { file, home, env, stateDir: resolve(cwd, options.stateDir) };
+
+  const folder = env.NATTER_STATE_DIR ?? ".natter";
+  const [stateDir, besideFile] = [resolve(cwd, folder), resolve(home, folder)];
+  // A service often starts in another folder, where the bot would come up empty and look well.
+  if (besideFile !== stateDir && holdsAnything(besideFile) && !holdsAnything(stateDir)) {
+    throw new NatterError(
+      `There is state in ${besideFile}, beside the configuration file, but none in ${stateDir}, which this command would use. ` +
+        "Name the one that you mean with --state-dir, or by its full path in NATTER_STATE_DIR.",
+      { code: "state_elsewhere" },
+    );
+  }
+  return { file, home, env, stateDir };
+}
+
+function holdsAnything(folder: string): boolean {
+  try {
+    return readdirSync(folder).length > 0;
+  } catch {
+    // Whatever keeps a folder from being read is reported when it is opened.
+    return false;
+  }
 }

@@ -134,7 +134,11 @@ export const configSchema = z.strictObject({
 
   budgets: budgetsSection,
 
-  queue: section({ redisUrl: redisUrl.optional(), prefix: agentId.default("natter") }),
+  queue: section({
+    redisUrl: redisUrl.optional(),
+    prefix: agentId.default("natter"),
+    allowNoAppendOnly: z.boolean().default(false),
+  }),
 
   gateway: gatewaySection,
 

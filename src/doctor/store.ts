@@ -1,4 +1,4 @@
-import { configuredKind, hasDatabase, openBackend } from "../backend/open.js";
+import { configuredKind, isUnused, openBackend } from "../backend/open.js";
 import { untilAborted } from "../base/abort.js";
 import { hasPairedOwner } from "../intake/pairing.js";
 import { createLogger } from "../logging/logger.js";
@@ -13,7 +13,7 @@ export const checkStore: Check = async (patient) => {
   const { setup, channels, signal } = patient;
   const lacksOwner = channels.length > 0 && setup.config.commands.ownerAllowFrom.length === 0;
   // Opening a database that is not there would make one.
-  if (configuredKind(setup) === "sqlite" && !hasDatabase(setup)) {
+  if (isUnused(setup)) {
     return [ok("There is no database yet. The bot makes one when it starts."), ...(lacksOwner ? [NO_OWNER] : [])];
   }
 
@@ -27,7 +27,7 @@ async function inspect({ setup, secrets }: Patient, lacksOwner: boolean): Promis
   const findings: Finding[] = [];
   // What a backend would log at a start, such as a Redis that does not sync, is advice here.
   const log = createLogger("warn", secrets, { write: (line) => findings.push(warning(JSON.parse(line).msg)) });
-  const { store, contents, close } = await openBackend(setup, { log, exclusive: false });
+  const { store, contents, close } = await openBackend(setup, { log, exclusive: false, mustBeDurable: true });
 
   try {
     if (configuredKind(setup) === "redis") findings.unshift(ok("Redis answers, and its data is fit for this Natter."));

@@ -287,6 +287,8 @@ export const MEANINGS: Record<string, Meaning> = {
   queue: "Where state is kept",
   "queue.redisUrl": ["Keeps it in Redis, and not in SQLite", "`REDIS_URL`"],
   "queue.prefix": "What starts every key in Redis",
+  "queue.allowNoAppendOnly":
+    "Accepts a Redis with no append-only file, such as a managed one that keeps its data in another way",
 
   gateway: "The HTTP server for the web app, the API and webhooks",
   ...under("gateway", {

@@ -1,8 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { constants, createReadStream, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import { NatterError, unlessMissing } from "../errors.js";
+import { codeOf, NatterError, unlessMissing } from "../errors.js";
 import type { Setup } from "../parts.js";
 import type { FileEntry } from "./archive.js";
 
@@ -58,10 +58,8 @@ async function* readOne(file: string, place: { root: string; path: string }): As
   yield { kind: "file", ...place, mode, modifiedAtMs: mtimeMs, sha256: hash.digest("hex") };
 }
 
-/** Throws if an entry cannot be put in place, or would overwrite something different without `replace`. */
-export async function checkFile(roots: Roots, entry: FileEntry, replace: boolean): Promise<void> {
-  if (entry.kind === "bytes") return;
-  const file = await placeOf(roots, entry);
+/** Throws if an entry cannot be put at `file`, or would overwrite something different without `replace`. */
+export async function checkFile(file: string, entry: FileEntry, replace: boolean): Promise<void> {
   const present = await unlessMissing(fs.lstat(file));
   if (!present) return;
 
@@ -80,46 +78,43 @@ async function isSame(file: string, present: Stats, entry: FileEntry): Promise<b
   return hash.digest("hex") === entry.sha256;
 }
 
-/** Never a place behind a link, which could be anywhere. */
-async function placeOf(roots: Roots, { root, path }: FileEntry): Promise<string> {
-  const top = roots.get(root);
-  if (!top) {
-    const message = `The backup holds the workspace of ${root}, which is not configured. Add it to agents.list.`;
-    throw new NatterError(message, { code: "bad_backup" });
-  }
-  const file = join(top, path);
-  const way = relative(top, file).split(sep);
-  if (way.join("/") !== path) throw new NatterError(`This system cannot name a file ${path}.`, { code: "bad_backup" });
+/**
+ * Finds where each entry belongs, which is never behind a link, as that could lead anywhere. An entry has no place if its
+ * path is too long for this system.
+ */
+export function placeFinder(roots: Roots): (entry: FileEntry) => Promise<string | undefined> {
+  const checked = new Set<string>();
 
-  for (let depth = 1; depth < way.length; depth += 1) {
-    const folder = join(top, ...way.slice(0, depth));
+  async function requireFolders(top: string, folder: string): Promise<void> {
+    if (folder.length <= top.length || checked.has(folder)) return;
+    await requireFolders(top, dirname(folder));
     if ((await unlessMissing(fs.lstat(folder)))?.isDirectory() === false) throw inTheWay(folder);
+    checked.add(folder);
   }
-  return file;
+
+  return async ({ root, path }) => {
+    const top = roots.get(root);
+    if (!top) {
+      const message = `The backup holds the workspace of ${root}, which is not configured. Add it to agents.list.`;
+      throw new NatterError(message, { code: "bad_backup" });
+    }
+    const file = join(top, path);
+    if (relative(top, file).split(sep).join("/") !== path) {
+      throw new NatterError(`This system cannot name a file ${path}.`, { code: "bad_backup" });
+    }
+
+    try {
+      await requireFolders(top, dirname(file));
+      await unlessMissing(fs.lstat(file));
+      return file;
+    } catch (error) {
+      if (codeOf(error) === "ENAMETOOLONG") return undefined;
+      throw error;
+    }
+  };
 }
 
 function inTheWay(file: string): NatterError {
   const message = `${file} is a folder in the backup or here, but not in both. Move it away.`;
   return new NatterError(message, { code: "state_exists" });
-}
-
-/** Takes entries in the order in which they were read. A file gets its name only once it is whole and on disk. */
-export function fileWriter(roots: Roots): (entry: FileEntry) => Promise<void> {
-  const partialName = `${randomUUID()}.partial`;
-
-  return async (entry) => {
-    const file = await placeOf(roots, entry);
-    await fs.mkdir(entry.kind === "folder" ? file : dirname(file), { recursive: true, mode: 0o700 });
-    if (entry.kind === "folder") return;
-
-    const partial = join(dirname(file), partialName);
-    if (entry.kind === "bytes") return fs.appendFile(partial, Buffer.from(entry.base64, "base64"), { mode: 0o600 });
-    if (entry.kind === "link") await fs.symlink(entry.target, partial);
-    else {
-      await fs.appendFile(partial, "", { flush: true });
-      await fs.chmod(partial, entry.mode & 0o777);
-      await fs.utimes(partial, new Date(), new Date(entry.modifiedAtMs));
-    }
-    await fs.rename(partial, file);
-  };
 }

@@ -1,5 +1,5 @@
-import type { Use } from "../backend/contents.js";
-import { type BackendKind, hasDatabase, openUnchecked } from "../backend/open.js";
+import { type BackendKind, hasDatabase, openUnchecked, type UncheckedOptions } from "../backend/open.js";
+import { messageOf, NatterError } from "../errors.js";
 import type { Logger } from "../logging/logger.js";
 import type { Setup } from "../parts.js";
 import { nothingIn, requireSource, type Storage } from "./stores.js";
@@ -10,20 +10,37 @@ export interface Place {
   log: Logger;
 }
 
-type Work<T> = (storage: Storage, name: string) => Promise<T>;
+type Work<T> = (storage: Storage) => Promise<T>;
 
-const nameOf = ({ stateDir }: Setup, kind: BackendKind) => (kind === "redis" ? "Redis" : `The database in ${stateDir}`);
-
-export async function withStorage<T>({ setup, log }: Place, kind: BackendKind, use: Use, work: Work<T>): Promise<T> {
-  const backend = await openUnchecked(setup, { kind, log, use });
-  return work(backend, nameOf(setup, kind)).finally(() => backend.close());
+async function withStorage<T>(
+  { setup, log }: Place,
+  options: Omit<UncheckedOptions, "log">,
+  work: Work<T>,
+): Promise<T> {
+  const { kind } = options;
+  const { stateDir } = setup;
+  const name = kind === "redis" ? "Redis" : `The database in ${stateDir}`;
+  const { store, contents, close } = await openUnchecked(setup, { ...options, log });
+  try {
+    return await work({ store, contents, kind, name, stateDir });
+  } catch (cause) {
+    if (!(cause instanceof Error) || cause.name !== "ReplyError") throw cause;
+    throw new NatterError(`Redis refused a command (${messageOf(cause)}).`, { code: "redis_refuses", cause });
+  } finally {
+    await close();
+  }
 }
 
-/** As `withStorage`, for a store to copy from. It must be whole, and looking for it creates nothing. */
-export async function withSource<T>(place: Place, kind: BackendKind, use: Use, work: Work<T>): Promise<T> {
+/** Opens a store to fill. It must be one that a bot would start on. */
+export function withTarget<T>(place: Place, kind: BackendKind, work: Work<T>): Promise<T> {
+  return withStorage(place, { kind, use: "rewrite", mustBeDurable: true }, work);
+}
+
+/** Opens a store to copy from. It must be whole, and looking for it creates nothing. */
+export async function withSource<T>(place: Place, kind: BackendKind, use: "inspect" | "rewrite", work: Work<T>) {
   if (kind === "sqlite" && !hasDatabase(place.setup)) throw nothingIn(place.setup.stateDir);
-  return withStorage(place, kind, use, async (source, name) => {
-    await requireSource(source, name);
-    return work(source, name);
+  return withStorage(place, { kind, use }, async (source) => {
+    await requireSource(source);
+    return work(source);
   });
 }

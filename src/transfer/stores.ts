@@ -1,10 +1,17 @@
-import type { Change, Store } from "../backend/backend.js";
-import { changesFor, type Item, type OpenedBackend } from "../backend/contents.js";
-import { META, type Meta, readMeta, requireKnownFormat, requireWhole, writeMeta } from "../backend/format.js";
+import type { Change } from "../backend/backend.js";
+import { type Apply, changesFor, type Item, type OpenedBackend } from "../backend/contents.js";
+import { FORMAT_VERSION, META, type Meta, readMeta, requireKnownFormat, requireWhole } from "../backend/format.js";
+import { readStoreNote, writeStoreNote } from "../backend/identity.js";
 import { isLeaseRecord } from "../backend/lease.js";
+import type { BackendKind } from "../backend/open.js";
 import { NatterError } from "../errors.js";
 
-export type Storage = Pick<OpenedBackend<unknown>, "store" | "contents">;
+export interface Storage extends Pick<OpenedBackend<unknown>, "store" | "contents"> {
+  kind: BackendKind;
+  /** What messages call it. */
+  name: string;
+  stateDir: string;
+}
 
 export type Tally = Record<Item["kind"], number>;
 
@@ -23,7 +30,7 @@ async function hasData(storage: Storage): Promise<boolean> {
   return false;
 }
 
-export async function requireSource({ store }: Storage, name: string): Promise<void> {
+export async function requireSource({ store, name }: Storage): Promise<void> {
   const meta = await readMeta(store);
   requireWhole(meta);
   if (meta.format === undefined) throw nothingIn(name);
@@ -32,41 +39,51 @@ export async function requireSource({ store }: Storage, name: string): Promise<v
 export const nothingIn = (name: string) => new NatterError(`${name} holds no data of Natter's.`, { code: "no_state" });
 
 /** Refuses a store whose data would be missed, unless `isExpendable` says otherwise. */
-export async function requireTarget(target: Storage, name: string, isExpendable: (meta: Meta) => boolean) {
+export async function requireTarget(target: Storage, isExpendable: (meta: Meta) => boolean) {
   const meta = await readMeta(target.store);
   if (meta.unfinished || isExpendable(meta)) return;
   requireKnownFormat(Number(meta.format ?? 0));
   if (!(await hasData(target))) return;
-  throw new NatterError(`${name} already holds data. To discard it, add --replace. Nothing was changed.`, {
+  throw new NatterError(`${target.name} already holds data. To discard it, add --replace. Nothing was changed.`, {
     code: "state_exists",
   });
 }
 
-/** Replaces all that a store holds. If this is broken off, no bot starts on the store until the command is run again. */
+/** Replaces all that a store holds in one step, or leaves it as it was. `beforeSwap` runs once all is staged. */
 export async function refill(
-  target: Storage,
+  { store, contents, kind, stateDir }: Storage,
   items: AsyncIterable<Item>,
-  { command, meta }: { command: string; meta: Meta },
+  { meta, beforeSwap }: { meta: Meta & { id: string }; beforeSwap?(): Promise<void> },
 ): Promise<Tally> {
-  await writeMeta(target.store, { unfinished: command });
-  await target.contents.clear(META);
+  const left = await readStoreNote(stateDir);
+  const fields = { format: String(FORMAT_VERSION), ...meta, replaces: left?.id ?? null };
   const tally = emptyTally();
-  await commitAll(target.store, counted(items, tally));
-  await writeMeta(target.store, meta);
+
+  await contents.replace(async (apply) => {
+    await apply([{ op: "set", record: META, fields }]);
+    await applyAll(apply, counted(items, tally), () => store.now());
+    await beforeSwap?.();
+  });
+  if ((await readMeta(store)).id !== meta.id) {
+    const message = "The store lost the new data while it was being written. Nothing was changed. Try again.";
+    throw new NatterError(message, { code: "staging_lost", retryable: true });
+  }
+  // The data is in place, and `replaces` lets the next start write the note if this cannot.
+  await writeStoreNote(stateDir, { kind, id: meta.id, checkpoint: 0 }).catch(() => {});
   return tally;
 }
 
-async function commitAll(store: Store, items: AsyncIterable<Item>): Promise<void> {
+async function applyAll(apply: Apply, items: AsyncIterable<Item>, now: () => number): Promise<void> {
   let changes: Change[] = [];
   let chars = 0;
   for await (const item of items) {
-    changes.push(...changesFor(item, store.now()));
+    changes.push(...changesFor(item, now()));
     chars += JSON.stringify(item).length;
     if (changes.length < CHANGES_PER_COMMIT && chars < CHARS_PER_COMMIT) continue;
-    await store.commit({ changes });
+    await apply(changes);
     [changes, chars] = [[], 0];
   }
-  await store.commit({ changes });
+  await apply(changes);
 }
 
 export const emptyTally = (): Tally => ({ record: 0, log: 0, index: 0 });

@@ -8,11 +8,12 @@ import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";
 
 const log = { debug() {}, info() {}, warn() {}, error() {} };
+const META = { op: "set", record: "meta", fields: { format: "1" } };
 const numbers = (length) => Array.from({ length }, (_, i) => String(i));
 
 async function open(redisUrl, prefix = "natter") {
   const place = { stateDir: scratchFolder(), config: { queue: { redisUrl, prefix } } };
-  const backend = await openBackend(place, { log, exclusive: true });
+  const backend = await openBackend(place, { log, exclusive: false });
   onTestFinished(() => backend.close());
   return backend;
 }
@@ -85,7 +86,7 @@ describe.each(BACKENDS)("the contents of the %s backend", (kind) => {
     expect((await gather(contents))["record new 1"]).toEqual([{ n: "new" }]);
   });
 
-  test("are cleared, all but one record", async () => {
+  test("are replaced whole, or not at all", async () => {
     const { store, contents } = await openEmpty();
     await store.commit({
       changes: [
@@ -94,8 +95,13 @@ describe.each(BACKENDS)("the contents of the %s backend", (kind) => {
         { op: "index", index: "i", member: "a", score: 1 },
       ],
     });
-    await contents.clear("meta");
-    expect(Object.keys(await gather(contents))).toEqual(["record meta"]);
+    const before = await gather(contents);
+    const brokenOff = (apply) => apply([META]).then(() => Promise.reject(new Error("broken off")));
+    await expect(contents.replace(brokenOff)).rejects.toThrow("broken off");
+    expect(await gather(contents)).toEqual(before);
+
+    await contents.replace((apply) => apply([META, { op: "append", log: "l", values: ["b"] }]));
+    expect(await gather(contents)).toEqual({ "record meta": [{ format: "1" }], "log l": ["b"] });
   });
 });
 
@@ -105,7 +111,7 @@ test("two bots on one Redis neither read nor clear each other's data", async () 
   await other.store.commit({ changes: [{ op: "append", log: "l", values: ["a"] }] });
 
   expect(Object.keys(await gather(one.contents))).toEqual(["record meta"]);
-  await one.contents.clear("meta");
+  await one.contents.replace((apply) => apply([META]));
   expect(await other.store.range("l")).toEqual(["a"]);
 });
 

@@ -135,7 +135,7 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
 
   test("refuses data of a newer format", async () => {
     const { store, reopen } = await open();
-    expect(await store.get("meta")).toEqual({ format: "1" });
+    expect((await store.get("meta")).format).toBe("1");
     await store.commit({ changes: [set("meta", { format: "99" })] });
     await expect(reopen()).rejects.toThrow(/format 99.*Upgrade Natter/);
   });

@@ -36,6 +36,11 @@ async function startRoute(to) {
   return Object.assign(route, { url: `redis://127.0.0.1:${await listen(server)}` });
 }
 
+/** Gives a second Redis what a replica of the first would have of a store that holds nothing yet. */
+function replicate(from, to) {
+  to.ask("hset", "natter:record:meta", ...from.ask("hgetall", "natter:record:meta").split("\n"));
+}
+
 function drainedBy(queue) {
   const drained = [];
   queue.work(async (session) => void drained.push(session), 2);
@@ -131,6 +136,7 @@ test("follows a failover to the new primary, where it shows that it is running",
   const drained = drainedBy(queue);
   await expect.poll(() => old.ask("client", "list"), { interval: 50 }).toContain("cmd=bzpopmin");
 
+  replicate(old, promoted);
   route.to = promoted;
   old.ask("replicaof", "127.0.0.1", String(promoted.port));
   await Promise.all([store.commit(append("after")), queue.wake("a")]);
@@ -190,6 +196,7 @@ test("leaves a replica that has lost its primary and serves nothing, for the new
   const route = await startRoute(old);
   const { store } = await open(route.url);
 
+  replicate(old, promoted);
   old.ask("replicaof", "127.0.0.1", String(await freePort()));
   const waiting = store.get("r").then(() => store.commit(append("after")));
   await expect.poll(() => old.ask("info", "errorstats"), { interval: 50 }).toContain("MASTERDOWN");

@@ -90,7 +90,7 @@ test("only the holder of a channel connects, and it gives the lease up when it s
   const world = await createWorld({ backend: "redis" });
   const holder = await startAs(world, "all");
   const standBy = await startAs(world, "all");
-  expect(standBy.logged("info")).toEqual([STANDING_BY]);
+  expect(standBy.logged("info")).toEqual([expect.stringContaining("The state folder is"), STANDING_BY]);
   expect(world.telegram.calls.filter(({ method }) => method === "getMe")).toHaveLength(1);
 
   const lease = () => world.redis.ask("HGET", world.redis.ask("KEYS", "*:lease:*"), "holder");

@@ -30,7 +30,7 @@ async function worldOn(backend) {
   const redis = backend === "redis" ? await startRedisOnDump() : undefined;
   const world = await createWorld({
     config: {
-      queue: { redisUrl: redis?.url },
+      queue: { redisUrl: redis?.url, allowNoAppendOnly: true },
       agents: { defaults: { heartbeat: { every: 0 } } },
       channels: { telegram: { dmPolicy: "pairing" } },
     },

@@ -5,8 +5,9 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { openBackend, openUnchecked } from "../../src/backend/open.js";
 import { prepareSetup } from "../../src/setup/prepare.js";
-import { restoreBackup, writeBackup } from "../../src/transfer/backup.js";
+import { writeBackup } from "../../src/transfer/backup.js";
 import { migrateData } from "../../src/transfer/migrate.js";
+import { restoreBackup } from "../../src/transfer/restore.js";
 import { readData, refill } from "../../src/transfer/stores.js";
 import { startRedis } from "../support/redis.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
@@ -69,7 +70,8 @@ describe("migrating", () => {
   async function bothSides() {
     const sqlite = await newPlace("embedded");
     await fill(sqlite);
-    return [sqlite, placeAt(sqlite.home, (await startRedis()).url)];
+    const server = await startRedis();
+    return [sqlite, placeAt(sqlite.home, server.url), server];
   }
 
   test("takes everything but leases to Redis and back, and no bot starts on the copy left behind", async () => {
@@ -117,7 +119,7 @@ describe("migrating", () => {
     await expect(migrateData(elsewhere, { to: "redis" })).rejects.toThrow("holds no data");
   });
 
-  test("keeps bots away while it runs and after it was broken off, and can then be run again", async () => {
+  test("keeps bots away while it runs, leaves nothing if it is broken off, and can then be run again", async () => {
     const [, redis] = await bothSides();
     const target = await openUnchecked(redis.setup, { kind: "redis", log, use: "rewrite" });
     await expect(running(redis)).rejects.toThrow("is at work on this Redis");
@@ -126,12 +128,37 @@ describe("migrating", () => {
       yield { kind: "log", key: "l", values: ["x".repeat(2 ** 20)] };
       throw new Error("broken off");
     }
-    await expect(refill(target, brokenOff(), { command: "migrate", meta: {} })).rejects.toThrow("broken off");
+    await expect(
+      refill({ ...target, stateDir: redis.setup.stateDir }, brokenOff(), { meta: { id: "new" } }),
+    ).rejects.toThrow("broken off");
+    expect(await itemsIn(target)).toEqual([]);
     await target.close();
 
-    await expect.poll(() => running(redis).catch(String)).toContain("`natter migrate` did not finish");
+    await expect.poll(() => running(redis).catch(String)).toContain("Run `natter migrate`");
     await migrateData(redis, { to: "redis" });
     await expectFilled(redis);
+  });
+
+  test("finishes a migration that 0.2.0 left half done, on which no bot starts", async () => {
+    const [, redis, server] = await bothSides();
+    server.ask("hset", "natter:record:meta", "format", "1", "unfinished", "migrate");
+    server.ask("rpush", "natter:log:l", "half");
+    await expect(running(redis)).rejects.toThrow("`natter migrate` did not finish");
+    await migrateData(redis, { to: "redis" });
+    await expectFilled(redis);
+  });
+
+  test("and backing up both work on a Redis that is full", async () => {
+    const [sqlite, redis, server] = await bothSides();
+    await migrateData(redis, { to: "redis" });
+    server.ask("config", "set", "maxmemory", "1");
+
+    const { tally } = await writeBackup(redis, join(redis.home, "full.gz"));
+    expect([tally, await migrateData(redis, { to: "sqlite" })]).toEqual(
+      Array(2).fill({ record: 2, log: 1234, index: 2 }),
+    );
+    await expectFilled(sqlite);
+    await expect(running(redis)).rejects.toThrow("moved to SQLite");
   });
 });
 

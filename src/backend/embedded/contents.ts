@@ -3,8 +3,17 @@ import { type Contents, ITEM_LENGTH, type Item } from "../contents.js";
 import { describeStorageFault } from "./faults.js";
 import { databaseFile } from "./files.js";
 import { prepare, textOf } from "./statements.js";
+import { openTables } from "./tables.js";
 
 export function sqliteContents(db: DatabaseSyncInstance, stateDir: string): Contents {
+  function attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      throw describeStorageFault(error, stateDir);
+    }
+  }
+
   return {
     // On a connection of its own, whose transaction sees nothing that is written after it began.
     async *read() {
@@ -21,9 +30,22 @@ export function sqliteContents(db: DatabaseSyncInstance, stateDir: string): Cont
       }
     },
 
-    async clear(keep) {
-      db.exec("DELETE FROM logs; DELETE FROM indexes");
-      db.prepare("DELETE FROM records WHERE key <> ?").run(keep);
+    // One transaction, which a crash rolls back, so nothing staged is ever left behind.
+    async replace(fill) {
+      const tables = openTables(db);
+      try {
+        attempt(() => db.exec("BEGIN IMMEDIATE; DELETE FROM records; DELETE FROM logs; DELETE FROM indexes"));
+        await fill(async (changes) => attempt(() => tables.apply({ changes })));
+        attempt(() => db.exec("COMMIT"));
+      } finally {
+        if (db.isTransaction) db.exec("ROLLBACK");
+      }
+    },
+
+    async dropStaged() {},
+
+    async annotate(record, fields) {
+      attempt(() => openTables(db).apply({ changes: [{ op: "set", record, fields }] }));
     },
   };
 }

@@ -26,7 +26,7 @@ export function describeStorageFault(cause: unknown, stateDir: string): NatterEr
     return new NatterError(message, { code: "state_busy", retryable: true, cause });
   }
   if (code === SQLITE.corrupt || code === SQLITE.notADatabase) {
-    const message = `The database in ${stateDir} is damaged. Restore it from a backup, or move it away to start empty.`;
+    const message = `The database in ${stateDir} is damaged. Restore it from a backup once you have moved it away, or start without it with --fresh.`;
     return new NatterError(message, { code: "state_damaged", cause });
   }
   const message = `Cannot keep state in ${stateDir} (${messageOf(cause)}). Check that it is a folder this user can write.`;

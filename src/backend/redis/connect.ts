@@ -3,17 +3,19 @@ import { Redis, type RedisOptions } from "ioredis";
 import { SECOND_MS } from "../../base/time.js";
 import { codeOf, messageOf, NatterError } from "../../errors.js";
 import type { Logger } from "../../logging/logger.js";
-import { checkSettings } from "./settings.js";
+import { checkSettings, type Requirements } from "./settings.js";
 import { dropWhenSilent } from "./watchdog.js";
 
 export interface Connections {
   redis: Redis;
   subscriber: Redis;
+  /** Calls `listener` each time that Redis answers again after an outage. */
+  onBack(listener: () => void): void;
   disconnect(): void;
 }
 
 /** Connects once, or says why it cannot. From then on the clients reconnect for ever, and commands wait for them. */
-export async function connect(url: string, log: Logger): Promise<Connections> {
+export async function connect(url: string, log: Logger, requirements: Requirements): Promise<Connections> {
   let isLeavingReplica = false;
   // Not with `lazyConnect`: BullMQ copies these options, and a lazy worker whose first attempt fails never takes a job.
   const redis = new Redis(url, {
@@ -40,7 +42,7 @@ export async function connect(url: string, log: Logger): Promise<Connections> {
 
   try {
     await firstAttempt(redis);
-    await checkSettings(redis, log);
+    await checkSettings(redis, log, requirements);
   } catch (cause) {
     disconnect();
     throw unreachable(redis, cause);
@@ -49,20 +51,25 @@ export async function connect(url: string, log: Logger): Promise<Connections> {
   let isDown = false;
   redis.on("reconnecting", () => {
     if (!isDown && !isLeavingReplica) {
-      log.error({ code: "redis_down" }, `Lost Redis at ${addressOf(redis)}. Natter waits for it, and loses nothing.`);
+      log.error({ code: "redis_down" }, `Lost Redis at ${addressOf(redis)}. Natter waits for it.`);
       isDown = true;
     }
     isLeavingReplica = false;
   });
-  redis.on("ready", () => {
-    if (isDown) log.info("Redis is back; carrying on.");
-    isDown = false;
-  });
-  return { redis, subscriber, disconnect };
+  const onBack = (listener: () => void) =>
+    redis.on("ready", () => {
+      if (isDown) listener();
+      isDown = false;
+    });
+  return { redis, subscriber, onBack, disconnect };
 }
 
 export function unreachable(redis: Redis, cause: unknown): NatterError {
   if (cause instanceof NatterError) return cause;
+  if (messageOf(cause).startsWith("NOPERM")) {
+    const message = `Redis denies this user something that Natter needs (${messageOf(cause)}), so give it that right.`;
+    return new NatterError(message, { code: "redis_forbids", cause });
+  }
   return new NatterError(
     `Cannot use Redis at ${addressOf(redis)} (${codeOf(cause) ?? messageOf(cause)}). Start it, or correct REDIS_URL.`,
     { code: "redis_unreachable", retryable: true, cause },

@@ -32,27 +32,33 @@ local expiry = noted and tonumber(noted) or redis.call('PEXPIRETIME', key)
 return { expiry, redis.call(ARGV[3], noted and snapshot .. ':' .. key or key, unpack(ARGV, 4)) }
 `;
 
+// A full Redis refuses most writes, and that is when its data most needs to be copied out. ARGV is a command without its key.
+const WRITE_WHEN_FULL_SCRIPT = `#!lua flags=allow-oom
+return redis.call(ARGV[1], KEYS[1], unpack(ARGV, 2))
+`;
+
 const MARKER_MS = MINUTE_MS;
 const KINDS = ["record", "log", "index"] as const;
 const KEYS_PER_STEP = 100;
 
-export function redisContents(redis: Redis, prefix: string): Contents {
+const scan = (redis: Redis, match: string): AsyncIterable<string[]> =>
+  redis.scanStream({ match, count: KEYS_PER_STEP });
+
+export async function removeKeys(redis: Redis, match: string): Promise<void> {
+  for await (const keys of scan(redis, match)) if (keys.length > 0) await redis.unlink(keys);
+}
+
+export function redisContents(redis: Redis, prefix: string): Pick<Contents, "read" | "annotate"> {
   redis.defineCommand("natterReadSnapshot", { numberOfKeys: 1, lua: READ_SCRIPT });
   const marker = snapshotMarker(prefix);
-  const scan = (match: string): AsyncIterable<string[]> => redis.scanStream({ match, count: KEYS_PER_STEP });
-
-  async function remove(match: string, keep?: string): Promise<void> {
-    for await (const keys of scan(match)) {
-      const doomed = keys.filter((key) => key !== keep);
-      if (doomed.length > 0) await redis.unlink(doomed);
-    }
-  }
+  const writeWhenFull = (command: string, key: string, ...words: (string | number)[]) =>
+    redis.eval(WRITE_WHEN_FULL_SCRIPT, 1, key, command, ...words);
 
   /** A scan may repeat a key, and misses those that are removed meanwhile, which the snapshot has noted. */
   async function* keysIn(snapshot: string): AsyncIterable<string[]> {
     const seen = new Set<string>();
     const unseen = (keys: string[]) => keys.filter((key) => !seen.has(key) && seen.add(key));
-    for await (const keys of scan(`${prefix}:*`)) yield unseen(keys);
+    for await (const keys of scan(redis, `${prefix}:*`)) yield unseen(keys);
     yield unseen(await redis.hkeys(snapshot));
   }
 
@@ -88,7 +94,7 @@ export function redisContents(redis: Redis, prefix: string): Contents {
   return {
     async *read() {
       const snapshot = `${marker}:${randomUUID()}`;
-      await redis.set(marker, snapshot, "PX", MARKER_MS);
+      await writeWhenFull("SET", marker, snapshot, "PX", MARKER_MS);
       const renewal = setInterval(() => redis.pexpire(marker, MARKER_MS).catch(() => {}), MARKER_MS / 4);
       try {
         yield* itemsIn(snapshot);
@@ -96,15 +102,12 @@ export function redisContents(redis: Redis, prefix: string): Contents {
       } finally {
         clearInterval(renewal);
         if ((await redis.get(marker)) === snapshot) await redis.del(marker);
-        await remove(`${snapshot}*`);
+        await removeKeys(redis, `${snapshot}*`);
       }
     },
 
-    // The queue's keys go too, as its jobs are about the data that was here.
-    async clear(keep) {
-      // The marker first, so that a backup under way fails instead of missing keys.
-      await redis.del(marker);
-      await remove(`${prefix}:*`, `${prefix}:record:${keep}`);
+    async annotate(record, fields) {
+      await writeWhenFull("HSET", `${prefix}:record:${record}`, ...Object.entries(fields).flat());
     },
   };
 }

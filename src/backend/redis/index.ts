@@ -7,9 +7,11 @@ import { localBroadcast } from "../local-broadcast.js";
 import { RedisClock } from "./clock.js";
 import { connect, unreachable } from "./connect.js";
 import { redisContents } from "./contents.js";
+import { Continuity } from "./continuity.js";
 import { announce } from "./presence.js";
 import { bullQueue } from "./queue.js";
 import { Refusals } from "./refusals.js";
+import { redisReplacement } from "./replace.js";
 import { RedisStore } from "./store.js";
 
 export interface RedisOptions {
@@ -18,16 +20,20 @@ export interface RedisOptions {
   prefix: string;
   log: Logger;
   use: Use;
+  needsAppendOnly: boolean;
 }
 
-export async function openRedis<Event>({ url, prefix, log, use }: RedisOptions): Promise<OpenedBackend<Event>> {
-  const { redis, subscriber, disconnect } = await connect(url, log);
+export async function openRedis<Event>(options: RedisOptions): Promise<OpenedBackend<Event>> {
+  const { url, prefix, log, use } = options;
+  const { redis, subscriber, onBack, disconnect } = await connect(url, log, options);
 
   // Channels, unlike keys, are common to all the databases of a server.
   const channelOf = (name: string) => `${prefix}:${name}:${redis.options.db}`;
   const clock = new RedisClock(redis);
+  let broadcast: Broadcast<Event>;
   try {
     await announce(use, redis, subscriber, channelOf);
+    broadcast = await redisBroadcast(redis, subscriber, channelOf("events"));
     await clock.start();
   } catch (error) {
     disconnect();
@@ -35,12 +41,20 @@ export async function openRedis<Event>({ url, prefix, log, use }: RedisOptions):
   }
   const refusals = new Refusals(log);
   const queue = bullQueue(redis, prefix, { log, refusals });
+  const continuity = new Continuity(redis, prefix, refusals);
+  onBack(() =>
+    continuity.check().then(
+      () => log.info("Redis is back; carrying on."),
+      () => {},
+    ),
+  );
 
   return {
-    store: new RedisStore(redis, prefix, refusals, clock),
-    contents: redisContents(redis, prefix),
+    store: new RedisStore(redis, prefix, { refusals, clock, continuity }),
+    contents: { ...redisContents(redis, prefix), ...redisReplacement(redis, prefix, clock) },
+    continuity,
     queue,
-    broadcast: await redisBroadcast(redis, subscriber, channelOf("events")),
+    broadcast,
     shared: true,
     async close() {
       clock.stop();

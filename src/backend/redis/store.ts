@@ -4,6 +4,7 @@ import { DAY_MS } from "../../base/time.js";
 import type { Batch, Change, Page, Store } from "../backend.js";
 import type { RedisClock } from "./clock.js";
 import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
+import type { Continuity } from "./continuity.js";
 import type { Refusals } from "./refusals.js";
 
 declare module "ioredis" {
@@ -11,6 +12,8 @@ declare module "ioredis" {
     natterCommit(receipts: string, marker: string, args: string[]): Result<number, Context>;
   }
 }
+
+const OTHER_STORE = -1;
 
 // After a dropped connection ioredis sends again every command whose reply it has not seen. So each batch has a
 // serial number, and the script keeps a receipt for it until the client says that it has the reply. Below
@@ -28,8 +31,11 @@ local snapshot = redis.call('GET', KEYS[2])
 local at = 3
 while at <= #ARGV do
   local last, command, key = at + tonumber(ARGV[at]), ARGV[at + 1], ARGV[at + 2]
-  if snapshot and command ~= 'GUARD' and command ~= 'AT-MOST' then preserve(snapshot, key) end
-  if command == 'GUARD' then
+  if snapshot and command ~= 'SAME-STORE' and command ~= 'GUARD' and command ~= 'AT-MOST' then preserve(snapshot, key) end
+  if command == 'SAME-STORE' then
+    local id, checkpoint = unpack(redis.call('HMGET', key, 'id', 'checkpoint'))
+    if id ~= ARGV[at + 3] or tonumber(checkpoint or 0) < tonumber(ARGV[last]) then return ${OTHER_STORE} end
+  elseif command == 'GUARD' then
     local expected = last > at + 3 and ARGV[last]
     if redis.call('HGET', key, ARGV[at + 3]) ~= expected then return 0 end
   elseif command == 'AT-MOST' then
@@ -50,22 +56,30 @@ redis.call('PEXPIRE', receipts, ${DAY_MS})
 return 1
 `;
 
+interface Helpers {
+  refusals: Pick<Refusals, "outlast">;
+  clock: RedisClock;
+  continuity?: Continuity;
+}
+
 export class RedisStore implements Store {
   readonly #redis: Redis;
   readonly #prefix: string;
   readonly #receipts: string;
-  readonly #refusals: Refusals;
+  readonly #refusals: Helpers["refusals"];
+  readonly #continuity: Continuity | undefined;
   readonly #clock: RedisClock;
   readonly #unanswered = new Set<number>();
   #serial = 0;
 
-  constructor(redis: Redis, prefix: string, refusals: Refusals, clock: RedisClock) {
+  constructor(redis: Redis, prefix: string, { refusals, clock, continuity }: Helpers) {
     redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
     this.#redis = redis;
     this.#prefix = prefix;
     this.#receipts = `${prefix}:receipts:${randomUUID()}`;
     this.#refusals = refusals;
     this.#clock = clock;
+    this.#continuity = continuity;
   }
 
   now(): number {
@@ -73,21 +87,19 @@ export class RedisStore implements Store {
   }
 
   get(record: string) {
-    return this.#refusals.outlast(() => this.#redis.hgetall(this.#record(record)));
+    return this.#read(() => this.#redis.hgetall(this.#record(record)));
   }
 
   async range(log: string, page: Page = {}) {
-    return page.limit === 0 ? [] : this.#refusals.outlast(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
+    return page.limit === 0 ? [] : this.#read(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
   }
 
   length(log: string) {
-    return this.#refusals.outlast(() => this.#redis.llen(this.#log(log)));
+    return this.#read(() => this.#redis.llen(this.#log(log)));
   }
 
   async members(index: string, page: Page = {}) {
-    return page.limit === 0
-      ? []
-      : this.#refusals.outlast(() => this.#redis.zrange(this.#index(index), ...bounds(page)));
+    return page.limit === 0 ? [] : this.#read(() => this.#redis.zrange(this.#index(index), ...bounds(page)));
   }
 
   async commit({ guards = [], changes }: Batch): Promise<boolean> {
@@ -96,7 +108,11 @@ export class RedisStore implements Store {
         ? ["GUARD", this.#record(guard.record), guard.field].concat(guard.equals ?? [])
         : ["AT-MOST", this.#record(guard.record), String(guard.atMost), ...guard.sumOf],
     );
-    const commands = [...checks, ...changes.flatMap((change) => this.#commands(change))];
+    const commands = [
+      ...(this.#continuity?.guards ?? []),
+      ...checks,
+      ...changes.flatMap((change) => this.#commands(change)),
+    ];
     const words = commands.flatMap((command) => [String(command.length), ...command]);
 
     const serial = ++this.#serial;
@@ -104,10 +120,20 @@ export class RedisStore implements Store {
     try {
       const args = [String(serial), String(oldest), ...words];
       const marker = snapshotMarker(this.#prefix);
-      return (await this.#refusals.outlast(() => this.#redis.natterCommit(this.#receipts, marker, args))) === 1;
+      for (;;) {
+        const outcome = await this.#refusals.outlast(() => this.#redis.natterCommit(this.#receipts, marker, args));
+        if (outcome !== OTHER_STORE) return outcome === 1;
+        await this.#continuity?.check();
+      }
     } finally {
       this.#unanswered.delete(serial);
     }
+  }
+
+  async #read<T>(call: () => Promise<T>): Promise<T> {
+    const answer = await this.#refusals.outlast(call);
+    await this.#continuity?.checking;
+    return answer;
   }
 
   #commands(change: Change): string[][] {
