@@ -1,11 +1,12 @@
 // Each limited input, far past its limit, against the built server with a capped heap. The refusal must come within a
 // time cap and a memory cap, and the next person must be answered. Then a hostile guest tries to make another person wait.
-// Usage: node bench/limits.mjs [part of a title, or "hostile"]
+// Last come a spent stranger's files, and a crowd's. Usage: node bench/limits.mjs [part of a title, "hostile" or "files"]
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { WebSocket } from "ws";
+import { runAttachmentLimits } from "./support/attachment-limits.mjs";
 import { runHostileGuest } from "./support/hostile-guest.mjs";
 import { check, entriesNamed, MB, round, wallMs } from "./support/measure.mjs";
 import { startModel } from "./support/model.mjs";
@@ -150,6 +151,7 @@ async function runCases(word) {
 }
 
 const only = process.argv[2];
-if (only !== "hostile") await runCases(only);
+if (only !== "hostile" && only !== "files") await runCases(only);
 if (!only || only === "hostile") await runHostileGuest();
+if (!only || only === "files") await runAttachmentLimits();
 await model.close();

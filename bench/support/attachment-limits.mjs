@@ -91,8 +91,7 @@ function spentStranger() {
   });
 }
 
-/** Each resolves with a line of figures. */
-export const ATTACHMENT_CASES = {
-  [`${CROWD.people} PDFs of ${CROWD.fileMb} MB at once`]: crowdOfPdfs,
-  [`${REFUSALS.batches * REFUSALS.size} messages from a spent stranger`]: spentStranger,
-};
+export async function runAttachmentLimits() {
+  console.log(`${REFUSALS.batches * REFUSALS.size} messages from a spent stranger: ${await spentStranger()}`);
+  console.log(`${CROWD.people} PDFs of ${CROWD.fileMb} MB at once: ${await crowdOfPdfs()}`);
+}
