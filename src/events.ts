@@ -1,4 +1,5 @@
 import type { Address } from "./channel/account.js";
+import type { FailureKind } from "./providers/failure.js";
 import type { Cancellations } from "./sessions/session.js";
 
 /** What the parts of a bot tell each other, within a process and across them. Any of these may be missed. */
@@ -11,4 +12,6 @@ export type BotEvent =
   | { type: "session"; session: string }
   /** A process needs this machine's port for its webhooks. */
   | { type: "port_wanted"; place: string }
+  /** A provider is refusing a key's calls. `key` is a name for it, and no secret. */
+  | { type: "key_paused"; key: string; kind: FailureKind; retryAfterMs?: number }
   | { type: "cancel"; session: string; cancellations: Cancellations };

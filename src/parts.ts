@@ -11,6 +11,7 @@ import type { Secrets } from "./logging/secrets.js";
 import type { Registry } from "./plugins/registry.js";
 import type { Models } from "./providers/models.js";
 import { Stats } from "./stats.js";
+import { KeyPauses } from "./turn/model/key-pauses.js";
 
 /** A bot as configured, before it has touched storage or the network. */
 export interface Setup {
@@ -30,6 +31,7 @@ export interface Parts extends Setup, Omit<Backend<BotEvent>, "close"> {
   accounts: readonly Account[];
   port: Port;
   stats: Stats;
+  keyPauses: KeyPauses;
   log: Logger;
   secrets: Secrets;
 }
@@ -45,6 +47,7 @@ export function assembleParts(
     accounts: [...accounts, webAccount(backend.store)],
     port: new Port({ config: setup.config, broadcast: backend.broadcast, log }),
     stats: new Stats(),
+    keyPauses: new KeyPauses(backend.broadcast),
     log,
     secrets,
   };

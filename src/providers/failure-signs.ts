@@ -88,6 +88,11 @@ export function classify(error: ProviderError): { kind: FailureKind; historyFaul
   return { kind: "rejected", historyFault: OLD_REASONING.test(detail) ? "stale_reasoning" : undefined };
 }
 
+/** OpenAI and Groq answer 429 to a request that is by itself larger than a minute's allowance. */
+export function isOverWholeLimit({ detail }: ProviderError): boolean {
+  return /request too large/i.test(detail);
+}
+
 /** Google's field, and the sentence by which OpenAI says it inside a stream. */
 const WAIT_IN_WORDS = /(?:"retryDelay":\s*"|try again in )(\d+(?:\.\d+)?) ?(ms|s)/i;
 

@@ -1,5 +1,5 @@
 import { messageOf, NatterError, rootCause } from "../errors.js";
-import { askedWaitMs, classify, type ProviderError, withoutQuotation } from "./failure-signs.js";
+import { askedWaitMs, classify, isOverWholeLimit, type ProviderError, withoutQuotation } from "./failure-signs.js";
 
 export type FailureKind =
   | "unreachable"
@@ -17,7 +17,8 @@ export type FailureKind =
   | "program_failed"
   | "rejected";
 
-const RETRYABLE: readonly FailureKind[] = ["unreachable", "unavailable", "rate_limited", "cut_off"];
+const OUTAGES: readonly FailureKind[] = ["unreachable", "unavailable", "rate_limited"];
+const RETRYABLE: readonly FailureKind[] = [...OUTAGES, "cut_off"];
 
 /** What the caller can mend: reasoning that is no longer accepted, or a history longer than this key may send. */
 export type HistoryFault = "stale_reasoning" | "long_context";
@@ -26,15 +27,18 @@ export type HistoryFault = "stale_reasoning" | "long_context";
 export class ModelFailure extends NatterError {
   readonly kind: FailureKind;
   readonly historyFault: HistoryFault | undefined;
+  /** Other calls to this key would fail too, and waiting is likely to cure it. */
+  readonly isOutage: boolean;
 
   constructor(
     kind: FailureKind,
     detail: string,
-    options: { retryAfterMs?: number; cause?: unknown; historyFault?: HistoryFault } = {},
+    options: { retryAfterMs?: number; cause?: unknown; historyFault?: HistoryFault; isLasting?: boolean } = {},
   ) {
     super(detail, { ...options, code: `model_${kind}`, retryable: RETRYABLE.includes(kind) });
     this.kind = kind;
     this.historyFault = options.historyFault;
+    this.isOutage = OUTAGES.includes(kind) && !options.isLasting;
   }
 }
 
@@ -47,14 +51,14 @@ export function httpFailure({ status, headers, detail }: ProviderError): ModelFa
   const error = { status, headers, detail: withoutQuotation(detail) };
   const { kind, historyFault } = classify(error);
   const brief = error.detail.slice(0, MAX_DETAIL_LENGTH);
-  return new ModelFailure(kind, brief, { historyFault, retryAfterMs: askedWaitMs(error) });
+  return new ModelFailure(kind, brief, { historyFault, retryAfterMs: askedWaitMs(error), isLasting: isOverWholeLimit(error) });
 }
 
 function redirected(status: number, location: string | null | undefined): ModelFailure {
   // A password or a query may hold a key.
   const address = location?.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "") ?? "an address that it does not give";
   const advice = "Set the provider's baseUrl to match.";
-  return new ModelFailure("unreachable", `the server redirects (${status}) to ${address}. ${advice}`);
+  return new ModelFailure("unreachable", `the server redirects (${status}) to ${address}. ${advice}`, { isLasting: true });
 }
 
 export function unreachable(baseUrl: string, cause: unknown): ModelFailure {

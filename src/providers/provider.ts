@@ -203,13 +203,15 @@ export interface ModelRequest extends Prompt {
   signal: AbortSignal;
   /** An image's bytes in base64, or `undefined` if its file is gone. */
   loadImage(image: Image): string | undefined;
-  /** Call this for everything that arrives, with or without text: it shows that the server is alive. */
+  /** Call this for everything that arrives, with or without text. An empty delta counts as silence. */
   onDelta(delta: Delta): void;
 }
 
 export interface Delta {
   text?: string;
   reasoning?: string;
+  /** The reply has advanced in a way that has no words to show, such as a piece of a tool call. */
+  isProgress?: boolean;
   /** The model is at work on something that is slow to show, so a silence may follow. */
   isThinking?: boolean;
 }

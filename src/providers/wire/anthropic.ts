@@ -71,7 +71,7 @@ async function readReply(
       const { index, delta } = event;
       if (delta.type === "text_delta") blocks.add(index, "text", delta.text);
       else if (delta.type === "thinking_delta") blocks.add(index, "thinking", delta.thinking);
-      else if (delta.type === "signature_delta") blocks.add(index, "thinking").signature += delta.signature;
+      else if (delta.type === "signature_delta") blocks.sign(index, delta.signature);
       else if (delta.type === "input_json_delta") blocks.add(index, "tool_use", delta.partial_json);
     } else if (event.type === "content_block_start") {
       const { index, content_block: block } = event;

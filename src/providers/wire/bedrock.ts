@@ -112,7 +112,8 @@ async function readReply(
     // One character to a byte, so that pieces can be joined.
     else if (thought?.redactedContent)
       blocks.add(index, "redacted_thinking", Buffer.from(thought.redactedContent).toString("latin1"));
-    else if (thought) blocks.add(index, "thinking", thought.text).signature += thought.signature ?? "";
+    else if (thought?.signature) blocks.sign(index, thought.signature);
+    else if (thought) blocks.add(index, "thinking", thought.text);
     else onDelta({});
 
     stopReason ??= messageStop?.stopReason;

@@ -11,6 +11,7 @@ interface ReasoningDetail {
   text?: string;
   summary?: string;
   signature?: string | null;
+  data?: string;
 }
 
 /** Mistral's thinking models stream a list of these in place of a string. */
@@ -59,12 +60,20 @@ export async function readReply(chunks: AsyncIterable<Chunk>, onDelta: ModelRequ
     if (delta.refusal) reply.ending = "refusal";
     for (const part of delta.tool_calls ?? []) addCallPart(part, callsByIndex, reply.toolCalls);
     finishReason = choice?.finish_reason || finishReason;
-    onDelta(words);
+    onDelta({ ...words, isProgress: hasMoreThanWords(delta) });
   }
 
   reply.ending = endingOf(finishReason, reply);
   if (details.length > 0) reply.replay = { api: "openai-completions", json: JSON.stringify(details) };
   return reply;
+}
+
+function hasMoreThanWords({ tool_calls, reasoning_details, refusal }: ChunkDelta): boolean {
+  return Boolean(
+    refusal ||
+      tool_calls?.some((part) => part.function?.name || part.function?.arguments) ||
+      reasoning_details?.some(({ text, summary, signature, data }) => text || summary || signature || data),
+  );
 }
 
 function wordsOf({ content, reasoning_content, reasoning }: ChunkDelta): { text: string; reasoning: string } {

@@ -52,9 +52,16 @@ export class BlockReader {
       this.#index = index;
     }
     draft.text += text;
+    if (type === "text") this.#onDelta({ text });
     // A long argument is held back until it is whole, which is as quiet as thinking.
-    this.#onDelta(type === "text" ? { text } : { reasoning: type === "thinking" ? text : "", isThinking: true });
+    else this.#onDelta({ reasoning: type === "thinking" ? text : "", isProgress: Boolean(text), isThinking: true });
     return draft;
+  }
+
+  /** A signature ends a thought, which may have shown nothing until now. */
+  sign(index: number, signature: string): void {
+    this.add(index, "thinking").signature += signature;
+    this.#onDelta({ isProgress: Boolean(signature), isThinking: true });
   }
 
   finish(api: Api, stopReason: string | null | undefined, usage: CallUsage | undefined): ModelReply {

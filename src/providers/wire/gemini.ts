@@ -50,9 +50,10 @@ async function readReply(
 
   for await (const chunk of chunks) {
     const candidate = chunk.candidates?.[0];
-    const delta = { text: "", reasoning: "" };
+    const delta = { text: "", reasoning: "", isProgress: false };
     for (const part of candidate?.content?.parts ?? []) {
       delta[part.thought ? "reasoning" : "text"] += part.text ?? "";
+      if (part.functionCall || part.thoughtSignature) delta.isProgress = true;
       keep(part, parts);
     }
     reply.text += delta.text;

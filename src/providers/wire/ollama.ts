@@ -69,7 +69,7 @@ async function readReply(lines: AsyncIterable<string>, onDelta: ModelRequest["on
     for (const { function: call } of calls) {
       reply.toolCalls.push({ id: newCallId(), name: call.name, arguments: JSON.stringify(call.arguments ?? {}) });
     }
-    onDelta({ text, reasoning });
+    onDelta({ text, reasoning, isProgress: calls.length > 0 });
     if (chunk.done) {
       return { ...reply, usage: readUsage(chunk), ending: chunk.done_reason === "length" ? "length" : "complete" };
     }

@@ -47,6 +47,7 @@ export async function readResponse(
     text += delta.text ?? "";
     reasoning += delta.reasoning ?? "";
     delta.isThinking = isThinking;
+    delta.isProgress = event.type === "response.output_item.done" || ("delta" in event && Boolean(event.delta));
     onDelta(delta);
   }
   if (!ended) throw endedEarly();

@@ -1,4 +1,4 @@
-import { MINUTE_MS, pause, SECOND_MS } from "../../base/time.js";
+import { pause, SECOND_MS } from "../../base/time.js";
 import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
 import type { Logger } from "../../logging/logger.js";
@@ -6,17 +6,22 @@ import type { AttemptResult } from "../../providers/attempt.js";
 import { ModelFailure } from "../../providers/failure.js";
 import { paramsFor } from "../../providers/model-params.js";
 import type { Model, ModelReply, ModelRequest, Prompt } from "../../providers/provider.js";
-import { isRefusedKey, Keys } from "./keys.js";
+import { isEmpty } from "../../providers/silence.js";
+import type { KeyPauses } from "./key-pauses.js";
+import { type FailedRequest, isRefusedKey, Keys } from "./keys.js";
 import { Patience } from "./patience.js";
 
-const MAX_BEFORE_FALLBACK_MS = 2 * MINUTE_MS;
 const DEFAULT_FAST_AUTO_S = 60;
+
+type Outcome = { reply: ModelReply } | { error: unknown; mayBeBilled: boolean; request: FailedRequest };
 
 export interface ModelCall {
   /** The same choices resolved for each model to try, in order. */
   candidates: readonly Settings[];
   prompt(model: Model): Prompt;
-  turnStartedAtMs: number;
+  /** How long the turn has been running. */
+  turnAgeMs(): number;
+  pauses: KeyPauses;
   signal: AbortSignal;
   log: Logger;
   loadImage: ModelRequest["loadImage"];
@@ -76,55 +81,73 @@ function logFailure(log: Logger, { ref }: Model, { kind, code, message }: ModelF
 
 async function callWithRetries(call: ModelCall, settings: Settings, patience: Patience): Promise<ModelReply> {
   const { model } = settings.scope;
-  const keys = new Keys(model.endpoint.apiKeys);
-  // Otherwise a server that hangs would use up the turn's time, and no fallback would get its chance.
-  const fallbackAtMs = settings === call.candidates.at(-1) ? Infinity : Date.now() + MAX_BEFORE_FALLBACK_MS;
+  const { pauses, signal } = call;
+  const keys = new Keys(model, { pauses, hasFallback: settings !== call.candidates.at(-1) });
 
   for (;;) {
-    const outcome = await attemptWith(call, settings, { apiKey: keys.current, patience });
+    const key = keys.current;
+    await patience.expectWait(pauses.pauseLeftMs(key.name));
+    const ahead = await pauses.waitForTurn(key.name, signal);
+    const outcome: Outcome = ahead
+      ? { error: ahead, mayBeBilled: false, request: "another" }
+      : await attemptWith(call, settings, { key, patience });
     if ("reply" in outcome) return outcome.reply;
 
-    const { error, mayBeBilled } = outcome;
+    const { error, mayBeBilled, request } = outcome;
     await patience.noteFailure().finally(() => mayBeBilled && call.onCutShort(model));
     if (!(error instanceof ModelFailure)) throw error;
 
-    const nowMs = Date.now();
-    const retry = keys.afterFailure(error, { nowMs, isFallbackDue: nowMs > fallbackAtMs });
+    const retry = keys.afterFailure(error, request);
     // Another key would otherwise hide from the operator that this one is dead.
     const isPassedOver = retry.kind === "again" || retry.failure !== error;
     if (isPassedOver && isRefusedKey(error)) call.log.warn(`A key for ${model.ref} was passed over: ${error.message}`);
     if (retry.kind === "give_up") throw retry.failure;
 
     await patience.expectWait(retry.delayMs);
-    if (retry.delayMs > 0) await pause(retry.delayMs, call.signal);
+    if (retry.delayMs > 0) await pause(retry.delayMs, signal);
   }
 }
 
-function attemptWith(
+/** Makes one attempt, and lets the other calls to that key know how it went. */
+async function attemptWith(
   call: ModelCall,
   settings: Settings,
-  { apiKey, patience }: { apiKey: string | undefined; patience: Patience },
-) {
+  { key, patience }: { key: Keys["current"]; patience: Patience },
+): Promise<Outcome> {
   const { model } = settings.scope;
   const params = paramsFor(settings.scope);
   const mode = settings.chosen(fast);
-  const isEarly = Date.now() - call.turnStartedAtMs < (params.fastAutoOnSeconds ?? DEFAULT_FAST_AUTO_S) * SECOND_MS;
+  const isEarly = call.turnAgeMs() < (params.fastAutoOnSeconds ?? DEFAULT_FAST_AUTO_S) * SECOND_MS;
   const listener = call.watch?.(model);
+  let hasOutput = false;
 
   // A provider that answers requests itself may be quiet for reasons of its own, such as running a tool.
   if (!model.api) patience.excuseSilence();
-  return call.attempt({
+  const result = await call.attempt({
     ...call.prompt(model),
     model,
     params,
-    apiKey,
+    apiKey: key.apiKey,
     loadImage: call.loadImage,
     signal: call.signal,
     thinking: settings.get(think),
     fast: mode && (mode === "auto" ? isEarly : mode === "on"),
     onDelta(delta) {
-      if (model.api) patience.noteDelta(delta);
+      if (!hasOutput && !isEmpty(delta)) {
+        hasOutput = true;
+        call.pauses.noteServed(key.name);
+      }
+      patience.noteDelta(delta);
       listener?.(delta);
     },
   });
+  if ("reply" in result) {
+    call.pauses.noteServed(key.name);
+    return result;
+  }
+
+  const { error } = result;
+  const isRefused = !hasOutput && error instanceof ModelFailure && error.kind !== "cut_off";
+  if (isRefused && error.isOutage) call.pauses.noteOutage(key.name, error);
+  return { ...result, request: isRefused ? "refused" : "paid" };
 }

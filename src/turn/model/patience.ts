@@ -1,13 +1,19 @@
 import { SECOND_MS } from "../../base/time.js";
 import type { Delta } from "../../providers/provider.js";
+import { isEmpty } from "../../providers/silence.js";
 
 const PATIENCE_MS = 8 * SECOND_MS;
 
 /** Decides when to tell a person that the model is failing or not answering. A model that is thinking is neither. */
 export class Patience {
   readonly #tell: () => Promise<void>;
-  readonly #startedAtMs = Date.now();
-  readonly #timer = setTimeout(() => this.#isExcused || this.#runOut(), PATIENCE_MS);
+  readonly #startedAtMs = performance.now();
+  readonly #timer = setTimeout(() => {
+    this.#isOverdue = true;
+    if (!this.#isExcused) this.#runOut();
+  }, PATIENCE_MS);
+  /** The timer has fired since it was last started. */
+  #isOverdue = false;
   #isExcused = false;
   #hasFailed = false;
   #told: Promise<void> | undefined;
@@ -16,10 +22,14 @@ export class Patience {
     this.#tell = tell;
   }
 
-  noteDelta({ text, reasoning, isThinking = false }: Delta): void {
+  noteDelta(delta: Delta): void {
+    const { isThinking = false } = delta;
     // After a failure, only output shows that things are well again.
-    if (this.#told || (this.#hasFailed && !text && !reasoning)) return;
+    if (this.#told || (this.#hasFailed && isEmpty(delta) && isThinking)) return;
     this.#isExcused = isThinking;
+    // An empty delta gains no time, except that the wait begins anew where a long thought ends.
+    if (isEmpty(delta) && (isThinking || !this.#isOverdue)) return;
+    this.#isOverdue = false;
     this.#timer.refresh();
   }
 
@@ -36,7 +46,8 @@ export class Patience {
 
   /** Tells at once if the next attempt would start too late. */
   async expectWait(delayMs: number): Promise<void> {
-    if (Date.now() + delayMs - this.#startedAtMs > PATIENCE_MS) this.#runOut();
+    const isWaiting = this.#hasFailed || delayMs > 0;
+    if (isWaiting && performance.now() + delayMs - this.#startedAtMs > PATIENCE_MS) this.#runOut();
     await this.#told;
   }
 
