@@ -4,27 +4,42 @@ import { isFinal, type MissedQuery } from "natter/plugin-sdk";
 import { isNotAMember, readingError, refusalOf } from "./errors.js";
 import { addresses, type Identity } from "./inbound.js";
 import type { SlackMessage } from "./payloads.js";
+import type { ReadBudget } from "./read-budget.js";
 
 const PAGE_SIZE = 200;
 
 type Page = { messages?: SlackMessage[]; response_metadata?: { next_cursor?: string } };
 
+/** Slack limits each method apart. */
+export type ReadBudgets = Record<"history" | "replies", ReadBudget>;
+
 /** What was said after the cursor, oldest first. Slack's timestamps have one width, so they compare as text. */
-export async function readMissed(api: webApi.WebClient, query: MissedQuery, me: Identity): Promise<SlackMessage[]> {
-  const { conversation, afterId, sinceMs, signal } = query;
+export async function readMissed(
+  { api, budgets, me }: { api: webApi.WebClient; budgets: ReadBudgets; me: Identity },
+  query: MissedQuery,
+): Promise<SlackMessage[]> {
+  const { conversation, afterId, sinceMs } = query;
   const { id: channel, threadId } = conversation;
   const since = (sinceMs / 1000).toFixed(6);
   const oldest = Number(afterId) * 1000 > sinceMs ? afterId : since;
   const isMissed = ({ ts = "" }: SlackMessage) => ts > oldest;
 
   const repliesTo = async (ts: string) => {
-    const thread = await readAll((page) => api.conversations.replies({ channel, ts, oldest, ...page }), signal);
+    const thread = await readAll(
+      (page) => api.conversations.replies({ channel, ts, oldest, ...page }),
+      budgets.replies,
+      query,
+    );
     return thread.filter((message) => message.ts !== ts && isMissed(message));
   };
   if (threadId) return repliesTo(threadId);
 
   // From before the cursor too, as an older message may have gained a reply that calls on the bot.
-  const history = await readAll((page) => api.conversations.history({ channel, oldest: since, ...page }), signal);
+  const history = await readAll(
+    (page) => api.conversations.history({ channel, oldest: since, ...page }),
+    budgets.history,
+    query,
+  );
   const topLevel = history.filter(({ ts, thread_ts = ts }) => thread_ts === ts);
   const missed = topLevel.filter(isMissed);
 
@@ -43,10 +58,13 @@ export async function readMissed(api: webApi.WebClient, query: MissedQuery, me: 
 /** Waits out a rate limit here: started over each time, a long read would never finish. */
 async function readAll(
   readPage: (page: { cursor?: string; limit: number }) => Promise<Page>,
-  signal: AbortSignal,
+  budget: ReadBudget,
+  query: MissedQuery,
 ): Promise<SlackMessage[]> {
+  const { signal } = query;
   const all: SlackMessage[] = [];
   for (let cursor: string | undefined; cursor !== ""; ) {
+    await budget.waitForRoom(query);
     signal.throwIfAborted();
     try {
       const { messages = [], response_metadata } = await readPage({ cursor, limit: PAGE_SIZE });

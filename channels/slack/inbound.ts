@@ -1,7 +1,8 @@
 import type { webApi } from "@slack/bolt";
-import type { Attachment, Conversation, InboundMessage } from "natter/plugin-sdk";
+import type { Attachment, Conversation, InboundMessage, MissedQuery } from "natter/plugin-sdk";
 import { Names } from "./names.js";
 import type { SlackFile, SlackMessage } from "./payloads.js";
+import type { ReadBudget } from "./read-budget.js";
 import { Recent } from "./recent.js";
 import { tablesIn } from "./tables.js";
 import { asTyped, mentionsIn } from "./text.js";
@@ -28,17 +29,24 @@ export function conversationOf(channel: string, { ts, thread_ts }: SlackMessage,
 export class MessageReader {
   readonly #api: webApi.WebClient;
   readonly #names: Names;
+  readonly #threadReads: ReadBudget;
   /** For each thread, the message that showed the model how the thread began. */
   readonly #introductions = new Recent<string>();
 
   /** Slack is waiting for its acknowledgement meanwhile, so `api` should give up soon. */
-  constructor(api: webApi.WebClient) {
+  constructor(api: webApi.WebClient, threadReads: ReadBudget) {
+    this.#threadReads = threadReads;
     this.#api = api;
     this.#names = new Names(api);
   }
 
   /** `undefined` for what no person said. A direct message that mentions nobody costs no request. */
-  async read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
+  async read(
+    channel: string,
+    message: SlackMessage,
+    me: Identity,
+    missed?: MissedQuery,
+  ): Promise<InboundMessage | undefined> {
     const { ts, user, user_profile: profile } = message;
     if (!ts || !user || !isFromPerson(message, me)) return undefined;
 
@@ -54,7 +62,7 @@ export class MessageReader {
       this.#attachmentsOf(message),
       this.#names.of(givenName || conversation.kind === "direct" ? [] : [user]),
       this.#sharedIn(message, me),
-      introduces ? this.#parentOf(conversation, me) : undefined,
+      introduces ? this.#parentOf(conversation, me, missed) : undefined,
     ]);
     const forwarded = text === "" && shared !== undefined;
     const attachments = forwarded && files.length === 0 ? shared.attachments : files;
@@ -82,9 +90,16 @@ export class MessageReader {
     return first === ts;
   }
 
-  async #parentOf({ id: channel, threadId: ts }: Conversation, me: Identity): Promise<Quoted | undefined> {
-    const thread = ts && (await this.#api.conversations.replies({ channel, ts, limit: 1 }).catch(() => undefined));
-    const parent: SlackMessage | undefined = thread ? thread.messages?.[0] : undefined;
+  async #parentOf(
+    { id: channel, threadId: ts }: Conversation,
+    me: Identity,
+    missed?: MissedQuery,
+  ): Promise<Quoted | undefined> {
+    if (!ts) return undefined;
+    if (missed) await this.#threadReads.waitForRoom(missed);
+    else this.#threadReads.count();
+    const thread = await this.#api.conversations.replies({ channel, ts, limit: 1 }).catch(() => undefined);
+    const parent: SlackMessage | undefined = thread?.messages?.[0];
     if (!parent) return undefined;
 
     const { user = "", attachments = [] } = parent;

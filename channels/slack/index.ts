@@ -9,7 +9,14 @@ const PERSON_ID = /^[UW][A-Z\d]+$/;
 /** A Slack app, by Socket Mode or by HTTP. Bolt is loaded on first use. */
 export function slack({ accountId, ...options }: SlackOptions): Channel {
   const { botToken, appToken, signingSecret, apiRoot, ...settings } = checkChannelOptions("slack", schema, options);
-  const access = { botToken, appToken, signingSecret, apiRoot, linkPreview: settings.linkPreview };
+  const access = {
+    botToken,
+    appToken,
+    signingSecret,
+    apiRoot,
+    linkPreview: settings.linkPreview,
+    pacing: settings.pacing,
+  };
   const workspace = lazily(async () => new (await import("./workspace.js")).Workspace(access));
   let receiving = new AbortController();
 

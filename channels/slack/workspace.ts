@@ -12,11 +12,12 @@ import {
 import { Client } from "./client.js";
 import { download } from "./download.js";
 import { isNotAMember, readingError, socketError } from "./errors.js";
-import { readMissed } from "./history.js";
+import { type ReadBudgets, readMissed } from "./history.js";
 import { type Identity, MessageReader } from "./inbound.js";
 import { findLeads } from "./leads.js";
 import type { SlackOptions } from "./options.js";
 import type { SlackMessage } from "./payloads.js";
+import { ReadBudget } from "./read-budget.js";
 import { handlerFor } from "./receive.js";
 import { Recent } from "./recent.js";
 import { describeMissingScopes } from "./scopes.js";
@@ -36,16 +37,18 @@ export class Workspace {
   readonly #api: webApi.WebClient;
   readonly #lookUpApi: webApi.WebClient;
   readonly #reader: MessageReader;
+  readonly #budgets: ReadBudgets;
   /** By user, their direct chat with the bot. */
   readonly #directChats = new Recent<string>();
   #me: Identity | undefined;
 
   constructor(options: SlackOptions) {
-    const { botToken, apiRoot, linkPreview } = options;
+    const { botToken, apiRoot, linkPreview, pacing = true } = options;
     this.#options = options;
     this.#api = new webApi.WebClient(botToken, clientOptions(apiRoot));
     this.#lookUpApi = new webApi.WebClient(botToken, clientOptions(apiRoot, LOOK_UP_TIMEOUT_MS));
-    this.#reader = new MessageReader(this.#lookUpApi);
+    this.#budgets = { history: new ReadBudget(pacing), replies: new ReadBudget(pacing) };
+    this.#reader = new MessageReader(this.#lookUpApi, this.#budgets.replies);
     this.client = new Client(this.#api, linkPreview);
     this.typing = new Typing(this.#api);
   }
@@ -87,6 +90,7 @@ export class Workspace {
   /** Only a member may read a chat, and asking that way takes no further scope. With no clear answer, it is tried. */
   async canPost({ id: channel, kind }: Conversation): Promise<boolean> {
     if (kind === "direct") return true;
+    this.#budgets.history.count();
     return this.#lookUpApi.conversations.history({ channel, limit: 1 }).then(
       () => true,
       (error) => !isNotAMember(error),
@@ -99,8 +103,8 @@ export class Workspace {
 
   async fetchMissed(query: MissedQuery): Promise<InboundMessage[]> {
     const me = this.#me ?? (await this.#identify()).me;
-    const missed = await readMissed(this.#api, query, me);
-    const messages = await Promise.all(missed.map((message) => this.#read(query.conversation.id, message, me)));
+    const missed = await readMissed({ api: this.#api, budgets: this.#budgets, me }, query);
+    const messages = await Promise.all(missed.map((message) => this.#read(query.conversation.id, message, me, query)));
     return messages.filter((message) => message !== undefined);
   }
 
@@ -114,8 +118,13 @@ export class Workspace {
     return { me, scopes: auth.response_metadata?.scopes };
   }
 
-  async #read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
-    const inbound = await this.#reader.read(channel, message, me);
+  async #read(
+    channel: string,
+    message: SlackMessage,
+    me: Identity,
+    missed?: MissedQuery,
+  ): Promise<InboundMessage | undefined> {
+    const inbound = await this.#reader.read(channel, message, me, missed);
     if (inbound) this.typing.note(inbound);
     if (inbound?.conversation.kind === "direct") this.#directChats.set(inbound.sender.id, channel);
     return inbound;

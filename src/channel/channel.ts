@@ -42,6 +42,8 @@ export interface MissedQuery {
   /** Anything older than this is left unanswered. */
   sinceMs: number;
   signal: AbortSignal;
+  /** Resolves when someone writes there. Where reading is rationed, this read should then go before the others. */
+  awaited?: Promise<void>;
 }
 
 export interface LeadQuery {

@@ -2,11 +2,10 @@ import { type Change, keyOf, type Store } from "../backend/backend.js";
 import { DAY_MS, SECOND_MS } from "../base/time.js";
 import { type Conversation, type InboundMessage, placeOf } from "./messages.js";
 
-// Each known conversation costs a request to the platform at every start.
-const MAX_KNOWN = 500;
 const KNOWN_FOR_MS = 90 * DAY_MS;
 // For a conversation in which the bot only listens. No history is read from this far back.
 const OVERHEARD_FOR_MS = 2 * DAY_MS;
+const MAX_FORGOTTEN_AT_ONCE = 1000;
 const SAVE_CHATTER_EVERY_MS = 10 * SECOND_MS;
 
 /** The last message that was accepted or ignored in a conversation. */
@@ -19,7 +18,6 @@ export interface Cursor {
 
 const indexOf = (account: string) => keyOf("cursors", account);
 const recordOf = (account: string, place: string) => keyOf("cursor", account, place);
-const knownPlaces = (store: Store, account: string) => store.members(indexOf(account), { limit: MAX_KNOWN });
 
 /** Moves a cursor past a message that was accepted, which makes its conversation a known one. */
 export function moveCursor(account: string, message: InboundMessage, atMs: number): Change[] {
@@ -37,6 +35,8 @@ export function moveCursor(account: string, message: InboundMessage, atMs: numbe
 export class IgnoredMessages {
   readonly #store: Store;
   readonly #account: string;
+  /** The places whose cursors are kept for long, which chatter must not shorten. */
+  readonly #known = new Set<string>();
   readonly #unsaved = new Map<string, Cursor>();
   #timer: NodeJS.Timeout | undefined;
 
@@ -54,6 +54,10 @@ export class IgnoredMessages {
     this.#timer ??= setTimeout(() => this.save().catch(() => {}), SAVE_CHATTER_EVERY_MS).unref();
   }
 
+  noteKnown(conversation: Conversation): void {
+    this.#known.add(placeOf(conversation));
+  }
+
   /** For when a later message has moved the cursor. */
   forget(conversation: Conversation): void {
     this.#unsaved.delete(placeOf(conversation));
@@ -64,10 +68,9 @@ export class IgnoredMessages {
     this.#timer = undefined;
     if (this.#unsaved.size === 0) return;
 
-    const known = new Set(await knownPlaces(this.#store, this.#account));
     const batch = [...this.#unsaved];
     const changes = batch.map(([place, cursor]) =>
-      setCursor(this.#account, cursor, known.has(place) ? KNOWN_FOR_MS : OVERHEARD_FOR_MS),
+      setCursor(this.#account, cursor, this.#known.has(place) ? KNOWN_FOR_MS : OVERHEARD_FOR_MS),
     );
     await this.#store.commit({ changes });
     for (const [place, cursor] of batch) if (this.#unsaved.get(place) === cursor) this.#unsaved.delete(place);
@@ -88,10 +91,17 @@ export async function readCursor(store: Store, account: string, place: string): 
   return cursor === undefined ? undefined : JSON.parse(cursor);
 }
 
-/** Of the most recently active conversations, latest first. */
+/** Of every known conversation, latest first. Those whose cursors have expired are known no more. */
 export async function readKnownCursors(store: Store, account: string): Promise<Cursor[]> {
-  const places = await knownPlaces(store, account);
+  const places = await store.members(indexOf(account));
   const cursors = await Promise.all(places.map((place) => readCursor(store, account, place)));
+  const expired = places.filter((_, i) => !cursors[i]).slice(0, MAX_FORGOTTEN_AT_ONCE);
+  if (expired.length > 0) {
+    await store.commit({
+      guards: expired.map((place) => ({ record: recordOf(account, place), field: "cursor", equals: null })),
+      changes: expired.map((member) => ({ op: "unindex", index: indexOf(account), member })),
+    });
+  }
   return cursors.filter((cursor) => cursor !== undefined);
 }
 

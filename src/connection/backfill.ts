@@ -1,3 +1,9 @@
+// Invariants:
+// - A known conversation's gap is marked before a new message can move its cursor, however many conversations there are.
+// - While a gap is open, new messages leave the cursor where it is. So a crash loses no gap, and the next start marks it again.
+// - A gap closes only when it has been read, when the platform refuses it for good, or when it was deferred and is a day old.
+// - Every gap that is not deferred is read in the end, and any gap is read at once when someone writes there.
+// - A message may be read twice, which is harmless: intake drops a duplicate.
 import { askedPauseMs, isFinal, retryDelayMs } from "../base/retry.js";
 import { DAY_MS, MINUTE_MS, pause, SECOND_MS, waitAtMost } from "../base/time.js";
 import type { Account } from "../channel/account.js";
@@ -14,6 +20,8 @@ const REACH_MS = DAY_MS;
 const RETRY = { firstMs: SECOND_MS, maxMs: 5 * MINUTE_MS };
 // A new message waits this long for those missed before it, and is still acknowledged within three seconds.
 const ORDER_WAIT_MS = 1500;
+// The search for first contacts waits for this many known conversations, and then runs beside the rest.
+const GAPS_BEFORE_SEARCH = 500;
 
 type Needs = Pick<Parts, "store" | "config"> & { intake: Intake; log: Logger };
 type IntakeOptions = NonNullable<Parameters<Intake>[1]>;
@@ -30,6 +38,8 @@ interface Gap {
   /** A new message found the bot not yet part of this thread, and may have made it so. */
   wasUnjoined?: boolean;
   filling?: Promise<void>;
+  /** Tells the read that is under way that someone is waiting for it. */
+  hurry?(): void;
   /** What the latest new message in this conversation waited for. */
   waited?: Promise<void>;
 }
@@ -38,6 +48,7 @@ interface Search {
   contacts: FirstContacts;
   markedAtMs: number;
   running?: Promise<void>;
+  hasEnded?: boolean;
 }
 
 /** Answers what was said while the bot was away, on a platform that does not redeliver it. */
@@ -49,7 +60,7 @@ export class Backfill {
   readonly #ignored: IgnoredMessages;
   readonly #gaps = new Map<string, Gap>();
   readonly #overtakers = new Overtakers();
-  /** Set until the search for first contacts has ended. */
+  /** The latest search for first contacts. */
   #search: Search | undefined;
   #marking: Promise<void> = Promise.resolve();
 
@@ -70,9 +81,10 @@ export class Backfill {
   /** One conversation at a time, to stay within the platform's limits. One that keeps failing holds up no other. */
   async fillGaps(): Promise<void> {
     const search = this.#search;
-    for (const gap of [...this.#gaps.values()].filter(({ isDeferred }) => !isDeferred))
-      await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
+    const gaps = [...this.#gaps.values()].filter(({ isDeferred }) => !isDeferred);
+    await this.#fillInTurn(gaps.slice(0, GAPS_BEFORE_SEARCH));
     if (search) search.running ??= this.#findFirstContacts(search);
+    await this.#fillInTurn(gaps.slice(GAPS_BEFORE_SEARCH));
   }
 
   /** While a gap is open the cursor stays behind it, so that a crash cannot skip what is in it. */
@@ -85,14 +97,14 @@ export class Backfill {
       const gap = this.#gaps.get(place);
       if (gap && !hadJoined) gap.wasUnjoined = true;
       // For any gap, as a chat's history can hold the messages of its threads too.
-      if (this.#gaps.size > 0 || this.#search) this.#overtakers.note(session, message.id);
+      if (this.#gaps.size > 0 || (this.#search && !this.#search.hasEnded)) this.#overtakers.note(session, message.id);
     };
     if (message.native) return intake(message, { onAccepted });
     await this.#marking;
 
     const search = this.#search;
     // The search has not come this far, and would find the cursor already past what was missed.
-    if (search?.contacts.claim(conversation)) {
+    if (search && mayHaveMissed(search, conversation) && search.contacts.claim(conversation)) {
       const findStart = () => search.contacts.startOf({ conversation, personId: sender.id });
       this.#open({ conversation, findStart, markedAtMs: search.markedAtMs });
     }
@@ -100,6 +112,7 @@ export class Backfill {
     const gap = this.#gaps.get(place);
     if (gap) {
       gap.waited ??= waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
+      gap.hurry?.();
       await gap.waited;
     }
     return this.#gaps.has(place) ? intake(message, { onAccepted }) : this.#takeAndMoveCursor(message, { onAccepted });
@@ -117,6 +130,8 @@ export class Backfill {
       onIgnored: () => this.#ignored.passOver(message),
       onAccepted: (...accepted) => {
         this.#ignored.forget(message.conversation);
+        this.#ignored.noteKnown(message.conversation);
+        if (message.answerIn) this.#ignored.noteKnown(message.answerIn);
         options.onAccepted?.(...accepted);
       },
     });
@@ -138,13 +153,15 @@ export class Backfill {
     const quiet = new Set(threads.slice(maxThreads ?? threads.length));
     for (const cursor of known) {
       const { conversation, afterId } = cursor;
+      this.#ignored.noteKnown(conversation);
       const gap = this.#open({ conversation, findStart: () => ({ afterId }), markedAtMs, isDeferred: true });
       gap.isDeferred &&= quiet.has(cursor);
     }
 
     if (keptSinceMs === undefined) return;
     const contacts = new FirstContacts(this.#account, this.#needs, { known, keptSinceMs });
-    this.#search = { contacts, markedAtMs: this.#search?.markedAtMs ?? markedAtMs };
+    const unfinished = this.#search?.hasEnded ? undefined : this.#search;
+    this.#search = { contacts, markedAtMs: unfinished?.markedAtMs ?? markedAtMs };
   }
 
   /** A read that is under way may already be past the new absence, so it is begun afresh. */
@@ -152,7 +169,7 @@ export class Backfill {
     this.#overtakers.forgetBefore(reachMs);
     for (const [place, gap] of this.#gaps) {
       if (gap.isDeferred && gap.markedAtMs < reachMs) this.#gaps.delete(place);
-      else this.#gaps.set(place, { ...gap, filling: undefined, waited: undefined });
+      else this.#gaps.set(place, { ...gap, filling: undefined, waited: undefined, hurry: undefined });
     }
   }
 
@@ -164,11 +181,19 @@ export class Backfill {
     return gap;
   }
 
+  async #fillInTurn(gaps: Gap[]): Promise<void> {
+    for (const gap of gaps) await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
+  }
+
   #fill(gap: Gap): Promise<void> {
+    if (gap.filling) return gap.filling;
     const place = placeOf(gap.conversation);
     const isOpen = () => this.#gaps.get(place) === gap;
     gap.isDeferred = false;
-    gap.filling ??= this.#keepTrying(isOpen, () => this.#takeMissed(gap)).then(() => {
+    const awaited = new Promise<void>((resolve) => {
+      gap.hurry = resolve;
+    });
+    gap.filling = this.#keepTrying(isOpen, () => this.#takeMissed(gap, awaited)).then(() => {
       if (isOpen()) this.#gaps.delete(place);
     });
     return gap.filling;
@@ -186,16 +211,20 @@ export class Backfill {
         await waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
       }
     });
-    if (isCurrent()) this.#search = undefined;
+    search.hasEnded = true;
   }
 
-  async #takeMissed(gap: Gap): Promise<void> {
+  async #takeMissed(gap: Gap, awaited: Promise<void>): Promise<void> {
     const { conversation, findStart, markedAtMs } = gap;
     const start = await findStart();
     if (!start) return;
     const { afterId, notBeforeMs = 0 } = start;
-    const sinceMs = Math.max(this.#needs.store.now() - REACH_MS, notBeforeMs);
-    const query = { conversation, afterId, sinceMs, signal: this.#signal };
+    // From when the gap was marked, so that a long wait for its turn costs it nothing.
+    const sinceMs = Math.max(
+      this.#needs.store.now() - Math.round(performance.now() - markedAtMs) - REACH_MS,
+      notBeforeMs,
+    );
+    const query = { conversation, afterId, sinceMs, signal: this.#signal, awaited };
     const said = (await this.#account.channel.fetchMissed?.(query)) ?? [];
     const missed = afterId === "" && conversation.kind === "group" ? fromFirstCall(said) : said;
 
@@ -225,6 +254,13 @@ export class Backfill {
       }
     }
   }
+}
+
+/** A search that has ended has still not seen the direct chats that a platform does not list, or those past its limit. */
+function mayHaveMissed({ hasEnded, contacts, markedAtMs }: Search, { kind, threadId }: Conversation): boolean {
+  if (!hasEnded) return true;
+  const isOutOfSight = contacts.wasCutShort || (kind === "direct" && !threadId);
+  return isOutOfSight && performance.now() - markedAtMs < REACH_MS;
 }
 
 /** The bot may have been let into a group only just now, and what was said there before it was called is not its affair. */

@@ -22,6 +22,8 @@ export interface Start {
 
 /** One search, after one absence, of the conversations in which the bot has answered nothing lately. */
 export class FirstContacts {
+  /** Whether the search stopped at its limit, and may have left some unread. */
+  wasCutShort = false;
   readonly #account: Account;
   readonly #needs: Needs;
   readonly #keptSinceMs: number;
@@ -60,7 +62,8 @@ export class FirstContacts {
       if (!start || !this.claim(lead.conversation)) continue;
       yield { conversation: lead.conversation, start };
       count += 1;
-      if (count === MAX_LEADS) return;
+      this.wasCutShort = count === MAX_LEADS;
+      if (this.wasCutShort) return;
     }
   }
 

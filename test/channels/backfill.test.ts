@@ -3,13 +3,13 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { SCOPES } from "../../channels/slack/scopes.js";
 import { SqliteStore } from "../../src/backend/embedded/store.js";
 import { latch } from "../support/scratch.js";
-import { createWorld } from "../support/world.js";
+import { BACKENDS, createWorld } from "../support/world.js";
 import { startSlackBot } from "./slack-bot.js";
 import { ids } from "./slack-platform.js";
 
 /** A platform that keeps a history, which it gives out once `desk.ready` resolves. */
-async function startDesk() {
-  const { config, stateDir, model } = await createWorld();
+async function startDesk(backend) {
+  const { config, stateDir, model } = await createWorld({ backend });
   const { channels: _, ...rest } = config;
   const history = [];
   let receive;
@@ -34,19 +34,19 @@ async function startDesk() {
     send: (text, fields) => receive(desk.write(text, fields)),
     say: async (text, fields) => (await desk.send(text, fields)).settled(),
     stop: () => bot.stop(),
-    async start(team = {}) {
+    async start(team = {}, settings = {}) {
       const channel = {
         id: "desk",
-        settings: { allowFrom: ["ann"], groups: { team } },
+        settings: { allowFrom: ["ann"], groups: { team }, pacing: false, ...settings },
         format: { maxLength: 4000, render: renderPlainText },
         start(context) {
           receive = context.receive;
           desk.catchUp = context.catchUp;
         },
         send: ({ text }) => void desk.sent.push(text),
-        async fetchMissed({ afterId }) {
+        async fetchMissed({ conversation, afterId }) {
           await desk.ready;
-          const missed = history.slice(Number(afterId) + 1);
+          const missed = history.slice(Number(afterId) + 1).filter((said) => said.conversation.id === conversation.id);
           await desk.afterRead?.();
           return missed;
         },
@@ -186,6 +186,59 @@ test("a new mention in a thread does not have the bot answer what was said there
   desk.ready.open();
   await expect.poll(() => desk.sent.at(-1)).toBe("echo: and more");
   expect(desk.sent.slice(1)).toEqual(["echo: new", "echo: missed", "echo: and more"]);
+});
+
+test.each(BACKENDS)("on %s, the least recent of 520 chats are read too, and at once if written in", async (backend) => {
+  const desk = await startDesk(backend);
+  const inChat = (i) => ({ conversation: { id: `chat-${i}`, kind: "direct" }, sender: { id: `person-${i}` } });
+  await desk.stop();
+  await desk.start({}, { dmPolicy: "open", allowFrom: ["*"] });
+  for (const i of [0, 1]) await desk.say("hi", inChat(i));
+  await Promise.all(Array.from({ length: 518 }, (_, i) => desk.say("/whoami", inChat(i + 2))));
+  await desk.stop();
+  desk.sent.length = 0;
+  desk.write("missed here", inChat(0));
+  desk.write("missed there", inChat(1));
+
+  const sweep = latch();
+  desk.ready = sweep;
+  await desk.start({}, { dmPolicy: "open", allowFrom: ["*"] });
+  desk.ready = undefined;
+  await desk.say("again", inChat(0));
+  expect(desk.sent.join()).toMatch(/missed here.*again/s);
+  sweep.open();
+  await expect.poll(() => desk.sent).toContain("echo: missed there");
+});
+
+test("on Slack, catching up on many threads leaves room for a live question, and for a thread that is written in", async () => {
+  let pacing = false;
+  const { fake, ask, shown, stop, launch, lastSaid } = await startSlackBot({ settings: () => ({ pacing }) });
+  const calling = (text) => `<@${fake.bot.user_id}> ${text}`;
+  const threads = [];
+  for (let i = 0; i < 55; i += 1) threads.push((await ask(ids.group, calling(`q${i}`))).ts);
+  await stop();
+  fake.chats.add(ids.group, { user: ids.owner, text: "unheard", thread_ts: threads[0] });
+  const { record: alert } = fake.chats.add(ids.group, { user: ids.guest, text: "The disk is full." });
+
+  pacing = true;
+  fake.limitsRates = true;
+  const before = fake.calls.length;
+  const reads = () => fake.calls.slice(before).filter(({ method }) => method === "conversations.replies");
+  await launch();
+  await expect.poll(() => reads().length).toBeGreaterThanOrEqual(30);
+
+  await ask(ids.group, calling("why?"), { thread_ts: alert.ts });
+  expect(lastSaid()).toContain("The disk is full.");
+  await ask(ids.group, "next", { thread_ts: threads[0] });
+  await expect
+    .poll(() =>
+      shown(ids.group)
+        .filter(([, thread]) => thread === threads[0])
+        .join(),
+    )
+    .toMatch(/unheard.*next/s);
+  expect(reads().length).toBeLessThan(40);
+  expect(reads().filter(({ refusal }) => refusal)).toEqual([]);
 });
 
 test("Slack's routine refresh reads only the latest threads, and an older one when it is next written in", async () => {

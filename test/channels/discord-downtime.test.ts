@@ -137,6 +137,18 @@ test("a new message that comes before the search does not hide the one that was 
   await bot.stop();
 });
 
+test("a first direct message that the search cannot find is answered when the person writes again", async () => {
+  const { fake, ids, chats, bot, texts, searched } = await startOnDiscord(() => ({ dmPolicy: "open" }));
+  await bot.stop();
+  fake.say(ids.guest, chats.guest, "missed");
+  await bot.restart();
+  await searched(1);
+
+  fake.say(ids.guest, chats.guest, "new");
+  await expect.poll(() => texts(chats.guest).sort()).toEqual(["echo: missed", "echo: new"]);
+  await bot.stop();
+});
+
 test("finds a thread that began between two sessions", async () => {
   const { fake, ids, chats, bot, texts } = await startOnDiscord(() => ({ groups: { [SERVER_ID]: {} } }));
   fake.gateway.invalidate();
