@@ -51,14 +51,20 @@ export function httpFailure({ status, headers, detail }: ProviderError): ModelFa
   const error = { status, headers, detail: withoutQuotation(detail) };
   const { kind, historyFault } = classify(error);
   const brief = error.detail.slice(0, MAX_DETAIL_LENGTH);
-  return new ModelFailure(kind, brief, { historyFault, retryAfterMs: askedWaitMs(error), isLasting: isOverWholeLimit(error) });
+  return new ModelFailure(kind, brief, {
+    historyFault,
+    retryAfterMs: askedWaitMs(error),
+    isLasting: isOverWholeLimit(error),
+  });
 }
 
 function redirected(status: number, location: string | null | undefined): ModelFailure {
   // A password or a query may hold a key.
   const address = location?.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "") ?? "an address that it does not give";
   const advice = "Set the provider's baseUrl to match.";
-  return new ModelFailure("unreachable", `the server redirects (${status}) to ${address}. ${advice}`, { isLasting: true });
+  return new ModelFailure("unreachable", `the server redirects (${status}) to ${address}. ${advice}`, {
+    isLasting: true,
+  });
 }
 
 export function unreachable(baseUrl: string, cause: unknown): ModelFailure {

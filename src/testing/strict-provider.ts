@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocketServer } from "ws";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
 import { anthropic } from "./strict/anthropic.js";
@@ -20,6 +21,8 @@ export interface StrictAnswer extends Partial<Pick<Answer, "text" | "reasoning" 
   /** Holds the stream after `holdAfter` frames, or after the first. */
   hold?: Promise<unknown>;
   holdAfter?: number;
+  /** Sends the frames this far apart, until the client hangs up. */
+  frameGapMs?: number;
   /** Ends the stream before the answer has ended. */
   cut?: boolean;
   /** Ends the stream with this error, before the answer has ended. */
@@ -139,6 +142,7 @@ export class StrictProvider {
     for (const [i, frame] of frames.entries()) {
       outlet.write(frame, dialect.headers);
       if (i + 1 === (how.holdAfter ?? 1)) await how.hold;
+      if (how.frameGapMs && !request.wasAborted) await sleep(how.frameGapMs);
     }
     hasEnded = true;
     outlet.end(Boolean(how.cut));

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { startBot } from "../support/bot.js";
+import { skipAhead } from "../support/clocks.js";
 import { never } from "../support/scratch.js";
 import { API_KEY } from "../support/world.js";
 
@@ -34,7 +35,7 @@ test.each([
   [{ error: { status: 404 } }, "does not know this model", 1],
   [{ error: { status: 400 } }, "rejected that request", 1],
   [{ error: { status: 400, code: "context_length_exceeded" } }, "more than the model can read", 1],
-  [{ error: { status: 500, headers: now } }, "having trouble", 4],
+  [{ error: { status: 429, message: "Request too large for smart", headers: now } }, "limiting my requests", 4],
   [{ finish: "content_filter" }, "declined", 1],
   [{ text: " \n" }, "empty answer", 1],
   [{ text: "[[reply_to_current]]" }, "empty answer", 1],
@@ -50,12 +51,33 @@ test.each([
   expect(chat.shown().join()).not.toContain("scripted failure");
 });
 
+test.each([
+  [500, "having trouble"],
+  [429, "limiting my requests"],
+])("a minute of %i gives one plain sentence, and the session goes on", async (status, sentence) => {
+  const chat = await startBot();
+  const { respond } = chat.model;
+  chat.model.respond = () => {
+    if (chat.model.requests.length === 5) skipAhead(60_000);
+    return { error: { status, headers: now } };
+  };
+
+  expect((await chat.say("hi")).at(-1)).toContain(sentence);
+  expect(chat.model.requests).toHaveLength(5);
+  chat.model.respond = respond;
+  expect(await chat.say("again")).toEqual(["echo: hi\n\nagain"]);
+});
+
 test("an unreachable model gives one sentence and one log line, and the message stays in the history", async () => {
   // A port that is merely free could be taken by another test's server.
   const baseUrl = "http://127.0.0.1:4/v1";
   const chat = await startBot({ config: withProvider({ baseUrl }) });
 
-  expect((await chat.say("remember milk")).at(-1)).toBe("I cannot reach the model. Please try again in a moment.");
+  const receipt = await chat.send("remember milk");
+  await expect.poll(() => chat.shown()).toEqual(["The model is not answering. I am still trying."]);
+  skipAhead(60_000);
+  await receipt.settled();
+  expect(chat.shown().at(-1)).toBe("I cannot reach the model. Please try again in a moment.");
   expect(chat.logs.filter(({ level }) => level !== "info").map(({ msg }) => msg)).toEqual([
     expect.stringMatching(`mock/smart failed: cannot reach ${baseUrl} .*ECONNREFUSED`),
   ]);
@@ -119,11 +141,7 @@ describe("with a spare key", () => {
     [[limited(0), limited(50)], "first spare first", "echo: hi"],
     [[limited(50), limited(0)], "first spare spare", "echo: hi"],
     [[limited(3600), revoked], "first spare", "limiting my requests"],
-    [
-      [limited(0), revoked, limited(0), limited(0), limited(0)],
-      "first spare first first first",
-      "limiting my requests",
-    ],
+    [[limited(0), revoked, limited(0), limited(0), limited(0)], "first spare first first first first", "echo: hi"],
     [[limited(0), revoked, { error: { status: 402 } }], "first spare first", "run out of credit"],
     [[revoked, revoked], "first spare", "refused my API key"],
   ])("%j goes through %s", async (script, keys, sentence) => {

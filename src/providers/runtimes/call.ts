@@ -11,6 +11,7 @@ import { runGemini } from "./gemini.js";
 import { handOver } from "./handover.js";
 import type { ProgramSession } from "./host.js";
 import { Relay } from "./relay.js";
+import { runUnlessStalled } from "./stall.js";
 
 const DRIVERS: Record<ProgramId, Driver> = { "claude-cli": runClaude, "google-gemini-cli": runGemini, codex: runCodex };
 
@@ -45,7 +46,8 @@ export async function callProgram(
     const noteUsage = () => relay.noteUsage();
     signal.addEventListener("abort", noteUsage);
     try {
-      for await (const event of DRIVERS[program](programRun)) await relay.take(event);
+      for await (const event of runUnlessStalled(DRIVERS[program], programRun, request.onDelta))
+        await relay.take(event);
       return await relay.finish();
     } catch (error) {
       signal.throwIfAborted();
@@ -70,7 +72,7 @@ export async function callProgram(
 
   await host.markRunning(true);
   // A program is silent for as long as its command runs, so only the turn's time limit applies to it.
-  const keepAlive = setInterval(() => request.onDelta({}), model.endpoint.silenceLimitMs / 3);
+  const keepAlive = setInterval(() => request.onDelta({ isProgress: true }), model.endpoint.silenceLimitMs / 3);
   try {
     return await resumeOrStart();
   } catch (error) {

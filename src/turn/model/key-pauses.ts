@@ -115,7 +115,7 @@ class Line {
   }
 
   #isFree(nowMs: number): boolean {
-    return this.#perSecond >= CALLS_PER_SECOND.unlimited || nowMs > this.#nextAtMs + RECOVERED_AFTER_MS;
+    return this.#perSecond >= CALLS_PER_SECOND.unlimited || nowMs > this.pausedUntilMs + RECOVERED_AFTER_MS;
   }
 
   #letThrough(): void {

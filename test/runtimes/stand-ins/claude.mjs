@@ -57,6 +57,7 @@ const closeCall = () => {
 
 let hasLeftWork = false;
 const voice = {
+  nothing: () => stream({ type: "content_block_delta", delta: { type: "text_delta", text: "" } }),
   text: (words) => hasLeftWork || write("text", words),
   reasoning: (words) => write("thinking", words),
   command({ id, command, output, failed }) {

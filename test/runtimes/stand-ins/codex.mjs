@@ -38,6 +38,7 @@ const countCall = () => {
 };
 
 const voice = {
+  nothing: () => notify("item/agentMessage/delta", { delta: "" }),
   text: (text) =>
     item({ type: "agentMessage", id: randomUUID(), text: "" }, { text }, () =>
       notify("item/agentMessage/delta", { delta: text }),

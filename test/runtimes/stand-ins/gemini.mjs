@@ -27,6 +27,7 @@ const voice = {
     response += content;
     emit({ type: "message", role: "assistant", content, delta: true });
   },
+  nothing: () => voice.text(""),
   reasoning() {},
   command({ id: tool_id, command, output, failed }) {
     calls += 1;

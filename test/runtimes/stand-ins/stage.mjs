@@ -51,6 +51,7 @@ export async function perform(run, voice) {
     if (step.delegate) voice.delegate();
     if (step.raw) console.log(typeof step.raw === "string" ? step.raw : JSON.stringify(step.raw));
     if (step.until) while (!existsSync(at(step.until))) await sleep(5);
+    while (step.babble) await sleep(20, voice.nothing());
     if (step.hang) await hang();
     if (step.exit) die("Segmentation fault", step.exit);
     if (step.fail) return step.fail;
