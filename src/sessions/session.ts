@@ -9,6 +9,15 @@ export interface Cancellations {
   interrupts: number;
 }
 
+/** What speaks for a turn being the cause of crashes. `turn/drain/crash-watch.ts` keeps it. */
+export interface Suspicion {
+  /** How often the process has died while the turn was at work, and not waiting. */
+  crashes: number;
+  /** Which stint of work the turn must get through to be cleared. */
+  stint: number;
+  isAtWork: boolean;
+}
+
 /** Enough to resume a turn. The rest is read from the transcript. */
 export interface Checkpoint {
   /** How many inbox entries the turn answers. */
@@ -20,8 +29,10 @@ export interface Checkpoint {
   stops: number;
   /** Starts since the turn last made progress. */
   attempts: number;
-  /** Whether the latest attempt had the process to itself. */
-  alone?: boolean;
+  /** Kept from the first time that the process dies under the turn. */
+  suspicion?: Suspicion;
+  /** For each time that the process died while a tool was running, the tool's name. */
+  diedInTools?: string[];
   /** Whether its messages have files that are not yet in the transcript. */
   openingFiles?: boolean;
   /** Whether the first tool call that has no result has been started. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Change, elapsedSince } from "../backend/backend.js";
+import { oneAtATime } from "../base/runners.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeFor } from "../budgets/estimate.js";
 import { chargeMeters, sumOf } from "../budgets/meters.js";
@@ -40,6 +41,7 @@ export class FencedSession {
   readonly key: string;
   readonly head: InboxEntry;
   readonly #parts: Needs;
+  readonly #inOrder = oneAtATime();
   #fence: string | null;
   #progress: Progress;
   #history: Entry[];
@@ -87,7 +89,12 @@ export class FencedSession {
     this.#unbookedCalls.push({ model, usage, cause });
   }
 
-  async commit(step: Step): Promise<void> {
+  /** Steps are stored in the order given, each under the fence that the one before left. */
+  commit(step: Step): Promise<void> {
+    return this.#inOrder(() => this.#store(step));
+  }
+
+  async #store(step: Step): Promise<void> {
     const { append = [], progress: edits, changes = [], finish = 0, evenIfCancelled } = step;
     const { store, broadcast } = this.#parts;
     const { key, head } = this;

@@ -4,7 +4,6 @@ import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { hasSubstance } from "../reply/control-tokens.js";
 import type { MessageEntry } from "../sessions/inbox.js";
-import type { Checkpoint } from "../sessions/session.js";
 import { formatTokens } from "../usage/format.js";
 import { closeTurn } from "./closing/close-turn.js";
 import { failureOf, OutOfTime } from "./closing/failure.js";
@@ -13,15 +12,18 @@ import { prepareCompaction } from "./model/compact-step.js";
 import { askModel } from "./model/model-step.js";
 import { gatherMessages } from "./opening/gather.js";
 import { openTurn } from "./opening/open-turn.js";
-import { nextToolCall, runToolCall } from "./tools/tool-step.js";
+import { nextToolCall, runToolCall, noteDeathInTool } from "./tools/tool-step.js";
 import { Turn } from "./turn.js";
+import type { Suspicion } from "../sessions/session.js";
+import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";
+import type { Gate } from "./drain/gate.js";
+import type { Attempt } from "./drain/next-work.js";
 
 /** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
 export async function runTurn(
   parts: Parts,
   session: FencedSession,
-  attempt: Pick<Checkpoint, "attempts" | "alone">,
-  parent: AbortSignal,
+  { attempt, gate, signal: parent }: { attempt: Attempt; gate: Gate; signal: AbortSignal },
 ): Promise<void> {
   const { head } = session;
   const resumed = session.progress.turn;
@@ -34,7 +36,11 @@ export async function runTurn(
 
   const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };
   await withTimeLimit(timeLimit, (signal, restartTimeLimit) => {
-    const turn = new Turn(parts, { session, settings, checkpoint, signal });
+    const save = (suspicion: Suspicion) => session.commit({ progress: { turn: turn.amend({ suspicion }) } });
+    const watch =
+      attempt.attempts > 1 ? new CrashWatch({ gate, signal, suspicion: attempt.suspicion, save }) : UNWATCHED;
+    const turn: Turn = new Turn(parts, { session, settings, checkpoint, signal, watch });
+    noteDeathInTool(turn);
     return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages, restartTimeLimit);
   });
 }
@@ -46,7 +52,8 @@ function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit:
     const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
 
     if (turn.checkpoint.runningProgram) return closeTurn(turn, { failure: "program_cut_short" });
-    if (session.turnEntries.length > 0) await session.commit({ progress: { turn: turn.checkpoint } });
+    const isOpened = session.turnEntries.some(({ type }) => type === "user");
+    if (isOpened) await session.commit({ progress: { turn: turn.checkpoint } });
     else if (!(await openTurn(turn, messages, restartTimeLimit))) return;
 
     for (;;) {
@@ -89,12 +96,14 @@ function compactOnRequest(turn: Turn, focus: string): Promise<void> {
 /** Whatever goes wrong, the person gets a sentence, unless the turn was stopped or is to be resumed. */
 async function neverSilently(turn: Turn, run: () => Promise<void>): Promise<void> {
   try {
+    await turn.watch.begin();
     await run();
   } catch (caught) {
     const error: unknown = turn.signal.aborted ? turn.signal.reason : caught;
     if (error instanceof Superseded || (turn.signal.aborted && !(error instanceof OutOfTime))) throw error;
     await closeTurn(turn, { failure: failureOf(error, turn.parts.log) });
   } finally {
+    turn.watch.end();
     turn.live.stop();
   }
 }

@@ -14,11 +14,15 @@ import type { Model, ModelReply, Prompt } from "../providers/provider.js";
 import { isGuestInGroup } from "../sessions/inbox.js";
 import type { Checkpoint, Session } from "../sessions/session.js";
 import type { Texts } from "../texts/catalog.js";
+import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
 import { seesWholeHistory } from "./history-view.js";
 import { callModel, type ModelCall } from "./model/call-model.js";
 import { LivePreview } from "./model/preview.js";
 import { hostFor, mayServe } from "./model/program-host.js";
+
+type Question = Pick<ModelCall, "prompt" | "watch" | "onFailure" | "failed">;
+type Start = Pick<Turn, "session" | "settings" | "checkpoint" | "signal"> & { watch?: Watch };
 
 /** What the steps of one turn have in common. */
 export class Turn {
@@ -27,16 +31,14 @@ export class Turn {
   readonly signal: AbortSignal;
   readonly texts: Texts;
   readonly live: LivePreview;
+  readonly watch: Watch;
   /** The models still to try. After a fallback, the turn stays with the one that answered. */
   #candidates: [Settings, ...Settings[]];
   readonly #surroundings: () => Surroundings;
   #checkpoint: Checkpoint;
   #hasSaidSlow = false;
 
-  constructor(
-    parts: Parts,
-    { session, settings, checkpoint, signal }: Pick<Turn, "session" | "settings" | "checkpoint" | "signal">,
-  ) {
+  constructor(parts: Parts, { session, settings, checkpoint, signal, watch = UNWATCHED }: Start) {
     const { channelId, locale, space, scheduled } = session.head;
     const { agent } = settings.scope;
     const fallbacks = agent.fallbacks.filter(
@@ -46,6 +48,7 @@ export class Turn {
     this.parts = parts;
     this.session = session;
     this.signal = signal;
+    this.watch = watch;
     this.texts = parts.registry.catalog.texts(locale);
     this.#surroundings = lazily(() =>
       prepareSurroundings(parts, {
@@ -89,9 +92,9 @@ export class Turn {
     return this.#checkpoint;
   }
 
-  /** The checkpoint to store with a step that got somewhere. Crashes before that no longer count against the message. */
+  /** The checkpoint to store with a step that got somewhere. */
   advance(changes: Partial<Checkpoint> = {}): Checkpoint {
-    return this.amend({ attempts: 1, alone: undefined, runningTool: undefined, ...changes });
+    return this.amend({ attempts: 1, runningTool: undefined, ...changes });
   }
 
   amend(changes: Partial<Checkpoint>): Checkpoint {
@@ -108,7 +111,11 @@ export class Turn {
   }
 
   /** Calls the model within the budgets, and keeps the person informed if that takes retries or another model. */
-  ask(call: Pick<ModelCall, "prompt" | "watch" | "onFailure" | "failed">): Promise<ModelReply> {
+  ask(call: Question): Promise<ModelReply> {
+    return this.watch.waitFor(() => this.#callModel(call));
+  }
+
+  #callModel(call: Question): Promise<ModelReply> {
     const { session, texts } = this;
     const isAside = !call.watch;
     return callModel({

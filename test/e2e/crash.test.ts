@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -45,20 +45,92 @@ test("a resumed turn repeats no model call and no tool, and learns that one outc
   ]);
 });
 
-test("a message that keeps crashing the process is set aside, and its neighbour is not blamed", async () => {
-  const world = await createWorld();
-  let crashes = 0;
-  // The neighbour is still waiting for the model in each of the shared attempts.
-  world.model.respond = ({ said }) =>
-    said === "poison" ? calling("crash_always") : { text: `echo: ${said}`, after: crashes < 3 ? never() : undefined };
-  world.telegram.say(MEMBER, "innocent");
-  world.telegram.say(OWNER, "poison");
-  world.telegram.say(OWNER, "afterwards");
+test.each(BACKENDS)(
+  "on the %s backend, a message that keeps crashing the process is set aside, and no other",
+  { timeout: 180_000 },
+  async (backend) => {
+    const world = await createWorld({ backend });
+    let crashes = 0;
+    // The neighbour is still waiting for the model at each crash.
+    world.model.respond = ({ said }) =>
+      said === "poison" ? calling("crash_always") : { text: `echo: ${said}`, after: crashes < 4 ? never() : undefined };
+    world.telegram.say(MEMBER, "innocent");
+    world.telegram.say(OWNER, "poison");
+    world.telegram.say(OWNER, "afterwards");
 
-  for (; crashes < 4; crashes += 1) await spawnIn(world, [], { script }).ended;
+    for (; crashes < 4; crashes += 1) await spawnIn(world, [], { script }).ended;
+    spawnIn(world, [], { script });
+
+    await expect
+      .poll(() => world.shown(), { timeout: 40_000 })
+      .toEqual([expect.stringContaining("set it aside"), "echo: afterwards"]);
+    await expect.poll(() => [...new Set(world.shown(MEMBER))]).toEqual(["echo: innocent"]);
+    expect(runs(world)).toHaveLength(4);
+  },
+);
+
+/** Twenty people write, and the bot is killed `kills` times, each time once `isUnderWay` holds for that start. */
+async function killRepeatedly(backend, { kills, respond, isUnderWay }) {
+  const senders = Array.from({ length: 20 }, (_, i) => 100 + i);
+  const world = await createWorld({ backend, config: { channels: { telegram: { allowFrom: senders } } } });
+  world.model.respond = respond;
+  for (const sender of senders) world.telegram.say(sender, "hello");
+
+  for (let starts = 1; starts <= kills; starts += 1) {
+    const bot = spawnIn(world, [], { script });
+    await expect.poll(() => isUnderWay(world, starts * senders.length), { timeout: 40_000 }).toBe(true);
+    await bot.signal("SIGKILL");
+  }
+  return { world, shown: () => new Set(senders.map((sender) => world.shown(sender).at(-1))) };
+}
+
+test.each(BACKENDS)(
+  "on the %s backend, kills from outside neither make turns take turns nor set a message aside",
+  { timeout: 180_000 },
+  async (backend) => {
+    const { world, shown } = await killRepeatedly(backend, {
+      kills: 5,
+      respond: () => ({ after: never() }),
+      // No call ever returns, so this holds only while all the turns wait side by side.
+      isUnderWay: ({ model, telegram }, calls) => model.requests.length >= calls && telegram.unconfirmedCount === 0,
+    });
+
+    world.model.respond = () => ({ text: "Answered." });
+    spawnIn(world, [], { script });
+    await expect.poll(shown, { timeout: 40_000 }).toEqual(new Set(["Answered."]));
+  },
+);
+
+test("kills during a slow tool cost the tool's result, and never the answer", { timeout: 120_000 }, async () => {
+  const { world, shown } = await killRepeatedly("embedded", {
+    kills: 5,
+    respond: ({ body }) => (body.messages.at(-1).role === "tool" ? { text: "Answered." } : calling("hang")),
+    isUnderWay: (world, count) => existsSync(join(world.folder, "runs.txt")) && runs(world).length >= count,
+  });
+
   spawnIn(world, [], { script });
-
-  await expect.poll(() => world.shown()).toEqual([expect.stringContaining("set it aside"), "echo: afterwards"]);
-  await expect.poll(() => [...new Set(world.shown(MEMBER))]).toEqual(["echo: innocent"]);
-  expect(runs(world)).toHaveLength(4);
+  await expect.poll(shown).toEqual(new Set(["Answered."]));
+  expect(world.model.requests.at(-1).body.messages.at(-1).content).toContain("will not run again");
 });
+
+test("a tool that crashes the process after a wait is given up, however often the model calls it", async () => {
+  const world = await createWorld();
+  world.model.script.push(calling("crash_late"), calling("crash_late"));
+  world.telegram.say(OWNER, "go");
+
+  for (let crashes = 0; crashes < 5; crashes += 1) await spawnIn(world, [], { script }).ended;
+  spawnIn(world, [], { script });
+  await expect.poll(() => world.shown()).toEqual(["echo: go"]);
+  expect(runs(world)).toHaveLength(5);
+}, 120_000);
+
+test("a message is set aside if the model answers each crash by calling the same tool anew", async () => {
+  const world = await createWorld();
+  world.model.respond = () => calling("crash_once");
+  world.telegram.say(OWNER, "poison");
+
+  for (let crashes = 0; crashes < 4; crashes += 1) await spawnIn(world, [], { script }).ended;
+  spawnIn(world, [], { script });
+  await expect.poll(() => world.shown().at(-1)).toContain("set it aside");
+  expect(runs(world)).toHaveLength(4);
+}, 120_000);

@@ -1,5 +1,6 @@
 // A bot for tests that kill it. Its tools leave a line in a file each time they run.
 import { appendFileSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createBot, defineTool } from "natter";
 import { telegram } from "natter/telegram";
 import { z } from "zod";
@@ -20,5 +21,11 @@ const tool = (name, then, repeatable = false) =>
   });
 
 const crash = () => process.kill(process.pid, "SIGKILL");
-const tools = [tool("charge", () => "charged"), tool("crash_once", crash), tool("crash_always", crash, true)];
+const tools = [
+  tool("charge", () => "charged"),
+  tool("crash_once", crash),
+  tool("crash_always", crash, true),
+  tool("crash_late", () => sleep(300).then(crash), true),
+  tool("hang", () => new Promise(() => {}), true),
+];
 await createBot({ config, tools, channels: [telegram(channels.telegram)], stateDir: flag("--state-dir") }).start();

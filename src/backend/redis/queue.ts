@@ -9,9 +9,11 @@ const SESSIONS = "sessions";
 const SCHEDULES = "schedules";
 const FORGET = { removeOnComplete: true, removeOnFail: true };
 const PAGE = 200;
-// A shorter lock makes turns overlap when a connection drops. With these, a dead worker's sessions resume in about 10 s.
-const LOCK_MS = 10_000;
-const STALL_CHECK_MS = 2000;
+// A lock outlasts a dropped connection by its length less the time since it was renewed, after which turns overlap.
+// With these that is at least 6 s, and a dead worker's sessions resume within 8 s.
+const LOCK_MS = 7000;
+const RENEW_LOCK_MS = 1000;
+const STALL_CHECK_MS = 1000;
 
 export interface RedisQueue extends Queue {
   /** Lets go of Redis at once, whether or not it is reachable. */
@@ -36,6 +38,7 @@ export function bullQueue(
       ...options,
       concurrency,
       lockDuration: LOCK_MS,
+      lockRenewTime: RENEW_LOCK_MS,
       stalledInterval: STALL_CHECK_MS,
       // The drain counts crashes per message; BullMQ's limit would strand the whole session.
       maxStalledCount: Number.MAX_SAFE_INTEGER,

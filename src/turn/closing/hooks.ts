@@ -33,6 +33,7 @@ export async function closeAndTellPlugins(
     durationMs: elapsedSince(parts.store, checkpoint.startedAtMs),
   };
   await close();
+  turn.watch.end();
 
   const running = hooks.map(async ({ plugin, hook }) => {
     try {

@@ -7,7 +7,7 @@ import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
 import { Gate } from "./gate.js";
 import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
-import { decideNextWork, type NextWork } from "./next-work.js";
+import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
 import { Slots } from "./slots.js";
 
 // Then the session goes to the back of the queue, so that one backlog cannot hold a slot.
@@ -91,15 +91,15 @@ export class Drainer {
     if (next.kind === "reset") await reset(this.#parts, session);
     else if (next.kind === "discard") await discard(this.#parts, session, next.cause);
     else if (next.kind === "set_aside") await setAside(this.#parts, session);
-    else await this.#gate[next.alone ? "alone" : "together"](() => this.#run(session, next));
+    else await this.#run(session, next.attempt);
   }
 
-  #run(session: FencedSession, { attempts, alone }: { attempts: number; alone: boolean }): Promise<void> {
+  #run(session: FencedSession, attempt: Attempt): Promise<void> {
     return withLinkedSignal([this.#stopping.signal], async (signal, controller) => {
       const running = { session, controller };
       this.#running.add(running);
       try {
-        await runTurn(this.#parts, session, { attempts, alone }, signal);
+        await runTurn(this.#parts, session, { attempt, gate: this.#gate, signal });
       } catch (error) {
         if (error instanceof Superseded) await this.#afterCancellation(session);
         else if (this.#stopping.signal.aborted) await forgetAttempt(session);

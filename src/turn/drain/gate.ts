@@ -1,21 +1,15 @@
-/** Lets turns run together, or one of them with the process to itself. */
+/** Lets one turn through at a time, in the order of their coming. */
 export class Gate {
-  readonly #running = new Set<Promise<unknown>>();
-  #solo: Promise<unknown> | undefined;
+  #free: Promise<void> = Promise.resolve();
 
-  async together<T>(work: () => Promise<T>): Promise<T> {
-    while (this.#solo) await this.#solo;
-    const run = work();
-    this.#running.add(run);
-    return run.finally(() => this.#running.delete(run));
-  }
-
-  async alone<T>(work: () => Promise<T>): Promise<T> {
-    while (this.#solo) await this.#solo;
-    const run = Promise.allSettled(this.#running).then(work);
-    this.#solo = Promise.allSettled([run]).then(() => {
-      this.#solo = undefined;
+  /** `leave` also gives up a place in the line, and may be called more than once. */
+  join(): { entered: Promise<void>; leave(): void } {
+    const entered = this.#free;
+    let leave = () => {};
+    const left = new Promise<void>((resolve) => {
+      leave = resolve;
     });
-    return run;
+    this.#free = entered.then(() => left);
+    return { entered, leave };
   }
 }

@@ -15,7 +15,7 @@ const MAX_DROPPED_AT_ONCE = 100;
 /** A clean shutdown is not the message's fault. */
 export async function forgetAttempt(session: FencedSession): Promise<void> {
   const { turn } = session.progress;
-  if (turn) await session.commit({ progress: { turn: { ...turn, attempts: 0, alone: false } }, evenIfCancelled: true });
+  if (turn) await session.commit({ progress: { turn: { ...turn, attempts: 0 } }, evenIfCancelled: true });
 }
 
 export function reset({ registry }: Parts, session: FencedSession): Promise<void> {

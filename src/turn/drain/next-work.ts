@@ -1,16 +1,18 @@
 import { awaitedApproval } from "../../sessions/approval.js";
 import { cancellationOf, type InboxEntry } from "../../sessions/inbox.js";
-import type { Cancellations, Session } from "../../sessions/session.js";
+import type { Cancellations, Checkpoint, Session } from "../../sessions/session.js";
 
-// Crashes with other turns running could be anyone's fault. After this many, a message gets the process to itself.
-const MAX_SHARED_ATTEMPTS = 3;
+// Of these, the first could be a neighbour's fault. In the others, no other suspect was at work.
+const MAX_CRASHES_AT_WORK = 3;
+
+export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
 
 export type NextWork =
   | { kind: "reset" }
   | { kind: "discard"; cause: keyof Cancellations }
   | { kind: "set_aside" }
   | { kind: "wait" }
-  | { kind: "run"; attempts: number; alone: boolean };
+  | { kind: "run"; attempt: Attempt };
 
 /** What to do with the entry at the head of an inbox. */
 export function decideNextWork(session: Session, head: InboxEntry, nowMs: number): NextWork {
@@ -20,7 +22,13 @@ export function decideNextWork(session: Session, head: InboxEntry, nowMs: number
   if (cause) return { kind: "discard", cause };
   if (awaitedApproval(session, nowMs)) return { kind: "wait" };
 
-  const { attempts = 0, alone } = session.progress.turn ?? {};
-  if (alone) return { kind: "set_aside" };
-  return { kind: "run", attempts: attempts + 1, alone: attempts >= MAX_SHARED_ATTEMPTS };
+  const attempt = nextAttempt(session.progress.turn);
+  return (attempt.suspicion?.crashes ?? 0) >= MAX_CRASHES_AT_WORK ? { kind: "set_aside" } : { kind: "run", attempt };
+}
+
+/** A turn that was parked or suspended has 0 attempts. Any other that has a checkpoint lost its worker. */
+function nextAttempt({ attempts = 0, suspicion }: Partial<Checkpoint> = {}): Attempt {
+  if (attempts === 0 || !suspicion) return { attempts: attempts + 1, suspicion: undefined };
+  const crashes = suspicion.crashes + (suspicion.isAtWork ? 1 : 0);
+  return { attempts: attempts + 1, suspicion: { ...suspicion, crashes, isAtWork: false } };
 }

@@ -16,6 +16,14 @@ const OUTCOME_UNKNOWN: ToolResult = {
   failed: true,
 };
 
+/** Nothing tells a slow tool that ends in a crash from one that kills keep interrupting, so its message is not blamed. */
+const MAX_DEATHS_IN_TOOL = 5;
+
+const GIVEN_UP: ToolResult = {
+  text: "The bot went down several times while this tool was running, with unknown outcome. It will not run again in this turn.",
+  failed: true,
+};
+
 const NOT_RUN = {
   denied: "Not run: the owner denied it. Do not try to get the same done in another way.",
   expired: "Not run: the owner did not answer the request for approval in time.",
@@ -29,6 +37,13 @@ export function nextToolCall({ session }: Turn): ToolCall | undefined {
   const reply = entries[asked];
   const answered = entries.slice(asked + 1).filter(({ type }) => type === "tool").length;
   return reply?.type === "assistant" ? reply.toolCalls[answered] : undefined;
+}
+
+/** For a turn that is being resumed. */
+export function noteDeathInTool(turn: Turn): void {
+  const { attempts, runningTool, diedInTools = [] } = turn.checkpoint;
+  const call = attempts > 1 && runningTool ? nextToolCall(turn) : undefined;
+  if (call) turn.amend({ diedInTools: [...diedInTools, call.name] });
 }
 
 /**
@@ -46,6 +61,12 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
       send,
       progress: { turn: turn.advance({ approval: undefined }) },
     });
+
+  const deaths = turn.checkpoint.diedInTools?.filter((name) => name === call.name).length ?? 0;
+  if (deaths >= MAX_DEATHS_IN_TOOL) {
+    await finish(GIVEN_UP);
+    return "done";
+  }
 
   const isLost = wasRunning && !repeatable;
   const permission = isLost ? "unapproved" : await permissionFor(turn, prepared);
@@ -72,9 +93,8 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   }
 
   const context = toolContext(turn);
-  const result = isLost
-    ? OUTCOME_UNKNOWN
-    : await runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
+  const start = () => runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
+  const result = isLost ? OUTCOME_UNKNOWN : await turn.watch.launch(start);
   turn.live.pause();
   const shown = fitToShow(turn, result, context);
   await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
