@@ -1,13 +1,7 @@
 import { ModelFailure } from "../providers/failure.js";
 import type { Message, Model, Prompt } from "../providers/provider.js";
-import type { Entry } from "../sessions/transcript.js";
-import { estimateMessages, estimateTokens, takeTokens } from "./estimate.js";
-import { shownEntries, toMessages } from "./history.js";
-import { turnStarts } from "./trimming.js";
+import { estimateTokens, takeTokens, usableTokens } from "./estimate.js";
 
-const RECENT_TURNS = 2;
-const RECENT_SHARE = 0.2;
-const EXCERPT_SHARE = 0.4;
 const MIN_EXCERPT_TOKENS = 500;
 /** How often, in one compaction, a summary that met the output limit is asked for again. */
 const MAX_SHORTENINGS = 2;
@@ -35,32 +29,18 @@ interface Task {
 }
 
 /**
- * How many entries to summarize: all but the last few turns, if those are small, and never past `limit`.
- * The cut falls where a turn begins, so no tool call is parted from its result.
- */
-export function chooseCut(
-  entries: readonly Entry[],
-  { limit, keepRecent, model }: { limit: number; keepRecent: boolean; model: Model },
-): number {
-  const starts = turnStarts(shownEntries(entries)).filter((start) => start > 0 && start < limit);
-  const isSmall = (start: number) =>
-    estimateMessages(toMessages(entries.slice(start), model.provider)) <= RECENT_SHARE * model.contextWindow;
-  return (keepRecent ? starts.slice(-RECENT_TURNS).find(isSmall) : undefined) ?? limit;
-}
-
-/**
- * Works through a history of any size, an excerpt at a time, each call revising the summary so far.
+ * Takes one call, unless the text is too long for that. It then goes an excerpt at a time, revising the summary so far.
  * A draft that was cut off lacks the latest events, so it is asked for again, shorter. If that does not help, it is
  * used only where `isNeeded` says that the chat cannot go on without a summary.
  */
-export async function summarize(messages: readonly Message[], { model, focus, isNeeded, ask }: Task): Promise<string> {
-  let rest = messages.map(asText).join("\n\n");
+export async function summarize(chat: string, { model, focus, isNeeded, ask }: Task): Promise<string> {
+  let rest = chat;
   let summary = "";
-  let excerptTokens = EXCERPT_SHARE * model.contextWindow;
+  let excerptTokens = usableTokens(model);
   const cutLengths: number[] = [];
 
   while (rest !== "") {
-    const excerpt = takeTokens(rest, excerptTokens);
+    const excerpt = takeTokens(rest, Math.max(excerptTokens / 2, excerptTokens - estimateTokens(summary)));
     const text = `${summary && `Summary so far:\n${summary}\n\n`}Chat:\n${excerpt}`;
     let draft: Draft;
     try {

@@ -34,6 +34,15 @@ export function turnNote(
   ].join("\n");
 }
 
+/** The whole note of what an isolated heartbeat leaves in the history. */
+export const ISOLATED_BEAT_NOTE = "[heartbeat]";
+
+/** Whether a stored note is that of a job or a heartbeat, and not of a person's message. */
+export function isScheduledNote(note: string): boolean {
+  const [facts = ""] = note.split("\n", 1);
+  return note === ISOLATED_BEAT_NOTE || Object.values(SCHEDULED).some((fact) => facts.endsWith(` | ${fact}]`));
+}
+
 /** Sets a text apart from the lines that Natter writes around it. */
 export function quoted(text: string): string {
   return text.replace(/^/gm, "> ");

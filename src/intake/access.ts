@@ -18,6 +18,12 @@ export interface Rights {
   groupBudget?: Budget;
 }
 
+/** Where a message is written, whoever writes it. */
+interface Place {
+  account: Account;
+  message: Pick<InboundMessage, "conversation">;
+}
+
 export type Admission =
   | ({ kind: "admit" } & Rights)
   | { kind: "pair" }
@@ -59,7 +65,7 @@ export function decideAccess(facts: AccessFacts): Admission {
 }
 
 /** The operator vouches for a group's guests by trusting the group, or by giving it a budget of `{}`. */
-function guestBudget(facts: AccessFacts): Pick<Rights, "isStranger" | "groupBudget"> {
+export function guestBudget(facts: Place): Pick<Rights, "isStranger" | "groupBudget"> {
   const { account, message } = facts;
   if (message.conversation.kind === "direct") return { isStranger: isOpenToAnyone(account) };
 
@@ -81,7 +87,7 @@ function refuseDirect({ dmPolicy, allowFrom }: Account, isKnown: boolean): Admis
 }
 
 /** A group's own entry, or else its server's. */
-function namedGroup({ account: { groups }, message: { conversation } }: AccessFacts) {
+function namedGroup({ account: { groups }, message: { conversation } }: Place) {
   return groups.get(conversation.id) ?? (conversation.parentId ? groups.get(conversation.parentId) : undefined);
 }
 

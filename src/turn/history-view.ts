@@ -5,13 +5,16 @@ import type { FencedSession } from "./fenced-session.js";
 
 const TAIL_TOKENS = 4000;
 
-/** A run that sees only a part has no business compacting the rest. */
 export const seesWholeHistory = ({ head }: FencedSession) => (head.scheduled?.history ?? "whole") === "whole";
 
 /** What the model is shown in this turn: everything, or for some scheduled runs the last few turns or none. */
 export function shownMessages(session: FencedSession, provider: string): Message[] {
   if (seesWholeHistory(session)) return toMessages(session.history, provider);
-  const own = toMessages(session.turnEntries, provider);
+  // A summary that the run wrote is of the history that it may not see.
+  const own = toMessages(
+    session.turnEntries.filter(({ type }) => type !== "compaction"),
+    provider,
+  );
   if (session.head.scheduled?.history === "none") return own;
 
   const all = toMessages(session.history, provider);

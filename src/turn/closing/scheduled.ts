@@ -1,6 +1,7 @@
 import { clipLine } from "../../base/text.js";
 import { meansSpent } from "../../budgets/refusal.js";
 import { isRewrite } from "../../context/history.js";
+import { ISOLATED_BEAT_NOTE } from "../../context/turn-note.js";
 import { addToOutbox, notice, type Reply } from "../../outbox/outbox.js";
 import type { Parts } from "../../parts.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
@@ -74,7 +75,7 @@ function keptAnswer(session: FencedSession, { history }: Scheduled, last: Assist
   if (history !== "none") return [last];
   return [
     { type: "withdrawn", count: session.turnEntries.length },
-    { type: "user", note: "[heartbeat]", text: "(An automatic check ran.)", person: session.head.person },
+    { type: "user", note: ISOLATED_BEAT_NOTE, text: "(An automatic check ran.)", person: session.head.person },
     { type: "assistant", text, reasoning: "", toolCalls: [], model: last.model, usage: last.usage },
   ];
 }

@@ -1,10 +1,11 @@
 import { clip } from "../../base/text.js";
-import { chooseCut, type Draft, summarize } from "../../context/compaction.js";
+import { type Draft, summarize } from "../../context/compaction.js";
 import { estimateMessages, estimatePrompt } from "../../context/estimate.js";
 import { toMessages } from "../../context/history.js";
 import { sectionsOf } from "../../context/sections.js";
+import { chooseCut, choosePart } from "../../context/summary-parts.js";
 import { ModelFailure } from "../../providers/failure.js";
-import type { Prompt } from "../../providers/provider.js";
+import type { Model, Prompt } from "../../providers/provider.js";
 import { separateReasoning } from "../../reply/reasoning-tags.js";
 import type { Entry } from "../../sessions/transcript.js";
 import { recordCall } from "../../usage/usage.js";
@@ -28,46 +29,57 @@ export interface Compaction {
   tokensAfter: number;
 }
 
-/** Summarizes what came before this turn, if that makes it shorter. Nothing changes until the step is committed. */
+/**
+ * Summarizes what came before this turn, if that makes it shorter. A history that takes several calls is stored part by
+ * part, so that a failure loses only the part in hand. The caller commits the last, which is usually the only one.
+ */
 export async function prepareCompaction(
   turn: Turn,
   { focus = "", keepRecent, isNeeded = false, minTokens = 0, windowTokens = Infinity }: CompactionOptions,
 ): Promise<Compaction | undefined> {
-  const { session, surroundings } = turn;
-  const { model } = turn.settings.scope;
-  const { history, progress } = session;
-
-  const cut = chooseCut(history, { limit: turn.checkpoint.start - progress.historyStart, keepRecent, model });
-  const older = history.slice(0, cut);
-
-  // The previous summary is stored after the turns that it left whole, so it may lie beyond the cut.
-  const previous = history.flatMap((entry) => (entry.type === "compaction" ? { ...entry, rules: undefined } : []));
-  const messages = toMessages([...older, ...previous], model.provider);
-  if (!older.some(({ type }) => type === "user") || estimateMessages(messages) < minTokens) return undefined;
-
+  const { session } = turn;
+  const inUse = turn.settings.scope.model;
+  const model = { ...inUse, contextWindow: Math.min(inUse.contextWindow, windowTokens) };
   const ask = (prompt: Prompt) => askForSummary(turn, prompt);
-  const contextWindow = Math.min(model.contextWindow, windowTokens);
-  const summary = await summarize(messages, { model: { ...model, contextWindow }, focus, isNeeded, ask });
-  const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn) };
 
-  const sizeOf = (entries: readonly Entry[]) =>
-    estimatePrompt({
-      system: surroundings.system,
-      tools: surroundings.toolbox.specs,
-      messages: toMessages(entries, model.provider),
-    }).total;
-  const [tokensBefore, tokensAfter] = [sizeOf(history), sizeOf([...history.slice(cut), entry])];
-  if (tokensAfter >= tokensBefore) return undefined;
+  const limit = turn.checkpoint.start - session.progress.historyStart;
+  let cut = chooseCut(session.history, { limit, keepRecent, model });
+  const older = [...session.history.slice(0, cut), ...session.history.slice(cut).filter(isSummary)];
+  if (estimateMessages(toMessages(older, model.provider)) < minTokens) return undefined;
 
-  const edits = {
-    historyStart: progress.historyStart + cut,
-    compactions: progress.compactions + 1,
-    contextTokens: tokensAfter,
-  };
-  return { step: { append: [entry], progress: edits }, tokensBefore, tokensAfter };
+  const tokensBefore = sizeOf(turn, session.history, model);
+  for (;;) {
+    const { history, progress } = session;
+    const part = choosePart(history, cut, model);
+    if (!part) return undefined;
+
+    const summary = await summarize(part.text, { model, focus, isNeeded, ask });
+    const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn) };
+    const tokensAfter = sizeOf(turn, [...history.slice(part.end), entry], model);
+    const edits = {
+      historyStart: progress.historyStart + part.end,
+      compactions: progress.compactions + 1,
+      contextTokens: tokensAfter,
+    };
+    const step = { append: [entry], progress: edits };
+    if (part.end === cut) return tokensAfter < tokensBefore ? { step, tokensBefore, tokensAfter } : undefined;
+
+    await session.commit(step);
+    cut -= part.end;
+  }
 }
 
-function rulesToRepeat({ parts, settings, surroundings }: Turn): string | undefined {
+const isSummary = (entry: Entry) => entry.type === "compaction";
+
+function sizeOf({ surroundings }: Turn, entries: readonly Entry[], { provider }: Model): number {
+  const { system, toolbox } = surroundings;
+  return estimatePrompt({ system, tools: toolbox.specs, messages: toMessages(entries, provider) }).total;
+}
+
+function rulesToRepeat({ parts, session, settings, surroundings }: Turn): string | undefined {
+  // Such a heartbeat has not read AGENTS.md.
+  if (session.head.scheduled?.beat?.lightContext) return session.history.findLast(isSummary)?.rules;
+
   const rules = surroundings.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";
   const sections = sectionsOf(rules, parts.config.agents.defaults.compaction.postCompactionSections);
   return clip(sections, settings.scope.agent.postCompactionMaxChars) || undefined;

@@ -1,16 +1,32 @@
 import { readDuration } from "../../base/duration.js";
-import { estimatePrompt, refineEstimate, usableTokens } from "../../context/estimate.js";
+import { capsOn } from "../../budgets/caps.js";
+import { smallestCapInTokens } from "../../budgets/estimate.js";
+import { OverBudget } from "../../budgets/refusal.js";
+import { estimateMessages, estimatePrompt, refineEstimate, usableTokens } from "../../context/estimate.js";
+import { shownEntries, toMessages } from "../../context/history.js";
 import { systemFor } from "../../context/surroundings.js";
 import { choosePrune, chooseTrim, trimToFit } from "../../context/trimming.js";
+import { isScheduledNote } from "../../context/turn-note.js";
+import { settingsOf } from "../../directives/settings.js";
+import { guestBudget } from "../../intake/access.js";
 import { ModelFailure } from "../../providers/failure.js";
 import { paramsFor } from "../../providers/model-params.js";
 import { CACHE_LIFE_MS, retentionOf } from "../../providers/profiles/cache.js";
 import type { Model, Prompt } from "../../providers/provider.js";
 import { runtimeOf } from "../../providers/runtimes/routing.js";
+import { loadSession } from "../../sessions/session.js";
 import type { Entry, Trim } from "../../sessions/transcript.js";
 import { seesWholeHistory, shownMessages } from "../history-view.js";
-import type { Turn } from "../turn.js";
+import { Turn } from "../turn.js";
 import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
+import { mayServe } from "./program-host.js";
+
+/** One call in a group is to cost no more than this much of a cap. */
+const CAP_SHARE = 0.1;
+/** In less than this, the system prompt would leave no room for a history. */
+const MIN_WINDOW_TOKENS = 4000;
+/** Runs compact a history sooner than a message would, which leaves room for the system prompt and the message. */
+const RUNS_SHARE = 0.75;
 
 /** Otherwise each step of such a turn would pay for the same failure. */
 const failedToCompact = new WeakSet<Turn>();
@@ -28,22 +44,62 @@ export async function makeRoom(turn: Turn): Promise<void> {
   const { model } = turn.settings.scope;
   if (isPruneDue(turn)) await commitTrim(turn, choosePrune(entriesOf(turn)));
 
-  if (sizeOf(turn) <= usableTokens(model)) return;
+  const seesAll = seesWholeHistory(turn.session);
+  if (!seesAll) await compactBehindRun(turn);
 
-  await tryToCompact(turn);
+  const contextWindow = affordableWindow(turn);
+  if (sizeOf(turn) <= usableTokens({ ...model, contextWindow })) return;
+
+  if (seesAll) await tryToCompact(turn, contextWindow);
   await commitTrim(turn, trimToFit(entriesOf(turn), sizeOf(turn), model));
 }
 
-/** If it fails, the request may still fit, and the next turn tries again. */
-async function tryToCompact(turn: Turn): Promise<void> {
+/**
+ * Everyone in a group pays for what the others said. So whoever speaks, the window is cut down to a share of the
+ * smallest cap on them or on a guest.
+ */
+function affordableWindow({ parts, session: { head }, settings }: Turn): number {
+  const { model } = settings.scope;
+  if (head.replyTo.conversation.kind === "direct") return model.contextWindow;
+
+  const account = parts.accounts.find(({ key }) => key === head.replyTo.account);
+  const guest = account && { ...guestBudget({ account, message: head.replyTo }), agentId: head.agentId, person: "" };
+  const caps = [...capsOn(parts.config, head), ...(guest ? capsOn(parts.config, guest) : [])];
+  const share = CAP_SHARE * smallestCapInTokens(caps, model);
+  return Math.min(model.contextWindow, Math.max(MIN_WINDOW_TOKENS, share));
+}
+
+/**
+ * A run that is shown little of the history still adds to it. Once such runs have nearly filled the window, the next
+ * one compacts it, with the chat's own model, and so spares a person the wait.
+ */
+async function compactBehindRun(run: Turn): Promise<void> {
+  const { parts, session, checkpoint, signal, watch } = run;
+  const earlier = session.history.slice(0, checkpoint.start - session.progress.historyStart);
+  const latest = shownEntries(earlier).findLast((entry) => entry?.type === "user");
+  const isFirstStep = session.turnEntries.every(({ type }) => type === "user");
+  if (!isFirstStep || !latest || !isScheduledNote(latest.note)) return;
+
+  const { overrides } = await loadSession(parts.store, session.key);
+  const settings = settingsOf(parts, { ...session.head, overrides });
+  const { model } = settings.scope;
+  const chat = new Turn(parts, { session, settings, checkpoint, signal, watch });
+  const contextWindow = affordableWindow(chat);
+  const tokens = estimateMessages(toMessages(session.history, model.provider));
+  const isDue = tokens > RUNS_SHARE * usableTokens({ ...model, contextWindow });
+  if (isDue && mayServe(parts.config, model, session.head)) await tryToCompact(chat, contextWindow);
+}
+
+/** If it fails, or no budget has room for it, the request may still fit, and the next turn tries again. */
+async function tryToCompact(turn: Turn, windowTokens: number): Promise<void> {
   if (failedToCompact.has(turn)) return;
-  const minTokens = turn.settings.scope.model.contextWindow / 10;
   try {
-    await compact(turn, { keepRecent: true, minTokens });
+    await commitCompaction(turn, { keepRecent: true, minTokens: windowTokens / 10, windowTokens });
   } catch (error) {
-    if (!(error instanceof ModelFailure)) throw error;
+    if (!(error instanceof ModelFailure || error instanceof OverBudget)) throw error;
     failedToCompact.add(turn);
-    turn.parts.log.warn(`Could not compact a history (${error.kind}), so it stays as it is.`);
+    if (error instanceof ModelFailure)
+      turn.parts.log.warn(`Could not compact a history (${error.kind}), so it stays as it is.`);
   }
 }
 
@@ -54,8 +110,12 @@ export async function shrink(turn: Turn): Promise<boolean> {
   return commitTrim(turn, chooseTrim(entriesOf(turn), { needed: tokens / 4, wanted: tokens / 2 }));
 }
 
+/** To shorten this turn's own prompt, which it cannot do for a run that sees only a part of the history. */
 export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
-  if (!seesWholeHistory(turn.session)) return false;
+  return seesWholeHistory(turn.session) && commitCompaction(turn, options);
+}
+
+async function commitCompaction(turn: Turn, options: CompactionOptions): Promise<boolean> {
   const compaction = await prepareCompaction(turn, { ...options, isNeeded: true });
   if (compaction) await turn.session.commit(compaction.step);
   return compaction !== undefined;
