@@ -4,20 +4,20 @@ import { notice } from "../outbox/outbox.js";
 import type { Parts } from "../parts.js";
 import { hasSubstance } from "../reply/control-tokens.js";
 import type { MessageEntry } from "../sessions/inbox.js";
+import type { Suspicion } from "../sessions/session.js";
 import { formatTokens } from "../usage/format.js";
 import { closeTurn } from "./closing/close-turn.js";
 import { failureOf, OutOfTime } from "./closing/failure.js";
+import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";
+import type { Gate } from "./drain/gate.js";
+import type { Attempt } from "./drain/next-work.js";
 import { type FencedSession, Superseded } from "./fenced-session.js";
 import { prepareCompaction } from "./model/compact-step.js";
 import { askModel } from "./model/model-step.js";
 import { gatherMessages } from "./opening/gather.js";
 import { openTurn } from "./opening/open-turn.js";
-import { nextToolCall, runToolCall, noteDeathInTool } from "./tools/tool-step.js";
+import { nextToolCall, noteDeathInTool, runToolCall } from "./tools/tool-step.js";
 import { Turn } from "./turn.js";
-import type { Suspicion } from "../sessions/session.js";
-import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";
-import type { Gate } from "./drain/gate.js";
-import type { Attempt } from "./drain/next-work.js";
 
 /** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
 export async function runTurn(

@@ -13,6 +13,8 @@ export interface Watch {
   begin(): Promise<void>;
   /** For a model or a download. None of it counts as the turn's work. */
   waitFor<T>(request: () => Promise<T>): Promise<T>;
+  /** For work in the middle of a wait. It must not queue for what other turns hold, as they may be waiting for it. */
+  workOn<T>(work: () => Promise<T>): Promise<T>;
   /** For a tool. It counts as the turn's work until it first waits for something. */
   launch<T>(tool: () => Promise<T>): Promise<T>;
   end(): void;
@@ -22,6 +24,7 @@ export interface Watch {
 export const UNWATCHED: Watch = {
   async begin() {},
   waitFor: (request) => request(),
+  workOn: (work) => work(),
   launch: (tool) => tool(),
   end() {},
 };
@@ -48,6 +51,7 @@ export class CrashWatch implements Watch {
   readonly #needs: Needs;
   #suspicion: Suspicion;
   #stint = 0;
+  #hasEnded = false;
   #leaveGate = () => {};
 
   constructor(needs: Needs) {
@@ -66,6 +70,11 @@ export class CrashWatch implements Watch {
     return request().finally(() => this.#unlessEnding(this.#startWork()));
   }
 
+  async workOn<T>(work: () => Promise<T>): Promise<T> {
+    await this.#startWork();
+    return work().finally(() => this.#unlessEnding(this.#stopWork()));
+  }
+
   async launch<T>(tool: () => Promise<T>): Promise<T> {
     const running = tool();
     const ended = Promise.allSettled([running]);
@@ -77,6 +86,7 @@ export class CrashWatch implements Watch {
   }
 
   end(): void {
+    this.#hasEnded = true;
     this.#leaveGate();
   }
 
@@ -85,6 +95,9 @@ export class CrashWatch implements Watch {
     const { crashes, stint } = this.#suspicion;
     if (crashes > 0) {
       await pause(Math.random() * MAX_JITTER_MS, signal);
+      // A wait that ran out of time may report back late, when the turn is at work again or over.
+      if (this.#hasEnded) return;
+      this.#leaveGate();
       const { entered, leave } = gate.join();
       this.#leaveGate = leave;
       await untilAborted(signal, entered);
@@ -98,7 +111,8 @@ export class CrashWatch implements Watch {
     await this.#save({ isAtWork: false, ...(isCleared && { crashes: 0 }) }).finally(this.#leaveGate);
   }
 
-  #save(changes: Partial<Suspicion>): Promise<void> {
+  async #save(changes: Partial<Suspicion>): Promise<void> {
+    if (this.#hasEnded) return;
     this.#suspicion = { ...this.#suspicion, ...changes };
     return this.#needs.save(this.#suspicion);
   }

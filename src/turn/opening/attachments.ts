@@ -43,7 +43,7 @@ export async function openAttachments(
     const label = name ? `The attachment ${JSON.stringify(name)}` : "An attachment";
     const contents: Contents =
       index < MAX_ATTACHMENTS
-        ? await retryWhileDiskIsFull(wait, () => fetchContents(turn, attachment, can))
+        ? await turn.watch.waitFor(() => retryWhileDiskIsFull(wait, () => fetchContents(turn, attachment, can)))
         : { kind: "problem", problem: "too_many" };
     signal.throwIfAborted();
 
@@ -92,7 +92,8 @@ export function abilitiesOf(turn: Turn): Abilities {
         const { transcribe } = await import("../../attachments/speech.js");
         const { transcribeWithinBudget } = await import("./voice-budget.js");
         const recording = { transcriber, bytes, signal };
-        return transcribeWithinBudget(turn, recording, () => transcribe(attachment, bytes, transcriber, signal));
+        const call = () => turn.watch.waitFor(() => transcribe(attachment, bytes, transcriber, signal));
+        return transcribeWithinBudget(turn, recording, call);
       }),
   };
 }

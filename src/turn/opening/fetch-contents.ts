@@ -21,7 +21,7 @@ const TIME_LIMIT_MS = 2 * MINUTE_MS;
 
 /** Downloads and reads one attachment. Rejects only if a budget is spent or the disk is full. */
 export async function fetchContents(
-  { parts, session, signal: parent }: Turn,
+  { parts, session, watch, signal: parent }: Turn,
   attachment: Attachment,
   can: Abilities,
 ): Promise<Contents> {
@@ -41,7 +41,7 @@ export async function fetchContents(
 
       problem = IF_UNREAD[kindOf(attachment)];
       return withBytes({ attachment, file, sizeBytes }, { maxChars: can.maxChars, signal: parent }, (bytes) =>
-        inTime((signal) => readContents(attachment, bytes, can, signal)),
+        watch.workOn(() => inTime((signal) => readContents(attachment, bytes, can, signal))),
       );
     });
   } catch (cause) {
