@@ -62,6 +62,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
       yield* (await workspace()).findConversations(query);
     },
     showTyping: async (conversation) => (await workspace()).typing.show(conversation),
+    pacesTyping: true,
     drafts: {
       edit: async (messageId, message) => (await workspace()).client.edit(messageId, message),
       delete: async (messageId) => (await workspace()).client.delete(messageId),

@@ -50,7 +50,7 @@ export class Workspace {
     this.#budgets = { history: new ReadBudget(pacing), replies: new ReadBudget(pacing) };
     this.#reader = new MessageReader(this.#lookUpApi, this.#budgets.replies);
     this.client = new Client(this.#api, linkPreview);
-    this.typing = new Typing(this.#api);
+    this.typing = new Typing(this.#api, options);
   }
 
   /** Resolves once events are flowing. They flow until the signal aborts. */

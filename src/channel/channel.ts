@@ -144,8 +144,10 @@ export interface Channel {
    */
   findConversations?(query: LeadQuery): AsyncIterable<Lead>;
 
-  /** Shows that the bot is at work. Called every few seconds; a failure is ignored. */
+  /** Shows that the bot is at work. Called every few seconds, as far as `rates` leave room; a failure is ignored. */
   showTyping?(conversation: Conversation, signal: AbortSignal): Promise<unknown>;
+  /** For a platform that limits typing apart from messages: it does not count towards `rates`, and the channel paces it. */
+  pacesTyping?: boolean;
   /** Text that is still being written. Each preview replaces the last, and the next message removes it. */
   preview?: {
     isAvailable(conversation: Conversation): boolean;

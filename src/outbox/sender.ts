@@ -17,6 +17,7 @@ import { LiveSignals } from "./live.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "./outbox.js";
 import { Pacer } from "./pacer.js";
 import { markUndelivered } from "./undelivered.js";
+import { typeInWaitingChats } from "./waiting-chats.js";
 
 interface Needs {
   store: Store;
@@ -47,6 +48,7 @@ export class OutboxSender {
   static async open(account: Account, needs: Needs, signal: AbortSignal): Promise<OutboxSender> {
     const sender = new OutboxSender(account, needs, signal);
     await sender.#drafts.deleteLeftovers();
+    if (account.channel.showTyping) void sender.#typeInWaitingChats();
     return sender;
   }
 
@@ -60,10 +62,11 @@ export class OutboxSender {
     this.#isCommandName = isCommandName;
     setMaxListeners(Number.POSITIVE_INFINITY, this.#finishing.signal);
     signal.addEventListener("abort", () => this.#finishing.abort());
-    this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined);
+    this.#pacer = new Pacer(account.paced ? account.channel.rates : undefined, account.channel);
     this.#outage = new OutageLog(log, "sending");
     this.#drafts = new Drafts(account, { store, log, finishing: this.#finishing.signal }, signal);
-    this.#live = new LiveSignals({ channel: account.channel, drafts: this.#drafts, pacer: this.#pacer, log });
+    const mayShow = ({ id }: Conversation) => !this.#chats.isRunning(id) && maySend();
+    this.#live = new LiveSignals({ channel: account.channel, drafts: this.#drafts, pacer: this.#pacer, log, mayShow });
     this.#finishing.signal.addEventListener("abort", () => this.#live.cancelAll());
   }
 
@@ -71,7 +74,7 @@ export class OutboxSender {
     const { id } = event.to.conversation;
     if (event.type === "outbox") this.#chats.wake(id);
     else if (event.type === "preview_ended") this.#endPreview(event.to.conversation);
-    else if (!this.#chats.isRunning(id) && !this.#finishing.signal.aborted && this.#maySend()) this.#live.show(event);
+    else if (!this.#finishing.signal.aborted) this.#live.show(event);
   }
 
   /** Finds what was left by a crash, or stored by a process whose word did not reach us. */
@@ -90,6 +93,12 @@ export class OutboxSender {
   async idle(): Promise<void> {
     await this.#chats.idle();
     await this.#drafts.idle();
+  }
+
+  #typeInWaitingChats(): Promise<void> {
+    const { signal } = this.#finishing;
+    const onFault = (error: unknown) => signal.aborted || logFault(this.#log, error, "looking for waiting chats");
+    return typeInWaitingChats({ store: this.#store, account: this.#account.key, live: this.#live, onFault }, signal);
   }
 
   /** What is in the outbox gets the first chance to take the draft over. */
@@ -199,7 +208,9 @@ export class OutboxSender {
       } catch (error) {
         if (isFinal(error) || this.#signal.aborted) throw error;
         this.#stats.failedSends.retried += 1;
-        if (askedPauseMs(error) === undefined) this.#outage.failed(error);
+        const askedMs = askedPauseMs(error);
+        if (askedMs === undefined) this.#outage.failed(error);
+        else this.#pacer.holdTyping(askedMs, performance.now());
         await this.#wait(retryDelayMs(error, failures, SEND_BACKOFF));
       }
     }

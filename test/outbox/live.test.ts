@@ -24,7 +24,7 @@ test.each([
     throw new NatterError("No.", { code });
   };
   const channel = { format: { maxLength: 100, render: renderPlainText }, preview: { isAvailable: () => true, show } };
-  const live = new LiveSignals({ channel, pacer: new Pacer(), log: { debug() {} } });
+  const live = new LiveSignals({ channel, pacer: new Pacer(), log: { debug() {} }, mayShow: () => true });
   onTestFinished(() => live.cancelAll());
   const preview = (threadId) => {
     live.show({ type: "preview", to: { conversation: inThread(threadId) }, markdown: "Hi" });
@@ -43,7 +43,7 @@ test("a pause that a preview was asked for holds that chat, and no other", async
   const preview = { isAvailable: () => true, show };
   const channel = { format: { maxLength: 100, render: renderPlainText }, preview, showTyping: show };
   const pacer = new Pacer();
-  const live = new LiveSignals({ channel, pacer, log: { debug() {} } });
+  const live = new LiveSignals({ channel, pacer, log: { debug() {} }, mayShow: () => true });
   const other = { id: "other", kind: "group" };
   const beforeMs = performance.now();
 
