@@ -4,6 +4,7 @@ import { NatterError } from "natter/plugin-sdk";
 import { explain, tooManyRefusals } from "./errors.js";
 
 const REQUESTS_A_SECOND = 50;
+const SET_BACK_MS = 1000;
 const SWEEP_INTERVAL_MS = 60_000;
 // Discord bans an address that draws 10,000 answers of 401, 403 or 429 in ten minutes. The SDK counts them for the process.
 const MAX_REFUSALS = 9000;
@@ -26,25 +27,44 @@ export class Api {
   readonly root: string;
   readonly isPaced: boolean;
   readonly #token: string;
-  readonly #rest: REST;
+  readonly #maxRefusals: number;
+  #rest: REST;
+  /** The latest wall-clock time that the SDK may have noted. */
+  #calledAtMs = 0;
   #heldUntilMs = 0;
 
   constructor({ token, apiRoot, pacing = true }: ApiOptions, maxRefusals = MAX_REFUSALS) {
     this.root = apiRoot;
     this.isPaced = pacing;
     this.#token = token;
-    this.#rest = new REST({
-      api: apiRoot,
+    this.#maxRefusals = maxRefusals;
+    this.#rest = this.#newRest();
+  }
+
+  #newRest(): REST {
+    const rest = new REST({
+      api: this.root,
       retries: 0,
       rejectOnRateLimit: () => true,
-      globalRequestsPerSecond: pacing ? REQUESTS_A_SECOND : Number.POSITIVE_INFINITY,
+      globalRequestsPerSecond: this.isPaced ? REQUESTS_A_SECOND : Number.POSITIVE_INFINITY,
       // There is a handler for each chat and each interaction.
       handlerSweepInterval: SWEEP_INTERVAL_MS,
       invalidRequestWarningInterval: 1,
     });
-    this.#rest.on(RESTEvents.InvalidRequestWarning, ({ count, remainingTime }) => {
-      if (count >= maxRefusals) this.#heldUntilMs = Date.now() + remainingTime;
+    return rest.on(RESTEvents.InvalidRequestWarning, ({ count, remainingTime }) => {
+      if (count >= this.#maxRefusals) this.#heldUntilMs = performance.now() + remainingTime;
     });
+  }
+
+  /** The SDK times its limits by the wall clock. If that is set back, it would refuse calls until the clock caught up. */
+  #currentRest(): REST {
+    if (Date.now() < this.#calledAtMs - SET_BACK_MS) {
+      this.#rest.clearHashSweeper();
+      this.#rest.clearHandlerSweeper();
+      this.#rest = this.#newRest();
+    }
+    this.#calledAtMs = Date.now();
+    return this.#rest;
   }
 
   /** Never waits or retries. */
@@ -53,7 +73,7 @@ export class Api {
     fullRoute: RouteLike,
     { signal, ...data }: RequestData = {},
   ): Promise<Result> {
-    if (Date.now() < this.#heldUntilMs) throw tooManyRefusals();
+    if (performance.now() < this.#heldUntilMs) throw tooManyRefusals();
 
     // The SDK never takes its listener off a signal, which would leak on one that lasts.
     const request = new AbortController();
@@ -62,7 +82,7 @@ export class Api {
     signal?.addEventListener("abort", abort);
     try {
       // It also forgets the token after a 401.
-      const rest = this.#rest.setToken(this.#token);
+      const rest = this.#currentRest().setToken(this.#token);
       // It leaves responses untyped, for the caller to name from Discord's own types.
       return (await rest.request({ ...data, method: METHODS[method], fullRoute, signal: request.signal })) as Result;
     } catch (error) {

@@ -43,7 +43,7 @@ export async function acquireLease(
     const askedAtMs = performance.now();
     const won = await store.commit({
       guards: heldBy(from),
-      changes: [{ op: "set", record, fields: { holder }, ttlMs: LEASE_MS }],
+      changes: [{ op: "set", record, fields: { holder, renewal: randomUUID() }, ttlMs: LEASE_MS }],
     });
     if (won) heldUntilMs = askedAtMs + LEASE_MS - MARGIN_MS;
     return won;
@@ -51,9 +51,11 @@ export async function acquireLease(
 
   // A claim that had to wait out an outage says little about how long is left, so it is renewed before it is used.
   const win = async () => (await claim(null)) && (await claim(holder));
+  const clearIfAbandoned = watchRenewals(store, record);
   try {
     while (!(await untilAborted(signal, win()))) {
       onWait();
+      await untilAborted(signal, clearIfAbandoned());
       await pause(ASK_EVERY_MS, signal);
       signal.throwIfAborted();
     }
@@ -79,5 +81,22 @@ export async function acquireLease(
       letGo();
       await giveBack();
     },
+  };
+}
+
+/**
+ * A lease expires by the store's clock, so one that was set back would keep a dead holder's for that much longer. The
+ * returned function deletes a lease that nobody has renewed for its whole length, by which time its holder has let go.
+ */
+function watchRenewals(store: Store, record: string): () => Promise<void> {
+  let seen: { renewal?: string; atMs: number } = { atMs: Number.NEGATIVE_INFINITY };
+  return async () => {
+    if (performance.now() - seen.atMs < LEASE_MS) return;
+    if (seen.renewal) {
+      const guards = [{ record, field: "renewal", equals: seen.renewal }];
+      await store.commit({ guards, changes: [{ op: "delete", record }] });
+    }
+    const { renewal } = await store.get(record);
+    seen = { renewal, atMs: performance.now() };
   };
 }

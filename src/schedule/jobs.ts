@@ -116,7 +116,7 @@ export async function addJob(
       refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
 
     const id = randomBytes(4).toString("hex");
-    const schedule: Schedule = { id, task, timing, dueAtMs };
+    const schedule: Schedule = { id, task, timing, dueAtMs, plannedAtMs: nowMs };
     const stored = await store.commit({
       guards: [{ record, field: "id", equals: latest }, scheduleIs(id, undefined)],
       changes: [{ op: "set", record, fields: { id } }, ...putSchedule(schedule), noteChange(id)],

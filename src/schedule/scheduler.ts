@@ -4,6 +4,7 @@ import type { Worker } from "../backend/backend.js";
 import { pause, SECOND_MS } from "../base/time.js";
 import { logFault } from "../logging/logger.js";
 import type { Parts } from "../parts.js";
+import { replanIfAhead, watchClocks } from "./clock-changes.js";
 import { timingOf } from "./heartbeat.js";
 import { clearMemory } from "./runs.js";
 import {
@@ -41,12 +42,13 @@ export function startScheduling(parts: Parts): Worker {
 
   // The alarms stay silent until the heartbeats are as configured, so that an old schedule cannot get a last run.
   let worker: Worker | undefined;
+  const wasClockSet = watchClocks(parts.store);
   async function catchUp(): Promise<void> {
     if (!worker) {
       await storeHeartbeats(parts);
       await reconcile(parts, signal);
       if (!signal.aborted) worker = queue.alarms.work((id) => ring(id).catch(report("running a schedule")));
-    }
+    } else if (wasClockSet()) await reconcile(parts, signal);
     await followChanges(parts, signal);
   }
 
@@ -77,17 +79,21 @@ async function storeHeartbeats({ store, agents, timeZone }: Parts): Promise<void
     stored.delete(id);
 
     const timing = timingOf(heartbeat, timeZone);
-    const dueAtMs = nextDueMs(timing, store.now());
+    const plannedAtMs = store.now();
+    const dueAtMs = nextDueMs(timing, plannedAtMs);
     if (dueAtMs === undefined || isDeepStrictEqual(timing, old?.timing)) continue;
     // A pause after failures was measured in the old intervals.
-    const changes = [...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs }), clearMemory(id)];
+    const changes = [
+      ...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs, plannedAtMs }),
+      clearMemory(id),
+    ];
     // Of several processes that start together, the first sets the phase.
     await store.commit({ guards: old ? [] : [scheduleIs(id, undefined)], changes });
   }
   for (const obsolete of stored.values()) await removeSchedule(store, obsolete);
 }
 
-/** The store is the truth. Alarms may be missing or stale, as after a restore or a move to another backend. */
+/** The store is the truth. Alarms may be missing or stale, as after a restore, a migration or a change of the clock. */
 async function reconcile(parts: Parts, signal: AbortSignal): Promise<void> {
   const { store, queue } = parts;
   const alarms = await queue.alarms.list();
@@ -113,7 +119,8 @@ async function arm({ store, queue }: Parts, id: string, knownToBeAtMs?: number):
   const ringTime = (schedule?: Schedule) => schedule?.askedAtMs ?? schedule?.dueAtMs ?? "never";
 
   for (let current: number | "never" | undefined = knownToBeAtMs; ; ) {
-    const wanted = ringTime(await loadSchedule(store, id));
+    const stored = await loadSchedule(store, id);
+    const wanted = ringTime(stored && (await replanIfAhead(store, stored)));
     if (wanted === current) return;
     await (wanted === "never" ? queue.alarms.clear(id) : queue.alarms.set(id, wanted));
     current = wanted;

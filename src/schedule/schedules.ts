@@ -24,6 +24,8 @@ export interface Schedule {
   task: Task;
   timing: Timing;
   dueAtMs: number;
+  /** When `dueAtMs` was worked out. It lies in the future only if the clock has been set back since. */
+  plannedAtMs?: number;
   /** When an operator asked for a run besides the regular ones, if it has yet to start. */
   askedAtMs?: number;
   /** Since when it has been due with no process that has its account. */

@@ -34,7 +34,9 @@ export async function tick(parts: Parts, id: string): Promise<number | undefined
   const regularMs = isExtra ? schedule.dueAtMs : nextDueMs(schedule.timing, nowMs, schedule.dueAtMs);
   const nextMs = plan.kind === "skip" ? (plan.untilMs ?? regularMs) : regularMs;
   const changes = [
-    ...(nextMs === undefined ? dropSchedule(schedule) : putSchedule({ ...regular, dueAtMs: nextMs })),
+    ...(nextMs === undefined
+      ? dropSchedule(schedule)
+      : putSchedule({ ...regular, dueAtMs: nextMs, plannedAtMs: nowMs })),
     ...(thisTick.cause === "heartbeat" ? await trimBeats(store, id) : []),
     ...(plan.kind === "run"
       ? addToInbox(plan.session, [plan.entry])

@@ -2,6 +2,8 @@ import type { Redis } from "ioredis";
 import { SECOND_MS } from "../../base/time.js";
 
 const SYNC_EVERY_MS = 5 * SECOND_MS;
+const LEAD_NOISE_MS = 20;
+const LEAD_STEP_MS = 250;
 
 /**
  * The Redis server's time, kept as an offset from this process's monotonic clock. Reading it costs no round trip, and
@@ -18,6 +20,11 @@ export class RedisClock {
 
   now(): number {
     return Math.floor(performance.now() + this.#offsetMs);
+  }
+
+  /** How far this machine's wall clock is ahead. It is rounded up, so that a small error does not make it waver. */
+  wallLeadMs(): number {
+    return Math.ceil((Date.now() - this.now() - LEAD_NOISE_MS) / LEAD_STEP_MS) * LEAD_STEP_MS;
   }
 
   /** Resolves once the clock is right, and keeps it so until `stop`. */

@@ -40,7 +40,7 @@ export async function openRedis<Event>(options: RedisOptions): Promise<OpenedBac
     throw unreachable(redis, error);
   }
   const refusals = new Refusals(log);
-  const queue = bullQueue(redis, prefix, { log, refusals });
+  const queue = bullQueue(redis, prefix, { log, refusals, clock });
   const continuity = new Continuity(redis, prefix, refusals);
   onBack(() =>
     continuity.check().then(

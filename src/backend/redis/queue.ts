@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import { pause } from "../../base/time.js";
 import type { Logger } from "../../logging/logger.js";
 import { type Queue, RING_AGAIN_MS, RINGS_AT_ONCE, type Worker } from "../backend.js";
+import type { RedisClock } from "./clock.js";
 import { ASK_AGAIN_MS, type Refusals } from "./refusals.js";
 
 const SESSIONS = "sessions";
@@ -24,7 +25,7 @@ export interface RedisQueue extends Queue {
 export function bullQueue(
   connection: Redis,
   keyPrefix: string,
-  { log, refusals }: { log: Logger; refusals: Refusals },
+  { log, refusals, clock }: { log: Logger; refusals: Refusals; clock: RedisClock },
 ): RedisQueue {
   const options = { connection, prefix: `${keyPrefix}:queue` };
   // Outages are reported once, by the connection.
@@ -67,13 +68,14 @@ export function bullQueue(
     work: (drain, concurrency) => work(SESSIONS, drain, concurrency),
 
     // Each is a job scheduler that starts at the due time. BullMQ's own cron is not used, so that both backends
-    // agree on when a schedule is due.
+    // agree on when a schedule is due. BullMQ goes by this machine's wall clock, so times are translated.
     alarms: {
       set: (id, atMs) =>
         refusals.outlast(async () => {
           // An upsert alone would keep the old time.
           await schedules.removeJobScheduler(id);
-          await schedules.upsertJobScheduler(id, { startDate: atMs, every: RING_AGAIN_MS }, { data: id, opts: FORGET });
+          const startDate = atMs + clock.wallLeadMs();
+          await schedules.upsertJobScheduler(id, { startDate, every: RING_AGAIN_MS }, { data: id, opts: FORGET });
         }),
       clear: async (id) => void (await refusals.outlast(() => schedules.removeJobScheduler(id))),
       async list() {
@@ -81,7 +83,7 @@ export function bullQueue(
         for (let from = 0; ; from += PAGE) {
           const page = await refusals.outlast(() => schedules.getJobSchedulers(from, from + PAGE - 1, true));
           if (page.length === 0) return alarms;
-          for (const { key, next } of page) alarms.set(key, next ?? 0);
+          for (const { key, next } of page) alarms.set(key, (next ?? 0) - clock.wallLeadMs());
         }
       },
       work: (ring) => work(SCHEDULES, ring, RINGS_AT_ONCE),
