@@ -1,5 +1,6 @@
 // A guest sends each input that could stall the process, while another person keeps asking. Their wait must stay flat.
 import { mkdirSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spaceName } from "../../dist/src/intake/routing.js";
@@ -73,7 +74,8 @@ export async function runHostileGuest() {
   });
   const screens = new Screens();
   const { fake, say, idOf, settings } = await PLATFORMS.discord(screens.show);
-  const home = makeHome({ model, channels: { discord: settings } });
+  // An owner has no budget to run out of.
+  const home = makeHome({ model, channels: { discord: settings }, owners: [`discord:${idOf(BYSTANDER)}`] });
   const server = await startServer(home);
   const ask = screens.asking(say);
 
@@ -116,5 +118,7 @@ export async function runHostileGuest() {
   console.log("Another person's wait for a reply, in milliseconds, while a guest:");
   console.table(rows);
   server.child.kill("SIGKILL");
+  // The clean-up at exit is synchronous, and would run out of stack in the deep tree.
+  await rm(join(home.stateDir, "spaces"), { recursive: true });
   await Promise.all([fake.close(), model.close()]);
 }
