@@ -6,7 +6,7 @@ import { splitInSteps, splitRichText } from "../markdown/split.js";
 import type { Reply } from "./outbox.js";
 
 /** No Markdown of this length takes long to parse. */
-const SHORT_CHARS = 4000;
+const SHORT_CHARS = 2000;
 
 type Content = Omit<Reply, "kind">;
 

@@ -6,7 +6,7 @@ import { messageOf } from "../errors.js";
 import type { BotEvent } from "../events.js";
 import type { Logger } from "../logging/logger.js";
 import type { Drafts } from "./drafts.js";
-import { layOut } from "./layout.js";
+import { layOutInSlices } from "./layout.js";
 import type { Pacer } from "./pacer.js";
 import { TypingQueue } from "./typing-queue.js";
 
@@ -69,6 +69,11 @@ export class LiveSignals {
     for (const type of ["typing", "preview"]) this.#underWay.get(`${type} ${placeOf(conversation)}`)?.abort();
   }
 
+  /** A preview that is still being laid out must not show once its turn has withdrawn it. */
+  cancelPreview(conversation: Conversation): void {
+    this.#underWay.get(`preview ${placeOf(conversation)}`)?.abort();
+  }
+
   cancelAll(): void {
     this.#typing.clear();
     for (const controller of this.#underWay.values()) controller.abort();
@@ -113,8 +118,8 @@ export class LiveSignals {
     const { conversation } = event.to;
     const native = channel.preview?.isAvailable(conversation) ? channel.preview : undefined;
     if (!pacer.bookPreview(conversation, performance.now())) return undefined;
-    const latest = layOut({ markdown: event.markdown }, channel.format).at(-1);
-    if (!latest) return undefined;
+    const latest = (await layOutInSlices({ markdown: event.markdown }, channel.format, signal)).at(-1);
+    if (!latest || signal.aborted) return undefined;
 
     const preview = { conversation, kind: event.kind, text: channel.format.render(latest) };
     return native ? native.show({ ...preview, id: event.id, signal }) : drafts.show({ ...preview, plain: false });

@@ -12,7 +12,7 @@ import { OutageLog } from "../logging/outage.js";
 import type { RichText } from "../markdown/rich-text.js";
 import type { Stats } from "../stats.js";
 import { Drafts, SEND_BACKOFF } from "./drafts.js";
-import { asPlainPieces, layOut, withCommandPrefix } from "./layout.js";
+import { asPlainPieces, layOutInSlices, withCommandPrefix } from "./layout.js";
 import { LiveSignals } from "./live.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "./outbox.js";
 import { Pacer } from "./pacer.js";
@@ -103,6 +103,7 @@ export class OutboxSender {
 
   /** What is in the outbox gets the first chance to take the draft over. */
   #endPreview(conversation: Conversation): void {
+    this.#live.cancelPreview(conversation);
     void this.#chats.idleFor(conversation.id).then(() => this.#drafts.discard(conversation));
   }
 
@@ -123,7 +124,8 @@ export class OutboxSender {
   async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
     if (isStale) return remove();
     const { format, commandPrefix } = this.#account.channel;
-    const pieces = layOut(withCommandPrefix(item, commandPrefix, this.#isCommandName), format);
+    const reply = withCommandPrefix(item, commandPrefix, this.#isCommandName);
+    const pieces = await layOutInSlices(reply, format, this.#finishing.signal);
     try {
       for (const [index, piece] of pieces.entries()) {
         if (index < piecesSent) continue;

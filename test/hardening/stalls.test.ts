@@ -23,7 +23,7 @@ import { writeTool } from "../../src/tools/write.js";
 import { callTool, spaceOf } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
-import { BACKENDS, MEMBER } from "../support/world.js";
+import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";
 import { bench } from "../tools/support.js";
 import { loadParsers } from "./parsers.mjs";
 
@@ -53,6 +53,18 @@ describe.each(BACKENDS)("on %s", (backend) => {
 
     for (const path of [noteAtDepth(16), ofBytes(512)]) expect(await write(path)).toContain("Wrote");
     expect(await callTool(chat, "memory_search", { query: "passport" }, { from: MEMBER })).toContain(noteAtDepth(16));
+  });
+
+  test("another person is answered while Markdown that takes minutes to parse is being read", async () => {
+    const chat = await startBot({ backend });
+    const lazyList = `- a\n${"b\n".repeat(400_000)}`;
+    chat.model.respond = ({ said }) => ({ text: said.includes("crafted") ? lazyList : "Hello." });
+    const parsing = new Promise((resolve) => process.once("worker", resolve));
+    await chat.send("crafted", { from: MEMBER });
+    await parsing;
+
+    expect(await chat.say("hi", { from: OTHER_MEMBER })).toEqual(["Hello."]);
+    expect(chat.shown(MEMBER)).toEqual([]);
   });
 });
 
