@@ -4,6 +4,7 @@ import { readMeters } from "../budgets/meters.js";
 import { isOn, senderIdOf } from "../channel/account.js";
 import type { Handlers } from "../gateway/dispatch.js";
 import type { BudgetRow } from "../gateway/shapes.js";
+import type { Rights } from "../intake/access.js";
 import { admissionOf } from "../intake/recipients.js";
 import type { Parts } from "../parts.js";
 import { usageReport } from "../usage/report.js";
@@ -18,8 +19,8 @@ export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
   async "usage.budgets"({ parts }) {
     const today = localDate(parts.store.now(), parts.timeZone);
     const caps = (await payersUpTo(parts, today)).map(async (payer) => {
-      const isStranger = payer.scope === "sender" && (await isStrangerNow(parts, payer.id));
-      return capsOn(parts.config, { person: payer.id, agentId: payer.id, isStranger }, [payer]);
+      const rights = payer.scope === "sender" ? await rightsAsStranger(parts, payer.id) : undefined;
+      return capsOn(parts.config, { ...rights, person: payer.id, agentId: payer.id }, [payer]);
     });
     const readings = await readMeters(parts.store, (await Promise.all(caps)).flat(), today);
     const budgets = readings.map(({ held: _held, wasWarned: _wasWarned, ...budget }) => budget);
@@ -41,15 +42,18 @@ async function payersUpTo(parts: Parts, today: string): Promise<Payer[]> {
   ];
 }
 
-/** The ledger does not say, so this asks how a message from them would be taken, direct or in an unlisted group. */
-async function isStrangerNow(parts: Parts, person: string): Promise<boolean> {
-  const admissions = parts.accounts
-    .filter(({ channelId }) => isOn(channelId, person))
-    .flatMap((account) => {
-      const id = senderIdOf(account.channelId, person);
-      return (["direct", "group"] as const).map((kind) =>
-        admissionOf(parts, account, { sender: { id }, conversation: { id, kind } }),
-      );
-    });
-  return (await Promise.all(admissions)).some((admission) => admission.kind === "admit" && admission.isStranger);
+/**
+ * The ledger does not say where a person spent, so this looks for a chat in which they would be a stranger: their direct
+ * one, an unlisted group, and then each listed group.
+ */
+async function rightsAsStranger(parts: Parts, person: string): Promise<Rights | undefined> {
+  for (const account of parts.accounts.filter(({ channelId }) => isOn(channelId, person))) {
+    const sender = { id: senderIdOf(account.channelId, person) };
+    const groups = [sender.id, ...account.groups.keys()].map((id) => ({ id, kind: "group" as const }));
+    for (const conversation of [{ id: sender.id, kind: "direct" as const }, ...groups]) {
+      const admission = await admissionOf(parts, account, { sender, conversation });
+      if (admission.kind === "admit" && admission.isStranger) return admission;
+    }
+  }
+  return undefined;
 }

@@ -1,17 +1,13 @@
-import { estimateMessages, estimateTokens } from "../context/estimate.js";
+import { estimateMessages } from "../context/estimate.js";
 import type { Parts } from "../parts.js";
 import { type AttemptResult, attempt } from "../providers/attempt.js";
 import type { ModelReply, ModelRequest } from "../providers/provider.js";
-import { maxTokensOf } from "../providers/wire/params.js";
 import type { Origin } from "../sessions/inbox.js";
+import { Bill } from "./bill.js";
 import { capsOn } from "./caps.js";
-import { claimRoom } from "./claim.js";
-import { chargeFor, hasPrice, worstCaseOf } from "./estimate.js";
-import { type Charge, sumOf } from "./meters.js";
+import { mayHaveBeenBilled } from "./cut-off.js";
+import { hasPrice } from "./estimate.js";
 import { OverBudget } from "./refusal.js";
-
-/** For a model with no known limit: without one, there would be no worst case to reserve. */
-const DEFAULT_OUTPUT_TOKENS = 8192;
 
 interface Caller {
   session: { key: string; head: Origin };
@@ -25,22 +21,13 @@ export async function attemptWithinBudget(parts: Parts, caller: Caller, request:
   const caps = capsOn(parts.config, caller.session.head);
   if (caps.length === 0) return attempt(request);
 
-  const { model, host, signal } = request;
+  const { model, host } = request;
   if (caps.some(({ unit }) => unit === "usd") && !hasPrice(model)) throw new OverBudget("unpriced_model");
 
-  const worstCase = worstCaseOf(request, caller.estimateInput());
-  const estimate = (outputTokens: number): Charge => ({ ...worstCase(outputTokens), estimates: 1 });
-  const wantedTokens = maxTokensOf(request) ?? Math.min(DEFAULT_OUTPUT_TOKENS, Math.ceil(model.contextWindow / 4));
-  const claim = await claimRoom(parts, {
-    session: caller.session,
-    wish: { wantedTokens, worstCase, isAside: caller.isAside },
-    terms: (outputTokens) => ({ model: model.ref, amounts: worstCase(outputTokens), ifAbandoned: estimate(0) }),
-    signal,
-  });
-  const maxTokens = claim.outputTokens;
+  const bill = new Bill(parts, caller, request);
+  const maxTokens = await bill.open(caller.estimateInput());
 
-  const charges: Charge[] = [];
-  let streamedTokens = 0;
+  let hasOutput = false;
   const running = attempt({
     ...request,
     params: { ...request.params, maxTokens },
@@ -48,23 +35,27 @@ export async function attemptWithinBudget(parts: Parts, caller: Caller, request:
     host: host && {
       ...host,
       noteUsage(usage) {
-        charges.push(chargeFor(model, usage));
+        bill.add(usage);
         host.noteUsage(usage);
       },
+      reserveNextCall: (resultTokens) => bill.reserveNextCall(resultTokens),
     },
     onDelta(delta) {
-      streamedTokens += estimateTokens((delta.reasoning ?? "") + (delta.text ?? ""));
+      hasOutput ||= Boolean(delta.text || delta.reasoning);
       request.onDelta(delta);
     },
   });
-  const outcome = await claim.holdDuring(running).catch((error): AttemptResult => ({ error, mayBeBilled: false }));
+  const outcome = await running.catch((error): AttemptResult => ({ error, mayBeBilled: false }));
 
-  if ("reply" in outcome) {
-    const { usage } = outcome.reply;
-    charges.push(usage ? chargeFor(model, usage) : estimate(Math.min(maxTokens, lengthOf(outcome.reply))));
-  } else if (outcome.mayBeBilled) charges.push(estimate(Math.min(maxTokens, streamedTokens)));
+  if (!("reply" in outcome)) {
+    const mayBeBilled = mayHaveBeenBilled(outcome, { hasOutput });
+    await bill.close(mayBeBilled ? Infinity : undefined);
+    return { ...outcome, mayBeBilled };
+  }
 
-  await claim.settle(sumOf(charges));
+  const { reply } = outcome;
+  if (reply.usage) bill.add(reply.usage);
+  await bill.close(reply.usage ? undefined : lengthOf(reply));
   return outcome;
 }
 

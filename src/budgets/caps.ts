@@ -26,7 +26,7 @@ export interface Cap {
   limit: number;
 }
 
-export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "scheduled">;
+export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget" | "scheduled">;
 
 const STRANGERS_DEFAULT: Budget = { daily: { tokens: 200_000 } };
 
@@ -40,7 +40,8 @@ export function payersOf({ person, agentId, scheduled }: Spender): Payer[] {
 
 /** Monthly ones first, so that nobody is told to wait for a midnight that will change nothing. */
 export function capsOn({ budgets }: Pick<Config, "budgets">, spender: Spender, payers = payersOf(spender)): Cap[] {
-  const usual = spender.isStranger ? (budgets.stranger ?? budgets.sender ?? STRANGERS_DEFAULT) : budgets.sender;
+  const strangers = spender.groupBudget ?? budgets.stranger ?? budgets.sender ?? STRANGERS_DEFAULT;
+  const usual = spender.isStranger ? strangers : budgets.sender;
   const byScope = { ...budgets, sender: budgets.people[spender.person] ?? usual };
 
   return PERIODS.flatMap((period) =>

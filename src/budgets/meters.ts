@@ -29,6 +29,16 @@ export function sumOf(charges: readonly Charge[]): Charge {
   return { tokens: sum("tokens"), usd: sum("usd"), estimates: sum("estimates") };
 }
 
+/** A charge for amounts that no provider has confirmed. */
+export const estimated = (amounts: Amounts): Charge => ({ ...amounts, estimates: 1 });
+
+/** Takes back a charge that was made earlier. */
+export const refundOf = ({ tokens, usd, estimates }: Charge): Charge => ({
+  tokens: -tokens,
+  usd: -usd,
+  estimates: -estimates,
+});
+
 export function readMeters(store: Store, caps: readonly Cap[], date: string): Promise<Reading[]> {
   return Promise.all(
     caps.map(async (cap) => {
@@ -37,7 +47,7 @@ export function readMeters(store: Store, caps: readonly Cap[], date: string): Pr
         ...cap,
         spent: Number(fields[during(cap.period, date, cap.unit)] ?? 0),
         held: Number(fields[heldField(cap.unit)] ?? 0),
-        isEstimate: during(cap.period, date, "estimates") in fields,
+        isEstimate: Number(fields[during(cap.period, date, "estimates")] ?? 0) > 0,
         wasWarned: warnedField(cap, date) in fields,
       };
     }),

@@ -1,8 +1,7 @@
-import { localDate } from "../base/time.js";
 import { describeCost } from "../reply/footer.js";
 import { isOwnersDirectChat } from "../sessions/inbox.js";
 import { formatTokens } from "../usage/format.js";
-import { recentSpend } from "../usage/ledger.js";
+import { recentSpend, today } from "../usage/ledger.js";
 import { hasCounts, type Spend } from "../usage/usage.js";
 import type { Command, Request } from "./command.js";
 
@@ -14,7 +13,7 @@ export const usageCost: Command = {
   async run(request) {
     const { parts, person, session, texts } = request;
     const seesAll = seesAllSpend(request);
-    const date = localDate(parts.store.now(), parts.timeZone);
+    const date = today(parts);
     const report = await recentSpend(parts.store, { session: session.key, sender: person, date, ofEveryone: seesAll });
 
     const { usage } = texts;

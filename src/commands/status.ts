@@ -1,4 +1,3 @@
-import { localDate } from "../base/time.js";
 import { capsOn, type Payer, type Spender } from "../budgets/caps.js";
 import { describeLeft } from "../budgets/describe.js";
 import { readMeters } from "../budgets/meters.js";
@@ -8,6 +7,7 @@ import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";
 import { awaitedApproval } from "../sessions/approval.js";
 import { formatFill, formatPercent, formatTokens } from "../usage/format.js";
+import { today } from "../usage/ledger.js";
 import { promptTokens } from "../usage/usage.js";
 import type { Command, Request } from "./command.js";
 import { seesAllSpend } from "./cost.js";
@@ -23,7 +23,7 @@ export const status: Command = {
   name: "status",
   async run(request) {
     const { person, rights, settings } = request;
-    const spender = { person, agentId: settings.scope.agent.id, isStranger: rights.isStranger };
+    const spender = { ...rights, person, agentId: settings.scope.agent.id };
     return { reply: await statusCard({ ...request, spender, seesAll: seesAllSpend(request) }) };
   },
 };
@@ -71,7 +71,7 @@ async function describeBudgets({ parts, spender, seesAll, texts }: Viewer): Prom
   if (seesAll) payers.push({ scope: "agent", id: spender.agentId }, { scope: "heartbeat", id: spender.agentId });
 
   const caps = capsOn(parts.config, spender, payers).reverse();
-  const readings = await readMeters(parts.store, caps, localDate(parts.store.now(), parts.timeZone));
+  const readings = await readMeters(parts.store, caps, today(parts));
   return payers
     .flatMap((payer) => readings.filter((each) => each.payer === payer))
     .map((each) => describeLeft(each, texts));

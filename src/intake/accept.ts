@@ -116,6 +116,7 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     isOwner: rights.isOwner,
     isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
+    groupBudget: rights.groupBudget,
     space,
     locale,
     canPreview: account.streams && Boolean(preview?.isAvailable(conversation) || drafts),

@@ -64,6 +64,7 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
     isOwner: rights.isOwner,
     isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
+    groupBudget: rights.groupBudget,
     space: rights.inWorkspace ? null : spaceName(peerKey),
     scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
   });
@@ -178,7 +179,10 @@ function entryFor(
   { account, person, sender, replyTo, locale }: Recipient,
   { stops, interrupts, revisions }: Session,
   { scope, overrides }: Settings,
-  work: Pick<MessageEntry, "text" | "isOwner" | "isAuthorized" | "isStranger" | "space" | "scheduled" | "acceptedAtMs">,
+  work: Pick<
+    MessageEntry,
+    "text" | "isOwner" | "isAuthorized" | "isStranger" | "groupBudget" | "space" | "scheduled" | "acceptedAtMs"
+  >,
 ): MessageEntry {
   return {
     kind: "message",

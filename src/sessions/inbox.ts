@@ -2,6 +2,7 @@ import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "..
 import { waitWhile } from "../base/time.js";
 import type { Address } from "../channel/account.js";
 import type { Conversation, InboundMessage } from "../channel/messages.js";
+import type { Budget } from "../config/sections/budgets.js";
 import type { Overrides } from "../directives/settings.js";
 import type { Scheduled } from "../schedule/runs.js";
 import { awaitedApproval } from "./approval.js";
@@ -28,6 +29,7 @@ export interface Origin extends Cancellations {
   /** Whether `person` may use directives and commands, which is what makes a member. */
   isAuthorized?: boolean;
   isStranger?: boolean;
+  groupBudget?: Budget;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
   locale: string;

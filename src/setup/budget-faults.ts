@@ -1,12 +1,16 @@
 import { PERIODS } from "../budgets/caps.js";
 import { hasPrice } from "../budgets/estimate.js";
 import type { Agents } from "../config/agents.js";
+import type { ChannelOutline } from "../config/channels.js";
 import type { ConfigFault } from "../config/faults.js";
 import { type Config, owner as personName } from "../config/schema.js";
 import type { Models } from "../providers/models.js";
 
 /** A cap in dollars cannot hold on a model whose calls have no cost. */
-export function budgetFaults({ budgets }: Pick<Config, "budgets">, models: Models, agents: Agents): ConfigFault[] {
+export function budgetFaults(
+  { budgets }: Pick<Config, "budgets">,
+  { models, agents, channels }: { models: Models; agents: Agents; channels: readonly ChannelOutline[] },
+): ConfigFault[] {
   const { people, ...shared } = budgets;
   const beating = [...agents.byId.values()].flatMap(({ heartbeat, model, fallbacks }) =>
     heartbeat ? [models.find(heartbeat.model ?? "") ?? model, ...fallbacks] : [],
@@ -14,6 +18,7 @@ export function budgetFaults({ budgets }: Pick<Config, "budgets">, models: Model
   const written = [
     ...Object.entries(shared).map(([name, budget]) => ({ path: ["budgets", name], budget })),
     ...Object.entries(people).map(([name, budget]) => ({ path: ["budgets", "people", name], budget })),
+    ...channels.flatMap(groupBudgets),
   ];
 
   const unpriced = written.flatMap(({ path, budget }) => {
@@ -33,4 +38,12 @@ export function budgetFaults({ budgets }: Pick<Config, "budgets">, models: Model
     return issue ? { path: ["budgets", "people", name], message: issue.message } : [];
   });
   return [...unpriced, ...misnamed];
+}
+
+function groupBudgets({ id, accountId = "default", settings }: ChannelOutline) {
+  const account = accountId === "default" ? ["channels", id] : ["channels", id, "accounts", accountId];
+  return Object.entries(settings?.groups ?? {}).map(([name, group]) => ({
+    path: [...account, "groups", name, "budget"],
+    budget: group?.budget,
+  }));
 }

@@ -91,7 +91,7 @@ export function prepareSetup({
   // A name that points into a section with faults of its own would be reported wrongly.
   if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
   if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
-  if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, models, agents));
+  if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, { models, agents, channels }));
   faults.push(...registryFaults(config, registry), ...channelNameFaults(config, channels));
   if (!agents) return { faults };
 

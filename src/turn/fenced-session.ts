@@ -11,7 +11,7 @@ import { readHistory } from "../sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../sessions/inbox.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../sessions/transcript.js";
-import { bookCalls, bookingFor, type Cause } from "../usage/ledger.js";
+import { bookCalls, bookingFor, type Cause, today } from "../usage/ledger.js";
 import type { CallRecord } from "../usage/usage.js";
 import { seesWholeHistory } from "./history-view.js";
 
@@ -142,8 +142,8 @@ export class FencedSession {
 
   #book(calls: readonly CallRecord[]): Change[] {
     if (calls.length === 0) return [];
-    const { config, models, timeZone } = this.#parts;
-    const booking = bookingFor(this.key, this.head, timeZone);
+    const { config, models } = this.#parts;
+    const booking = bookingFor(this.key, this.head, today(this.#parts));
     const booked = bookCalls(calls, booking);
     // Under a budget, each call was charged to the meters when its reservation was settled.
     if (capsOn(config, this.head).length > 0) return booked;

@@ -33,8 +33,12 @@ const dayKey = (date: string, sender: string) => keyOf("spend", "day", date, sen
 const lineKey = (date: string, name: string) => keyOf("spend", "line", date, name);
 const linesOn = (date: string) => keyOf("spend", "lines", date);
 
-export function bookingFor(session: string, { person, agentId, scheduled }: Origin, timeZone: string): Booking {
-  const date = localDate(Date.now(), timeZone);
+/** By the store's clock, so that a worker whose own is wrong cannot spend tomorrow's budget. */
+export function today({ store, timeZone }: { store: Store; timeZone: string }): string {
+  return localDate(store.now(), timeZone);
+}
+
+export function bookingFor(session: string, { person, agentId, scheduled }: Origin, date: string): Booking {
   return { session, sender: person, agent: agentId, cause: scheduled?.cause ?? "chat", date };
 }
 

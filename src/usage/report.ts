@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Store } from "../backend/backend.js";
-import { daysEnding, localDate } from "../base/time.js";
+import { daysEnding } from "../base/time.js";
 import { choice, count, text } from "../config/values.js";
-import { type Line, readLines } from "./ledger.js";
+import { type Line, readLines, today } from "./ledger.js";
 import { addSpend, type Spend, spendOf } from "./usage.js";
 
 const DIMENSIONS = ["day", "model", "agent", "sender", "cause"] as const satisfies (keyof Line)[];
@@ -37,7 +37,7 @@ export interface UsageReport {
 /** Its work grows with the days and with the people and models active on each, and not with the calls. */
 export async function usageReport(
   { store, timeZone }: { store: Store; timeZone: string },
-  { by: asked, days: dayCount, until = localDate(Date.now(), timeZone), sender }: UsageQuery,
+  { by: asked, days: dayCount, until = today({ store, timeZone }), sender }: UsageQuery,
 ): Promise<UsageReport> {
   const by = [...new Set(asked)];
   const days = daysEnding(until, dayCount);

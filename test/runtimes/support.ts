@@ -52,12 +52,13 @@ export function standIn({ runtime, ref, file }) {
   };
 }
 
-/** `defaults` and `backend` add to `agents.defaults` and to the runtime's entry there. */
-export async function startWith(kind, { defaults = {}, backend = {}, config = {}, env, ...options } = {}) {
+/** `defaults` and `backend` add to `agents.defaults` and to the runtime's entry there. `store` is Natter's own backend. */
+export async function startWith(kind, { defaults = {}, backend = {}, store, config = {}, env, ...options } = {}) {
   const program = standIn(kind);
   const own = { agents: { defaults: { ...defaults, cliBackends: { [kind.runtime]: backend } } } };
   const chat = await startBot({
     ...options,
+    backend: store,
     config: [own, config].reduce(merge, program.config),
     env: { ...program.env, ...env },
   });

@@ -1,5 +1,6 @@
 import { createBot } from "natter";
 import { describe, expect, test } from "vitest";
+import { telegram } from "../../channels/telegram/index.js";
 import { decideAllowance } from "../../src/budgets/allowance.js";
 import { toAccount } from "../../src/channel/account.js";
 import { blankMessage, webAccount } from "../../src/gateway/web-channel.js";
@@ -78,7 +79,7 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
   });
 });
 
-test("unknown usage and a stopped call are settled at a marked estimate, and a refused request at nothing", async () => {
+test("unknown usage counts at a marked estimate, a stopped call at its reservation, and a refused one at nothing", async () => {
   const chat = await startBot({ config: { budgets: { sender: daily({ tokens: 20_000 }) } } });
   chat.model.script.push({ error: { status: 401 } });
   await chat.say("hi");
@@ -94,7 +95,7 @@ test("unknown usage and a stopped call are settled at a marked estimate, and a r
   await chat.untilModelIsAsked(3);
   await chat.say("/stop");
   await stopped.settled();
-  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about (9|10|11)(\.\d)?k of 20k tokens left/)]);
+  expect(await budgetLines(chat)).toEqual([expect.stringMatching(/about [123](\.\d)?k of 20k tokens left/)]);
 });
 
 test("a tool loop stops at the cap, and no fallback is tried", async () => {
@@ -151,13 +152,52 @@ test.each([
   [{ groups: { "-5": unprompted, "*": { budget: {} } } }, inGroup, false],
   [{ groups: { "-5": unprompted, "-6": { budget: {} } } }, inGroup, true],
   [{ dmPolicy: "open", groups: { "*": { budget: {} } } }, {}, true],
-])("someone unknown who gets in by %j and %j is on the strangers' budget: %s", async (telegram, where, stops) => {
-  const chat = await startBot({ config: { channels: { telegram } } });
+])("someone unknown who gets in by %j and %j is on the strangers' budget: %s", async (settings, where, stops) => {
+  const chat = await startBot({ config: { channels: { telegram: settings } } });
   chat.model.respond = () => using(100, 199_900);
   for (const from of [STRANGER, MEMBER]) await chat.say("hi", { from, ...where });
 
   expect(await chat.say("hi", { from: STRANGER, ...where })).toEqual([stops ? en.failure.own_daily_budget : "Hi."]);
   expect(await chat.say("hi", { from: MEMBER, ...where })).toEqual(["Hi."]);
+});
+
+describe.each(BACKENDS)("on the %s backend, a group's budget", (backend) => {
+  const guest = { from: STRANGER, ...inGroup };
+  const withBudget = (budget, budgets = {}) => ({
+    backend,
+    config: { budgets, channels: { telegram: { groups: { "-5": { ...unprompted, budget } } } } },
+  });
+
+  test("caps each guest in place of the strangers' budget, and no member", async () => {
+    const chat = await startBot(withBudget(daily({ tokens: 30_000 }), { stranger: {} }));
+    let billed = 0;
+    chat.model.respond = ({ body }) => {
+      billed += 100 + (body.max_tokens ?? 0);
+      return using(100, body.max_tokens);
+    };
+
+    const answers = [];
+    for (let i = 0; i < 6; i += 1) answers.push(...(await chat.say("hi", guest)));
+    expect([answers[0], answers.at(-1)]).toEqual(["Hi.", en.failure.own_daily_budget]);
+    expect(billed).toBeLessThanOrEqual(30_000);
+    expect(await chat.say("hi", { from: STRANGER + 1, ...inGroup })).toEqual(["Hi."]);
+    await chat.say("hi", { from: MEMBER, ...inGroup });
+    expect(chat.lastRequest().body.max_tokens).toBeUndefined();
+  });
+
+  test("of {} leaves guests under the budget that everyone has", async () => {
+    const budgets = { stranger: daily({ tokens: 0 }), sender: daily({ tokens: 30_000 }) };
+    const chat = await startBot(withBudget({}, budgets));
+    chat.model.respond = () => using(100, 29_900);
+    expect(await chat.say("hi", guest)).toEqual(["Hi."]);
+    expect(await chat.say("hi", guest)).toEqual([en.failure.own_daily_budget]);
+  });
+});
+
+test("a group's budget in dollars needs prices", () => {
+  const channel = telegram({ botToken: "1:unused", groups: { "-5": { budget: daily({ usd: 2 }) } } });
+  const options = { model: "own/model", providers: [{ id: "own", call() {} }], channels: [channel], env: {} };
+  expect(() => createBot(options)).toThrow(/channels\.telegram\.groups.*-5.*budget\.daily\.usd: no price is known/);
 });
 
 test.each([

@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
-import { chargeFor, worstCaseOf } from "../../src/budgets/estimate.js";
+import { chargeFor, smallestCapInTokens, worstCaseOf } from "../../src/budgets/estimate.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { en } from "../../src/texts/en.js";
 import { makeUsage } from "../../src/usage/usage.js";
+import { voiceNote } from "../attachments/support.js";
 import { startBot } from "../support/bot.js";
 import { modelFrom } from "../support/vendors.js";
 import { MEMBER, STRANGER } from "../support/world.js";
@@ -33,6 +34,29 @@ test.each([
   ["no more cache than the model has", "google/gemini-2.5-pro", { cacheRetention: "long" }, false, 100, 300_000],
 ])("a reservation allows for %s", (_, ref, params, fast, inputTokens, usd) => {
   expect(worstCaseOf({ model: priced(ref), params, fast }, inputTokens)(10).usd).toBe(usd);
+});
+
+test.each([
+  [[], COST, Infinity],
+  [
+    [
+      { unit: "tokens", limit: 200_000 },
+      { unit: "usd", limit: 1e9 },
+    ],
+    COST,
+    200_000,
+  ],
+  [
+    [
+      { unit: "tokens", limit: 200_000 },
+      { unit: "usd", limit: 1e8 },
+    ],
+    { ...COST, cacheWrite: 2 },
+    50_000,
+  ],
+  [[{ unit: "usd", limit: 0 }], { input: 0, output: 0 }, Infinity],
+])("the smallest of %j at a price of %j buys %d tokens", (caps, cost, tokens) => {
+  expect(smallestCapInTokens(caps, priced("openai/gpt-5.5", cost))).toBe(tokens);
 });
 
 test("a call with no cost counts at an estimate, whether the budget came before it or after", async () => {
@@ -86,7 +110,7 @@ test("a stranger's voice notes count, even with no words in them, and are not tr
       tools: { media: { audio: { baseUrl: server.url, model: "ears" } } },
     },
   });
-  const speak = (from) => chat.say(undefined, { from, voice: chat.telegram.upload(Buffer.alloc(500_000)) });
+  const speak = (from) => chat.say(undefined, { from, voice: chat.telegram.upload(voiceNote(150)) });
   const silent = [en.attachment.no_text(en.attachment.unnamed)];
 
   expect([await speak(STRANGER), await speak(STRANGER)]).toEqual([silent, silent]);

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { localDate } from "../../src/base/time.js";
 import { capsOn } from "../../src/budgets/caps.js";
 import { readMeters } from "../../src/budgets/meters.js";
@@ -9,6 +9,7 @@ import { usageReport } from "../../src/usage/report.js";
 import { isLongRun } from "../faults/cluster.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
+import { skipAhead } from "../support/clocks.js";
 import { latch, never } from "../support/scratch.js";
 import { createWorld, MEMBER, OWNER } from "../support/world.js";
 import { storeOf, timeZone } from "./support.js";
@@ -41,11 +42,6 @@ async function startWorld(tokens, backend = "redis") {
   };
 }
 
-function skipAhead(durationMs) {
-  vi.setSystemTime(Date.now() + durationMs);
-  onTestFinished(() => vi.useRealTimers());
-}
-
 test("200 turns at once on three workers stay under a shared cap, and use nearly all of it", async () => {
   const cap = 100_000;
   const world = await startWorld(cap);
@@ -74,9 +70,9 @@ test("200 turns at once on three workers stay under a shared cap, and use nearly
   await expect.poll(() => world.shown(OWNER)).toEqual([expect.stringContaining("the agent main is running out")]);
 });
 
-test("a killed worker's reservation is settled at an estimate, and the next worker has the room", async () => {
+test("a killed worker's reservation counts in full, and the next worker has the room", async () => {
   // There is room for one reservation, and not for two.
-  const world = await startWorld(2500);
+  const world = await startWorld(3400);
   await world.launch("channels");
   const doomed = await world.launch("worker");
   world.model.script.push({ after: never() });
@@ -86,18 +82,17 @@ test("a killed worker's reservation is settled at an estimate, and the next work
 
   await settleAbandoned(world.store);
   const { held } = await world.meter();
-  expect(held).toBeGreaterThan(1250);
+  expect(held).toBeGreaterThan(1700);
   // The long run leaves it to the next worker, in real time.
   if (!isLongRun) {
     skipAhead(RESERVATION_LIFE_MS);
     await settleAbandoned(world.store);
-    vi.useRealTimers();
   }
 
   world.model.respond = () => ({ text: "Hi.", usage: { prompt_tokens: 9, completion_tokens: 1 } });
   await world.launch("worker");
   await expect.poll(() => world.shown(MEMBER), { timeout: 90_000 }).toContain("Hi.");
-  expect(await world.meter()).toMatchObject({ held: 0, spent: held - 1000 + 10, isEstimate: true });
+  expect(await world.meter()).toMatchObject({ held: 0, spent: held + 10, isEstimate: true });
   expect(await world.ledger()).toMatchObject({ calls: 2, unknownCalls: 1, total: 10 });
   expect(await world.store.members("reservations")).toEqual([]);
 }, 120_000);
@@ -117,7 +112,7 @@ test("a worker that loses its session still enters the call that it paid for", a
   expect((await chat.say("/usage cost"))[0]).toContain("Today: $0.0261 · 4.6k tokens in 3 calls");
 });
 
-test("a reservation lasts while it is renewed, and one that lapsed is not handed back twice", async () => {
+test("a reservation lasts while it is renewed, and one that lapsed counts in full until its worker reports", async () => {
   const { store, caps, meter } = await startWorld(1000, "embedded");
   const charge = (tokens, estimates) => ({ tokens, usd: 0, estimates });
   const terms = {
@@ -125,7 +120,6 @@ test("a reservation lasts while it is renewed, and one that lapsed is not handed
     booking: { session: "s", sender: "p", agent: "main", cause: "chat", date },
     model: "a/b",
     amounts: { tokens: 600, usd: 0 },
-    ifAbandoned: charge(100, 1),
   };
   const reservation = await reserve(store, caps, terms);
   expect(await reserve(store, caps, terms)).toBeUndefined();
@@ -140,6 +134,10 @@ test("a reservation lasts while it is renewed, and one that lapsed is not handed
   skipAhead(RESERVATION_LIFE_MS);
   await Promise.all([settleAbandoned(store), settleAbandoned(store)]);
   await reservation.renew();
+  expect(await meter()).toMatchObject({ held: 0, spent: 600, isEstimate: true });
   await reservation.settle(charge(250, 0));
-  expect([await meter(), await store.members("reservations")]).toMatchObject([{ held: 0, spent: 350 }, []]);
+  expect([await meter(), await store.members("reservations")]).toMatchObject([
+    { held: 0, spent: 250, isEstimate: false },
+    [],
+  ]);
 });

@@ -29,5 +29,10 @@ export interface ProgramHost {
   showTool(tool: ProgramTool): Promise<(result: { text: string; failed: boolean }) => Promise<void>>;
   /** Records the usage of a model call other than the last, whose usage goes in the reply. */
   noteUsage(usage: CallUsage): void;
+  /**
+   * Under a budget: the program's tools have ended, and it is about to send their results to its model. If this rejects,
+   * the program is stopped.
+   */
+  reserveNextCall?(resultTokens: number): Promise<void>;
   maskSecrets(text: string): string;
 }

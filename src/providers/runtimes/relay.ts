@@ -1,3 +1,4 @@
+import { estimateTokens } from "../../context/estimate.js";
 import type { CallUsage } from "../../usage/usage.js";
 import type { ModelReply, ModelRequest } from "../provider.js";
 import type { ProgramEvent } from "./driver.js";
@@ -24,6 +25,8 @@ export class Relay {
   readonly #instructionsHash: string;
   #sessionId: string | undefined;
   #isAfterTool = false;
+  /** The size of the tool results that the program's model has yet to be sent. */
+  #resultTokens = 0;
   #usage: CallUsage | undefined;
 
   constructor(
@@ -57,7 +60,8 @@ export class Relay {
         break;
       case "tool_end":
         await this.#runningTools.get(event.id)?.(event);
-        this.#runningTools.delete(event.id);
+        this.#resultTokens += estimateTokens(event.text);
+        if (this.#runningTools.delete(event.id) && this.#runningTools.size === 0) await this.#reserveNextCall();
         break;
       case "usage":
         this.noteUsage();
@@ -90,6 +94,13 @@ export class Relay {
     this.#request.onDelta({});
     const id = this.#sessionId;
     await this.#host.saveSession(id === undefined ? undefined : { id, instructionsHash: this.#instructionsHash });
+  }
+
+  async #reserveNextCall(): Promise<void> {
+    if (!this.#host.reserveNextCall) return;
+    this.noteUsage();
+    await this.#host.reserveNextCall(this.#resultTokens);
+    this.#resultTokens = 0;
   }
 
   #stream(kind: (typeof KINDS)[number], piece: string | undefined): void {

@@ -4,6 +4,7 @@ import { billSpeech, estimateSpeech, guessSeconds, listedPrice } from "../../att
 import type { Wish } from "../../budgets/allowance.js";
 import { capsOn } from "../../budgets/caps.js";
 import { claimRoom } from "../../budgets/claim.js";
+import { isLostConnection } from "../../budgets/cut-off.js";
 import { foreseeWish } from "../../budgets/foresee.js";
 import { type Charge, sumOf } from "../../budgets/meters.js";
 import { ModelFailure } from "../../providers/failure.js";
@@ -35,7 +36,7 @@ export async function transcribeWithinBudget(
   const isCapped = capsOn(parts.config, session.head).some(({ unit }) => estimate[unit] > 0);
   if (seconds === undefined && isCapped) return undefined;
 
-  const terms = () => ({ model, amounts: { tokens: estimate.tokens, usd: estimate.usd }, ifAbandoned: estimate });
+  const terms = () => ({ model, amounts: { tokens: estimate.tokens, usd: estimate.usd } });
   const claim = await claimRoom(parts, { session, wish: withAnswer(turn, estimate), terms, signal });
 
   // It stays out of the transcript, where any entry before the message would make the turn look as if it had opened.
@@ -48,8 +49,9 @@ export async function transcribeWithinBudget(
     parts.stats.countStep([{ model, usage }], undefined);
   };
 
-  const { text, usage } = await claim.holdDuring(transcribe()).catch(async (error) => {
-    await (error instanceof ModelFailure ? claim.settle(sumOf([])) : pay(undefined));
+  const { text, usage } = await transcribe().catch(async (error) => {
+    const isRefused = error instanceof ModelFailure && !isLostConnection(error);
+    await (isRefused ? claim.settle(sumOf([])) : pay(undefined));
     throw error;
   });
   await pay(usage);
