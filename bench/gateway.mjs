@@ -1,7 +1,7 @@
 // How long the first page of a list of sessions, and of a transcript, takes over the socket, with little stored and
 // with much. Usage: node bench/gateway.mjs [embedded|redis]
 import { WebSocket } from "ws";
-import { GatewayClient } from "../dist/src/gateway/client.js";
+import { GatewayClient } from "../dist/src/server/api/client.js";
 import { chosenBackends } from "./support/backends.mjs";
 import { compareSizes, keyOf, SIZES, startFilledBot } from "./support/filled-bot.mjs";
 

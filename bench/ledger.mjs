@@ -1,13 +1,14 @@
 // How long /status and /usage cost take with 100 calls in the ledger and with 1,000,000, from receipt to send.
 // Usage: node bench/ledger.mjs [embedded|redis]
-import { openBackend } from "../dist/src/backend/open.js";
+
 import { daysEnding, localDate } from "../dist/src/base/time.js";
-import { payersOf } from "../dist/src/budgets/caps.js";
-import { chargeMeters } from "../dist/src/budgets/meters.js";
+import { payersOf } from "../dist/src/chat/budgets/caps.js";
+import { chargeMeters } from "../dist/src/chat/budgets/meters.js";
 import { createBot } from "../dist/src/index.js";
-import { appendToTranscript } from "../dist/src/sessions/transcript.js";
-import { bookCalls } from "../dist/src/usage/ledger.js";
-import { usageReport } from "../dist/src/usage/report.js";
+import { appendToTranscript } from "../dist/src/state/sessions/transcript.js";
+import { bookCalls } from "../dist/src/state/usage/ledger.js";
+import { usageReport } from "../dist/src/state/usage/report.js";
+import { openBackend } from "../dist/src/storage/open.js";
 import { chosenBackends, startBackend } from "./support/backends.mjs";
 import { benchChannel } from "./support/channel.mjs";
 import { check, mediansInTurns, round, wallMs } from "./support/measure.mjs";

@@ -10,11 +10,11 @@ import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { Ollama } from "ollama";
 import OpenAI from "openai";
 import { ResponsesWS } from "openai/resources/responses/ws";
-import { configSchema } from "../dist/src/config/schema.js";
-import { attempt } from "../dist/src/providers/attempt.js";
-import { Models } from "../dist/src/providers/models.js";
+import { configSchema } from "../dist/src/app/config/schema.js";
+import { Patience } from "../dist/src/chat/turn/model/patience.js";
+import { attempt } from "../dist/src/models/providers/attempt.js";
+import { Models } from "../dist/src/models/providers/models.js";
 import { StrictProvider } from "../dist/src/testing/strict-provider.js";
-import { Patience } from "../dist/src/turn/model/patience.js";
 import { check, cpuMs, median, round } from "./support/measure.mjs";
 
 const DELTAS = Array.from({ length: 5000 }, (_, i) => `word${i % 10} `);

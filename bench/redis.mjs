@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { Redis } from "ioredis";
 import { createBot, defineProvider } from "../dist/src/index.js";
-import { makeUsage } from "../dist/src/usage/usage.js";
+import { makeUsage } from "../dist/src/models/usage/usage.js";
 import { startRedis } from "./support/backends.mjs";
 import { benchChannel } from "./support/channel.mjs";
 import { check } from "./support/measure.mjs";

@@ -3,8 +3,8 @@
 import { format as discord } from "../dist/channels/discord/render.js";
 import { format as slack } from "../dist/channels/slack/render.js";
 import { format as telegram } from "../dist/channels/telegram/render.js";
-import { layOut } from "../dist/src/outbox/layout.js";
-import { isPreviewDue } from "../dist/src/turn/model/preview.js";
+import { layOut } from "../dist/src/chat/outbox/layout.js";
+import { isPreviewDue } from "../dist/src/chat/turn/model/preview.js";
 import { check, cpuMs, round } from "./support/measure.mjs";
 import { prose } from "./support/prose.mjs";
 

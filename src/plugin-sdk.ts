@@ -9,14 +9,14 @@ export {
   type PluginApi,
   type TurnEnd,
   type TurnStart,
-} from "./plugins/plugin.js";
-export { type ConfigurablePlugin, configurablePlugin } from "./plugins/configurable.js";
-export { defineTool, type Tool, type ToolContext, WithImages } from "./tools/tool.js";
-export { type Directive, type DirectiveOptions, defineDirective } from "./directives/directive.js";
-export type { JobRequest, JobSummary, Jobs } from "./schedule/jobs.js";
-export type { Findings, Hit, Memory, SearchOptions } from "./memory/memory.js";
-export type { Translation } from "./texts/catalog.js";
-export { codeOf, messageOf, NatterError, type NatterErrorOptions } from "./errors.js";
+} from "./core/plugin/plugin.js";
+export { type ConfigurablePlugin, configurablePlugin } from "./core/plugin/configurable.js";
+export { defineTool, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
+export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";
+export type { JobRequest, JobSummary, Jobs } from "./chat/schedule/jobs.js";
+export type { Findings, Hit, Memory, SearchOptions } from "./agent/memory/memory.js";
+export type { Translation } from "./base/texts/catalog.js";
+export { codeOf, messageOf, NatterError, type NatterErrorOptions } from "./base/errors.js";
 
 // Writing a channel
 export {
@@ -29,7 +29,7 @@ export {
   type LeadQuery,
   type MenuItem,
   type MissedQuery,
-} from "./channel/channel.js";
+} from "./core/channel/channel.js";
 export type {
   Attachment,
   Button,
@@ -40,17 +40,17 @@ export type {
   Preview,
   Receipt,
   Sender,
-} from "./channel/messages.js";
-export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } from "./markdown/rich-text.js";
+} from "./core/channel/messages.js";
+export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } from "./base/markdown/rich-text.js";
 export {
   allowFromMatching,
   type ChannelSettings,
   type ChannelType,
   channelSettings,
   checkChannelOptions,
-} from "./channel/settings.js";
-export { credential, httpUrl } from "./config/values.js";
-export { placeOf } from "./channel/messages.js";
+} from "./core/channel/settings.js";
+export { credential, httpUrl } from "./core/config/values.js";
+export { placeOf } from "./core/channel/messages.js";
 export { isFinal, retryDelayMs } from "./base/retry.js";
 export { pause } from "./base/time.js";
 export { head } from "./base/text.js";
@@ -67,11 +67,11 @@ export {
   type ThinkingContext,
   type ToolCall,
   type ToolSpec,
-} from "./providers/provider.js";
-export { type FailureKind, ModelFailure } from "./providers/failure.js";
-export { resolveClaudeThinkingProfile } from "./providers/profiles/claude.js";
-export type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./providers/thinking.js";
-export type { ThinkingQuery } from "./providers/models.js";
-export type { PriceListing, Prices } from "./prices/prices.js";
-export type { Quota, QuotaContext, QuotaSource, QuotaWindow } from "./quotas/quota.js";
-export type { Spend, Usage } from "./usage/usage.js";
+} from "./core/provider/provider.js";
+export { type FailureKind, ModelFailure } from "./core/provider/failure.js";
+export { resolveClaudeThinkingProfile } from "./models/providers/profiles/claude.js";
+export type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./core/provider/thinking.js";
+export type { ThinkingQuery } from "./models/providers/models.js";
+export type { PriceListing, Prices } from "./core/provider/prices.js";
+export type { Quota, QuotaContext, QuotaSource, QuotaWindow } from "./core/provider/quota.js";
+export type { Spend, Usage } from "./models/usage/usage.js";

@@ -33,8 +33,8 @@ test("only the command line imports channels", () => {
 });
 
 test("only one file names a backend", () => {
-  const outside = importersOf(/^src\/backend\/(embedded|redis)\//).filter((file) => !/backend\/\w+\//.test(file));
-  expect(outside).toEqual(["src/backend/open.ts"]);
+  const outside = importersOf(/^src\/storage\/(embedded|redis)\//).filter((file) => !/storage\/\w+\//.test(file));
+  expect(outside).toEqual(["src/storage/open.ts"]);
 });
 
 function librariesLoadedBy(...files) {

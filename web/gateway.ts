@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { messageOf } from "../src/errors.js";
-import type { ClientEvents, GatewayClient, Method, Params, Result, Scope } from "../src/gateway/client.js";
+import { messageOf } from "../src/base/errors.js";
+import type { ClientEvents, GatewayClient, Method, Params, Result, Scope } from "../src/server/api/client.js";
 
 export interface Gateway {
   client: GatewayClient;

@@ -1,10 +1,10 @@
-import { openBackend } from "../../dist/src/backend/open.js";
-import { readWhereabouts } from "../../dist/src/gateway/files.js";
 import { createBot } from "../../dist/src/index.js";
-import { addToChatLog } from "../../dist/src/outbox/chat-log.js";
-import { enterInDirectory } from "../../dist/src/sessions/directory.js";
-import { touchSession } from "../../dist/src/sessions/session.js";
-import { appendToTranscript } from "../../dist/src/sessions/transcript.js";
+import { readWhereabouts } from "../../dist/src/server/gateway/files.js";
+import { addToChatLog } from "../../dist/src/state/outbox/chat-log.js";
+import { enterInDirectory } from "../../dist/src/state/sessions/directory.js";
+import { touchSession } from "../../dist/src/state/sessions/session.js";
+import { appendToTranscript } from "../../dist/src/state/sessions/transcript.js";
+import { openBackend } from "../../dist/src/storage/open.js";
 import { startBackend } from "./backends.mjs";
 import { check, mediansInTurns, round } from "./measure.mjs";
 import { scratchFolder } from "./scratch.mjs";

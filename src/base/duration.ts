@@ -1,4 +1,4 @@
-import { NatterError } from "../errors.js";
+import { NatterError } from "./errors.js";
 import { clipLine } from "./text.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./time.js";
 

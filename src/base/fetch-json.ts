@@ -1,5 +1,5 @@
-import { codeOf, NatterError, rootCause } from "../errors.js";
 import { withTimeLimit } from "./abort.js";
+import { codeOf, NatterError, rootCause } from "./errors.js";
 import { readLimited } from "./read-limited.js";
 import { SECOND_MS } from "./time.js";
 

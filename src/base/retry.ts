@@ -1,4 +1,4 @@
-import { NatterError } from "../errors.js";
+import { NatterError } from "./errors.js";
 import { type Backoff, backoffMs } from "./time.js";
 
 /** Whether trying again would be of no use. An error that Natter does not know is worth another try. */

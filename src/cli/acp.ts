@@ -1,7 +1,7 @@
 import { Console } from "node:console";
 import { Readable, Writable } from "node:stream";
 import { ndJsonStream } from "@agentclientprotocol/sdk";
-import { serveAcp } from "../acp/agent.js";
+import { serveAcp } from "./acp/agent.js";
 import { attend } from "./attend.js";
 import { type CommonFlags, load } from "./context.js";
 

@@ -1,9 +1,9 @@
 import { WebSocket } from "ws";
 import { SECOND_MS } from "../base/time.js";
-import { locateBot } from "../config/locate.js";
-import { type ClientOptions, GatewayClient } from "../gateway/client.js";
-import { readWhereabouts } from "../gateway/files.js";
-import type { AdminMethod, Params, Result } from "../gateway/protocol.js";
+import { locateBot } from "../core/config/locate.js";
+import { type ClientOptions, GatewayClient } from "../server/api/client.js";
+import type { AdminMethod, Params, Result } from "../server/api/protocol.js";
+import { readWhereabouts } from "../server/gateway/files.js";
 import type { CommonFlags } from "./context.js";
 import { isAlive } from "./health.js";
 

@@ -1,10 +1,10 @@
-import { localQueue } from "../backend/local-queue.js";
-import { createWorkspaces } from "../bot.js";
-import { configError } from "../config/faults.js";
-import type { Params } from "../gateway/protocol.js";
-import type { TurnReport } from "../gateway/shapes.js";
-import { startMcp } from "../mcp/start.js";
-import { runTurns } from "../running.js";
+import { startMcp } from "../agent/mcp/start.js";
+import { createWorkspaces } from "../app/bot.js";
+import { runTurns } from "../app/running.js";
+import { configError } from "../core/config/faults.js";
+import type { Params } from "../server/api/protocol.js";
+import type { TurnReport } from "../server/api/shapes.js";
+import { localQueue } from "../storage/local-queue.js";
 import { stopSignal } from "./admin.js";
 import { type CommonFlags, load } from "./context.js";
 import { operateOn, withParts } from "./offline.js";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { NatterError } from "../base/errors.js";
 import { inert } from "../base/printable.js";
-import { isBlank } from "../directives/scan.js";
-import { NatterError } from "../errors.js";
-import type { Params } from "../gateway/protocol.js";
-import type { TurnReport } from "../gateway/shapes.js";
+import { isBlank } from "../chat/directives/scan.js";
+import type { Params } from "../server/api/protocol.js";
+import type { TurnReport } from "../server/api/shapes.js";
 import { joinRunningBot, stateDirOf, stopSignal } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

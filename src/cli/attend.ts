@@ -1,10 +1,10 @@
 import { WebSocket } from "ws";
+import { assembleBot } from "../app/bot.js";
+import type { Loaded } from "../app/setup/load.js";
+import { codeOf, NatterError } from "../base/errors.js";
+import type { DestinationStream } from "../base/logging/logger.js";
 import { SECOND_MS } from "../base/time.js";
-import { assembleBot } from "../bot.js";
-import { codeOf, NatterError } from "../errors.js";
-import { GatewayClient } from "../gateway/client.js";
-import type { DestinationStream } from "../logging/logger.js";
-import type { Loaded } from "../setup/load.js";
+import { GatewayClient } from "../server/api/client.js";
 import { joinRunningBot } from "./admin.js";
 import { keepReporting } from "./health.js";
 import type { LifetimeFlags } from "./lifetime.js";

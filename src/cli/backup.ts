@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { type Summary, writeBackup } from "../transfer/backup.js";
-import { longPathsFolder, restoreBackup } from "../transfer/restore.js";
-import { describeTally } from "../transfer/stores.js";
 import { type CommonFlags, loadForAdmin } from "./context.js";
+import { type Summary, writeBackup } from "./transfer/backup.js";
+import { longPathsFolder, restoreBackup } from "./transfer/restore.js";
+import { describeTally } from "./transfer/stores.js";
 
 const describe = ({ tally, files }: Summary) => `${files} files, ${describeTally(tally)}`;
 

@@ -1,6 +1,6 @@
-import { toAccount } from "../channel/account.js";
-import type { Channel } from "../channel/channel.js";
-import { lookUpQuotas } from "../quotas/look-up.js";
+import { toAccount } from "../core/channel/account.js";
+import type { Channel } from "../core/channel/channel.js";
+import { lookUpQuotas } from "../models/quotas/look-up.js";
 import { type CommonFlags, load } from "./context.js";
 import { printQuotas } from "./quotas.js";
 

@@ -1,11 +1,11 @@
+import type { Loaded } from "../app/setup/load.js";
 import { printable } from "../base/printable.js";
-import { DEMO_MODEL } from "../providers/demo.js";
-import type { Loaded } from "../setup/load.js";
-import { TerminalChat } from "../terminal/chat.js";
-import { answerLines } from "../terminal/piped.js";
+import { DEMO_MODEL } from "../models/providers/demo.js";
 import { attend } from "./attend.js";
 import { type CommonFlags, load } from "./context.js";
 import type { LifetimeFlags } from "./lifetime.js";
+import { TerminalChat } from "./terminal/chat.js";
+import { answerLines } from "./terminal/piped.js";
 
 type ChatFlags = LifetimeFlags & { chat?: string };
 

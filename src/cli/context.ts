@@ -1,10 +1,10 @@
 import { discordType } from "../../channels/discord/index.js";
 import { slackType } from "../../channels/slack/index.js";
 import { telegramType } from "../../channels/telegram/index.js";
-import type { ChannelType } from "../channel/settings.js";
-import { createLogger } from "../logging/logger.js";
-import { type Loaded, loadConfig } from "../setup/load.js";
-import { secretsOf } from "../setup/secrets.js";
+import { type Loaded, loadConfig } from "../app/setup/load.js";
+import { secretsOf } from "../app/setup/secrets.js";
+import { createLogger } from "../base/logging/logger.js";
+import type { ChannelType } from "../core/channel/settings.js";
 
 export const CHANNEL_TYPES: readonly ChannelType[] = [telegramType, discordType, slackType];
 

@@ -1,8 +1,8 @@
+import { secretsOf } from "../app/setup/secrets.js";
 import { printable } from "../base/printable.js";
-import type { Finding } from "../doctor/check.js";
-import { examine } from "../doctor/doctor.js";
-import { secretsOf } from "../setup/secrets.js";
 import { type CommonFlags, load } from "./context.js";
+import type { Finding } from "./doctor/check.js";
+import { examine } from "./doctor/doctor.js";
 
 /** A configuration that does not load ends this as it does any command, with every fault listed. */
 export async function doctor(flags: CommonFlags & { fix?: boolean }): Promise<void> {

@@ -1,6 +1,6 @@
 import { readFile, rename, writeFile } from "node:fs/promises";
+import { codeOf, messageOf, NatterError } from "../base/errors.js";
 import { pause, SECOND_MS } from "../base/time.js";
-import { codeOf, messageOf, NatterError } from "../errors.js";
 
 // A check runs every few seconds in every container, so it reads one file, and loads no configuration or backend.
 const REPORT_EVERY_MS = 2 * SECOND_MS;
@@ -54,7 +54,7 @@ export async function health(flags: HealthFlags): Promise<void> {
 }
 
 async function namedInEnvFile(): Promise<string | undefined> {
-  const { readEnvFile } = await import("../config/files.js");
+  const { readEnvFile } = await import("../core/config/files.js");
   return (await readEnvFile(process.cwd())).NATTER_HEALTH_FILE;
 }
 

@@ -1,5 +1,5 @@
-import { heartbeatsOff } from "../admin/heartbeats-off.js";
 import { localTime } from "../base/time.js";
+import { heartbeatsOff } from "../server/admin/heartbeats-off.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

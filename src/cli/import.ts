@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { printable } from "../base/printable.js";
-import { mergeEnv } from "../config/environment.js";
-import { formatPath } from "../config/faults.js";
-import { convert } from "../import/convert.js";
-import { readSource } from "../import/source.js";
-import { copyWorkspaces, requireOutside } from "../import/workspaces.js";
-import { describeWritten, requireVacant, writeProject } from "../init/project.js";
+import { mergeEnv } from "../core/config/environment.js";
+import { formatPath } from "../core/config/faults.js";
 import { CHANNEL_TYPES } from "./context.js";
+import { convert } from "./import/convert.js";
+import { readSource } from "./import/source.js";
+import { copyWorkspaces, requireOutside } from "./import/workspaces.js";
+import { describeWritten, requireVacant, writeProject } from "./init/project.js";
 
 export async function openClaw(from: string): Promise<void> {
   const folder = process.cwd();

@@ -1,13 +1,13 @@
 import { didYouMean } from "../base/did-you-mean.js";
+import { NatterError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
-import { mergeEnv } from "../config/environment.js";
-import type { Finding } from "../doctor/check.js";
-import { NatterError } from "../errors.js";
-import { type Answers, keyVariablesOf, nextSteps, projectOf } from "../init/answers.js";
-import { describeWritten, requireVacant, writeProject } from "../init/project.js";
-import type { Site } from "../init/trial.js";
-import { hasProblem, PROBES, verify } from "../init/verify.js";
+import { mergeEnv } from "../core/config/environment.js";
 import { CHANNEL_TYPES } from "./context.js";
+import type { Finding } from "./doctor/check.js";
+import { type Answers, keyVariablesOf, nextSteps, projectOf } from "./init/answers.js";
+import { describeWritten, requireVacant, writeProject } from "./init/project.js";
+import type { Site } from "./init/trial.js";
+import { hasProblem, PROBES, verify } from "./init/verify.js";
 
 interface InitFlags {
   model?: string;
@@ -31,7 +31,7 @@ export async function init({ model, check, ...flags }: InitFlags): Promise<void>
   }
   const answers =
     model === undefined
-      ? await (await import("../init/form.js")).askAll(site, { ...given, check, show })
+      ? await (await import("./init/form.js")).askAll(site, { ...given, check, show })
       : await fromFlags({ ...given, model }, site, check);
 
   const written = await writeProject(site.folder, projectOf(answers));

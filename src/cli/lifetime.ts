@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
+import type { Bot } from "../app/bot.js";
 import { SECOND_MS } from "../base/time.js";
-import type { Bot } from "../bot.js";
 import { STANDARD_STREAMS } from "./hang-up.js";
 import { type HealthFlags, keepReporting } from "./health.js";
 

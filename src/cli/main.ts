@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { NatterError } from "../errors.js";
-import { MAX_PAGE_LENGTH } from "../gateway/limits.js";
+import { NatterError } from "../base/errors.js";
+import { MAX_PAGE_LENGTH } from "../server/api/limits.js";
 import { exitCleanlyAfterHangUp } from "./hang-up.js";
 import { endWithOutput, exitAfterOutput } from "./output.js";
 

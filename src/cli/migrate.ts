@@ -1,7 +1,7 @@
-import type { BackendKind } from "../backend/open.js";
-import { migrateData } from "../transfer/migrate.js";
-import { describeTally } from "../transfer/stores.js";
+import type { BackendKind } from "../storage/open.js";
 import { type CommonFlags, loadForAdmin } from "./context.js";
+import { migrateData } from "./transfer/migrate.js";
+import { describeTally } from "./transfer/stores.js";
 
 const NEXT = { redis: "Redis. Start the bot with REDIS_URL set", sqlite: "SQLite. Start the bot without REDIS_URL" };
 

@@ -1,11 +1,11 @@
-import { configuredKind, hasDatabase, openBackend } from "../backend/open.js";
-import { messageOf } from "../errors.js";
-import type { Logger } from "../logging/logger.js";
-import type { Setup } from "../parts.js";
-import { loadCached, wantedFrom } from "../prices/cache.js";
-import { CATALOG_IDS, type Quote } from "../prices/prices.js";
-import type { Model } from "../providers/provider.js";
-import { formatTokens } from "../usage/format.js";
+import type { Setup } from "../app/parts.js";
+import { messageOf } from "../base/errors.js";
+import type { Logger } from "../base/logging/logger.js";
+import { CATALOG_IDS, type Quote } from "../core/provider/prices.js";
+import type { Model } from "../core/provider/provider.js";
+import { loadCached, wantedFrom } from "../models/prices/cache.js";
+import { formatTokens } from "../models/usage/format.js";
+import { configuredKind, hasDatabase, openBackend } from "../storage/open.js";
 import { type CommonFlags, loadForAdmin } from "./context.js";
 import { formatTable } from "./table.js";
 

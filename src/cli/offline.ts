@@ -1,12 +1,12 @@
-import { OPERATIONS } from "../admin/operations.js";
-import { openBackend, unlessLost } from "../backend/open.js";
-import { toAccount } from "../channel/account.js";
-import type { BotEvent } from "../events.js";
-import { type Call, dispatch } from "../gateway/dispatch.js";
-import type { AdminMethod, Params, Result } from "../gateway/protocol.js";
-import { THE_OWNER } from "../gateway/tokens.js";
-import { assembleParts, type Parts } from "../parts.js";
-import type { Loaded } from "../setup/load.js";
+import { assembleParts, type Parts } from "../app/parts.js";
+import type { Loaded } from "../app/setup/load.js";
+import { toAccount } from "../core/channel/account.js";
+import { OPERATIONS } from "../server/admin/operations.js";
+import { type Call, dispatch } from "../server/api/dispatch.js";
+import type { AdminMethod, Params, Result } from "../server/api/protocol.js";
+import { THE_OWNER } from "../server/api/tokens.js";
+import type { BotEvent } from "../state/events.js";
+import { openBackend, unlessLost } from "../storage/open.js";
 import { adminLogging, type CommonFlags, load } from "./context.js";
 
 /** Runs one operation on the store of a bot that is not running, or that serves no gateway. */

@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 
 /** For a command whose work is what it prints. As in `natter chat | head`, the reader may leave first. */
 export function endWithOutput(): void {

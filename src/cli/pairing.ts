@@ -1,6 +1,6 @@
 import { printable } from "../base/printable.js";
 import { MINUTE_MS } from "../base/time.js";
-import type { Person } from "../gateway/shapes.js";
+import type { Person } from "../server/api/shapes.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

@@ -1,8 +1,8 @@
 import { printable } from "../base/printable.js";
 import { localTime } from "../base/time.js";
-import type { QuotaReport } from "../quotas/look-up.js";
-import type { QuotaWindow } from "../quotas/quota.js";
-import { formatPercent } from "../usage/format.js";
+import type { QuotaWindow } from "../core/provider/quota.js";
+import type { QuotaReport } from "../models/quotas/look-up.js";
+import { formatPercent } from "../models/usage/format.js";
 
 export function printQuotas(reports: readonly QuotaReport[], timeZone: string): void {
   console.log(`\nProvider quotas${reports.length === 0 ? ": no provider that reports one has a credential" : ""}`);

@@ -1,7 +1,7 @@
+import { NatterError } from "../base/errors.js";
 import { inert, printable } from "../base/printable.js";
-import { NatterError } from "../errors.js";
-import type { SessionRow, TranscriptRow } from "../gateway/shapes.js";
-import { formatFill } from "../usage/format.js";
+import { formatFill } from "../models/usage/format.js";
+import type { SessionRow, TranscriptRow } from "../server/api/shapes.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { Readable } from "node:stream";
+import { assembleBot } from "../app/bot.js";
+import type { Role } from "../app/running.js";
+import type { Loaded } from "../app/setup/load.js";
 import { pause, SECOND_MS } from "../base/time.js";
-import { assembleBot } from "../bot.js";
-import type { Role } from "../running.js";
-import type { Loaded } from "../setup/load.js";
 import { type CommonFlags, load } from "./context.js";
 import { type LifetimeFlags, runUntilStopped } from "./lifetime.js";
 import { endWithOutput, outliveOutput } from "./output.js";

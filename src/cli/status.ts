@@ -1,5 +1,5 @@
-import { configuredKind } from "../backend/open.js";
-import { lookUpQuotas } from "../quotas/look-up.js";
+import { lookUpQuotas } from "../models/quotas/look-up.js";
+import { configuredKind } from "../storage/open.js";
 import { summarizeAccounts } from "./channels.js";
 import { type CommonFlags, load } from "./context.js";
 import { printQuotas } from "./quotas.js";

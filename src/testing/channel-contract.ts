@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { SECOND_MS } from "../base/time.js";
-import type { Channel } from "../channel/channel.js";
+import type { Channel } from "../core/channel/channel.js";
 import { AWKWARD_TEXT, type ContractCase, type ContractOptions, casesOf } from "./contract.js";
 import { until } from "./progress.js";
 import { type ScriptedModel, scriptedModel } from "./scripted-model.js";

@@ -1,4 +1,4 @@
-import { NatterError } from "../errors.js";
+import { NatterError } from "../base/errors.js";
 
 let holder: Clock | undefined;
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { messageOf } from "../errors.js";
+import { messageOf } from "../base/errors.js";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
 import { checkedButtons, checkedCommands, checkedText, type Params, TelegramRefusal } from "./telegram-rules.js";
 import { UpdateQueue } from "./telegram-updates.js";

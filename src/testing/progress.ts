@@ -1,8 +1,8 @@
+import type { Parts } from "../app/parts.js";
 import { pause } from "../base/time.js";
-import { waitingConversations } from "../outbox/outbox.js";
-import type { Parts } from "../parts.js";
-import { allScheduleIds, heartbeatId, loadSchedules } from "../schedule/schedules.js";
-import { hasWork, pendingSessions } from "../sessions/inbox.js";
+import { allScheduleIds, heartbeatId, loadSchedules } from "../chat/schedule/schedules.js";
+import { waitingConversations } from "../state/outbox/outbox.js";
+import { hasWork, pendingSessions } from "../state/sessions/inbox.js";
 
 const POLL_MS = 2;
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
+import { Catalog } from "../base/texts/catalog.js";
 import { SECOND_MS } from "../base/time.js";
-import { Catalog } from "../texts/catalog.js";
-import { defineTool } from "../tools/tool.js";
+import { defineTool } from "../core/tool/tool.js";
 import { AWKWARD_TEXT, type ContractCase, type ContractOptions, casesOf } from "./contract.js";
 import { until } from "./progress.js";
 import { type TestBot, type TestBotOptions, testBot } from "./test-bot.js";

@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { assembleBot, type Bot, type BotOptions, setUpBot } from "../app/bot.js";
+import type { Parts } from "../app/parts.js";
+import type { BotConfig } from "../app/setup/prepare.js";
 import { readDuration } from "../base/duration.js";
 import { SECOND_MS } from "../base/time.js";
-import { assembleBot, type Bot, type BotOptions, setUpBot } from "../bot.js";
-import { personId } from "../channel/account.js";
-import type { ChannelSettings } from "../channel/settings.js";
-import type { Parts } from "../parts.js";
-import type { BotConfig } from "../setup/prepare.js";
+import { personId } from "../core/channel/account.js";
+import type { ChannelSettings } from "../core/channel/settings.js";
 import { Clock } from "./clock.js";
 import { isAtRest, nextDueAtMs, until } from "./progress.js";
 import type { ScriptedModel } from "./scripted-model.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Channel, ChannelContext } from "../channel/channel.js";
-import type { Button, MessageKind } from "../channel/messages.js";
-import type { ChannelSettings } from "../channel/settings.js";
-import { renderPlainText } from "../markdown/rich-text.js";
+import { renderPlainText } from "../base/markdown/rich-text.js";
+import type { Channel, ChannelContext } from "../core/channel/channel.js";
+import type { Button, MessageKind } from "../core/channel/messages.js";
+import type { ChannelSettings } from "../core/channel/settings.js";
 
 export const TEST_CHANNEL = "test";
 export const TEST_OWNER = "owner";

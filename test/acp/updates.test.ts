@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Updates } from "../../src/acp/updates.js";
+import { Updates } from "../../src/cli/acp/updates.js";
 
 test.each([
   ["every step was seen", ["Looking.", "It is"], "Looking.\n\nIt is so.", ""],

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { scaleImage } from "../../src/attachments/image.js";
-import { estimateTokens } from "../../src/context/estimate.js";
-import { en } from "../../src/texts/en.js";
+import { scaleImage } from "../../src/agent/attachments/image.js";
+import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { en } from "../../src/base/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { merge } from "../support/world.js";
 import { pdf, photo } from "./support.js";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Semaphore } from "../../src/base/semaphore.js";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { measureSeconds } from "../../src/attachments/duration/index.js";
+import { measureSeconds } from "../../src/agent/attachments/duration/index.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const SECONDS = 20;

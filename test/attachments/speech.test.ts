@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { listedPrice } from "../../src/attachments/speech-price.js";
+import { listedPrice } from "../../src/agent/attachments/speech-price.js";
+import { en } from "../../src/base/texts/en.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
-import { en } from "../../src/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { en } from "../../src/texts/en.js";
-import { FencedSession } from "../../src/turn/fenced-session.js";
+import { en } from "../../src/base/texts/en.js";
+import { FencedSession } from "../../src/chat/turn/fenced-session.js";
 import { startBot } from "../support/bot.js";
 import { BACKENDS, merge, STRANGER } from "../support/world.js";
 import { documentOf, OPEN_TO_ALL, photo, SEEING } from "./support.js";

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { acquireLease } from "../../src/backend/lease.js";
-import { RedisClock } from "../../src/backend/redis/clock.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/base/time.js";
-import { replanIfAhead } from "../../src/schedule/clock-changes.js";
-import { heartbeatId, loadSchedule, putSchedule } from "../../src/schedule/schedules.js";
+import { replanIfAhead } from "../../src/chat/schedule/clock-changes.js";
+import { heartbeatId, loadSchedule, putSchedule } from "../../src/chat/schedule/schedules.js";
+import { acquireLease } from "../../src/storage/lease.js";
+import { RedisClock } from "../../src/storage/redis/clock.js";
 import { setUpAdapter } from "../channels/discord-support.js";
 import { startBot } from "../support/bot.js";
 import { shiftStoreClock, shiftWallClock, skipAhead } from "../support/clocks.js";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
+import { openBackend } from "../../src/storage/open.js";
 import { runCli } from "../support/cli.js";
 import { startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -129,7 +129,7 @@ test("SQLite's contents are read whole, though garbage is collected on the way",
     import { setImmediate } from "node:timers/promises";
     import { setFlagsFromString } from "node:v8";
     import { runInNewContext } from "node:vm";
-    import { openEmbedded } from "${new URL("../../dist/src/backend/embedded/index.js", import.meta.url)}";
+    import { openEmbedded } from "${new URL("../../dist/src/storage/embedded/index.js", import.meta.url)}";
 
     const { store, contents } = openEmbedded({ stateDir: "state" });
     await store.commit({ changes: [..."abcde"].map((record) => ({ op: "set", record, fields: { n: "1" } })) });

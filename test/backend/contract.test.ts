@@ -2,7 +2,7 @@ import { copyFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
+import { openBackend } from "../../src/storage/open.js";
 import { startRedis } from "../support/redis.js";
 import { latch, scratchFolder } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";

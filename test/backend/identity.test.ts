@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
+import { openBackend } from "../../src/storage/open.js";
 import { runCli, spawnCli, spawnIn } from "../support/cli.js";
 import { freePort, startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";

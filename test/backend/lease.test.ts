@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { acquireLease } from "../../src/backend/lease.js";
-import { openBackend } from "../../src/backend/open.js";
+import { acquireLease } from "../../src/storage/lease.js";
+import { openBackend } from "../../src/storage/open.js";
 import { startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -3,8 +3,8 @@ import { connect, createServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
-import { dropWhenSilent } from "../../src/backend/redis/watchdog.js";
+import { openBackend } from "../../src/storage/open.js";
+import { dropWhenSilent } from "../../src/storage/redis/watchdog.js";
 import { freePort, startProxy, startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -2,7 +2,7 @@ import { createBot } from "natter";
 import { expect, test } from "vitest";
 import { discord } from "../../channels/discord/index.js";
 import { telegram, telegramType } from "../../channels/telegram/index.js";
-import { configuredChannels } from "../../src/config/channels.js";
+import { configuredChannels } from "../../src/app/config/channels.js";
 import { BOT } from "../../src/testing/discord-chats.js";
 import { setUpAdapter } from "./discord-support.js";
 

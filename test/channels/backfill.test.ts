@@ -1,7 +1,7 @@
 import { createBot, NatterError, renderPlainText } from "natter";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SCOPES } from "../../channels/slack/scopes.js";
-import { SqliteStore } from "../../src/backend/embedded/store.js";
+import { SqliteStore } from "../../src/storage/embedded/store.js";
 import { latch } from "../support/scratch.js";
 import { BACKENDS, createWorld } from "../support/world.js";
 import { startSlackBot } from "./slack-bot.js";

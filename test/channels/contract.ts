@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tests as commonMarkExamples } from "commonmark-spec";
 import sharp from "sharp";
 import { expect, onTestFinished, test } from "vitest";
-import { layOut } from "../../src/outbox/layout.js";
+import { layOut } from "../../src/chat/outbox/layout.js";
 import { spawnIn } from "../support/cli.js";
 import { latch, never } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { format } from "../../channels/discord/render.js";
-import { parseMarkdown } from "../../src/markdown/parse.js";
-import { plainText } from "../../src/markdown/rich-text.js";
+import { parseMarkdown } from "../../src/base/markdown/parse.js";
+import { plainText } from "../../src/base/markdown/rich-text.js";
 import { readDiscordMarkdown } from "../../src/testing/discord-markdown.js";
 
 const visible = (text) => text.replaceAll("\u200B", "");

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { slack, slackType } from "../../channels/slack/index.js";
 import { LISTING_SCOPES } from "../../channels/slack/leads.js";
 import { SCOPES } from "../../channels/slack/scopes.js";
-import { configuredChannels } from "../../src/config/channels.js";
+import { configuredChannels } from "../../src/app/config/channels.js";
 import { chatTypeOf, scopeOf } from "../../src/testing/slack-rules.js";
 import { spawnIn } from "../support/cli.js";
 import { latch } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { format } from "../../channels/slack/render.js";
 import { asTyped } from "../../channels/slack/text.js";
-import { layOut } from "../../src/outbox/layout.js";
+import { layOut } from "../../src/chat/outbox/layout.js";
 import { readSlackMessage } from "../../src/testing/slack-blocks.js";
 import { SlackRates } from "../../src/testing/slack-rules.js";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatEnv } from "../../src/config/env-file.js";
-import { readConfigFile, readEnvFile } from "../../src/config/files.js";
-import { loadConfig } from "../../src/setup/load.js";
+import { loadConfig } from "../../src/app/setup/load.js";
+import { formatEnv } from "../../src/core/config/env-file.js";
+import { readConfigFile, readEnvFile } from "../../src/core/config/files.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 

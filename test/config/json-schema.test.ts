@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
-import { configJsonSchema } from "../../src/reference/json-schema.js";
+import { configJsonSchema } from "../../src/cli/reference/json-schema.js";
 import { createWorld } from "../support/world.js";
 
 const published = JSON.parse(readFileSync("natter.schema.json", "utf8"));

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { strayNames } from "../../src/app/setup/channel-faults.js";
+import { loadConfig } from "../../src/app/setup/load.js";
+import { secretsOf } from "../../src/app/setup/secrets.js";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
-import { strayNames } from "../../src/setup/channel-faults.js";
-import { loadConfig } from "../../src/setup/load.js";
-import { secretsOf } from "../../src/setup/secrets.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const load = (files, env = {}, more = {}) =>

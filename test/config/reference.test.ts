@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
-import { directivesPage } from "../../src/reference/directives.js";
-import { generatedFiles } from "../../src/reference/files.js";
-import { configJsonSchema } from "../../src/reference/json-schema.js";
-import { keysOf } from "../../src/reference/keys.js";
-import { MEANINGS } from "../../src/reference/meanings.js";
+import { directivesPage } from "../../src/cli/reference/directives.js";
+import { generatedFiles } from "../../src/cli/reference/files.js";
+import { configJsonSchema } from "../../src/cli/reference/json-schema.js";
+import { keysOf } from "../../src/cli/reference/keys.js";
+import { MEANINGS } from "../../src/cli/reference/meanings.js";
 
 const keys = keysOf(configJsonSchema(CHANNEL_TYPES));
 
@@ -14,7 +14,7 @@ test.each(["configuration", "directives"])("the %s reference is current (`npm ru
   expect(readFileSync(path, "utf8")).toBe(generatedFiles(CHANNEL_TYPES)[path]);
 });
 
-test("every key has a description (add a row to src/reference/meanings.ts)", () => {
+test("every key has a description (add a row to src/cli/reference/meanings.ts)", () => {
   expect(keys.map(({ path }) => path)).toContain("channels.slack.accounts.<name>.groups.<name>.trusted");
   expect(keys.filter(({ node }) => !node.description).map(({ path }) => path)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { estimateTokens } from "../../src/context/estimate.js";
-import { allScheduleIds, askForRun } from "../../src/schedule/schedules.js";
-import { appendToTranscript } from "../../src/sessions/transcript.js";
+import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { allScheduleIds, askForRun } from "../../src/chat/schedule/schedules.js";
+import { appendToTranscript } from "../../src/state/sessions/transcript.js";
 import { openBeside } from "../schedule/beside.js";
 import { HOUR, startClockwork } from "../schedule/clockwork.js";
 import { startBot } from "../support/bot.js";

@@ -2,14 +2,14 @@ import { appendFileSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { mergeStrayMemory } from "../../src/agent/memory/merge.js";
+import { NoteIndex } from "../../src/agent/memory/note-index.js";
+import { searchNotes } from "../../src/agent/memory/notebook.js";
+import { TermIndex } from "../../src/agent/memory/term-index.js";
+import { Space } from "../../src/agent/space/space.js";
 import { BoundedCache } from "../../src/base/bounded-cache.js";
 import { decodeText } from "../../src/base/decoding.js";
 import { atOnce } from "../../src/base/slices.js";
-import { mergeStrayMemory } from "../../src/memory/merge.js";
-import { NoteIndex } from "../../src/memory/note-index.js";
-import { searchNotes } from "../../src/memory/notebook.js";
-import { TermIndex } from "../../src/memory/term-index.js";
-import { Space } from "../../src/space/space.js";
 import { scratchFolder } from "../support/scratch.js";
 import { utf16 } from "./support.js";
 

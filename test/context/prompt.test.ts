@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
-import { listSkills } from "../../src/context/skills.js";
+import { listSkills } from "../../src/agent/context/skills.js";
 import { CODEX, startWith } from "../runtimes/support.js";
 import { startBot } from "../support/bot.js";
 import { writeFiles } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { BUILTIN_DIRECTIVES } from "../../src/directives/builtin.js";
-import { parseDirectives } from "../../src/directives/parse.js";
+import { BUILTIN_DIRECTIVES } from "../../src/chat/directives/builtin.js";
+import { parseDirectives } from "../../src/chat/directives/parse.js";
 
 const grammar = {
   botName: "Test_Bot",

@@ -1,5 +1,5 @@
-import { openBackend } from "../../src/backend/open.js";
-import { readTranscript } from "../../src/sessions/transcript.js";
+import { readTranscript } from "../../src/state/sessions/transcript.js";
+import { openBackend } from "../../src/storage/open.js";
 
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 const surplus = (values) => values.length - new Set(values).size;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { appendToTranscript } from "../../src/sessions/transcript.js";
+import { appendToTranscript } from "../../src/state/sessions/transcript.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";
 import { commitTo, READER, startGateway, WRITER } from "./support.js";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/logging/secrets.js";
-import { parseMarkdown } from "../../src/markdown/parse.js";
-import { plainText } from "../../src/markdown/rich-text.js";
+import { Secrets } from "../../src/base/logging/secrets.js";
+import { parseMarkdown } from "../../src/base/markdown/parse.js";
+import { plainText } from "../../src/base/markdown/rich-text.js";
 import { loadParsers } from "./parsers.mjs";
 
 const parsers = await loadParsers((path) => import(new URL(`../../src/${path}.ts`, import.meta.url).href));

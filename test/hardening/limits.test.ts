@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readConfigFile, readEnvFile } from "../../src/config/files.js";
-import { MAX_MESSAGE_CHARS, MAX_WAITING } from "../../src/intake/limits.js";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
+import { MAX_MESSAGE_CHARS, MAX_WAITING } from "../../src/chat/intake/limits.js";
+import { readConfigFile, readEnvFile } from "../../src/core/config/files.js";
 import { startBot } from "../support/bot.js";
 import { never, scratchFolder } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { loadConfig } from "../../src/app/setup/load.js";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
-import { convert } from "../../src/import/convert.js";
-import { readSource } from "../../src/import/source.js";
-import { loadConfig } from "../../src/setup/load.js";
+import { convert } from "../../src/cli/import/convert.js";
+import { readSource } from "../../src/cli/import/source.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { toAccount } from "../../src/channel/account.js";
-import { decideAccess } from "../../src/intake/access.js";
+import { decideAccess } from "../../src/chat/intake/access.js";
+import { toAccount } from "../../src/core/channel/account.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { MEMBER, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";

@@ -1,8 +1,8 @@
 import { defineTool } from "natter";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { MAX_WAITING, MAX_WAITING_BY_KIND } from "../../src/intake/limits.js";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
+import { MAX_WAITING, MAX_WAITING_BY_KIND } from "../../src/chat/intake/limits.js";
 import { startBot } from "../support/bot.js";
 import { latch, never } from "../support/scratch.js";
 import { MEMBER, OWNER } from "../support/world.js";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { format } from "../../channels/telegram/render.js";
+import { layOutTable } from "../../src/base/markdown/table.js";
+import { layOut } from "../../src/chat/outbox/layout.js";
 import { formatTable } from "../../src/cli/table.js";
-import { layOutTable } from "../../src/markdown/table.js";
-import { layOut } from "../../src/outbox/layout.js";
 import { readTelegramHtml } from "../../src/testing/telegram-html.js";
 
 const render = (markdown) => layOut({ markdown }, format).map(format.render);

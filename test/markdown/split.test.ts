@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { format } from "../../channels/telegram/render.js";
-import { parseMarkdown } from "../../src/markdown/parse.js";
-import { plainText } from "../../src/markdown/rich-text.js";
-import { splitRichText } from "../../src/markdown/split.js";
-import { layOut } from "../../src/outbox/layout.js";
+import { parseMarkdown } from "../../src/base/markdown/parse.js";
+import { plainText } from "../../src/base/markdown/rich-text.js";
+import { splitRichText } from "../../src/base/markdown/split.js";
+import { layOut } from "../../src/chat/outbox/layout.js";
 import { readTelegramHtml } from "../../src/testing/telegram-html.js";
 
 const split = (text, maxLength) => splitRichText(plainText(text), { maxLength }).map((piece) => piece.text);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { McpServer } from "../../src/agent/mcp/server.js";
 import { HOUR_MS } from "../../src/base/time.js";
-import { McpServer } from "../../src/mcp/server.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { toolsIn, use } from "../agents/support.js";
 import { startBot } from "../support/bot.js";

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS } from "../../src/base/time.js";
-import { CATALOG_READERS } from "../../src/prices/catalogs.js";
+import { CATALOG_READERS } from "../../src/models/prices/catalogs.js";
+import { makeUsage } from "../../src/models/usage/usage.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
-import { makeUsage } from "../../src/usage/usage.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { BACKENDS } from "../support/world.js";

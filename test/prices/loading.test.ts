@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { makeUsage, recordCall } from "../../src/usage/usage.js";
+import { makeUsage, recordCall } from "../../src/models/usage/usage.js";
 import { modelFrom } from "../support/vendors.js";
 
 // In a file of its own, as any other test of prices would load the table.

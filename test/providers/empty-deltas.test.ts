@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { CLAUDE, CODEX, GEMINI, startWith } from "../runtimes/support.js";
 import { ADAPTERS, ask, modelFrom, startStrict, startStrictBot, vendorsAt } from "../support/vendors.js";
 

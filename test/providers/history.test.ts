@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { THINKING_LEVELS } from "../../src/providers/thinking.js";
+import { THINKING_LEVELS } from "../../src/core/provider/thinking.js";
 import { never } from "../support/scratch.js";
 import { ADAPTERS, startStrictBot } from "../support/vendors.js";
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { attempt } from "../../src/providers/attempt.js";
-import { Patience } from "../../src/turn/model/patience.js";
+import { Patience } from "../../src/chat/turn/model/patience.js";
+import { attempt } from "../../src/models/providers/attempt.js";
 import { never } from "../support/scratch.js";
 import { modelFrom, startStrictBot, vendorsAt } from "../support/vendors.js";
 

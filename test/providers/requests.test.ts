@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { THINKING_LEVELS } from "../../src/providers/thinking.js";
+import { THINKING_LEVELS } from "../../src/core/provider/thinking.js";
 import { startStrictBot } from "../support/vendors.js";
 
 const budget = (budget_tokens) => ({ thinking: { type: "enabled", budget_tokens } });

@@ -1,6 +1,6 @@
 import { definePlugin, defineProvider, resolveClaudeThinkingProfile } from "natter/plugin-sdk";
 import { expect, test } from "vitest";
-import { fitLevel, levels } from "../../src/providers/thinking.js";
+import { fitLevel, levels } from "../../src/core/provider/thinking.js";
 import { startBot } from "../support/bot.js";
 
 test.each([

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readReply } from "../../src/providers/wire/chat-reply.js";
-import { readControlTokens, withoutControlTokensSoFar } from "../../src/reply/control-tokens.js";
-import { separateReasoning, separateReasoningSoFar } from "../../src/reply/reasoning-tags.js";
+import { readControlTokens, withoutControlTokensSoFar } from "../../src/chat/reply/control-tokens.js";
+import { separateReasoning, separateReasoningSoFar } from "../../src/chat/reply/reasoning-tags.js";
+import { readReply } from "../../src/models/providers/wire/chat-reply.js";
 
 test.each([
   ["<think>a</think>b", "b", "a"],

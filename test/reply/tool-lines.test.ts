@@ -1,9 +1,9 @@
 import { defineTool } from "natter";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { parseMarkdown } from "../../src/markdown/parse.js";
-import { withToolLine } from "../../src/reply/answer.js";
-import { toolEndBubbles } from "../../src/reply/bubbles.js";
+import { parseMarkdown } from "../../src/base/markdown/parse.js";
+import { withToolLine } from "../../src/chat/reply/answer.js";
+import { toolEndBubbles } from "../../src/chat/reply/bubbles.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { API_KEY, MEMBER, OWNER } from "../support/world.js";

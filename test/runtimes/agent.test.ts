@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { spawnIn } from "../support/cli.js";
 import { never } from "../support/scratch.js";
 import { BACKENDS, createWorld } from "../support/world.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { BACKENDS, OWNER } from "../support/world.js";
 import { timeZone } from "../usage/support.js";
 import { PROGRAMS, startWith } from "./support.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { spawnIn } from "../support/cli.js";
 import { writeFiles } from "../support/scratch.js";
 import { API_KEY, createWorld, MEMBER, OWNER } from "../support/world.js";

@@ -1,11 +1,11 @@
 import { createBot } from "natter";
 import { expect, test } from "vitest";
-import { worstCaseOf } from "../../src/budgets/estimate.js";
-import { configSchema } from "../../src/config/schema.js";
-import { Models } from "../../src/providers/models.js";
-import { handOver } from "../../src/providers/runtimes/handover.js";
-import { PROGRAM_PROVIDERS } from "../../src/providers/runtimes/profiles.js";
-import { en } from "../../src/texts/en.js";
+import { configSchema } from "../../src/app/config/schema.js";
+import { en } from "../../src/base/texts/en.js";
+import { worstCaseOf } from "../../src/chat/budgets/estimate.js";
+import { Models } from "../../src/models/providers/models.js";
+import { handOver } from "../../src/models/providers/runtimes/handover.js";
+import { PROGRAM_PROVIDERS } from "../../src/models/providers/runtimes/profiles.js";
 import { writeFiles } from "../support/scratch.js";
 import { CLAUDE, CODEX, GEMINI, startWith } from "./support.js";
 

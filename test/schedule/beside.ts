@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
-import { readBeats } from "../../src/schedule/runs.js";
-import { askForRun, heartbeatId, loadSchedule } from "../../src/schedule/schedules.js";
+import { readBeats } from "../../src/chat/schedule/runs.js";
+import { askForRun, heartbeatId, loadSchedule } from "../../src/chat/schedule/schedules.js";
+import { openBackend } from "../../src/storage/open.js";
 
 /** A running bot's backend, as an admin command opens it. */
 export async function openBeside({ stateDir, redis }) {

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createBot, ModelFailure, renderPlainText } from "natter";
 import { pino } from "pino";
 import { onTestFinished, vi } from "vitest";
-import { openEmbedded } from "../../src/backend/embedded/index.js";
-import { waitingConversations } from "../../src/outbox/outbox.js";
-import { readBeats } from "../../src/schedule/runs.js";
-import { allScheduleIds, heartbeatId, loadSchedules, readChanges } from "../../src/schedule/schedules.js";
-import { pendingSessions } from "../../src/sessions/inbox.js";
+import { readBeats } from "../../src/chat/schedule/runs.js";
+import { allScheduleIds, heartbeatId, loadSchedules, readChanges } from "../../src/chat/schedule/schedules.js";
+import { waitingConversations } from "../../src/state/outbox/outbox.js";
+import { pendingSessions } from "../../src/state/sessions/inbox.js";
+import { openEmbedded } from "../../src/storage/embedded/index.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { merge } from "../support/world.js";
 

@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { approvePairing, listRequests, revokePairing } from "../../src/intake/pairing.js";
-import { DEFAULT_PROMPT } from "../../src/schedule/heartbeat.js";
-import { readHistory } from "../../src/sessions/history.js";
-import { loadSession } from "../../src/sessions/session.js";
-import { readTranscript } from "../../src/sessions/transcript.js";
-import { Catalog } from "../../src/texts/catalog.js";
-import { en } from "../../src/texts/en.js";
-import { readLines } from "../../src/usage/ledger.js";
+import { Catalog } from "../../src/base/texts/catalog.js";
+import { en } from "../../src/base/texts/en.js";
+import { approvePairing, listRequests, revokePairing } from "../../src/chat/intake/pairing.js";
+import { DEFAULT_PROMPT } from "../../src/chat/schedule/heartbeat.js";
+import { readHistory } from "../../src/state/sessions/history.js";
+import { loadSession } from "../../src/state/sessions/session.js";
+import { readTranscript } from "../../src/state/sessions/transcript.js";
+import { readLines } from "../../src/state/usage/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
-import { readLines } from "../../src/usage/ledger.js";
+import { en } from "../../src/base/texts/en.js";
+import { readLines } from "../../src/state/usage/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 

@@ -1,11 +1,11 @@
 import { createBot, renderPlainText } from "natter";
 import { expect, onTestFinished, test } from "vitest";
-import { assembleBot } from "../../src/bot.js";
-import { mergeEnv } from "../../src/config/environment.js";
-import { readBeats } from "../../src/schedule/runs.js";
-import { allScheduleIds, heartbeatId, loadSchedule, putSchedule } from "../../src/schedule/schedules.js";
-import { putOff } from "../../src/schedule/stranded.js";
-import { prepareSetup } from "../../src/setup/prepare.js";
+import { assembleBot } from "../../src/app/bot.js";
+import { prepareSetup } from "../../src/app/setup/prepare.js";
+import { readBeats } from "../../src/chat/schedule/runs.js";
+import { allScheduleIds, heartbeatId, loadSchedule, putSchedule } from "../../src/chat/schedule/schedules.js";
+import { putOff } from "../../src/chat/schedule/stranded.js";
+import { mergeEnv } from "../../src/core/config/environment.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { BACKENDS, createWorld, MEMBER } from "../support/world.js";

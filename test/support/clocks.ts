@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from "vitest";
-import { RedisClock } from "../../src/backend/redis/clock.js";
+import { RedisClock } from "../../src/storage/redis/clock.js";
 import { Clock } from "../../src/testing/clock.js";
 
 const wall = new Clock();

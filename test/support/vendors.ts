@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
-import { configSchema } from "../../src/config/schema.js";
-import { attempt } from "../../src/providers/attempt.js";
-import { Models } from "../../src/providers/models.js";
-import { VENDORS } from "../../src/providers/profiles/vendors.js";
+import { configSchema } from "../../src/app/config/schema.js";
+import { attempt } from "../../src/models/providers/attempt.js";
+import { Models } from "../../src/models/providers/models.js";
+import { VENDORS } from "../../src/models/providers/profiles/vendors.js";
 import { StrictProvider } from "../../src/testing/strict-provider.js";
 import { startBot } from "./bot.js";
 import { merge } from "./world.js";

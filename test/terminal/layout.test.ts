@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cellsOf, paint, widthOf, wrap } from "../../src/terminal/cells.js";
-import { compose } from "../../src/terminal/frame.js";
-import { layOut } from "../../src/terminal/messages.js";
+import { cellsOf, paint, widthOf, wrap } from "../../src/cli/terminal/cells.js";
+import { compose } from "../../src/cli/terminal/frame.js";
+import { layOut } from "../../src/cli/terminal/messages.js";
 
 const plain = (rows) => rows.map((row) => paint(row, false).trimEnd());
 

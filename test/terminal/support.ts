@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { expect, onTestFinished } from "vitest";
-import { TerminalChat } from "../../src/terminal/chat.js";
+import { TerminalChat } from "../../src/cli/terminal/chat.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a terminal reads
 const PIECES = /\x1b\[([?\d;]*)([A-Za-z])|./gsu;

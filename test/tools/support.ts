@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { Space } from "../../src/space/space.js";
-import { Toolbox } from "../../src/tools/toolbox.js";
+import { Space } from "../../src/agent/space/space.js";
+import { Toolbox } from "../../src/agent/tools/toolbox.js";
 import { scratchFolder } from "../support/scratch.js";
 
 export const call = (name, input = {}) => ({ calls: [{ name, input }] });

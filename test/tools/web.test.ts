@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { estimateTokens } from "../../src/context/estimate.js";
+import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { isPublicAddress } from "../../src/agent/tools/web/addresses.js";
+import { webFetchTool } from "../../src/agent/tools/web/index.js";
 import { serveOnLoopback } from "../../src/testing/http.js";
-import { isPublicAddress } from "../../src/tools/web/addresses.js";
-import { webFetchTool } from "../../src/tools/web/index.js";
 import { pdf } from "../attachments/support.js";
 import { startBot } from "../support/bot.js";
 import { bench, call, results } from "./support.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { isSummary, withWindow } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
-import { countCancellation, loadSession, saveProgress } from "../../src/sessions/session.js";
-import { readTranscript } from "../../src/sessions/transcript.js";
+import { countCancellation, loadSession, saveProgress } from "../../src/state/sessions/session.js";
+import { readTranscript } from "../../src/state/sessions/transcript.js";
+import { openBackend } from "../../src/storage/open.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 

@@ -1,9 +1,9 @@
 import { createBot, renderPlainText } from "natter";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { localBroadcast } from "../../src/backend/local-broadcast.js";
-import { ModelFailure } from "../../src/providers/failure.js";
-import { en } from "../../src/texts/en.js";
-import { KeyPauses } from "../../src/turn/model/key-pauses.js";
+import { en } from "../../src/base/texts/en.js";
+import { KeyPauses } from "../../src/chat/turn/model/key-pauses.js";
+import { ModelFailure } from "../../src/core/provider/failure.js";
+import { localBroadcast } from "../../src/storage/local-broadcast.js";
 import { startBot } from "../support/bot.js";
 import { API_KEY, BACKENDS, createWorld, MEMBER } from "../support/world.js";
 

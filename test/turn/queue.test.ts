@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch, never } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER } from "../support/world.js";

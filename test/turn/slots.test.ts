@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Slots } from "../../src/turn/drain/slots.js";
+import { Slots } from "../../src/chat/turn/drain/slots.js";
 
 test("each flooding sender gets half of what the others left, and a newcomer always gets one", () => {
   const slots = new Slots(16);

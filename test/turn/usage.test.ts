@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { formatTokens, formatUsd } from "../../src/usage/format.js";
+import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
 import { startBot } from "../support/bot.js";
 import { BACKENDS, MEMBER } from "../support/world.js";
 

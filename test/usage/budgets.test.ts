@@ -1,11 +1,11 @@
 import { createBot } from "natter";
 import { describe, expect, test } from "vitest";
 import { telegram } from "../../channels/telegram/index.js";
-import { decideAllowance } from "../../src/budgets/allowance.js";
-import { toAccount } from "../../src/channel/account.js";
-import { blankMessage, webAccount } from "../../src/gateway/web-channel.js";
-import { decideAccess } from "../../src/intake/access.js";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
+import { decideAllowance } from "../../src/chat/budgets/allowance.js";
+import { decideAccess } from "../../src/chat/intake/access.js";
+import { toAccount } from "../../src/core/channel/account.js";
+import { blankMessage, webAccount } from "../../src/server/gateway/web-channel.js";
 import { startBot } from "../support/bot.js";
 import { latch, never } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { en } from "../../src/base/texts/en.js";
 import { DAY_MS } from "../../src/base/time.js";
-import { RESERVATION_LIFE_MS, settleAbandoned } from "../../src/budgets/reservations.js";
+import { RESERVATION_LIFE_MS, settleAbandoned } from "../../src/chat/budgets/reservations.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
-import { en } from "../../src/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { shiftWallClock, skipAhead } from "../support/clocks.js";

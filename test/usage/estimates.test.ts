@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { chargeFor, smallestCapInTokens, worstCaseOf } from "../../src/budgets/estimate.js";
+import { en } from "../../src/base/texts/en.js";
+import { chargeFor, smallestCapInTokens, worstCaseOf } from "../../src/chat/budgets/estimate.js";
+import { makeUsage } from "../../src/models/usage/usage.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
-import { en } from "../../src/texts/en.js";
-import { makeUsage } from "../../src/usage/usage.js";
 import { voiceNote } from "../attachments/support.js";
 import { startBot } from "../support/bot.js";
 import { modelFrom } from "../support/vendors.js";

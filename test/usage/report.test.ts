@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { toCsv } from "../../src/usage/csv.js";
-import { bookCalls } from "../../src/usage/ledger.js";
-import { makeUsage, spendOf } from "../../src/usage/usage.js";
+import { makeUsage, spendOf } from "../../src/models/usage/usage.js";
+import { toCsv } from "../../src/server/admin/usage-csv.js";
+import { bookCalls } from "../../src/state/usage/ledger.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { createWorld, MEMBER } from "../support/world.js";

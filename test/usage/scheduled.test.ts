@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { en } from "../../src/texts/en.js";
+import { en } from "../../src/base/texts/en.js";
 import { DAY, HOUR, startClockwork } from "../schedule/clockwork.js";
 
 const using = (total, text) => ({ text, usage: { input: total, output: 0, cacheRead: 0, cacheWrite: 0, total } });

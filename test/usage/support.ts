@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { openBackend } from "../../src/backend/open.js";
+import { openBackend } from "../../src/storage/open.js";
 
 // A zone where it is about noon, so that the day cannot change under the test.
 export const timeZone = `Etc/GMT${(new Date().getUTCHours() - 12).toString().replace(/^\d/, "+$&")}`;

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
+import { en } from "../../src/base/texts/en.js";
 import { localDate } from "../../src/base/time.js";
-import { capsOn } from "../../src/budgets/caps.js";
-import { readMeters } from "../../src/budgets/meters.js";
-import { RESERVATION_LIFE_MS, reserve, settleAbandoned } from "../../src/budgets/reservations.js";
-import { loadSession, saveProgress } from "../../src/sessions/session.js";
-import { en } from "../../src/texts/en.js";
-import { usageReport } from "../../src/usage/report.js";
+import { capsOn } from "../../src/chat/budgets/caps.js";
+import { readMeters } from "../../src/chat/budgets/meters.js";
+import { RESERVATION_LIFE_MS, reserve, settleAbandoned } from "../../src/chat/budgets/reservations.js";
+import { loadSession, saveProgress } from "../../src/state/sessions/session.js";
+import { usageReport } from "../../src/state/usage/report.js";
 import { isLongRun } from "../faults/cluster.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";

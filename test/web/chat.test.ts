@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { addToChatLog } from "../../src/outbox/chat-log.js";
+import { addToChatLog } from "../../src/state/outbox/chat-log.js";
 import { commitTo, startGateway, WRITER } from "../gateway/support.js";
 import { freePort, startProxy } from "../support/redis.js";
 import { latch, never } from "../support/scratch.js";

@@ -2,9 +2,9 @@
 import type { Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { lex } from "../../src/markdown/lexer.js";
-import { own, parseInline } from "../../src/markdown/parse.js";
-import type { Span } from "../../src/markdown/rich-text.js";
+import { lex } from "../../src/base/markdown/lexer.js";
+import { own, parseInline } from "../../src/base/markdown/parse.js";
+import type { Span } from "../../src/base/markdown/rich-text.js";
 import { Code } from "./code.js";
 
 const TAGS = { bold: "strong", italic: "em", strike: "s", code: "code", quote: "q", heading: "b", pre: "code" };

@@ -1,5 +1,5 @@
-import type { Choice } from "../../src/gateway/client.js";
-import { formatPercent, formatTokens } from "../../src/usage/format.js";
+import { formatPercent, formatTokens } from "../../src/models/usage/format.js";
+import type { Choice } from "../../src/server/api/client.js";
 import { useGateway } from "../gateway.js";
 import { Gauge } from "../parts/layout.js";
 import { Select } from "../parts/select.js";

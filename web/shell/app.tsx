@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { GatewayClient } from "../../src/gateway/client.js";
+import { GatewayClient } from "../../src/server/api/client.js";
 import { ActivityPage } from "../activity/page.js";
 import { ChatPage } from "../chat/page.js";
 import { type Gateway, GatewayContext, useGateway } from "../gateway.js";

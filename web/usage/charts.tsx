@@ -1,6 +1,6 @@
-import type { Unit } from "../../src/budgets/caps.js";
-import { formatTokens } from "../../src/usage/format.js";
-import type { Dimension, UsageReport, UsageRow } from "../../src/usage/report.js";
+import type { Unit } from "../../src/chat/budgets/caps.js";
+import { formatTokens } from "../../src/models/usage/format.js";
+import type { Dimension, UsageReport, UsageRow } from "../../src/state/usage/report.js";
 import { useCall } from "../gateway.js";
 import { Card, Fault, Gauge } from "../parts/layout.js";
 import { DAY_MS } from "../parts/time.js";

@@ -1,0 +1,93 @@
+import type { Parts, Setup } from "../../app/parts.js";
+import { reportBrokenSkills, reportGarbled } from "../context/faults.js";
+import { loadSkills, NO_SKILLS, SKILLS_FOLDER, type Skills } from "../context/skills.js";
+import { systemPrompt } from "../context/system-prompt.js";
+import { type Memory, memoryOf } from "../memory/memory.js";
+import { GuestSpace } from "../space/guest-space.js";
+import { NOTES_FOLDER } from "../space/note-files.js";
+import { Space } from "../space/space.js";
+import {
+  CHECKLIST,
+  MEMORY_FILE,
+  openFolder,
+  readWorkspaceFiles,
+  type WorkspaceFile,
+} from "../space/workspace-files.js";
+import { offeredTools } from "../tools/offer.js";
+import { Toolbox } from "../tools/toolbox.js";
+import type { Agent } from "./agents.js";
+
+/** What a model has around it in one conversation, besides the history. */
+export interface Surroundings {
+  /** The system prompt for Natter's own tool loop. */
+  system: string;
+  /** The same for an installed program, which has tools of its own. */
+  programSystem(runtime: string): string;
+  files: WorkspaceFile[];
+  skills: Skills;
+  memory: Memory;
+  space: Space;
+  toolbox: Toolbox;
+}
+
+interface Place {
+  agent: Agent;
+  channelId: string;
+  space: string | null;
+  /** Leaves out the skills, and every workspace file but HEARTBEAT.md, which even a private space may then read. */
+  checklistOnly?: boolean;
+  /** Offers the tools that `/elevated` governs. */
+  isElevated?: boolean;
+  /** Keeps the files that enter the prompt from being changed. */
+  isGuestInGroup?: boolean;
+}
+
+type Needs = Pick<Setup, "config" | "registry" | "stateDir" | "timeZone"> &
+  Partial<Pick<Parts, "log" | "store" | "shared">>;
+
+export function prepareSurroundings(
+  { config, registry, stateDir, timeZone, log, store, shared }: Needs,
+  { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: Place,
+): Surroundings {
+  const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
+  const space = new (isGuestInGroup ? GuestSpace : Space)({
+    name,
+    workspace: agent.workspace,
+    stateDir,
+    alsoShared: checklistOnly ? [CHECKLIST] : [],
+    sharedStore: shared ? store : undefined,
+  });
+  const workspace = openFolder(agent.workspace);
+  const own = space.isWorkspace ? workspace : openFolder(space.root);
+  const files = readWorkspaceFiles(space, { workspace, own }, { perFileChars, totalChars, checklistOnly });
+
+  const toolbox = new Toolbox(offeredTools({ config, registry }, agent, { space, isElevated }));
+  const tools = toolbox.specs.map(({ name }) => name);
+
+  const hasSkills = !checklistOnly && workspace.names.includes(SKILLS_FOLDER);
+  const shelved = hasSkills ? loadSkills(space, agent.workspace, agent.maxSkillsPromptChars) : NO_SKILLS;
+  if (log) reportBrokenSkills(log, agent.workspace, shelved);
+  if (log && space.isWorkspace) reportGarbled(log, agent.workspace, files, shelved);
+  // Without `read` the model could not open one.
+  const skills = tools.includes("read") ? shelved : NO_SKILLS;
+
+  const hasNotes =
+    own.names.includes(NOTES_FOLDER) ||
+    files.some(({ name, raw, injectedChars }) => name === MEMORY_FILE && injectedChars < raw.length);
+
+  const facts = { config, timeZone, agent, channelId, isWorkspace: space.isWorkspace, tools, files };
+  return {
+    system: systemPrompt({ ...facts, skills, runtime: "embedded" }),
+    programSystem: (runtime) => systemPrompt({ ...facts, skills: shelved, runtime }),
+    files,
+    skills,
+    memory: memoryOf(space, { hasNotes, limits: agent.memoryGet }),
+    space,
+    toolbox,
+  };
+}
+
+/** The prompt that a model gets, whichever runtime serves it. */
+export function systemFor({ system, programSystem }: Surroundings, runtime: string): string {
+  return runtime === "embedded" ? system : programSystem(runtime);
+}

@@ -1,0 +1,93 @@
+import { head } from "../../base/text.js";
+import type { Image, Message, ToolCall } from "../../core/provider/provider.js";
+import { readArguments } from "../../models/providers/messages.js";
+import type { Entry } from "../../state/sessions/transcript.js";
+
+const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
+const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
+const STOPPED = "(The user stopped this reply.)";
+
+/**
+ * What a model is shown of a transcript. Whatever happened, the result is one that providers accept: every tool call
+ * has its result, and no two user messages are adjacent.
+ */
+export function toMessages(entries: readonly Entry[], provider: string): Message[] {
+  const messages: Message[] = [];
+  let unanswered: ToolCall[] = [];
+
+  const closeCalls = () => {
+    for (const { id, name } of unanswered)
+      messages.push({ role: "tool", callId: id, name, text: NO_RESULT, failed: true });
+    unanswered = [];
+  };
+  const sayAsUser = (text: string, images: Image[] = []) => {
+    closeCalls();
+    const last = messages.at(-1);
+    if (last?.role !== "user") messages.push({ role: "user", text, images });
+    else Object.assign(last, { text: `${last.text}\n\n${text}`, images: [...(last.images ?? []), ...images] });
+  };
+
+  const compaction = entries.findLast((entry) => entry.type === "compaction");
+  if (compaction) sayAsUser(`[Summary of the conversation so far]\n${compaction.summary}`);
+  if (compaction?.rules) sayAsUser(`[From AGENTS.md, still in force]\n${compaction.rules}`);
+
+  const repairedAt = entries.findLastIndex((entry) => entry.type === "repair" && entry.provider === provider);
+  // A signature may cover all that came before it, which a summary or a trim changes.
+  const signedFrom = Math.max(repairedAt, entries.findLastIndex(isRewrite));
+
+  for (const [position, entry] of shownEntries(entries).entries()) {
+    if (!entry) continue;
+    if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`, entry.images);
+    if (entry.type === "tool") {
+      unanswered.shift();
+      const { callId, name, text, failed, images } = entry;
+      messages.push({ role: "tool", callId, name, text, failed, images });
+    }
+    if (entry.type === "stopped") {
+      closeCalls();
+      messages.push({ role: "assistant", text: STOPPED, toolCalls: [] });
+    }
+    if (entry.type === "assistant") {
+      closeCalls();
+      const isOwn = entry.model.startsWith(`${provider}/`);
+      messages.push({
+        role: "assistant",
+        model: entry.model,
+        text: entry.text,
+        toolCalls: entry.toolCalls.map(replayable),
+        reasoning: isOwn && position > repairedAt ? entry.reasoning : undefined,
+        replay: isOwn && position > signedFrom ? entry.replay : undefined,
+      });
+      unanswered = [...entry.toolCalls];
+    }
+  }
+  closeCalls();
+  return messages;
+}
+
+/** Whether it changes what the model is shown of the entries before it. */
+export const isRewrite = ({ type }: Entry) => type === "compaction" || type === "trim";
+
+/** With trims applied, and gaps for what was withdrawn, so that each entry keeps its position. */
+export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
+  const shown: (Entry | undefined)[] = [...entries];
+  for (const [position, entry] of entries.entries()) {
+    if (entry.type === "withdrawn") shown.fill(undefined, Math.max(0, position - entry.count), position);
+    if (entry.type !== "trim") continue;
+
+    for (let i = Math.max(0, position - entry.count); i < position - entry.spared; i += 1) {
+      const result = shown[i];
+      if (result?.type === "tool") shown[i] = { ...result, text: trimmed(result.text, entry.maxChars) };
+    }
+  }
+  return shown;
+}
+
+export function trimmed(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : head(text, maxChars - TRIMMED.length) + TRIMMED;
+}
+
+/** Many servers refuse a history in which a call's arguments are not a JSON object. */
+function replayable(call: ToolCall): ToolCall {
+  return readArguments(call.arguments) ? call : { ...call, arguments: "{}" };
+}

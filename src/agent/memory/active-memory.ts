@@ -1,0 +1,52 @@
+import { head } from "../../base/text.js";
+import { waitAtMost } from "../../base/time.js";
+import { definePlugin, type Plugin, type TurnStart } from "../../core/plugin/plugin.js";
+import { quoted } from "../context/turn-note.js";
+import type { Hit } from "./memory.js";
+
+/** Of a message with more words than this, a note must hold two. */
+const SHORT_MESSAGE_WORDS = 4;
+
+interface Limits {
+  maxResults: number;
+  maxChars: number;
+  timeoutMs: number;
+}
+
+/** Before each turn, looks for the message's words in the conversation's own notes. It calls no model. */
+export function activeMemory(limits: Limits): Plugin {
+  return definePlugin({
+    name: "Active Memory",
+    setup: (api) =>
+      api.beforeTurn((turn) => (turn.memory.hasNotes && turn.cause !== "heartbeat" ? recall(turn, limits) : undefined)),
+  });
+}
+
+async function recall(turn: TurnStart, { maxResults, maxChars, timeoutMs }: Limits): Promise<void> {
+  const startMs = performance.now();
+  const report = (what: string) => turn.trace(`${what} (${Math.round(performance.now() - startMs)} ms)`);
+
+  // A search that is given up on still finishes the index, for the next turn.
+  const searching = turn.memory.search(turn.text, { limit: maxResults, quick: true });
+  await waitAtMost(timeoutMs, searching);
+  const findings = await Promise.race([searching, undefined]);
+  if (!findings) return report("still reading the notes");
+
+  const relevant = findings.hits.filter(isRelevant);
+  const paths = new Set<string>();
+  let room = maxChars;
+  for (const { path, line, text } of relevant) {
+    const excerpt = head(text, maxChars);
+    if (excerpt.length > room || turn.isInContext(excerpt)) continue;
+    turn.addContext(`[Recalled from your note ${JSON.stringify(path)}, line ${line}]\n${quoted(excerpt)}`);
+    paths.add(path);
+    room -= excerpt.length;
+  }
+
+  if (paths.size > 0) return report(`recalled ${maxChars - room} characters from ${[...paths].join(", ")}`);
+  report(relevant.length > 0 ? "found nothing new" : "found nothing");
+}
+
+function isRelevant({ matched, outOf }: Hit): boolean {
+  return matched >= (outOf > SHORT_MESSAGE_WORDS ? 2 : 1);
+}

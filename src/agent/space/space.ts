@@ -1,0 +1,123 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { z } from "zod";
+import { codeOf } from "../../base/errors.js";
+import type { Store } from "../../storage/backend.js";
+import { type LockedWork, withSpaceLocked } from "./lock.js";
+
+/** These files of the workspace shape every conversation, so everyone may read them. */
+export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
+export const SHARED = [...SHARED_FILES, "skills"];
+
+/** The most names in the path of a new file, counted from the space's root, and the most bytes. */
+export const MAX_PATH_DEPTH = 16;
+export const MAX_PATH_BYTES = 512;
+/** Other programs may make deeper files. The system's time to resolve a path grows with the square of its depth. */
+const MAX_REACHABLE_DEPTH = 64;
+
+// A refinement, unlike a bound, stays out of the schema that goes with every request.
+export const filePath = z
+  .string()
+  .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
+
+interface Whereabouts {
+  /** `null` is the workspace itself. */
+  name: string | null;
+  workspace: string;
+  stateDir: string;
+  /** Further files of the workspace that this space may read. */
+  alsoShared?: readonly string[];
+  /** Given where other processes may change the same files. */
+  sharedStore?: Store;
+}
+
+/** The part of the file system that one conversation may reach: the owner's workspace, or a private folder. */
+export class Space {
+  readonly root: string;
+  readonly isWorkspace: boolean;
+  readonly #name: string | null;
+  readonly #store: Store | undefined;
+  readonly #workspace: string;
+  readonly #stateDir: string;
+  readonly #shared: readonly string[];
+
+  constructor({ name, workspace, stateDir, alsoShared = [], sharedStore }: Whereabouts) {
+    this.root = name === null ? workspace : join(stateDir, "spaces", name);
+    this.isWorkspace = name === null;
+    this.#name = name;
+    this.#store = sharedStore;
+    this.#workspace = workspace;
+    this.#stateDir = stateDir;
+    this.#shared = [...SHARED, ...alsoShared];
+  }
+
+  /** The real path behind one that a model gave, with `..` and links followed. Throws if that leads out of the space. */
+  resolveForReading(path: string): string {
+    mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const { target, boundary } = this.#locate(path);
+    const real = realPath(target);
+
+    // A workspace may contain the state directory, and that holds everyone's conversations.
+    const state = realPath(this.#stateDir);
+    const entersState = contains(state, real) && contains(boundary, state);
+    if (!contains(boundary, real) || entersState) throw new Error(`${path} is outside the files of this conversation.`);
+    return real;
+  }
+
+  /** The same, and it also throws for a new file past the limits, and for the files that only the workspace may change. */
+  resolveForWriting(path: string): string {
+    if (this.#locate(path).isBorrowed) throw new Error(`${path} is shared, and read-only in this conversation.`);
+    const real = this.resolveForReading(path);
+    const inside = relative(realPath(this.root), real);
+    const isWithinLimits = inside.split(sep).length <= MAX_PATH_DEPTH && Buffer.byteLength(inside) <= MAX_PATH_BYTES;
+    if (isWithinLimits || existsSync(real)) return real;
+    throw new Error(`A new file's path may have ${MAX_PATH_DEPTH} parts and ${MAX_PATH_BYTES} bytes at most.`);
+  }
+
+  /** Runs the work while no other that came through here is changing this space, in any process. */
+  exclusively(signal: AbortSignal, work: LockedWork): Promise<void> {
+    return withSpaceLocked({ name: this.#name, root: this.root, store: this.#store, signal }, work);
+  }
+
+  #locate(path: string): { target: string; boundary: string; isBorrowed?: boolean } {
+    const target = resolve(this.root, path);
+    const inside = relative(this.root, target);
+    const names = inside.split(sep);
+    if (names.length > MAX_REACHABLE_DEPTH) {
+      throw new Error(`That path is too deep. Keep to ${MAX_PATH_DEPTH} parts at most.`);
+    }
+
+    const [first = ""] = names;
+    if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundary: realPath(this.root) };
+
+    // The owner may have linked a shared name to another place. Links further in must stay within that.
+    return {
+      target: join(this.#workspace, inside),
+      boundary: realPath(join(this.#workspace, first)),
+      isBorrowed: true,
+    };
+  }
+}
+
+/** Rewords an error of the file system, whose own message would show where on the host the space is. */
+export function inPlainWords(error: unknown, verb: "read" | "write", path: string): unknown {
+  const code = codeOf(error);
+  if (code === undefined) return error;
+  const isMissing = verb === "read" && (code === "ENOENT" || code === "ENOTDIR");
+  return new Error(isMissing ? `There is no ${path}.` : `Cannot ${verb} ${path} (${code}).`);
+}
+
+/** Also for a path that does not exist, so that "not found" gives away nothing about what is outside. */
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) === undefined || dirname(path) === path) throw error;
+    return join(realPath(dirname(path)), basename(path));
+  }
+}
+
+function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}

@@ -1,0 +1,56 @@
+import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { decodeText } from "../../base/decoding.js";
+import type { Space } from "./space.js";
+
+/** No more than this is read of one file. */
+export const MAX_FILE_BYTES = 2 << 20;
+/** File times move in ticks, so a file that changed this recently may change again and keep its time. */
+const TICK_MS = 20;
+
+/** Equal for as long as a file is unchanged. `undefined` if only reading it can tell. */
+export type Stamp = string | undefined;
+
+export function stampOf(info: Stats | undefined): Stamp {
+  if (!info) return "absent";
+  const isSettled = Math.abs(Date.now() - info.ctimeMs) > TICK_MS;
+  return isSettled ? `${info.ino} ${info.size} ${info.mtimeMs} ${info.ctimeMs}` : undefined;
+}
+
+export const isSame = (before: Stamp, now: Stamp) => now !== undefined && now === before;
+
+/** Follows links. A file that cannot be reached counts as absent. */
+export function inspect(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Names are looked up in this, as a file system that ignores case would take `memory.md` for `MEMORY.md`. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** `undefined` for what is not a text file within the space's reach. */
+export function readText(space: Space, path: string): string | undefined {
+  try {
+    const real = space.resolveForReading(path);
+    const info = statSync(real);
+    const text = info.isFile() ? decodeText(readStart(real, Math.min(info.size, MAX_FILE_BYTES))) : undefined;
+    // A stray NUL is left by some exports. Only a binary file has runs of them within it.
+    return text && /\0\0[^\0\s]/.test(text) ? undefined : text?.replaceAll("\0", "");
+  } catch {
+    return undefined;
+  }
+}
+
+function readStart(file: string, length: number): Uint8Array {
+  const bytes = Buffer.allocUnsafe(length);
+  const descriptor = openSync(file, "r");
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
+}

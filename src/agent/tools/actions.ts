@@ -1,0 +1,20 @@
+import type { Config } from "../../app/config/schema.js";
+import type { Env } from "../../core/config/environment.js";
+import type { Plugin } from "../../core/plugin/plugin.js";
+import { editTool } from "./edit.js";
+import { execTool } from "./exec/index.js";
+import { webFetchTool } from "./web/index.js";
+import { writeTool } from "./write.js";
+
+/** The built-in tools that act on files, the host and the web. */
+export function actionsPlugin({ tools }: Config, env: Env): Plugin {
+  return {
+    name: "Natter",
+    setup(api) {
+      api.addTool(writeTool(tools.maxSpaceBytes));
+      api.addTool(editTool(tools.maxSpaceBytes));
+      api.addTool(webFetchTool());
+      api.addTool(execTool(tools.exec, env));
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { Setup } from "../../app/parts.js";
+import type { Tool } from "../../core/tool/tool.js";
+import type { Agent } from "../agents/agents.js";
+import { everyToolOf, serverOf } from "../mcp/names.js";
+import type { Space } from "../space/space.js";
+
+/** The tools of one conversation, in an order that does not depend on which server answered first. */
+export function offeredTools(
+  { config, registry }: Pick<Setup, "config" | "registry">,
+  agent: Agent,
+  { space, isElevated }: { space: Space; isElevated?: boolean },
+): Tool[] {
+  const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);
+  const filters = agent.tools ? [config.tools, agent.tools] : [config.tools];
+
+  return [...registry.tools, ...remote].filter(({ name, ownerOnly, elevated, optional }) => {
+    const server = serverOf(name);
+    const isIn = (list: readonly string[] = []) =>
+      list.includes(name) || (server !== undefined && list.includes(everyToolOf(server)));
+
+    return (
+      (space.isWorkspace || !ownerOnly) &&
+      (isElevated || !elevated) &&
+      (!optional || filters.some(({ allow, alsoAllow }) => isIn(allow) || isIn(alsoAllow))) &&
+      filters.every(({ allow, alsoAllow, deny }) => (!allow || isIn(allow) || isIn(alsoAllow)) && !isIn(deny))
+    );
+  });
+}

@@ -1,0 +1,25 @@
+import { head } from "../../base/text.js";
+import type { ToolContext } from "../../core/tool/tool.js";
+import { takeTokens } from "../context/estimate.js";
+
+/** How much a tool can return and not be cut short. */
+export interface Room {
+  maxChars: number;
+  maxTokens: number;
+}
+
+/** What is left beside a tool's own remarks. It is never less than one character, so paging always gets on. */
+export function roomBeside(
+  remarksChars: number,
+  { maxResultChars, maxResultTokens }: Pick<ToolContext, "maxResultChars" | "maxResultTokens">,
+): Room {
+  return {
+    maxChars: Math.max(2, maxResultChars - remarksChars),
+    maxTokens: Math.max(1, maxResultTokens - Math.ceil(remarksChars / 4)),
+  };
+}
+
+/** As much of the start of a text as there is room for. */
+export function takeWithin(text: string, { maxChars, maxTokens }: Room): string {
+  return takeTokens(head(text, maxChars), maxTokens);
+}

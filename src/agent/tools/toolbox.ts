@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { untilAborted, withTimeLimit } from "../../base/abort.js";
+import { didYouMean } from "../../base/did-you-mean.js";
+import { messageOf } from "../../base/errors.js";
+import { clipLine, head } from "../../base/text.js";
+import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import type { Image, ToolCall, ToolSpec } from "../../core/provider/provider.js";
+import { type Tool, type ToolContext, WithImages } from "../../core/tool/tool.js";
+import { RESULT_SHARE } from "../context/trimming.js";
+
+const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
+const UNAPPROVED =
+  "Not run: this call needs the owner's approval, which can be asked for only in a live direct chat with them.";
+
+export interface ToolLabel {
+  emoji: string;
+  title: string;
+  summary: string;
+  raw: string;
+}
+
+export interface ToolResult {
+  text: string;
+  failed: boolean;
+  images?: Image[];
+}
+
+export interface PreparedCall {
+  label: ToolLabel;
+  repeatable: boolean;
+  isElevated: boolean;
+  needsApproval: boolean;
+  /**
+   * Rejects only if the context's signal aborts. Any other failure is a result that the model can act on, and so is
+   * the refusal of a call that needs approval and has none.
+   */
+  run(context: ToolContext, given?: { isApproved: boolean }): Promise<ToolResult>;
+}
+
+/** The tools that one conversation may use. */
+export class Toolbox {
+  readonly specs: ToolSpec[];
+  readonly #tools: readonly Tool[];
+
+  constructor(tools: readonly Tool[]) {
+    this.#tools = tools;
+    this.specs = tools.map(specOf);
+  }
+
+  without(isLeftOut: (tool: Tool) => boolean): Toolbox {
+    return new Toolbox(this.#tools.filter((tool) => !isLeftOut(tool)));
+  }
+
+  prepare(call: ToolCall): PreparedCall {
+    const tool = this.#tools.find(({ name }) => name === call.name);
+    const label = { emoji: tool?.emoji ?? "🔧", title: titleOf(call.name), summary: "", raw: call.arguments };
+    const refuse = (text: string) => ({
+      label,
+      repeatable: true,
+      isElevated: false,
+      needsApproval: false,
+      run: async () => ({ text, failed: true }),
+    });
+
+    if (!tool) {
+      const names = this.#tools.map(({ name }) => name);
+      return refuse(
+        `There is no tool "${call.name}".${didYouMean(call.name, names)} Tools: ${names.join(", ") || "none"}.`,
+      );
+    }
+    try {
+      const input = tool.input.parse(JSON.parse(call.arguments.trim() || "{}"));
+      const needsApproval = tool.needsApproval?.(input) ?? false;
+      return {
+        label: {
+          ...label,
+          summary: tool.summarize?.(input) ?? "",
+          raw: tool.describeRaw?.(input) ?? JSON.stringify(input),
+        },
+        repeatable: tool.repeatable ?? false,
+        isElevated: tool.elevated ?? false,
+        needsApproval,
+        run: async (context, given) =>
+          needsApproval && !given?.isApproved ? { text: UNAPPROVED, failed: true } : runTool(tool, input, context),
+      };
+    } catch (error) {
+      return refuse(`Bad arguments: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);
+    }
+  }
+}
+
+async function runTool(tool: Tool, input: unknown, context: ToolContext): Promise<ToolResult> {
+  const limitMs = tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const reason = () => new Error(`Timed out after ${limitMs / SECOND_MS} s. It may have done part of its work.`);
+
+  try {
+    const output = await withTimeLimit({ limitMs, parent: context.signal, reason }, (signal) =>
+      untilAborted(signal, tool.run(input, { ...context, signal })),
+    );
+    if (output instanceof WithImages) return { text: output.text, images: output.images, failed: false };
+    return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? ""), failed: false };
+  } catch (error) {
+    context.signal.throwIfAborted();
+    return { text: `Error: ${messageOf(error)}`, failed: true };
+  }
+}
+
+/** Whatever is configured, one result takes at most 30% of the window. */
+export function resultLimit(contextWindow: number, configured: number | undefined): number {
+  const byWindow = contextWindow >= 200_000 ? 64_000 : contextWindow >= 100_000 ? 32_000 : 16_000;
+  return Math.min(configured ?? byWindow, Math.floor(contextWindow * 4 * RESULT_SHARE));
+}
+
+export function limitResult(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const marker = `\n[Cut short: the result had ${text.length} characters.]`;
+  return head(text, Math.max(0, maxChars - marker.length)) + marker;
+}
+
+const specs = new WeakMap<Tool, ToolSpec>();
+
+export function specOf(tool: Tool): ToolSpec {
+  let spec = specs.get(tool);
+  if (!spec) {
+    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
+    spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
+    specs.set(tool, spec);
+  }
+  return spec;
+}
+
+/** Zod spells out the safe range of every integer, which costs tokens in each request and tells the model nothing. */
+function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
+
+export function titleOf(name: string): string {
+  const words = clipLine(name.replace(/[_-]+/g, " "), 64) || "tool";
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

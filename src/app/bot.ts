@@ -1,0 +1,239 @@
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { startMcp } from "../agent/mcp/start.js";
+import { messageOf, NatterError } from "../base/errors.js";
+import { createLogger, type DestinationStream } from "../base/logging/logger.js";
+import { hasPairedOwner } from "../chat/intake/pairing.js";
+import { type Account, toAccount, WEB } from "../core/channel/account.js";
+import type { Channel } from "../core/channel/channel.js";
+import { type Env, mergeEnv } from "../core/config/environment.js";
+import { configError } from "../core/config/faults.js";
+import type { Directive } from "../core/directive.js";
+import type { Plugin } from "../core/plugin/plugin.js";
+import type { Provider } from "../core/provider/provider.js";
+import type { Tool } from "../core/tool/tool.js";
+import { DEMO_MODEL } from "../models/providers/demo.js";
+import type { QuotaReport } from "../models/quotas/look-up.js";
+import { tokenFile } from "../server/gateway/files.js";
+import type { BotEvent } from "../state/events.js";
+import { localQueue } from "../storage/local-queue.js";
+import { configuredKind, openBackend, unlessLost } from "../storage/open.js";
+import { withModel } from "./config/shortcuts.js";
+import { assembleParts, type Parts, type Setup } from "./parts.js";
+import { ROLES, type Role, type Running, run } from "./running.js";
+import { strayNames } from "./setup/channel-faults.js";
+import { type BotConfig, prepareSetup } from "./setup/prepare.js";
+import { secretsOf } from "./setup/secrets.js";
+
+export interface BotOptions {
+  channels: readonly Channel[];
+  /** `provider/model`. With no model here or in `config`, the bot answers with the labelled offline demo. */
+  model?: string;
+  tools?: readonly Tool[];
+  directives?: readonly Directive[];
+  providers?: readonly Provider[];
+  plugins?: readonly Plugin[];
+  /** What the configuration file holds, less `channels` and `plugins`. It is checked in the same way. */
+  config?: BotConfig;
+  /** With Redis, a process can run only the `channels`, or only be a `worker`. Defaults to `all`. */
+  role?: Role;
+  /** Serves the web app, its API, health checks and metrics. Webhooks are served either way. */
+  gateway?: boolean;
+  /** Defaults to `./.natter`. */
+  stateDir?: string;
+  /** Where providers' usual key variables are read, and what child processes inherit from. Defaults to `process.env`. */
+  env?: Env;
+  /** Where log lines go, as JSON. Defaults to standard error. */
+  logTo?: DestinationStream;
+}
+
+export interface Bot {
+  /** Resolves once storage is open and each channel has tried to connect. One that could not keeps trying. */
+  start(options?: { fresh?: boolean }): Promise<void>;
+  /** Gives running turns `graceMs` to end, by default four seconds. The rest resume on another worker or start. */
+  stop(options?: { graceMs?: number }): Promise<void>;
+  /** Resolves once storage has taken a write, and so waits for as long as it is down. For health checks. */
+  ping(): Promise<void>;
+  /** Asks each provider what is left of its quota. The bot need not be started. */
+  quotas(): Promise<QuotaReport[]>;
+  /** Opens the web app as an owner, once the gateway is up. It holds the token, so keep it out of logs. */
+  readonly link: string | undefined;
+  /** Resolves once the bot has stopped: on request, because every channel failed for good, or because Redis lost its data. */
+  readonly stopped: Promise<"requested" | "channels_failed" | "store_lost">;
+}
+
+/** Checks the options, and throws an error that lists every fault. Nothing is opened or contacted until `start`. */
+export function createBot(options: BotOptions): Bot {
+  return assembleBot(setUpBot(options), options);
+}
+
+export function setUpBot(options: BotOptions): Setup {
+  const { model, config = {}, tools = [], directives = [], providers = [], plugins = [] } = options;
+  const own: Plugin = {
+    name: "Bot",
+    setup(api) {
+      for (const tool of tools) api.addTool(tool);
+      for (const directive of directives) api.addDirective(directive);
+      for (const provider of providers) api.addProvider(provider);
+    },
+  };
+
+  const setup = prepareSetup({
+    config: model ? withModel(config, model) : config,
+    plugins: [own, ...plugins],
+    channels: options.channels,
+    stateDir: resolve(options.stateDir ?? ".natter"),
+    home: process.cwd(),
+    env: mergeEnv(options.env ?? process.env),
+  });
+  if (setup.faults) throw configError(setup.faults);
+  return setup.value;
+}
+
+interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway"> {
+  /** Shares a server's data but not its duties: it runs the turns and jobs of its own channels, and no heartbeat. */
+  visitor?: boolean;
+  /** That server's channels. None is connected, but their secrets are masked and admin commands know their accounts. */
+  dormant?: readonly Channel[];
+  /** Run by `natter chat` or `natter acp`, whose first message may come at once. */
+  attended?: boolean;
+}
+
+/** For a configuration that has already been checked. `onOpen` is how the test kit watches the bot. */
+export function assembleBot(
+  setup: Setup,
+  { channels, logTo, role = "all", gateway = false, visitor = false, dormant = [], attended = false }: AssemblyOptions,
+  onOpen?: (parts: Parts) => void,
+): Bot {
+  checkRole(role, setup);
+  if (channels.length === 0 && !gateway) {
+    const message =
+      role === "worker"
+        ? "a worker needs the same ones as the other processes, to run schedules and fetch attachments. It connects to none."
+        : "the bot needs at least one.";
+    throw configError([{ path: ["channels"], message }]);
+  }
+  const accounts = toAccounts(channels);
+  const known = [...accounts, ...toAccounts(dormant)];
+  const secrets = secretsOf(setup, [...channels, ...dormant]);
+  const log = createLogger(setup.config.logging.level, secrets, logTo);
+
+  let launched: ReturnType<typeof launch> | undefined;
+  let running: Running | undefined;
+  let stopping: Promise<void> | undefined;
+  let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
+
+  async function launch(fresh?: boolean) {
+    const opened = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
+    const { close, contents: _, continuity, ...backend } = opened;
+    log.info(`The state folder is ${setup.stateDir}.`);
+    const queue = visitor ? localQueue() : backend.queue;
+    const parts = assembleParts(setup, { ...backend, queue }, { accounts: known, log, secrets });
+    try {
+      onOpen?.(parts);
+      createWorkspaces(setup);
+      if (role !== "worker" && !attended) await unlessLost(opened, adviseOperator(parts, accounts));
+      const mcp = await startMcp(parts, role, { isCommand: attended });
+      running = run(parts, accounts, { role, gateway, visitor });
+      void continuity?.lost.then(({ code, message }) => {
+        log.error({ code }, message);
+        stopping ??= shutDown("store_lost", 0);
+      });
+      return { running, store: parts.store, mcp, close, started: unlessLost(opened, running.started) };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  async function shutDown(why: Awaited<Bot["stopped"]>, graceMs?: number) {
+    const bot = await launched?.catch(() => undefined);
+    if (bot && !attended) log.info("Stopping.");
+    await bot?.running.stop(graceMs);
+    await bot?.mcp?.stop();
+    await bot?.close();
+    onStopped(why);
+  }
+
+  return {
+    stopped: new Promise((resolve) => {
+      onStopped = resolve;
+    }),
+
+    get link() {
+      return running?.link();
+    },
+
+    async start({ fresh } = {}) {
+      if (launched || stopping) throw new NatterError("A bot starts only once. Create another.", { code: "started" });
+      launched = launch(fresh);
+      const { running, started } = await launched;
+      void running.channelsEnded?.then(() => (stopping ??= shutDown("channels_failed")));
+      await started;
+    },
+
+    stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
+
+    quotas: async () => (await import("../models/quotas/look-up.js")).lookUpQuotas(setup),
+
+    async ping() {
+      if (!launched) throw new NatterError("The bot has not been started.", { code: "not_started" });
+      await (await launched).store.commit({ changes: [] });
+    },
+  };
+}
+
+function checkRole(role: Role, setup: Setup): void {
+  if (!ROLES.includes(role)) throw configError([{ path: ["role"], message: `must be one of ${ROLES.join(", ")}.` }]);
+  if (role !== "all" && configuredKind(setup) !== "redis") {
+    throw new NatterError(
+      `The role "${role}" needs Redis, through which the processes share their work. Set REDIS_URL, or leave the role out.`,
+      { code: "needs_redis" },
+    );
+  }
+}
+
+function toAccounts(channels: readonly Channel[]): Account[] {
+  const accounts = channels.map(toAccount);
+  if (accounts.some(({ channelId }) => channelId === WEB)) {
+    throw configError([{ path: ["channels", WEB], message: "is the gateway's own. Give the channel another id." }]);
+  }
+  const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
+  if (!twin) return accounts;
+  throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
+}
+
+export function createWorkspaces({ agents }: Setup): void {
+  for (const { workspace } of agents.byId.values()) {
+    try {
+      mkdirSync(workspace, { recursive: true, mode: 0o700 });
+    } catch (cause) {
+      throw new NatterError(`Cannot make the workspace ${workspace} (${messageOf(cause)}).`, {
+        code: "bad_workspace",
+        cause,
+      });
+    }
+  }
+}
+
+async function adviseOperator(parts: Parts, accounts: readonly Account[]): Promise<void> {
+  const { agents, config, store, stateDir, log } = parts;
+  const [first] = accounts;
+  if (!first) {
+    const token = config.gateway.auth.token ? "gateway.auth.token" : tokenFile(stateDir);
+    log.warn(`No channel is configured, so the bot answers only through the gateway. Its token is in ${token}.`);
+    return;
+  }
+
+  const channels = accounts.map(({ channel }) => channel);
+  for (const warning of strayNames(config, channels)) log.warn(warning);
+  if (agents.default.model.ref === DEMO_MODEL) {
+    log.warn("Answering with the offline demo model. Set NATTER_MODEL and that provider's key to use a real one.");
+  }
+  if (config.commands.ownerAllowFrom.length === 0 && !(await hasPairedOwner(store))) {
+    log.info(
+      "This bot has no owner yet. Message it and run `natter pairing approve <code> --owner`, " +
+        `or set NATTER_OWNER=${first.channelId}:<your id>.`,
+    );
+  }
+}

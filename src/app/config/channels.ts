@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { Channel } from "../../core/channel/channel.js";
+import type { ChannelType } from "../../core/channel/settings.js";
+import { check } from "../../core/config/check.js";
+import type { Env } from "../../core/config/environment.js";
+import type { ConfigFault } from "../../core/config/faults.js";
+import { isObject, objectOr } from "../../core/config/tree.js";
+import { section } from "../../core/config/values.js";
+
+const DEFAULT_ACCOUNT = "default";
+
+/** What `channels` may hold. Required keys are checked later, once accounts have inherited theirs. */
+export function channelsSchema(types: readonly ChannelType[]) {
+  const sections = types.map(({ id, schema }) => {
+    // Made anew from its keys, as a rule that spans keys must wait for inheritance too.
+    const account = z.strictObject({ ...schema.shape, enabled: z.boolean() }).partial();
+    return [id, account.extend({ accounts: z.record(z.string(), account).optional() }).nullish()] as const;
+  });
+  return section(Object.fromEntries(sections));
+}
+
+/** What the rest of a configuration is checked against. An account whose token is missing still has a name. */
+export type ChannelOutline = Pick<Channel, "id" | "accountId" | "secrets" | "webhookUrl" | "settings" | "idShapes">;
+
+/** Makes a channel for each account that the file or the environment describes. `outlines` has those with faults too. */
+export function configuredChannels(
+  written: unknown,
+  types: readonly ChannelType[],
+  env: Env,
+): { channels: Channel[]; outlines: ChannelOutline[]; faults: ConfigFault[] } {
+  const faults = check(channelsSchema(types), written, ["channels"]).faults ?? [];
+  const channels: Channel[] = [];
+  const outlines: ChannelOutline[] = [];
+
+  for (const type of types) {
+    const hasFaults = faults.some(({ path }) => path[1] === type.id);
+    for (const { accountId, path, options } of accountsOf(type, objectOr(written)[type.id], env)) {
+      const result = check(type.schema, options, path);
+      const channel = result.value && type.create({ ...result.value, accountId });
+      if (channel) channels.push(channel);
+      outlines.push(channel ?? { id: type.id, accountId });
+      faults.push(...(result.faults ?? []).flatMap((fault) => explainFault(type, fault, hasFaults)));
+    }
+  }
+  return { channels, outlines, faults };
+}
+
+function accountsOf(type: ChannelType, written: unknown, env: Env) {
+  const { accounts, ...base } = objectOr(written);
+  const fromEnv = Object.fromEntries(
+    Object.entries(type.env).flatMap(([key, variable]) => (env[variable] ? [[key, env[variable]]] : [])),
+  );
+  const named = new Map(Object.entries(objectOr(accounts)));
+  const own = { ...fromEnv, ...base };
+
+  // Two accounts on one token or one webhook would take each other's messages, so those are not inherited.
+  const isCredential = (key: string) => key in type.env || type.notInherited?.includes(key);
+  const shared = Object.fromEntries(Object.entries(base).filter(([key]) => !isCredential(key)));
+  const hasDefault = Object.keys(own).some(isCredential) || (isObject(written) && named.size === 0);
+  if (hasDefault && !named.has(DEFAULT_ACCOUNT)) named.set(DEFAULT_ACCOUNT, undefined);
+
+  return [...named].flatMap(([accountId, account]) => {
+    const inherited = accountId === DEFAULT_ACCOUNT ? own : shared;
+    const { enabled, ...options }: Record<string, unknown> = { ...inherited, ...objectOr(account) };
+    const path = account === undefined ? ["channels", type.id] : ["channels", type.id, "accounts", accountId];
+    return enabled === false || base.enabled === false ? [] : [{ accountId, path, options }];
+  });
+}
+
+/** A fault in what was written is already reported where it stands, so then only what is missing is news. */
+function explainFault(type: ChannelType, fault: ConfigFault, alreadyReported: boolean): ConfigFault[] {
+  if (fault.kind !== "missing") return alreadyReported ? [] : [fault];
+  const variable = fault.path.length === 3 && type.env[String(fault.path.at(-1))];
+  return [
+    variable ? { ...fault, message: `missing. Set it, or set ${variable} in the environment or in .env.` } : fault,
+  ];
+}

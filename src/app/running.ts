@@ -1,0 +1,135 @@
+import { logFault } from "../base/logging/logger.js";
+import { pause, SECOND_MS, waitAtMost } from "../base/time.js";
+import { ChannelRunner } from "../chat/connection/runner.js";
+import { createIntake } from "../chat/intake/intake.js";
+import { startScheduling } from "../chat/schedule/scheduler.js";
+import { runOwnJobs } from "../chat/schedule/visitor.js";
+import { Drainer } from "../chat/turn/drain/drainer.js";
+import type { Account } from "../core/channel/account.js";
+import { WEB } from "../core/channel/account.js";
+import { keepPricesFresh } from "../models/prices/refresh.js";
+import type { Gateway } from "../server/gateway/gateway.js";
+import { pendingSessions } from "../state/sessions/inbox.js";
+import type { Parts } from "./parts.js";
+
+// Sweeps only catch what a crash or another process left, so they need not be frequent.
+const OUTBOX_SWEEP_MS = 3 * SECOND_MS;
+const OUTBOX_SWEEPS_PER_INBOX_SWEEP = 5;
+
+// Together these stay inside the ten seconds that Docker waits before it kills.
+const FINISH_TURNS_MS = 4 * SECOND_MS;
+const SUSPEND_TURNS_MS = SECOND_MS;
+const FLUSH_OUTBOX_MS = SECOND_MS;
+
+// The gateway comes after the channels, but a platform that is slow to answer must not keep it shut.
+const CHANNELS_FIRST_MS = 2 * SECOND_MS;
+
+export const ROLES = ["all", "channels", "worker"] as const;
+
+/** A `channels` process receives and sends, a `worker` runs turns, and `all` does both. */
+export type Role = (typeof ROLES)[number];
+
+export interface Running {
+  /** Resolves once every channel has made its first attempt to connect, and the gateway to listen. */
+  started: Promise<unknown>;
+  /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
+  channelsEnded?: Promise<unknown>;
+  link(): string | undefined;
+  stop(graceMs?: number): Promise<void>;
+}
+
+interface Duties {
+  role: Role;
+  gateway: boolean;
+  visitor: boolean;
+}
+
+/** Sets going what the role calls for. */
+export function run(parts: Parts, accounts: readonly Account[], options: Duties): Running {
+  const { role, visitor } = options;
+  const worker = role === "channels" ? undefined : runTurns(parts);
+  // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
+  const swept = [...accounts, ...parts.accounts.filter(({ channelId }) => options.gateway && channelId === WEB)];
+  const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts: swept }) : startScheduling(parts));
+  const channels = role === "worker" ? undefined : runChannels(parts, accounts, swept);
+  if (!channels) parts.log.info("Ready for turns.");
+
+  let gateway: Gateway | undefined;
+  const serve = async () => {
+    if (channels) await waitAtMost(CHANNELS_FIRST_MS, channels.started);
+    gateway = await (await import("../server/gateway/gateway.js")).openGateway(parts, role);
+  };
+  const served = options.gateway && serve().catch((error) => logFault(parts.log, error, "opening the gateway"));
+
+  const started = Promise.all([channels?.started, served]);
+  const stopping = new AbortController();
+  if (worker) void started.then(() => keepPricesFresh(parts, stopping.signal));
+
+  return {
+    started,
+    channelsEnded: accounts.length > 0 ? channels?.ended : undefined,
+    link: () => gateway?.link(),
+
+    // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
+    async stop(graceMs) {
+      stopping.abort();
+      gateway?.drain();
+      await worker?.stop(graceMs, scheduler?.close());
+      await channels?.stop();
+      await served;
+      // Also if it failed to open, which may have been after it took the port.
+      await (gateway ? gateway.close() : parts.port.stopServing());
+    },
+  };
+}
+
+export function runTurns(parts: Parts) {
+  const drainer = new Drainer(parts);
+  const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+
+  return {
+    /** `alongside` gets the same time to end. */
+    async stop(graceMs = FINISH_TURNS_MS, alongside?: Promise<void>) {
+      const turnsEnded = Promise.all([worker.close(), alongside]);
+      drainer.finishUp();
+      await waitAtMost(graceMs, turnsEnded);
+      drainer.suspend();
+      await waitAtMost(SUSPEND_TURNS_MS, turnsEnded);
+    },
+  };
+}
+
+function runChannels(parts: Parts, accounts: readonly Account[], swept: readonly Account[]) {
+  const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
+  const stopping = new AbortController();
+  void keepSweeping(parts, swept, runners, stopping.signal);
+
+  return {
+    started: Promise.all(runners.map(({ started }) => started)),
+    ended: Promise.all(runners.map(({ ended }) => ended)),
+    async stop() {
+      stopping.abort();
+      await Promise.all(runners.map((runner) => runner.stop(FLUSH_OUTBOX_MS)));
+    },
+  };
+}
+
+async function keepSweeping(
+  { store, queue, log }: Parts,
+  accounts: readonly Account[],
+  runners: readonly ChannelRunner[],
+  signal: AbortSignal,
+): Promise<void> {
+  for (let round = 0; !signal.aborted; round += 1) {
+    try {
+      for (const runner of runners) await runner.sweep();
+      for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
+        // One at a time: thousands at once would hold up every reply behind them.
+        for (const session of await pendingSessions(store, key)) await queue.wake(session);
+      }
+    } catch (error) {
+      if (!signal.aborted) logFault(log, error, "looking for unfinished work");
+    }
+    await pause(OUTBOX_SWEEP_MS, signal);
+  }
+}

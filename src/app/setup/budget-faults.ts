@@ -1,0 +1,49 @@
+import type { Agents } from "../../agent/agents/agents.js";
+import { PERIODS } from "../../chat/budgets/caps.js";
+import { hasPrice } from "../../chat/budgets/estimate.js";
+import type { ConfigFault } from "../../core/config/faults.js";
+import type { Models } from "../../models/providers/models.js";
+import type { ChannelOutline } from "../config/channels.js";
+import { type Config, owner as personName } from "../config/schema.js";
+
+/** A cap in dollars cannot hold on a model whose calls have no cost. */
+export function budgetFaults(
+  { budgets }: Pick<Config, "budgets">,
+  { models, agents, channels }: { models: Models; agents: Agents; channels: readonly ChannelOutline[] },
+): ConfigFault[] {
+  const { people, ...shared } = budgets;
+  const beating = [...agents.byId.values()].flatMap(({ heartbeat, model, fallbacks }) =>
+    heartbeat ? [models.find(heartbeat.model ?? "") ?? model, ...fallbacks] : [],
+  );
+  const written = [
+    ...Object.entries(shared).map(([name, budget]) => ({ path: ["budgets", name], budget })),
+    ...Object.entries(people).map(([name, budget]) => ({ path: ["budgets", "people", name], budget })),
+    ...channels.flatMap(groupBudgets),
+  ];
+
+  const unpriced = written.flatMap(({ path, budget }) => {
+    const period = PERIODS.find((each) => budget?.[each]?.usd !== undefined);
+    // Anyone can switch to any model with /model.
+    const usable = path[1] === "heartbeat" ? [...new Set(beating)] : models.list();
+    const refs = usable.filter((model) => !hasPrice(model)).map(({ ref }) => ref);
+    if (!period || refs.length === 0) return [];
+    const message =
+      `no price is known for ${refs.join(", ")}. ` +
+      "Give each a cost under models.providers (0 is a price), or set this budget in tokens.";
+    return { path: [...path, period, "usd"], message };
+  });
+
+  const misnamed = Object.keys(people).flatMap((name) => {
+    const [issue] = personName.safeParse(name).error?.issues ?? [];
+    return issue ? { path: ["budgets", "people", name], message: issue.message } : [];
+  });
+  return [...unpriced, ...misnamed];
+}
+
+function groupBudgets({ id, accountId = "default", settings }: ChannelOutline) {
+  const account = accountId === "default" ? ["channels", id] : ["channels", id, "accounts", accountId];
+  return Object.entries(settings?.groups ?? {}).map(([name, group]) => ({
+    path: [...account, "groups", name, "budget"],
+    budget: group?.budget,
+  }));
+}

@@ -1,0 +1,56 @@
+import { didYouMean } from "../../base/did-you-mean.js";
+import { type Overrides, settingsOf } from "../../chat/directives/settings.js";
+import { OWNER_TARGETS } from "../../chat/schedule/config.js";
+import { aimsAtChannel, type Heartbeat } from "../../chat/schedule/heartbeats.js";
+import { accountFor, readPrompt } from "../../chat/schedule/plan.js";
+import { type AccountName, senderIdOf } from "../../core/channel/account.js";
+import { idFault, TARGETS } from "../../core/channel/ids.js";
+import type { ConfigFault } from "../../core/config/faults.js";
+import type { ChannelOutline } from "../config/channels.js";
+import type { Setup } from "../parts.js";
+
+type AccountOutline = AccountName & { channel: ChannelOutline };
+
+/** Finds a heartbeat that could never be delivered, or whose prompt holds a bad directive. */
+export function heartbeatFaults(setup: Setup, channels: readonly ChannelOutline[]): ConfigFault[] {
+  const accounts = channels.map((channel) => ({
+    channel,
+    channelId: channel.id,
+    accountId: channel.accountId ?? "default",
+  }));
+
+  return [...setup.agents.byId.values()].flatMap((agent): ConfigFault[] => {
+    const { heartbeat } = agent;
+    if (!heartbeat) return [];
+    const overrides: Overrides = heartbeat.model ? { model: heartbeat.model } : {};
+    const settings = settingsOf(setup, { agentId: agent.id, channelId: heartbeat.target, overrides });
+    const { refusal } = readPrompt(setup, heartbeat.prompt ?? "", settings);
+    return [
+      ...(refusal ? [{ path: heartbeat.pathOf("prompt"), message: refusal }] : []),
+      ...(accounts.length > 0 ? targetFaults(heartbeat, accounts) : []),
+    ];
+  });
+}
+
+function targetFaults(heartbeat: Heartbeat, accounts: readonly AccountOutline[]): ConfigFault[] {
+  const { target, to, accountId, pathOf } = heartbeat;
+  const fault = (key: Parameters<typeof pathOf>[0], message: string, kind?: ConfigFault["kind"]) => [
+    { path: pathOf(key), message, kind },
+  ];
+  const targets = [...new Set([...OWNER_TARGETS, ...accounts.map(({ channelId }) => channelId)])];
+
+  if (!targets.includes(target)) {
+    return fault(
+      "target",
+      `there is no channel "${target}".${didYouMean(target, targets)} Use one of ${targets.join(", ")}.`,
+      "unknown_name",
+    );
+  }
+  const account = accountFor(accounts, heartbeat);
+  if (!account) return fault("accountId", `there is no account "${accountId}" for ${target}.`, "unknown_name");
+  if (!aimsAtChannel(heartbeat)) return to ? fault("to", `needs a channel as the target, not "${target}".`) : [];
+  if (!to) return fault("target", "a channel also needs to: the id of a chat in it.");
+
+  const badId = idFault(account.channel, senderIdOf(target, to), TARGETS);
+  return badId ? fault("to", badId) : [];
+}

@@ -1,0 +1,56 @@
+import type { Config } from "../../app/config/schema.js";
+import { NANO_PER_USD } from "../../models/usage/usage.js";
+import type { Origin } from "../../state/sessions/inbox.js";
+import type { Budget } from "./config.js";
+
+export const PERIODS = ["monthly", "daily"] as const;
+export const UNITS = ["usd", "tokens"] as const;
+
+export type Period = (typeof PERIODS)[number];
+export type Unit = (typeof UNITS)[number];
+
+/** Both are whole numbers: `usd` counts billionths of a dollar. */
+export type Amounts = Record<Unit, number>;
+
+/** Someone or something that a budget can be set for. */
+export interface Payer {
+  scope: "sender" | "agent" | "heartbeat";
+  /** A person, or an agent's id. */
+  id: string;
+}
+
+export interface Cap {
+  payer: Payer;
+  period: Period;
+  unit: Unit;
+  limit: number;
+}
+
+export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget" | "scheduled">;
+
+const STRANGERS_DEFAULT: Budget = { daily: { tokens: 200_000 } };
+
+/** A job is paid for by whoever made it. A heartbeat is nobody's own spending. */
+export function payersOf({ person, agentId, scheduled }: Spender): Payer[] {
+  return [
+    scheduled?.cause === "heartbeat" ? { scope: "heartbeat", id: agentId } : { scope: "sender", id: person },
+    { scope: "agent", id: agentId },
+  ];
+}
+
+/** Monthly ones first, so that nobody is told to wait for a midnight that will change nothing. */
+export function capsOn({ budgets }: Pick<Config, "budgets">, spender: Spender, payers = payersOf(spender)): Cap[] {
+  const strangers = spender.groupBudget ?? budgets.stranger ?? budgets.sender ?? STRANGERS_DEFAULT;
+  const usual = spender.isStranger ? strangers : budgets.sender;
+  const byScope = { ...budgets, sender: budgets.people[spender.person] ?? usual };
+
+  return PERIODS.flatMap((period) =>
+    payers.flatMap((payer) =>
+      UNITS.flatMap((unit) => {
+        const amount = byScope[payer.scope]?.[period]?.[unit];
+        if (amount === undefined) return [];
+        return { payer, period, unit, limit: unit === "usd" ? Math.round(amount * NANO_PER_USD) : amount };
+      }),
+    ),
+  );
+}

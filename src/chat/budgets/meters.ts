@@ -1,0 +1,86 @@
+import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import { type Amounts, type Cap, type Payer, PERIODS, type Period, UNITS, type Unit } from "./caps.js";
+
+// A meter is one record for a payer's month: what was spent in it and on each of its days, and what is reserved now.
+// Meters run with or without a budget, so that one set in mid-month counts the month so far.
+
+const meterOf = ({ scope, id }: Payer, date: string) => keyOf("meter", scope, id, date.slice(0, 7));
+const during = (period: Period, date: string, name: string) => `${period === "daily" ? date.slice(8) : "all"}:${name}`;
+const heldField = (unit: Unit) => `held:${unit}`;
+// With the limit in its name, a budget that is raised gets a warning of its own.
+const warnedField = ({ period, unit, limit }: Cap, date: string) => during(period, date, `warned:${unit}:${limit}`);
+
+export interface Reading extends Cap {
+  spent: number;
+  /** Reserved by calls that are under way. */
+  held: number;
+  /** Whether part of `spent` is an estimate. */
+  isEstimate: boolean;
+  wasWarned: boolean;
+}
+
+export interface Charge extends Amounts {
+  /** How many of the calls behind it were estimated. */
+  estimates: number;
+}
+
+export function sumOf(charges: readonly Charge[]): Charge {
+  const sum = (name: keyof Charge) => charges.reduce((total, charge) => total + charge[name], 0);
+  return { tokens: sum("tokens"), usd: sum("usd"), estimates: sum("estimates") };
+}
+
+/** A charge for amounts that no provider has confirmed. */
+export const estimated = (amounts: Amounts): Charge => ({ ...amounts, estimates: 1 });
+
+/** Takes back a charge that was made earlier. */
+export const refundOf = ({ tokens, usd, estimates }: Charge): Charge => ({
+  tokens: -tokens,
+  usd: -usd,
+  estimates: -estimates,
+});
+
+export function readMeters(store: Store, caps: readonly Cap[], date: string): Promise<Reading[]> {
+  return Promise.all(
+    caps.map(async (cap) => {
+      const fields = await store.get(meterOf(cap.payer, date));
+      return {
+        ...cap,
+        spent: Number(fields[during(cap.period, date, cap.unit)] ?? 0),
+        held: Number(fields[heldField(cap.unit)] ?? 0),
+        isEstimate: Number(fields[during(cap.period, date, "estimates")] ?? 0) > 0,
+        wasWarned: warnedField(cap, date) in fields,
+      };
+    }),
+  );
+}
+
+export function chargeMeters(payers: readonly Payer[], date: string, charge: Charge): Change[] {
+  const counted = Object.entries(charge).filter(([, amount]) => amount !== 0);
+  const fields = PERIODS.flatMap((period) => counted.map(([name, amount]) => [during(period, date, name), amount]));
+  return addTo(payers, date, Object.fromEntries(fields));
+}
+
+export function changeHeld(payers: readonly Payer[], date: string, amounts: Amounts, sign: 1 | -1): Change[] {
+  return addTo(payers, date, Object.fromEntries(UNITS.map((unit) => [heldField(unit), sign * amounts[unit]])));
+}
+
+function addTo(payers: readonly Payer[], date: string, amounts: Record<string, number>): Change[] {
+  return payers.map((payer) => ({ op: "add", record: meterOf(payer, date), amounts }));
+}
+
+/** What is free always has room. */
+export function hasRoom(caps: readonly Cap[], date: string, amounts: Amounts): Guard[] {
+  return caps
+    .filter(({ unit }) => amounts[unit] > 0)
+    .map(({ payer, period, unit, limit }) => ({
+      record: meterOf(payer, date),
+      sumOf: [during(period, date, unit), heldField(unit)],
+      atMost: limit - amounts[unit],
+    }));
+}
+
+/** Passes once for a cap in each of its periods. */
+export function firstWarning(cap: Cap, date: string): { guard: Guard; change: Change } {
+  const [record, field] = [meterOf(cap.payer, date), warnedField(cap, date)];
+  return { guard: { record, field, equals: null }, change: { op: "set", record, fields: { [field]: "1" } } };
+}

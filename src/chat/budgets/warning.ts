@@ -1,0 +1,46 @@
+import type { Parts } from "../../app/parts.js";
+import type { Texts } from "../../base/texts/catalog.js";
+import { en } from "../../base/texts/en.js";
+import { addToOutbox, notice } from "../../state/outbox/outbox.js";
+import { findOwner } from "../intake/recipients.js";
+import type { Refusal } from "./allowance.js";
+import type { Cap } from "./caps.js";
+import { describeWarning } from "./describe.js";
+import { firstWarning, type Reading, readMeters } from "./meters.js";
+import { OverBudget, reasonFor } from "./refusal.js";
+
+const WARNING_PERCENT = 80;
+
+export async function warnIfRunningOut(parts: Parts, caps: readonly Cap[], date: string): Promise<void> {
+  for (const reading of await readMeters(parts.store, caps, date)) {
+    if (reading.spent > 0 && 100 * reading.spent >= WARNING_PERCENT * reading.limit) {
+      await warnOwner(parts, reading, date);
+    }
+  }
+}
+
+/** One oversized message must not use up the owner's one warning. A heartbeat has nobody else to tell. */
+export async function warnOfRefusal(parts: Parts, { reading, isTooLarge }: Refusal, date: string): Promise<void> {
+  if (!isTooLarge || reading.payer.scope === "heartbeat") await warnOwner(parts, reading, date);
+}
+
+export async function refuse(parts: Parts, refusal: Refusal, date: string): Promise<never> {
+  await warnOfRefusal(parts, refusal, date);
+  throw new OverBudget(reasonFor(refusal));
+}
+
+/** Once for a cap in each of its periods, however many workers notice. The log has it too, as there may be no owner. */
+async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<void> {
+  if (reading.wasWarned) return;
+  const { store, registry, broadcast, log } = parts;
+  const owner = await findOwner(parts, { target: "owner" });
+  const { guard, change } = firstWarning(reading, date);
+  const wording = (texts: Texts) => describeWarning(reading, texts);
+
+  const told = owner
+    ? addToOutbox(owner.replyTo, [notice(wording(registry.catalog.texts(owner.locale)))], store.now())
+    : [];
+  if (!(await store.commit({ guards: [guard], changes: [change, ...told] }))) return;
+  log.warn(wording(en));
+  if (owner) broadcast.publish({ type: "outbox", to: owner.replyTo });
+}

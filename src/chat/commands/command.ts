@@ -1,0 +1,62 @@
+import type { Parts } from "../../app/parts.js";
+import type { Texts } from "../../base/texts/catalog.js";
+import type { Button, InboundMessage } from "../../core/channel/messages.js";
+import type { Verdict } from "../../state/sessions/approval.js";
+import type { Work } from "../../state/sessions/inbox.js";
+import type { Session } from "../../state/sessions/session.js";
+import type { Addressing } from "../directives/scan.js";
+import type { OverrideEdits, Settings } from "../directives/settings.js";
+import type { Rights } from "../intake/access.js";
+
+/** An admitted message, with all that is known about it. */
+export interface Request {
+  parts: Pick<Parts, "config" | "log" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
+  message: InboundMessage;
+  addressing: Addressing;
+  /** As `telegram:123`. */
+  person: string;
+  rights: Rights;
+  /** The name of the private space, or `null` for the owner's workspace. */
+  space: string | null;
+  session: Session;
+  settings: Settings;
+  texts: Texts;
+}
+
+/** What a message leads to. Intake stores all of it in one commit. */
+export interface Outcome {
+  /** Sent at once, with no model call. */
+  reply?: string;
+  buttons?: Button[];
+  /** Stored on the session. */
+  edits?: OverrideEdits;
+  /** Joins the session's inbox. */
+  work?: Work[];
+  /** Holds for `work` alone. */
+  inlineEdits?: OverrideEdits;
+  /** Cancels everything that was accepted before. */
+  stop?: boolean;
+  /** Lets a parked turn go on. */
+  verdict?: Verdict;
+}
+
+/** A whole message that asks the bot itself for something. */
+export interface Command {
+  /** One word, or two for a command that shares its first with a directive. */
+  name: string;
+  aliases?: readonly string[];
+  /** What may follow the name: any text, or one of some words. With anything else, the message is not this command. */
+  takes?: "text" | readonly string[];
+  /** Who may use it besides authorized senders. */
+  openTo?: "everyone" | "own direct chat";
+  /** Every owner may use it. `run` must refuse anyone else, and /help does not list it for them. */
+  ownerOnly?: boolean;
+  /** Must change nothing itself: it runs again if the platform repeats the message. */
+  run(request: Request, argument: string): Outcome | Promise<Outcome>;
+}
+
+export function mayUse({ openTo, ownerOnly }: Command, { rights, message }: Request): boolean {
+  const isDirect = message.conversation.kind === "direct";
+  if (ownerOnly && rights.isOwner) return true;
+  return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);
+}

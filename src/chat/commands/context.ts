@@ -1,0 +1,47 @@
+import { prepareSurroundings, systemFor } from "../../agent/agents/surroundings.js";
+import { estimatePrompt, estimateTokens } from "../../agent/context/estimate.js";
+import { toMessages } from "../../agent/context/history.js";
+import { runtimeOf } from "../../models/providers/runtimes/routing.js";
+import { formatFill, formatTokens } from "../../models/usage/format.js";
+import { readHistory } from "../../state/sessions/history.js";
+import { isElevated } from "../directives/elevation.js";
+import type { Command } from "./command.js";
+
+export const context: Command = {
+  name: "context",
+  takes: ["list", "detail"],
+  async run({ parts, message, rights, session, settings, space, texts: { context } }, argument) {
+    const { agent, channelId, model } = settings.scope;
+    const { contextTokens } = session.progress;
+    const surroundings = prepareSurroundings(parts, {
+      agent,
+      channelId,
+      space,
+      isElevated: isElevated(settings, rights, message.conversation),
+    });
+    const { files, skills, toolbox } = surroundings;
+    const runtime = runtimeOf(parts.config, model.ref);
+    const tools = runtime === "embedded" ? toolbox.specs : [];
+    const messages = toMessages(await readHistory(parts.store, session.key, session.progress), model.provider);
+    const size = estimatePrompt({ system: systemFor(surroundings, runtime), messages, tools });
+
+    const sizeOf = (text: string) => formatTokens(estimateTokens(text));
+    const isDetailed = argument === "detail";
+    const detail = (name: string, text: string) => (isDetailed ? [`  ${name}: ${sizeOf(text)}`] : []);
+
+    const lines = [
+      context.heading(model.ref),
+      context.system(formatTokens(size.system)),
+      ...files.map(({ name, raw, injectedChars }) => context.file(name, raw.length, injectedChars)),
+      context.skills(sizeOf(skills.text), skills.listed.length, skills.dropped),
+      ...skills.listed.flatMap(({ name, line }) => detail(name, line)),
+      ...skills.broken.map(({ path }) => context.brokenSkill(path)),
+      context.tools(formatTokens(size.tools), tools.length),
+      ...tools.flatMap((spec) => detail(spec.name, JSON.stringify(spec))),
+      context.history(formatTokens(size.history), messages.length),
+      context.total(formatFill(size.total, model.contextWindow)),
+      ...(contextTokens ? [context.measured(formatFill(contextTokens, model.contextWindow))] : []),
+    ];
+    return { reply: lines.join("\n") };
+  },
+};

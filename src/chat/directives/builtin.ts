@@ -1,0 +1,94 @@
+import { type Directive, defineDirective } from "../../core/directive.js";
+import { fitLevel, normalizeThinkingLevel, type ThinkingLevel } from "../../core/provider/thinking.js";
+import { paramsFor } from "../../models/providers/model-params.js";
+
+export const think: Directive<ThinkingLevel> = {
+  name: "think",
+  aliases: ["thinking", "t"],
+  inline: true,
+  read: normalizeThinkingLevel,
+  options: ({ model }) => model.thinking.levels,
+  configured: ({ agent }) => agent.thinkingDefault,
+  initial: ({ model }) => model.thinking.defaultLevel,
+  fit: (level, { model }) => fitLevel(level, model.thinking.levels),
+};
+
+export const fast = defineDirective({
+  name: "fast",
+  values: ["auto", "on", "off"],
+  initial: "off",
+  askWord: "status",
+  configured: (scope) => scope.agent.fastModeDefault ?? paramsFor(scope).fastMode,
+  remark: (mode, { model }, texts) =>
+    mode === "off" || model.hasFastRoute ? undefined : texts.directive.noFastRoute(model.ref),
+});
+
+export const verbose = defineDirective({
+  name: "verbose",
+  aliases: ["v"],
+  values: ["on", "full", "off"],
+  initial: "off",
+  configured: ({ agent }) => agent.verboseDefault,
+});
+
+export const trace = defineDirective({ name: "trace", values: ["on", "off"], initial: "off" });
+
+export const reasoning = defineDirective({
+  name: "reasoning",
+  aliases: ["reason"],
+  values: ["on", "off", "stream"],
+  initial: "off",
+  configured: ({ agent }) => agent.reasoningDefault,
+});
+
+export const usage = defineDirective({
+  name: "usage",
+  inline: false,
+  values: ["off", "tokens", "full"],
+  synonyms: { on: "tokens" },
+  configured({ config, channelId }) {
+    const mode = config.messages.responseUsage;
+    return typeof mode === "object" ? (mode[channelId] ?? mode.default) : mode;
+  },
+});
+
+export const model: Directive = {
+  name: "model",
+  aliases: [],
+  inline: true,
+  read: (word, { models }) => models.find(word)?.ref,
+  options: ({ models }) => models.list().map(({ ref }) => ({ id: ref })),
+  initial: ({ agent }) => agent.model.ref,
+};
+
+export const queue = defineDirective({
+  name: "queue",
+  inline: false,
+  values: ["followup", "collect", "interrupt"],
+  configured: ({ config }) => config.messages.queue.mode,
+});
+
+/** From the least power to the most. */
+export const ELEVATIONS = ["off", "ask", "full"] as const;
+
+export const elevated = defineDirective({
+  name: "elevated",
+  aliases: ["elev"],
+  values: ELEVATIONS,
+  synonyms: { on: "ask" },
+  initial: "ask",
+  ownerOnly: true,
+  configured: ({ config }) => config.agents.defaults.elevatedDefault,
+});
+
+export const BUILTIN_DIRECTIVES: readonly Directive[] = [
+  think,
+  fast,
+  verbose,
+  trace,
+  reasoning,
+  usage,
+  model,
+  queue,
+  elevated,
+];

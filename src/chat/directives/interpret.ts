@@ -1,0 +1,56 @@
+import type { Button } from "../../core/channel/messages.js";
+import { awaitedApproval } from "../../state/sessions/approval.js";
+import { isOwnersDirectChat, type Work } from "../../state/sessions/inbox.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { applyDirectives } from "./apply.js";
+import { queue } from "./builtin.js";
+import { DEFAULT_WORD, parseDirectives, type Use } from "./parse.js";
+import { isBlank } from "./scan.js";
+import { displayOptions, type OverrideEdits, type Settings } from "./settings.js";
+
+const MAX_BUTTONS = 24;
+
+/** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
+export function interpretText(request: Request, text: string): Outcome {
+  const { message, addressing, parts, rights, settings, texts } = request;
+  const { forwarded, attachments: own = [], bundleId } = message;
+  const quote = message.quote?.text ? { text: message.quote.text, senderName: message.quote.senderName } : undefined;
+  // Asking about someone's file is done by replying to it. A bare command asks nothing.
+  const attachments = own.length > 0 || isBlank(text) ? own : (message.quote?.attachments ?? []);
+  const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
+    if (isBlank(text) && attachments.length === 0) return { work: [] };
+    const work: Work[] = [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
+    return { work, inlineEdits, reply: whyItWaits(request) };
+  };
+  if (!rights.isAuthorized || forwarded || message.verbatim) return turnFor(text);
+
+  const find = (name: string) => parts.registry.findDirective(name);
+  const parsed = parseDirectives(text, { ...addressing, find, scope: settings.scope, isTyped: true });
+  if (parsed.uses.some(({ directive }) => directive.ownerOnly) && !isOwnersDirectChat(rights, message.conversation)) {
+    return { reply: texts.directive.notAllowed };
+  }
+  const applied = applyDirectives(parsed.uses, settings, texts);
+
+  if (applied.refusal !== undefined) return { reply: applied.refusal };
+  if (parsed.kind === "inline") return turnFor(parsed.text, applied.edits);
+  // An attachment is something to answer, so directives that make up its caption hold for that turn.
+  if (own.length > 0) return turnFor("", applied.edits);
+  return { reply: applied.confirmation, edits: applied.edits, buttons: choiceButtons(parsed.uses, settings) };
+}
+
+/** Behind a parked turn, a message could go unanswered for long with no sign of why. An album is not told once a photo. */
+function whyItWaits({ parts, message, session, settings, texts }: Request): string | undefined {
+  const approval = awaitedApproval(session, parts.store.now());
+  if (!approval || message.answerIn || message.bundleId || settings.get(queue) === "interrupt") return undefined;
+  return texts.approval.messageWaits(approval.id);
+}
+
+function choiceButtons([use, another]: readonly Use[], settings: Settings): Button[] | undefined {
+  if (use?.action !== "ask" || another) return undefined;
+  const { directive } = use;
+  const current = settings.shown(directive);
+  return [...displayOptions(directive, settings.scope).slice(0, MAX_BUTTONS - 1), DEFAULT_WORD].map((value) => ({
+    label: value === current ? `✓ ${value}` : value,
+    command: `/${directive.name} ${value}`,
+  }));
+}

@@ -1,0 +1,65 @@
+import type { Setup } from "../../app/parts.js";
+import type { Directive, Scope } from "../../core/directive.js";
+import { model } from "./builtin.js";
+
+/** The values that someone has chosen, by directive name. */
+export type Overrides = Readonly<Record<string, string>>;
+
+/** New values, and `null` for those to clear. */
+export type OverrideEdits = Readonly<Record<string, string | null>>;
+
+function applyEdits(overrides: Overrides, edits: OverrideEdits): Overrides {
+  const entries = Object.entries({ ...overrides, ...edits });
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null));
+}
+
+/** The value in effect for every directive: an override, else the operator's choice, else the directive's own. */
+export class Settings {
+  readonly overrides: Overrides;
+  readonly scope: Scope;
+
+  /** The model comes first, as the other directives' options and defaults depend on it. */
+  constructor(overrides: Overrides, scope: Omit<Scope, "model">) {
+    this.overrides = overrides;
+    this.scope = { ...scope, model: scope.models.find(overrides[model.name] ?? "") ?? scope.agent.model };
+  }
+
+  /** `undefined` if neither a person nor the operator has chosen. */
+  chosen<Value extends string>(directive: Directive<Value>): Value | undefined {
+    const override = this.overrides[directive.name];
+    const value = typeof override === "string" ? directive.read(override.toLowerCase(), this.scope) : undefined;
+    return value ?? directive.configured?.(this.scope);
+  }
+
+  get<Value extends string>(directive: Directive<Value>): Value {
+    const value = this.chosen(directive) ?? directive.initial(this.scope);
+    return directive.fit?.(value, this.scope) ?? value;
+  }
+
+  /** The value as people should see it. */
+  shown(directive: Directive): string {
+    return displayValue(directive, this.get(directive), this.scope);
+  }
+
+  with(edits: OverrideEdits): Settings {
+    return new Settings(applyEdits(this.overrides, edits), this.scope);
+  }
+}
+
+/** Such as those that a message was sent under. An agent that is no longer configured gives way to the default one. */
+export function settingsOf(
+  { config, models, agents }: Pick<Setup, "config" | "models" | "agents">,
+  { agentId, channelId, overrides }: { agentId: string; channelId: string; overrides: Overrides },
+): Settings {
+  return new Settings(overrides, { config, models, channelId, agent: agents.byId.get(agentId) ?? agents.default });
+}
+
+/** A vendor's label stands in for the id only where typing it back works. */
+export function displayValue(directive: Directive, value: string, scope: Scope): string {
+  const label = directive.options(scope).find(({ id }) => id === value)?.label;
+  return label && directive.read(label.toLowerCase(), scope) === value ? label : value;
+}
+
+export function displayOptions(directive: Directive, scope: Scope): string[] {
+  return directive.options(scope).map(({ id }) => displayValue(directive, id, scope));
+}

@@ -1,0 +1,128 @@
+import type { Parts } from "../../app/parts.js";
+import { DAY_MS } from "../../base/time.js";
+import type { Account } from "../../core/channel/account.js";
+import type { InboundMessage } from "../../core/channel/messages.js";
+import { moveCursor } from "../../state/channels/cursors.js";
+import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
+import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
+import { enterInDirectory } from "../../state/sessions/directory.js";
+import { addToInbox, hasMessage, type Origin } from "../../state/sessions/inbox.js";
+import {
+  type Cancellations,
+  countCancellation,
+  editOverrides,
+  saveVerdict,
+  seedOverrides,
+  touchSession,
+} from "../../state/sessions/session.js";
+import { type Change, keyOf } from "../../storage/backend.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { queue as queueMode } from "../directives/builtin.js";
+import type { Settings } from "../directives/settings.js";
+import { noteOwnerChat } from "./owner-chats.js";
+import { joinThread } from "./threads.js";
+
+// Longer than any platform goes on redelivering.
+const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
+
+interface Arrival {
+  account: Account;
+  request: Request;
+  locale: string;
+  cursors: readonly InboundMessage[];
+  /** Whether newer messages are already in its session. */
+  late: boolean;
+  /** Stored along with the message, and so not for a duplicate. */
+  marks: readonly Change[];
+}
+
+/** Stores a message's whole outcome in one commit and sets the rest going. Resolves with `false` for a duplicate. */
+export async function accept(
+  { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
+  arrival: Arrival,
+  outcome: Outcome,
+): Promise<boolean> {
+  const { account, request, cursors, marks } = arrival;
+  const { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict } = outcome;
+  const { message, session } = request;
+  const { conversation } = message;
+  const settings = request.settings.with(inlineEdits);
+
+  const counter = counterToRaise(arrival, outcome, settings);
+  const cancellations: Cancellations = { stops: session.stops, interrupts: session.interrupts };
+  if (counter) cancellations[counter] += 1;
+  const origin = originOf(arrival, settings, cancellations);
+  const { acceptedAtMs } = origin;
+
+  const replies = reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [];
+  const seen = keyOf("seen", account.key, message.deliveryId ?? keyOf(conversation.id, message.id));
+  const changes: Change[] = [
+    { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
+    ...touchSession(session.key, acceptedAtMs),
+    ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
+    ...seedOverrides(session),
+    ...joinThread(request, work),
+    ...noteOwnerChat(request, origin),
+    ...editOverrides(session.key, edits),
+    ...(counter ? [countCancellation(session.key, counter)] : []),
+    ...(verdict ? [saveVerdict(session.key, verdict)] : []),
+    ...addToInbox(
+      session.key,
+      work.map((item) => ({ ...item, ...origin })),
+    ),
+    ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
+    ...addToOutbox(origin.replyTo, replies, acceptedAtMs, request.person),
+    ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
+    ...marks,
+    ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
+  ];
+  const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
+
+  if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
+  const isWatched = hasChatLog(origin.replyTo) || Object.keys(edits).length > 0;
+  if (isWatched) broadcast.publish({ type: "session", session: session.key });
+  // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
+  if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
+  if (work.length > 0 || stop || verdict) await queue.wake(session.key);
+  return isNew;
+}
+
+/** How a message cancels those before it, if it does. */
+function counterToRaise(
+  { request: { rights, message }, late }: Arrival,
+  { stop, work }: Outcome,
+  settings: Settings,
+): keyof Cancellations | undefined {
+  if (stop) return "stops";
+
+  // Whoever may not /stop may not interrupt, and the parts of a bundle must not interrupt each other.
+  const mayInterrupt = (rights.isAuthorized || message.conversation.kind === "direct") && !message.bundleId && !late;
+  return mayInterrupt && hasMessage(work) && settings.get(queueMode) === "interrupt" ? "interrupts" : undefined;
+}
+
+function originOf({ account, request, locale }: Arrival, settings: Settings, cancellations: Cancellations): Origin {
+  const { message, person, rights, session, space } = request;
+  const { conversation } = message;
+  const { preview, drafts } = account.channel;
+  return {
+    ...cancellations,
+    acceptedAtMs: request.parts.store.now(),
+    agentId: settings.scope.agent.id,
+    channelId: account.channelId,
+    replyTo: { account: account.key, conversation },
+    messageId: message.id,
+    person,
+    senderName: message.sender.name,
+    isOwner: rights.isOwner,
+    isAuthorized: rights.isAuthorized,
+    isStranger: rights.isStranger,
+    groupBudget: rights.groupBudget,
+    space,
+    locale,
+    canPreview: account.streams && Boolean(preview?.isAvailable(conversation) || drafts),
+    overheard: conversation.kind === "direct" || message.addressed || message.native ? undefined : true,
+    overrides: settings.overrides,
+    revisions: session.revisions,
+    unattended: message.unattended,
+  };
+}

@@ -1,0 +1,146 @@
+import type { Parts } from "../../app/parts.js";
+import { waitWhile } from "../../base/time.js";
+import { type Account, personId } from "../../core/channel/account.js";
+import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
+import type { Directive } from "../../core/directive.js";
+import { readHead } from "../../state/outbox/outbox.js";
+import { hasWork, inboxLength } from "../../state/sessions/inbox.js";
+import { loadSession } from "../../state/sessions/session.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { Settings } from "../directives/settings.js";
+import { withinReplyLimit } from "../outbox/limits.js";
+import { accept } from "./accept.js";
+import { decideAccess } from "./access.js";
+import { withinBacklog } from "./limits.js";
+import { decideOutcome } from "./outcome.js";
+import { loadPairing } from "./pairing.js";
+import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
+import { hasJoined, whereAnswered, withInheritedSettings } from "./threads.js";
+import { logIgnored, offerPairing } from "./turn-away.js";
+
+interface Options {
+  /** Makes the message the point from which missed ones are fetched after the next start. */
+  movesCursor?: boolean;
+  /** Directives that its sender may not store. */
+  locked?: readonly Directive[];
+  /** For a missed message: whether a newer one has already been accepted into its session. */
+  isLate?(session: string): boolean;
+  /** For a missed message: whether it was said before the bot joined its thread. */
+  predatesJoining?(): boolean;
+  /** Told before the chat's next message is looked at, and not for a duplicate. */
+  onAccepted?(session: string, hadJoined: boolean): void;
+  /** The same for a message that is not admitted. */
+  onIgnored?(): Promise<void>;
+}
+
+export type Intake = (message: InboundMessage, options?: Options) => Promise<Receipt>;
+
+type Taken = Omit<Receipt, "settled">;
+
+/** The way in for one account's messages. */
+export function createIntake(parts: Parts, account: Account): Intake {
+  const latest = new Map<string, Promise<Taken>>();
+
+  return async (message, options) => {
+    const route = routeMessage(parts, account, message);
+
+    // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.
+    const before = latest.get(route.peerKey) ?? Promise.resolve();
+    const taken = before.then(() => take(parts, account, route, { ...options, message }));
+    latest.set(route.peerKey, taken);
+    try {
+      return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
+    } finally {
+      if (latest.get(route.peerKey) === taken) latest.delete(route.peerKey);
+    }
+  };
+}
+
+/** Admits a message, decides what it leads to, and stores that. */
+async function take(
+  parts: Parts,
+  account: Account,
+  route: Route,
+  {
+    message,
+    movesCursor,
+    locked = [],
+    isLate,
+    predatesJoining,
+    onAccepted,
+    onIgnored,
+  }: Options & { message: InboundMessage },
+): Promise<Taken> {
+  const { store, config, models, registry } = parts;
+  const person = personId(account.channelId, message.sender.id);
+  const locale = registry.catalog.choose(config.messages.locale, message.sender.language);
+  const texts = registry.catalog.texts(locale);
+  const refused = { hasReply: false, refusal: message.native ? texts.directive.notAllowed : undefined };
+  const [stored, pairing, joined, waiting] = await Promise.all([
+    loadSession(store, route.session),
+    loadPairing(store, person),
+    hasJoined(store, route.session, message.conversation),
+    inboxLength(store, route.session),
+  ]);
+
+  const admission = decideAccess({
+    account,
+    commands: config.commands,
+    message,
+    pairing,
+    hasJoined: stored.exists && joined && !predatesJoining?.(),
+  });
+  if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
+  if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
+  if (admission.kind !== "admit") {
+    await onIgnored?.();
+    return refused;
+  }
+
+  const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
+  const request: Request = {
+    parts,
+    message,
+    person,
+    session,
+    texts,
+    addressing: { botName: message.botName, commandPrefix: account.channel.commandPrefix },
+    rights: admission,
+    space: admission.inWorkspace ? null : spaceName(route.peerKey),
+    settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
+  };
+  const late = isLate?.(route.session) ?? false;
+  const outcome = await decideOutcome(request, { locked, late });
+  if (!outcome) return refused;
+  if (await isUnanswerable(account, message, outcome)) return { hasReply: false, refusal: texts.session.notInChat };
+
+  const placed = await whereAnswered(request, route, outcome);
+  const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
+  const { allowed, marks } = await withinBacklog(placed, outcome, waiting);
+  const reply = await withinReplyLimit(store, account, placed, allowed.reply);
+  const isNew = await accept(parts, { account, request: placed, locale, cursors, late, marks }, { ...allowed, reply });
+  if (isNew) onAccepted?.(placed.session.key, joined);
+  return { hasReply: Boolean(reply) };
+}
+
+/** Whether a slash command would pay for a model's answer that has nowhere to go. */
+async function isUnanswerable(
+  { channel }: Account,
+  { native, conversation }: InboundMessage,
+  { work = [] }: Outcome,
+): Promise<boolean> {
+  const callsModel = work.some(({ kind }) => kind !== "reset");
+  return Boolean(native) && callsModel && (await channel.canPost?.(conversation)) === false;
+}
+
+async function untilSettled(
+  { store }: Parts,
+  account: Account,
+  { peerKey }: Route,
+  { conversation, answerIn = conversation }: InboundMessage,
+): Promise<void> {
+  const session = sessionIn(peerKey, answerIn);
+  await waitWhile(
+    async () => (await hasWork(store, session)) || Boolean(await readHead(store, account.key, conversation.id)),
+  );
+}

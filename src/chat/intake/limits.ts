@@ -1,0 +1,60 @@
+import { MINUTE_MS } from "../../base/time.js";
+import { cancellationOf, hasMessage, readInbox, type Work } from "../../state/sessions/inbox.js";
+import { type Change, keyOf } from "../../storage/backend.js";
+import type { Outcome, Request } from "../commands/command.js";
+
+/** Five times the longest that a platform carries. */
+export const MAX_MESSAGE_CHARS = 200_000;
+/** For one sender in one session. It leaves room for all that a person may have sent while the bot was down. */
+export const MAX_WAITING = 1000;
+const TELL_AGAIN_MS = 10 * MINUTE_MS;
+
+/** Counted apart, so that a sender with too many messages waiting still has the commands. */
+export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
+  message: MAX_WAITING,
+  // Each message may follow a /new.
+  reset: MAX_WAITING,
+  compact: 10,
+};
+
+/**
+ * Takes out of an outcome the work of which its sender has too much waiting.
+ * `waiting` is the length of the inbox, which is read in full only when it is long enough to matter.
+ */
+export async function withinBacklog(
+  request: Request,
+  outcome: Outcome,
+  waiting: number,
+): Promise<{ allowed: Outcome; marks: Change[] }> {
+  const { parts, session, person, texts } = request;
+  const commands = outcome.work?.filter(({ kind }) => kind !== "message") ?? [];
+  for (const { kind } of commands) {
+    // The text after a refused /new goes too: it was not meant for the old conversation.
+    const isRefused = await isAtLimit(request, kind, waiting);
+    if (isRefused) return { allowed: { reply: texts.session.tooManyCommands }, marks: [] };
+  }
+
+  const unchanged = { allowed: outcome, marks: [] };
+  if (waiting < MAX_WAITING || !hasMessage(outcome.work)) return unchanged;
+
+  const reply = commands.length > 0 ? outcome.reply : undefined;
+  // The mark also spares the rest of a flood the count. A stop clears the backlog, and so voids it.
+  const record = keyOf("flooding", session.key, person, String(session.stops));
+  if ((await parts.store.get(record)).told) return { allowed: { work: commands, reply }, marks: [] };
+
+  if (!(await isAtLimit(request, "message", waiting))) return unchanged;
+  return {
+    allowed: { work: commands, reply: [reply, texts.session.tooManyWaiting].filter(Boolean).join("\n") },
+    marks: [{ op: "set", record, fields: { told: "1" }, ttlMs: TELL_AGAIN_MS }],
+  };
+}
+
+/** An interrupted message counts, as it is still to be put in the history. */
+async function isAtLimit({ parts, session, person }: Request, kind: Work["kind"], waiting: number): Promise<boolean> {
+  const limit = MAX_WAITING_BY_KIND[kind];
+  if (waiting < limit) return false;
+
+  const entries = await readInbox(parts.store, session.key);
+  const own = entries.filter((entry) => entry.kind === kind && entry.person === person);
+  return own.filter((entry) => cancellationOf(entry, session) !== "stops").length >= limit;
+}

@@ -1,0 +1,53 @@
+import { logFault } from "../../base/logging/logger.js";
+import type { Directive } from "../../core/directive.js";
+import { help } from "../commands/about.js";
+import { mayUse, type Outcome, type Request } from "../commands/command.js";
+import { parseCommand } from "../commands/parse.js";
+import { interpretText } from "../directives/interpret.js";
+import { MAX_MESSAGE_CHARS } from "./limits.js";
+import { refuseLocked } from "./locks.js";
+
+/**
+ * Decides what an admitted message leads to. It reads the store, and changes nothing.
+ * Resolves with `undefined` for a button press or slash command that its sender may not use.
+ */
+export async function decideOutcome(
+  request: Request,
+  { locked, late }: { locked: readonly Directive[]; late: boolean },
+): Promise<Outcome | undefined> {
+  const { parts, texts } = request;
+  // A message that fails here would fail at each redelivery too, and hold up everything behind it.
+  const wanted = await interpret(request).catch((error): Outcome => {
+    logFault(parts.log, error, "answering a command");
+    return { reply: texts.failure.internal };
+  });
+  if (!wanted) return undefined;
+
+  const refusal = refuseLocked(wanted.edits ?? {}, locked, texts);
+  if (refusal) return { reply: refusal };
+  return late ? withoutEffects(wanted) : wanted;
+}
+
+async function interpret(request: Request): Promise<Outcome | undefined> {
+  const { message, addressing, parts, rights, texts } = request;
+  if (message.text.length > MAX_MESSAGE_CHARS) return { reply: texts.session.tooLong(MAX_MESSAGE_CHARS) };
+
+  const found =
+    message.forwarded || message.verbatim ? undefined : parseCommand(message.text, parts.registry.commands, addressing);
+
+  if (found && mayUse(found.command, request)) return found.command.run(request, found.argument);
+  if (!message.native) return interpretText(request, message.text);
+  if (!rights.isAuthorized) return undefined;
+
+  // Such as "/stop now": it was meant for the bot, and is no prompt.
+  const outcome = interpretText(request, message.text);
+  return outcome.work?.length ? help.run(request, "") : outcome;
+}
+
+/** Out of order, a command or a stored directive would act on what its sender did afterwards. */
+function withoutEffects(outcome: Outcome): Outcome {
+  const { work = [], edits = {}, inlineEdits, stop, verdict } = outcome;
+  const said = work.filter(({ kind }) => kind === "message");
+  const hasEffects = stop || verdict || said.length < work.length || Object.keys(edits).length > 0;
+  return hasEffects ? { work: said, inlineEdits } : outcome;
+}

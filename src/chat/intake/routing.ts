@@ -1,0 +1,59 @@
+import { createHash } from "node:crypto";
+import type { Agent } from "../../agent/agents/agents.js";
+import type { Setup } from "../../app/parts.js";
+import type { Account, AccountName } from "../../core/channel/account.js";
+import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
+import { keyOf } from "../../storage/backend.js";
+
+export interface Route {
+  agent: Agent;
+  session: string;
+  /** Whom the bot is talking with: a person or a group, on one account. Threads and topics share it. */
+  peerKey: string;
+}
+
+type Binding = Setup["config"]["bindings"][number];
+
+/** A binding for the peer beats one for the account, which beats one for the channel. Of equals, the first wins. */
+export function routeMessage(
+  { config, agents }: Pick<Setup, "config" | "agents">,
+  { channelId, accountId }: Account,
+  { conversation, sender }: InboundMessage,
+): Route {
+  const peer: Conversation =
+    conversation.kind === "direct" ? { kind: "direct", id: sender.id } : { kind: "group", id: conversation.id };
+
+  const matching = config.bindings.filter(
+    ({ match }) =>
+      match.channel === channelId &&
+      [undefined, "*", accountId].includes(match.accountId) &&
+      (!match.peer || (match.peer.kind === peer.kind && match.peer.id === peer.id)),
+  );
+  const specificity = ({ match }: Binding) => (match.peer ? 2 : 0) + (match.accountId === accountId ? 1 : 0);
+  const [binding] = matching.sort((a, b) => specificity(b) - specificity(a));
+  const agent = (binding && agents.byId.get(binding.agentId)) ?? agents.default;
+
+  const peerKey = peerKeyOf(agent.id, { channelId, accountId }, peer);
+  return { agent, session: sessionIn(peerKey, conversation), peerKey };
+}
+
+/** A direct peer has the id of the person, not of their chat. */
+export function peerKeyOf(agentId: string, { channelId, accountId }: AccountName, { kind, id }: Conversation): string {
+  return keyOf(agentId, channelId, accountId, kind, id);
+}
+
+export function sessionIn(peerKey: string, { threadId }: Conversation): string {
+  return threadId === undefined ? peerKey : `${peerKey}:${keyOf(threadId)}`;
+}
+
+export function readSessionKey(key: string) {
+  const parts = key.split(":").map((part) => part.replaceAll("%3A", ":").replaceAll("%25", "%"));
+  const [agentId = "", channelId = "", _accountId, _kind, peerId = "", threadId] = parts;
+  return { agentId, channelId, peerId, threadId };
+}
+
+/** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */
+export function spaceName(peerKey: string): string {
+  const digest = createHash("sha256").update(peerKey).digest("hex").slice(0, 16);
+  return `${peerKey.replace(/[^\w-]+/g, "-").slice(0, 80)}-${digest}`;
+}

@@ -1,0 +1,41 @@
+import type { Conversation } from "../../core/channel/messages.js";
+import { hasMessage, type Work } from "../../state/sessions/inbox.js";
+import { loadSession, type Session } from "../../state/sessions/session.js";
+import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { Outcome, Request } from "../commands/command.js";
+import { type Route, sessionIn } from "./routing.js";
+
+const joinedOf = (session: string) => keyOf("joined", session);
+
+export async function hasJoined(store: Store, session: string, { kind }: Conversation): Promise<boolean> {
+  return kind === "thread" && "joined" in (await store.get(joinedOf(session)));
+}
+
+/** Only a turn makes the bot part of a thread. A command, which anyone may be able to send, does not. */
+export function joinThread({ session, message }: Request, work: readonly Work[]): Change[] {
+  const joins = message.conversation.kind === "thread" && hasMessage(work);
+  return joins ? [{ op: "set", record: joinedOf(session.key), fields: { joined: "1" } }] : [];
+}
+
+/** A thread starts with the settings of its chat, and has its own from then on. A forum topic is a chat in itself. */
+export async function withInheritedSettings(
+  store: Store,
+  session: Session,
+  { route, conversation }: { route: Route; conversation: Conversation },
+): Promise<Session> {
+  if (session.exists || conversation.threadId === undefined || conversation.kind === "group") return session;
+  return { ...session, overrides: { ...(await loadSession(store, route.peerKey)).overrides, ...session.overrides } };
+}
+
+/** Moves a message that needs the model to the thread that it opens. Anything else stays in its chat. */
+export async function whereAnswered(request: Request, route: Route, { work }: Outcome): Promise<Request> {
+  const { message, parts } = request;
+  if (!message.answerIn || !hasMessage(work)) return request;
+
+  const session = await loadSession(parts.store, sessionIn(route.peerKey, message.answerIn));
+  return {
+    ...request,
+    message: { ...message, conversation: message.answerIn },
+    session: { ...session, overrides: request.session.overrides },
+  };
+}

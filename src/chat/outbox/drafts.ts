@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { messageOf } from "../../base/errors.js";
+import type { Logger } from "../../base/logging/logger.js";
+import { isFinal, retryDelayMs } from "../../base/retry.js";
+import { pause } from "../../base/time.js";
+import type { Account } from "../../core/channel/account.js";
+import { type Conversation, type OutboundMessage, placeOf } from "../../core/channel/messages.js";
+import { type Change, keyOf, type Store } from "../../storage/backend.js";
+
+/** Between tries at sending, editing or deleting a message. */
+export const SEND_BACKOFF = { firstMs: 500, maxMs: 15_000 };
+
+interface Needs {
+  store: Store;
+  log: Logger;
+  /** Ends the retries. What is not deleted by then stays stored, for the next start. */
+  finishing: AbortSignal;
+}
+
+interface Posted {
+  conversation: Conversation;
+  messageId: string;
+}
+
+interface Draft {
+  /** The same for each attempt to send it, so that a platform that drops repeats shows no second one. */
+  id: string;
+  /** Absent until the platform has answered the first send. */
+  messageId?: string;
+  /** The send or edit that is under way. */
+  updating?: Promise<unknown>;
+}
+
+/** Previews that are real messages, one at most in each chat or thread. Their ids are stored, so none outlives a crash. */
+export class Drafts {
+  readonly #account: Account;
+  readonly #store: Store;
+  readonly #log: Logger;
+  readonly #signal: AbortSignal;
+  readonly #finishing: AbortSignal;
+  readonly #record: string;
+  readonly #byPlace = new Map<string, Draft>();
+  readonly #deletions = new Set<Promise<unknown>>();
+
+  constructor(account: Account, { store, log, finishing }: Needs, signal: AbortSignal) {
+    this.#account = account;
+    this.#store = store;
+    this.#log = log;
+    this.#signal = signal;
+    this.#finishing = finishing;
+    this.#record = keyOf("drafts", account.key);
+  }
+
+  /** A draft that outlived its process may be far up its chat by now, so no answer may take it over. */
+  async deleteLeftovers(): Promise<void> {
+    for (const posted of Object.values(await this.#store.get(this.#record)))
+      this.#track(this.#delete(JSON.parse(posted)));
+  }
+
+  async show(message: Omit<OutboundMessage, "id" | "signal">): Promise<void> {
+    const place = placeOf(message.conversation);
+    const draft = this.#byPlace.get(place) ?? { id: randomUUID() };
+    this.#byPlace.set(place, draft);
+
+    // Never aborted by what comes after it: a send that is given up on may still arrive, with an id that nobody knows.
+    draft.updating = this.#update(draft, { ...message, id: draft.id, signal: this.#signal });
+    await draft.updating.finally(() => {
+      draft.updating = undefined;
+    });
+  }
+
+  /** The message that an answer can take over. One with an update under way is no use, as that could land after it. */
+  replaceable(conversation: Conversation): string | undefined {
+    const draft = this.#byPlace.get(placeOf(conversation));
+    return draft?.updating ? undefined : draft?.messageId;
+  }
+
+  /**
+   * The draft has become the answer. Commit the change with the answer's receipt: a crash before that deletes the
+   * draft and sends the answer anew, and so it shows once either way.
+   */
+  keep(posted: Posted): Change {
+    this.#byPlace.delete(placeOf(posted.conversation));
+    return this.#note(posted, null);
+  }
+
+  /** Deletes the draft in the background. */
+  discard(conversation: Conversation): void {
+    const place = placeOf(conversation);
+    const draft = this.#byPlace.get(place);
+    if (!draft) return;
+    this.#byPlace.delete(place);
+    this.#track(this.#deleteOnceSent(draft, conversation));
+  }
+
+  idle(): Promise<unknown> {
+    return Promise.all(this.#deletions);
+  }
+
+  async #update(draft: Draft, message: OutboundMessage): Promise<unknown> {
+    const { channel } = this.#account;
+    if (draft.messageId !== undefined) return channel.drafts?.edit(draft.messageId, message);
+
+    draft.messageId = (await channel.send(message))?.messageId;
+    if (draft.messageId === undefined) return undefined;
+    const posted = { conversation: message.conversation, messageId: draft.messageId };
+    return this.#store.commit({ changes: [this.#note(posted, JSON.stringify(posted))] });
+  }
+
+  #track(deleting: Promise<unknown>): void {
+    const deletion = deleting
+      .catch((error) => this.#log.debug(`Could not delete a draft: ${messageOf(error)}`))
+      .finally(() => this.#deletions.delete(deletion));
+    this.#deletions.add(deletion);
+  }
+
+  async #deleteOnceSent(draft: Draft, conversation: Conversation): Promise<void> {
+    await draft.updating?.catch(() => {});
+    if (draft.messageId !== undefined) await this.#delete({ conversation, messageId: draft.messageId });
+  }
+
+  async #delete(posted: Posted): Promise<void> {
+    for (let failures = 1; ; failures += 1) {
+      try {
+        await this.#account.channel.drafts?.delete(posted.messageId, posted.conversation, this.#signal);
+        break;
+      } catch (error) {
+        this.#signal.throwIfAborted();
+        if (isFinal(error)) break;
+        await pause(retryDelayMs(error, failures, SEND_BACKOFF), this.#finishing);
+        if (this.#finishing.aborted) throw error;
+      }
+    }
+    await this.#store.commit({ changes: [this.#note(posted, null)] });
+  }
+
+  #note({ conversation, messageId }: Posted, value: string | null): Change {
+    const fields = { [keyOf(placeOf(conversation), messageId)]: value };
+    return { op: "set", record: this.#record, fields };
+  }
+}

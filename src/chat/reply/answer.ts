@@ -1,0 +1,45 @@
+import type { Texts } from "../../base/texts/catalog.js";
+import { notice, type Reply } from "../../state/outbox/outbox.js";
+import { readControlTokens } from "./control-tokens.js";
+import { traceLines } from "./trace.js";
+
+export interface TurnOutput {
+  /** The id of the message being answered. */
+  messageId: string;
+  /** What the model wrote at each step. */
+  texts: string[];
+  /** Empty unless it is to be shown, as are `footer` and `trace`. */
+  reasoning: string;
+  footer: string | undefined;
+  trace: readonly string[];
+  /** Why the answer is missing or incomplete. */
+  remark: string | undefined;
+}
+
+/** The messages that end a turn, in the order they are sent. */
+export function closingReplies(output: TurnOutput, texts: Texts): Reply[] {
+  const parts = output.texts.map(readControlTokens);
+  const markdown = parts.flatMap(({ text }) => text || []).join("\n\n");
+  const target = parts.find(({ replyTo }) => replyTo)?.replyTo;
+  const replyToId = target === "current" ? output.messageId : target?.id;
+
+  const isSilent = markdown === "" && !output.remark;
+  if (isSilent) return [];
+
+  const replies: Reply[] = [];
+  if (output.reasoning) replies.push({ kind: "thinking", markdown: thinkingMarkdown(output.reasoning, texts) });
+  if (markdown) replies.push({ kind: "answer", markdown, footer: output.footer, replyToId });
+  if (output.remark) replies.push(notice(output.remark));
+  if (output.trace.length > 0) replies.push({ kind: "trace", text: traceLines(output.trace).join("\n") });
+  return replies;
+}
+
+/** The answer so far, and under it what a tool is doing. Entities keep that line from being read as Markdown. */
+export function withToolLine(said: readonly string[], line: string): string {
+  const literal = line.replace(/[!-/:-@[-`{-~]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return [...said.flatMap((text) => readControlTokens(text).text || []), literal].join("\n\n");
+}
+
+export function thinkingMarkdown(reasoning: string, texts: Texts): string {
+  return `**${texts.turn.thinking}**\n\n${reasoning.trim().replace(/^/gm, "> ")}`;
+}

@@ -1,0 +1,150 @@
+import { randomBytes } from "node:crypto";
+import type { Parts } from "../../app/parts.js";
+import { formatDuration, readDuration } from "../../base/duration.js";
+import { NatterError } from "../../base/errors.js";
+import { clipLine } from "../../base/text.js";
+import { localTime } from "../../base/time.js";
+import { CLI } from "../../core/channel/account.js";
+import { timeZone as timeZoneName } from "../../core/config/values.js";
+import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
+import { keyOf } from "../../storage/backend.js";
+import { jobsPostingIn, postsIn } from "./chat-jobs.js";
+import {
+  type Job,
+  jobIdsOf,
+  loadSchedules,
+  noteChange,
+  putSchedule,
+  removeSchedule,
+  type Schedule,
+  scheduleIs,
+} from "./schedules.js";
+import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "./timing.js";
+
+const MAX_PROMPT_LENGTH = 4000;
+
+/** Give exactly one of `at`, `every` and `cron`. */
+export interface JobRequest {
+  /** What the model is told when the time comes. */
+  prompt: string;
+  /** Once: a local time such as `2030-01-31T09:00`, or a delay such as `20m`. */
+  at?: string;
+  every?: string;
+  cron?: string;
+  /** Defaults to the bot's. */
+  timeZone?: string;
+}
+
+export interface JobSummary {
+  id: string;
+  prompt: string;
+  /** In words, with the next run and its time zone. */
+  when: string;
+  /** As `telegram:123`, if the job is somebody else's. */
+  addedBy?: string;
+}
+
+/**
+ * One person's jobs, as seen from one chat. In a group, members and owners have every job that posts there, and guests
+ * can add none. A refusal is a `NatterError` that gives the cause.
+ */
+export interface Jobs {
+  add(request: JobRequest): Promise<JobSummary>;
+  list(): Promise<JobSummary[]>;
+  remove(id: string): Promise<void>;
+}
+
+type Needs = Pick<Parts, "store" | "config" | "timeZone">;
+type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale" | "isNamedByOperator">;
+
+export function jobsOf(parts: Needs, origin: Origin): Jobs {
+  const { store } = parts;
+  const { person, replyTo } = origin;
+  const isDirect = replyTo.conversation.kind === "direct";
+  const seesEveryones = !isDirect && (origin.isOwner || origin.isAuthorized);
+
+  // Others read along in a group, so there nobody is shown a job that posts elsewhere.
+  async function visible(): Promise<Schedule[]> {
+    if (seesEveryones) return jobsPostingIn(store, replyTo);
+    const own = await loadSchedules(store, await jobIdsOf(store, person));
+    return own.filter((schedule) => isDirect || postsIn(schedule, replyTo));
+  }
+
+  return {
+    async add(request) {
+      // A job that made its own successor would get round every limit.
+      if (origin.scheduled) refuse("A scheduled run cannot add jobs. Only a person's message can.");
+      if (origin.channelId === CLI) refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
+      if (isGuestInGroup(origin)) refuse("In a group, only members and owners can add jobs. This sender is a guest.");
+      return addJob(parts, request, { creator: origin, isOwner: origin.space === null });
+    },
+    list: async () => (await visible()).flatMap((schedule) => summarize(schedule, person) ?? []),
+    async remove(id) {
+      const schedule = (await visible()).find((job) => job.id === id);
+      await removeSchedule(store, schedule ?? refuse(`This person has no job "${clipLine(id, 40)}" here.`));
+    },
+  };
+}
+
+export async function addJob(
+  { store, config, timeZone: usualZone }: Needs,
+  request: JobRequest,
+  { creator, isOwner }: { creator: Creator; isOwner: boolean },
+): Promise<JobSummary> {
+  const { person, senderName, replyTo, locale, isNamedByOperator } = creator;
+  const { maxJobs, minInterval } = isOwner ? config.schedules.owners : config.schedules;
+  const prompt = request.prompt.trim();
+  const timeZone = request.timeZone?.trim() || usualZone;
+  if (!prompt || prompt.length > MAX_PROMPT_LENGTH)
+    refuse(`A job needs a prompt of 1 to ${MAX_PROMPT_LENGTH} characters.`);
+  const zoneFault = timeZoneName.safeParse(timeZone).error?.issues[0];
+  if (zoneFault) refuse(`"${clipLine(timeZone, 60)}" ${zoneFault.message}`);
+
+  const nowMs = store.now();
+  const timing = readTiming(request, timeZone, nowMs);
+  const [gapMs, minGapMs] = [shortestGapMs(timing), readDuration(minInterval)];
+  if (gapMs < minGapMs)
+    refuse(`Runs must be at least ${formatDuration(minGapMs)} apart, not ${formatDuration(gapMs)}.`);
+  const dueAtMs = nextDueMs(timing, nowMs) ?? refuse("That job would never run: its time must lie in the future.");
+
+  const task = { kind: "job", prompt, person, senderName, replyTo, locale, timeZone, isNamedByOperator } as const;
+  // Guarded by the latest addition, so that two chats cannot both take a person's last place.
+  const record = keyOf("latest-job", person);
+  for (;;) {
+    const { id: latest = null } = await store.get(record);
+    if ((await jobIdsOf(store, person)).length >= maxJobs)
+      refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
+
+    const id = randomBytes(4).toString("hex");
+    const schedule: Schedule = { id, task, timing, dueAtMs, plannedAtMs: nowMs };
+    const stored = await store.commit({
+      guards: [{ record, field: "id", equals: latest }, scheduleIs(id, undefined)],
+      changes: [{ op: "set", record, fields: { id } }, ...putSchedule(schedule), noteChange(id)],
+    });
+    if (stored) return { id, prompt, when: describeWhen(schedule, timeZone) };
+  }
+}
+
+function readTiming({ at, every, cron }: JobRequest, timeZone: string, nowMs: number): Timing {
+  if ([at, every, cron].filter(Boolean).length !== 1) refuse("A job needs exactly one of at, every and cron.");
+  if (at) return { kind: "once", atMs: readMoment(at, timeZone, nowMs) };
+  if (cron) return readCron(cron, timeZone);
+  return { kind: "every", everyMs: readDuration(every ?? "") || refuse("An interval must be longer than zero.") };
+}
+
+function summarize(schedule: Schedule, reader: string): JobSummary | undefined {
+  const { id, task } = schedule;
+  if (task.kind !== "job") return undefined;
+  const { prompt, person, timeZone } = task;
+  return { id, prompt, when: describeWhen(schedule, timeZone), ...(person !== reader && { addedBy: person }) };
+}
+
+export function describeWhen({ timing, dueAtMs }: Schedule, timeZone: string): string {
+  const next = `${localTime(dueAtMs, timeZone)} (${timeZone})`;
+  if (timing.kind === "once") return `once, at ${next}`;
+  return `${timing.kind === "cron" ? `cron "${timing.cron}"` : `every ${formatDuration(timing.everyMs)}`}, next at ${next}`;
+}
+
+function refuse(message: string): never {
+  throw new NatterError(message, { code: "bad_schedule" });
+}

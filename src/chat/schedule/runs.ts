@@ -1,0 +1,94 @@
+import { DAY_MS } from "../../base/time.js";
+import type { Address } from "../../core/channel/account.js";
+import type { Spend } from "../../models/usage/usage.js";
+import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+import type { Failure } from "../turn/closing/failure.js";
+import type { Task } from "./schedules.js";
+
+/** Names one run of a schedule. */
+export interface Tick {
+  id: string;
+  cause: Task["kind"];
+  dueAtMs: number;
+}
+
+/** What an inbox entry carries when a schedule, and not a person, put it there. */
+export interface Scheduled extends Tick {
+  /** Until the next regular run, if there is one. */
+  intervalMs?: number;
+  /** How much of the conversation the model is shown. */
+  history: "whole" | "tail" | "none";
+  /** Who hears of failures. */
+  tell?: { to: Address; locale: string };
+  beat?: {
+    ackMaxChars: number;
+    delivers: boolean;
+    includeReasoning: boolean;
+    lightContext: boolean;
+    dropsRepeats: boolean;
+  };
+}
+
+export type SkipReason =
+  "no_target" | "no_access" | "inactive_hours" | "no_checklist" | "busy" | "backing_off" | "budget_spent";
+
+export type RunOutcome =
+  | { kind: "sent" | "silent" | "repeat" | "withheld" | "stopped" }
+  | { kind: "skipped"; reason: SkipReason }
+  | { kind: "failed"; reason: Failure };
+
+export interface Run {
+  dueAtMs: number;
+  atMs: number;
+  outcome: RunOutcome;
+  spend?: Spend;
+}
+
+/** What a schedule remembers from one run to the next. */
+export interface RunMemory {
+  /** In a row. */
+  failures: number;
+  pausedUntilMs?: number;
+  /** Whether a budget has stopped a run since the last one that was answered. */
+  isOverBudget?: boolean;
+  alert?: { digest: string; atMs: number };
+}
+
+const KEPT_BEATS = 200;
+// It expires instead of being deleted, as a run may end after its schedule is gone.
+const STATE_LIFE_MS = 40 * DAY_MS;
+
+const stateOf = (id: string) => keyOf("schedule-state", id);
+const beatsOf = (id: string) => keyOf("beats", id);
+
+export async function loadState(store: Store, id: string): Promise<{ memory: RunMemory; lastRun?: Run }> {
+  const { memory, lastRun } = await store.get(stateOf(id));
+  return { memory: memory ? JSON.parse(memory) : { failures: 0 }, lastRun: lastRun ? JSON.parse(lastRun) : undefined };
+}
+
+export function recordRun(
+  { id, cause, dueAtMs }: Tick,
+  result: Pick<Run, "atMs" | "outcome" | "spend">,
+  memory?: RunMemory,
+): Change[] {
+  const run: Run = { dueAtMs, ...result };
+  const fields = { lastRun: JSON.stringify(run), ...(memory && { memory: JSON.stringify(memory) }) };
+  return [
+    { op: "set", record: stateOf(id), fields, ttlMs: STATE_LIFE_MS },
+    ...(cause === "heartbeat" ? [appendTo(beatsOf(id), [run])] : []),
+  ];
+}
+
+export function clearMemory(id: string): Change {
+  return { op: "set", record: stateOf(id), fields: { memory: null } };
+}
+
+/** Oldest first. */
+export function readBeats(store: Store, id: string): Promise<Run[]> {
+  return readLog(store, beatsOf(id));
+}
+
+export async function trimBeats(store: Store, id: string): Promise<Change[]> {
+  const { length: count } = await store.range(beatsOf(id), { from: KEPT_BEATS });
+  return count > 0 ? [{ op: "shift", log: beatsOf(id), count }] : [];
+}

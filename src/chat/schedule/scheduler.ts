@@ -1,0 +1,128 @@
+import { setImmediate as letOthersRun } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Parts } from "../../app/parts.js";
+import { logFault } from "../../base/logging/logger.js";
+import { pause, SECOND_MS } from "../../base/time.js";
+import type { Worker } from "../../storage/backend.js";
+import { replanIfAhead, watchClocks } from "./clock-changes.js";
+import { timingOf } from "./heartbeat.js";
+import { clearMemory } from "./runs.js";
+import {
+  allScheduleIds,
+  heartbeatId,
+  heartbeatIds,
+  loadSchedule,
+  loadSchedules,
+  putSchedule,
+  readChanges,
+  removeSchedule,
+  type Schedule,
+  scheduleIs,
+} from "./schedules.js";
+import { tick } from "./tick.js";
+import { nextDueMs } from "./timing.js";
+
+const LOOK_FOR_CHANGES_MS = SECOND_MS;
+// Small enough that a reply waits for one batch at most, however many schedules there are.
+const BATCH = 50;
+
+/** Runs heartbeats and jobs. Call it in every process that runs turns, but for a visitor. */
+export function startScheduling(parts: Parts): Worker {
+  const { queue, log } = parts;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const report = (doing: string) => (error: unknown) => {
+    if (!signal.aborted) logFault(log, error, doing);
+  };
+
+  async function ring(id: string): Promise<void> {
+    const againAtMs = await tick(parts, id);
+    await (againAtMs === undefined ? arm(parts, id) : queue.alarms.set(id, againAtMs));
+  }
+
+  // The alarms stay silent until the heartbeats are as configured, so that an old schedule cannot get a last run.
+  let worker: Worker | undefined;
+  const wasClockSet = watchClocks(parts.store);
+  async function catchUp(): Promise<void> {
+    if (!worker) {
+      await storeHeartbeats(parts);
+      await reconcile(parts, signal);
+      if (!signal.aborted) worker = queue.alarms.work((id) => ring(id).catch(report("running a schedule")));
+    } else if (wasClockSet()) await reconcile(parts, signal);
+    await followChanges(parts, signal);
+  }
+
+  async function keepUp(): Promise<void> {
+    while (!signal.aborted) {
+      await catchUp().catch(report("setting up schedules"));
+      await pause(LOOK_FOR_CHANGES_MS, signal);
+    }
+  }
+
+  const ended = keepUp();
+  return {
+    async close() {
+      stopping.abort();
+      await Promise.all([ended, worker?.close()]);
+    },
+  };
+}
+
+/** One whose timing is unchanged keeps its due time, so a restart does not start its interval over. */
+async function storeHeartbeats({ store, agents, timeZone }: Parts): Promise<void> {
+  const stored = new Map((await loadSchedules(store, await heartbeatIds(store))).map((old) => [old.id, old]));
+
+  for (const { id: agentId, heartbeat } of agents.byId.values()) {
+    if (!heartbeat) continue;
+    const id = heartbeatId(agentId);
+    const old = stored.get(id);
+    stored.delete(id);
+
+    const timing = timingOf(heartbeat, timeZone);
+    const plannedAtMs = store.now();
+    const dueAtMs = nextDueMs(timing, plannedAtMs);
+    if (dueAtMs === undefined || isDeepStrictEqual(timing, old?.timing)) continue;
+    // A pause after failures was measured in the old intervals.
+    const changes = [
+      ...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs, plannedAtMs }),
+      clearMemory(id),
+    ];
+    // Of several processes that start together, the first sets the phase.
+    await store.commit({ guards: old ? [] : [scheduleIs(id, undefined)], changes });
+  }
+  for (const obsolete of stored.values()) await removeSchedule(store, obsolete);
+}
+
+/** The store is the truth. Alarms may be missing or stale, as after a restore, a migration or a change of the clock. */
+async function reconcile(parts: Parts, signal: AbortSignal): Promise<void> {
+  const { store, queue } = parts;
+  const alarms = await queue.alarms.list();
+  const ids = [...new Set([...(await allScheduleIds(store)), ...alarms.keys()])];
+
+  for (let from = 0; from < ids.length && !signal.aborted; from += BATCH) {
+    await Promise.all(ids.slice(from, from + BATCH).map((id) => arm(parts, id, alarms.get(id))));
+    await letOthersRun();
+  }
+}
+
+async function followChanges(parts: Parts, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const { ids, settle } = await readChanges(parts.store, BATCH);
+    if (ids.length === 0) return;
+    await Promise.all(ids.map((id) => arm(parts, id)));
+    await parts.store.commit({ changes: settle });
+  }
+}
+
+/** Makes an alarm agree with the store. It looks again after each change, as another process may be doing the same. */
+async function arm({ store, queue }: Parts, id: string, knownToBeAtMs?: number): Promise<void> {
+  const ringTime = (schedule?: Schedule) => schedule?.askedAtMs ?? schedule?.dueAtMs ?? "never";
+
+  for (let current: number | "never" | undefined = knownToBeAtMs; ; ) {
+    const stored = await loadSchedule(store, id);
+    const wanted = ringTime(stored && (await replanIfAhead(store, stored)));
+    if (wanted === current) return;
+    await (wanted === "never" ? queue.alarms.clear(id) : queue.alarms.set(id, wanted));
+    current = wanted;
+  }
+}

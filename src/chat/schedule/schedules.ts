@@ -1,0 +1,106 @@
+import { randomUUID } from "node:crypto";
+import type { Address } from "../../core/channel/account.js";
+import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { Timing } from "./timing.js";
+
+/** What someone asked to have done later, and where to report it. */
+export interface Job {
+  prompt: string;
+  /** As `telegram:123`. Their rights are looked up afresh for each run. */
+  person: string;
+  senderName?: string;
+  replyTo: Address;
+  /** Whether that is a group that the operator gave by its id. */
+  isNamedByOperator?: boolean;
+  locale: string;
+  /** The zone in which the person named its time. */
+  timeZone: string;
+}
+
+export type Task = { kind: "heartbeat"; agentId: string } | ({ kind: "job" } & Job);
+
+export interface Schedule {
+  id: string;
+  task: Task;
+  timing: Timing;
+  dueAtMs: number;
+  /** When `dueAtMs` was worked out. It lies in the future only if the clock has been set back since. */
+  plannedAtMs?: number;
+  /** When an operator asked for a run besides the regular ones, if it has yet to start. */
+  askedAtMs?: number;
+  /** Since when it has been due with no process that has its account. */
+  strandedAtMs?: number;
+}
+
+const ALL = "schedules";
+const HEARTBEATS = "heartbeats";
+/** Changes that the alarms have yet to follow. This is how a running bot learns what an admin command stored. */
+const CHANGES = "schedule-changes";
+
+const recordOf = (id: string) => keyOf("schedule", id);
+const jobsBy = (person: string) => keyOf("jobs", person);
+const indexesOf = ({ task }: Schedule) => [ALL, task.kind === "job" ? jobsBy(task.person) : HEARTBEATS];
+
+export const heartbeatId = (agentId: string) => `heartbeat-${agentId}`;
+
+export async function loadSchedule(store: Store, id: string): Promise<Schedule | undefined> {
+  const { schedule } = await store.get(recordOf(id));
+  return schedule === undefined ? undefined : JSON.parse(schedule);
+}
+
+export async function loadSchedules(store: Store, ids: readonly string[]): Promise<Schedule[]> {
+  const schedules = await Promise.all(ids.map((id) => loadSchedule(store, id)));
+  return schedules.filter((schedule) => schedule !== undefined);
+}
+
+export const allScheduleIds = (store: Store) => store.members(ALL);
+export const heartbeatIds = (store: Store) => store.members(HEARTBEATS);
+export const jobIdsOf = (store: Store, person: string) => store.members(jobsBy(person));
+
+/** Holds while the schedule is as it was read, or for `undefined`, while there is none. */
+export function scheduleIs(id: string, schedule: Schedule | undefined): Guard {
+  return { record: recordOf(id), field: "schedule", equals: schedule ? JSON.stringify(schedule) : null };
+}
+
+export function putSchedule(schedule: Schedule): Change[] {
+  const { id: member, dueAtMs: score } = schedule;
+  return [
+    { op: "set", record: recordOf(member), fields: { schedule: JSON.stringify(schedule) } },
+    ...indexesOf(schedule).map((index): Change => ({ op: "index", index, member, score })),
+  ];
+}
+
+export function dropSchedule(schedule: Schedule): Change[] {
+  return [
+    { op: "delete", record: recordOf(schedule.id) },
+    ...indexesOf(schedule).map((index): Change => ({ op: "unindex", index, member: schedule.id })),
+  ];
+}
+
+/** Each note is unique, so that settling one cannot swallow a later change to the same schedule. They have no order. */
+export function noteChange(id: string): Change {
+  return { op: "index", index: CHANGES, member: `${randomUUID()} ${id}`, score: 0 };
+}
+
+export async function readChanges(store: Store, limit: number): Promise<{ ids: string[]; settle: Change[] }> {
+  const notes = await store.members(CHANGES, { limit });
+  return {
+    ids: [...new Set(notes.map((note) => note.slice(note.indexOf(" ") + 1)))],
+    settle: notes.map((member) => ({ op: "unindex", index: CHANGES, member })),
+  };
+}
+
+export async function removeSchedule(store: Store, schedule: Schedule): Promise<void> {
+  await store.commit({ changes: [...dropSchedule(schedule), noteChange(schedule.id)] });
+}
+
+/** Asks for one more run, now. Resolves with the time that will identify it, unless the schedule is gone. */
+export async function askForRun(store: Store, id: string): Promise<number | undefined> {
+  for (;;) {
+    const schedule = await loadSchedule(store, id);
+    if (!schedule) return undefined;
+    const askedAtMs = store.now();
+    const changes = [...putSchedule({ ...schedule, askedAtMs }), noteChange(id)];
+    if (await store.commit({ guards: [scheduleIs(id, schedule)], changes })) return askedAtMs;
+  }
+}

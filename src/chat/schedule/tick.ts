@@ -1,0 +1,89 @@
+import type { Parts } from "../../app/parts.js";
+import { localDate } from "../../base/time.js";
+import { addToInbox, type Origin, readInbox } from "../../state/sessions/inbox.js";
+import { capsOn } from "../budgets/caps.js";
+import { foreseeRefusal, foreseeWish } from "../budgets/foresee.js";
+import { warnOfRefusal } from "../budgets/warning.js";
+import { settingsOf } from "../directives/settings.js";
+import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
+import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
+import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
+import { putOff } from "./stranded.js";
+import { nextDueMs } from "./timing.js";
+
+/**
+ * If the schedule is due, puts its run in a session's inbox or records why not, and moves it on, all in one commit.
+ * That commit is guarded by the schedule as it was read, so however many processes are told, one of them does it.
+ * Resolves with a time to offer it again if it is not for this process.
+ */
+export async function tick(parts: Parts, id: string): Promise<number | undefined> {
+  const { store, queue } = parts;
+  const schedule = await loadSchedule(store, id);
+  const nowMs = store.now();
+  if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return undefined;
+
+  const { askedAtMs, strandedAtMs: _, ...regular } = schedule;
+  const isExtra = askedAtMs !== undefined;
+  const thisTick: Tick = { id, cause: schedule.task.kind, dueAtMs: askedAtMs ?? schedule.dueAtMs };
+
+  const occasion = { tick: thisTick, isExtra, intervalMs: intervalOf(schedule, nowMs) };
+  const wanted = await planRun(parts, schedule, occasion);
+  if (!wanted) return putOff(parts, schedule, nowMs);
+  const plan = await holdBack(parts, wanted, occasion);
+
+  const regularMs = isExtra ? schedule.dueAtMs : nextDueMs(schedule.timing, nowMs, schedule.dueAtMs);
+  const nextMs = plan.kind === "skip" ? (plan.untilMs ?? regularMs) : regularMs;
+  const changes = [
+    ...(nextMs === undefined
+      ? dropSchedule(schedule)
+      : putSchedule({ ...regular, dueAtMs: nextMs, plannedAtMs: nowMs })),
+    ...(thisTick.cause === "heartbeat" ? await trimBeats(store, id) : []),
+    ...(plan.kind === "run"
+      ? addToInbox(plan.session, [plan.entry])
+      : recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } })),
+  ];
+  const isOurs = await store.commit({ guards: [scheduleIs(id, schedule)], changes });
+  if (isOurs && plan.kind === "run") await queue.wake(plan.session);
+  return undefined;
+}
+
+function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {
+  if (timing.kind !== "cron") return timing.kind === "every" ? timing.everyMs : undefined;
+  const nextMs = nextDueMs(timing, nowMs);
+  const followingMs = nextMs && nextDueMs(timing, nextMs);
+  return nextMs && followingMs && followingMs - nextMs;
+}
+
+/** `undefined` if it takes a process with other channels or agents than this one has. */
+function planRun(parts: Parts, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
+  if (task.kind === "job") {
+    const account = parts.accounts.find(({ key }) => key === task.replyTo.account);
+    return account && planJob(parts, task, account, occasion);
+  }
+  const agent = parts.agents.byId.get(task.agentId);
+  return agent?.heartbeat ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
+}
+
+async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
+  if (plan.kind === "skip" || isExtra) return plan;
+  const { store } = parts;
+  const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
+  if (store.now() < (memory.pausedUntilMs ?? 0)) return { kind: "skip", reason: "backing_off" };
+
+  // A job's first run over budget goes to its session, where it is refused with a word to whoever is waiting for it.
+  const mayGoUnsaid = cause === "heartbeat" || memory.isOverBudget;
+  if (mayGoUnsaid && (await isSpent(parts, plan.entry))) return { kind: "skip", reason: "budget_spent" };
+
+  // Even a schedule that waits has one run waiting at most, so a slow model cannot make them pile up.
+  const isBusy = inbox.some((entry) => !plan.waitsIfBusy || entry.scheduled?.id === id);
+  return isBusy ? { kind: "skip", reason: "busy" } : plan;
+}
+
+/** Whether even a call with no prompt would be refused, which the owner is then told. The turn decides the closer cases. */
+async function isSpent(parts: Parts, origin: Origin): Promise<boolean> {
+  const wish = foreseeWish(settingsOf(parts, origin).scope, 0);
+  const date = localDate(parts.store.now(), parts.timeZone);
+  const refusal = await foreseeRefusal(parts, capsOn(parts.config, origin), { wish, date });
+  if (refusal) await warnOfRefusal(parts, refusal, date);
+  return refusal !== undefined;
+}

@@ -1,0 +1,113 @@
+import { promptTokens, type Spend, spendOf } from "../../../models/usage/usage.js";
+import type { Reply } from "../../../state/outbox/outbox.js";
+import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
+import { elapsedSince } from "../../../storage/backend.js";
+import { meansSpent } from "../../budgets/refusal.js";
+import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
+import { closingReplies } from "../../reply/answer.js";
+import { usageFooter } from "../../reply/footer.js";
+import type { Ending } from "../../schedule/outcome.js";
+import type { Turn } from "../turn.js";
+import type { Failure } from "./failure.js";
+import { closeAndTellPlugins } from "./hooks.js";
+import { closeScheduledTurn } from "./scheduled.js";
+import { withdrawTurn } from "./withdraw.js";
+
+/** These come from what the turn added, so left in the history it would make every later turn fail too. */
+const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
+
+interface Close {
+  last?: AssistantEntry;
+  failure?: Failure;
+  isTruncated?: boolean;
+}
+
+/** What a turn came to. */
+interface Summary {
+  said: AssistantEntry[];
+  spend: Spend;
+  contextTokens: number | undefined;
+  /** A spent budget stopped it before its first call. */
+  isTurnedAway: boolean;
+}
+
+export function closeTurn(turn: Turn, close: Close): Promise<void> {
+  return closeAndTellPlugins(turn, close, () => storeEnding(turn, close));
+}
+
+/** Stores the turn's last entry together with all that it sends, and takes its messages off the inbox. */
+async function storeEnding(turn: Turn, close: Close): Promise<void> {
+  const { parts, session, settings, checkpoint } = turn;
+  const { last, failure } = close;
+  if (session.head.scheduled) {
+    const ending: Ending = last
+      ? { kind: "answered", text: last.text }
+      : { kind: "failed", reason: failure ?? "empty" };
+    return closeScheduledTurn(parts, session, session.head.scheduled, { ending, last });
+  }
+
+  const append: Entry[] = last ? [last] : [];
+  const entries = [...session.turnEntries, ...append];
+  const summary = sumUp(turn, entries, failure);
+  const { spend, contextTokens, isTurnedAway } = summary;
+
+  // Messages that a budget turned away would otherwise pile up, and be paid for once it renews.
+  const isWithdrawn = isTurnedAway || (failure && POISONOUS.includes(failure));
+  const withdrawal = isWithdrawn ? withdrawTurn(session, append) : undefined;
+  const model = settings.scope.model.ref;
+  const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
+
+  await session.commit({
+    append: withdrawal?.append ?? append,
+    send: repliesFor(turn, summary, close),
+    progress: { ...withdrawal?.progress, contextTokens, lastReply },
+    finish: checkpoint.entryCount,
+  });
+}
+
+function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | undefined): Summary {
+  const said = entries.filter((entry) => entry.type === "assistant");
+  const spend = spendOf(callsIn(entries));
+  const lastUsage = said.at(-1)?.usage;
+  return {
+    said,
+    spend,
+    contextTokens: said.length === 0 ? session.progress.contextTokens : lastUsage && promptTokens(lastUsage),
+    isTurnedAway: failure !== undefined && meansSpent(failure) && spend.calls === 0,
+  };
+}
+
+function repliesFor(turn: Turn, summary: Summary, { failure, isTruncated }: Close): Reply[] {
+  const { session, settings, texts, checkpoint } = turn;
+  const visibility = settings.get(reasoning);
+  // Where a stream had no preview to show in, the person still asked to see the reasoning.
+  const showsReasoning = visibility === "on" || (visibility === "stream" && !session.head.canPreview);
+  const truncation = isTruncated ? texts.turn.truncated : undefined;
+
+  return closingReplies(
+    {
+      messageId: session.head.messageId,
+      texts: summary.said.map(({ text }) => text),
+      reasoning: showsReasoning ? reasoningIn(summary.said) : "",
+      footer: footerFor(turn, summary),
+      trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
+      remark: failure ? texts.failure[failure] : truncation,
+    },
+    texts,
+  );
+}
+
+function footerFor(
+  { parts, settings, texts, checkpoint }: Turn,
+  { spend, contextTokens }: Summary,
+): string | undefined {
+  const levels = {
+    think: settings.shown(think),
+    fast: settings.shown(fast),
+    verbose: settings.shown(verbose),
+    reasoning: settings.shown(reasoning),
+  };
+  const durationMs = elapsedSince(parts.store, checkpoint.startedAtMs);
+  const facts = { model: settings.scope.model, levels, spend, contextTokens, durationMs };
+  return usageFooter(settings.get(usage), facts, { template: parts.config.messages.usageTemplate, texts });
+}

@@ -1,0 +1,20 @@
+import { type Logger, logFault } from "../../../base/logging/logger.js";
+import type { Texts } from "../../../base/texts/catalog.js";
+import { ModelFailure } from "../../../core/provider/failure.js";
+import { ProgramBrokeOff } from "../../../models/providers/runtimes/failure.js";
+import { OverBudget } from "../../budgets/refusal.js";
+
+/** The ways in which a turn can fail. The catalog has a sentence for each. */
+export type Failure = keyof Texts["failure"];
+
+/** Why a turn's signal aborts when it has run too long. */
+export class OutOfTime extends Error {}
+
+/** Logs an error that nothing else has accounted for. */
+export function failureOf(error: unknown, log: Logger): Failure {
+  if (error instanceof OutOfTime) return "time_limit";
+  if (error instanceof ModelFailure) return error.kind;
+  if (error instanceof OverBudget) return error.reason;
+  logFault(log, error, "running a turn");
+  return error instanceof ProgramBrokeOff ? "program_broke_off" : "internal";
+}

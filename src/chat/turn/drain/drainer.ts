@@ -1,0 +1,120 @@
+import type { Parts } from "../../../app/parts.js";
+import { withLinkedSignal } from "../../../base/abort.js";
+import { logFault } from "../../../base/logging/logger.js";
+import { asHead, cancellationOf, type InboxEntry, readInbox } from "../../../state/sessions/inbox.js";
+import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
+import { FencedSession, Superseded } from "../fenced-session.js";
+import { runTurn } from "../loop.js";
+import { Gate } from "./gate.js";
+import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
+import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
+import { Slots } from "./slots.js";
+
+// Then the session goes to the back of the queue, so that one backlog cannot hold a slot.
+const TURNS_PER_DRAIN = 4;
+
+/** Works through sessions' inboxes, in order, one entry at a time. */
+export class Drainer {
+  readonly #parts: Parts;
+  readonly #slots: Slots;
+  readonly #gate = new Gate();
+  readonly #stopping = new AbortController();
+  readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
+  #isFinishing = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#slots = new Slots(parts.config.agents.defaults.maxConcurrent);
+    parts.broadcast.subscribe((event) => {
+      if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
+    });
+  }
+
+  /** Never rejects. Whatever it leaves in the inbox, a later wake or sweep finds. */
+  async drain(key: string): Promise<void> {
+    try {
+      for (let turns = 0; turns < TURNS_PER_DRAIN && !this.#isFinishing; turns += 1) {
+        if ((await this.#takeNext(key)) === "done") return;
+      }
+      await this.#parts.queue.wake(key);
+    } catch (error) {
+      if (!this.#stopping.signal.aborted) logFault(this.#parts.log, error, "working on a session");
+    }
+  }
+
+  /** For shutting down: lets the running turns end, and starts no more. */
+  finishUp(): void {
+    this.#isFinishing = true;
+  }
+
+  /** For shutting down: breaks off the running turns, to be resumed from their checkpoints. */
+  suspend(): void {
+    this.#stopping.abort();
+  }
+
+  #cancel(key: string, now: Cancellations): void {
+    for (const { session, controller } of this.#running) {
+      const isCancelled = session.key === key && cancellationOf(session.head, now, session.progress.turn);
+      if (isCancelled) controller.abort(new Superseded());
+    }
+  }
+
+  async #takeNext(key: string): Promise<"done" | "more"> {
+    const { store, queue } = this.#parts;
+    // The session first: its fence then vouches for everything read after it.
+    const [state, [head, following]] = await Promise.all([
+      loadSession(store, key),
+      readInbox(store, key, { limit: 2 }),
+    ]);
+    if (!head) return "done";
+
+    const current = asHead(head, state);
+    const next = decideNextWork(state, current, store.now());
+    // A parked session stays pending, so the sweep notices when its approval expires.
+    if (next.kind === "wait") return "done";
+
+    const needsSlot = next.kind === "run";
+    if (needsSlot && !this.#slots.take(head.person, key)) return "done";
+    try {
+      await this.#carryOut(next, state, current);
+    } catch (error) {
+      if (!(error instanceof Superseded)) throw error;
+      return "done";
+    } finally {
+      for (const deferred of needsSlot ? this.#slots.release(head.person) : []) await queue.wake(deferred);
+    }
+    return following || this.#stopping.signal.aborted ? "more" : "done";
+  }
+
+  async #carryOut(next: Exclude<NextWork, { kind: "wait" }>, state: Session, head: InboxEntry): Promise<void> {
+    const session = await FencedSession.open(this.#parts, state, head);
+    if (next.kind === "reset") await reset(this.#parts, session);
+    else if (next.kind === "discard") await discard(this.#parts, session, next.cause);
+    else if (next.kind === "set_aside") await setAside(this.#parts, session);
+    else await this.#run(session, next.attempt);
+  }
+
+  #run(session: FencedSession, attempt: Attempt): Promise<void> {
+    return withLinkedSignal([this.#stopping.signal], async (signal, controller) => {
+      const running = { session, controller };
+      this.#running.add(running);
+      try {
+        await runTurn(this.#parts, session, { attempt, gate: this.#gate, signal });
+      } catch (error) {
+        if (error instanceof Superseded) await this.#afterCancellation(session);
+        else if (this.#stopping.signal.aborted) await forgetAttempt(session);
+        else throw error;
+      } finally {
+        this.#running.delete(running);
+      }
+    });
+  }
+
+  /** If it was not cancelled, another worker has the session, and this one must let go. */
+  async #afterCancellation(session: FencedSession): Promise<void> {
+    const now = await loadSession(this.#parts.store, session.key);
+    const cause = cancellationOf(asHead(session.head, now), now, session.progress.turn);
+    if (!cause) throw new Superseded();
+    await discard(this.#parts, session, cause);
+  }
+}

@@ -1,0 +1,67 @@
+import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import type { Parts } from "../../../app/parts.js";
+import { notice } from "../../../state/outbox/outbox.js";
+import { type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
+import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
+import type { Entry } from "../../../state/sessions/transcript.js";
+import { settingsOf } from "../../directives/settings.js";
+import { closeScheduledTurn } from "../closing/scheduled.js";
+import type { FencedSession } from "../fenced-session.js";
+
+// The ways of dealing with an inbox entry that call no model.
+
+const MAX_DROPPED_AT_ONCE = 100;
+
+/** A clean shutdown is not the message's fault. */
+export async function forgetAttempt(session: FencedSession): Promise<void> {
+  const { turn } = session.progress;
+  if (turn) await session.commit({ progress: { turn: { ...turn, attempts: 0 } }, evenIfCancelled: true });
+}
+
+export function reset({ registry }: Parts, session: FencedSession): Promise<void> {
+  const { head } = session;
+  const send =
+    head.kind === "reset" && head.confirmed ? [] : [notice(registry.catalog.texts(head.locale).session.reset)];
+  const progress = { ...freshProgress(session.end + 1), lastReply: undefined };
+  return session.commit({ append: [{ type: "reset" }], progress, send, finish: 1 });
+}
+
+/** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
+export async function discard(parts: Parts, session: FencedSession, cause: keyof Cancellations): Promise<void> {
+  const { head, progress } = session;
+  if (head.scheduled) return closeScheduledTurn(parts, session, head.scheduled, { ending: { kind: "stopped" } });
+
+  const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
+  const append: Entry[] = [];
+
+  if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
+  if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
+    const note = turnNote(head, { settings: settingsOf(parts, head), directives: [], timeZone: parts.timeZone });
+    append.push({ type: "user", text: withoutForgedNotes(head), person: head.person, note });
+  }
+
+  const own = isInTranscript ? (progress.turn?.entryCount ?? 1) : 1;
+  const finish = cause === "stops" ? Math.max(own, await countStopped(parts, session)) : own;
+  return session.commit({ append, finish, evenIfCancelled: true });
+}
+
+/** The head, and the entries behind it that the same stop cancelled. Each on its own would read the whole history. */
+async function countStopped({ store }: Parts, { key, head }: FencedSession): Promise<number> {
+  const entries = await readInbox(store, key, { limit: MAX_DROPPED_AT_ONCE });
+  const isStopped = ({ kind, scheduled, stops }: InboxEntry) => kind !== "reset" && !scheduled && stops === head.stops;
+  return leading(entries, isStopped).length;
+}
+
+export function setAside(parts: Parts, session: FencedSession): Promise<void> {
+  const { registry, log } = parts;
+  const { scheduled } = session.head;
+  log.error({ session: session.key }, "Set aside a message that kept bringing the process down.");
+  if (scheduled)
+    return closeScheduledTurn(parts, session, scheduled, { ending: { kind: "failed", reason: "set_aside" } });
+
+  return session.commit({
+    append: [{ type: "withdrawn", count: session.turnEntries.length }],
+    send: [notice(registry.catalog.texts(session.head.locale).failure.set_aside)],
+    finish: session.progress.turn?.entryCount ?? 1,
+  });
+}

@@ -1,0 +1,34 @@
+import { awaitedApproval } from "../../../state/sessions/approval.js";
+import { cancellationOf, type InboxEntry } from "../../../state/sessions/inbox.js";
+import type { Cancellations, Checkpoint, Session } from "../../../state/sessions/session.js";
+
+// Of these, the first could be a neighbour's fault. In the others, no other suspect was at work.
+const MAX_CRASHES_AT_WORK = 3;
+
+export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
+
+export type NextWork =
+  | { kind: "reset" }
+  | { kind: "discard"; cause: keyof Cancellations }
+  | { kind: "set_aside" }
+  | { kind: "wait" }
+  | { kind: "run"; attempt: Attempt };
+
+/** What to do with the entry at the head of an inbox. */
+export function decideNextWork(session: Session, head: InboxEntry, nowMs: number): NextWork {
+  if (head.kind === "reset") return { kind: "reset" };
+
+  const cause = cancellationOf(head, session, session.progress.turn);
+  if (cause) return { kind: "discard", cause };
+  if (awaitedApproval(session, nowMs)) return { kind: "wait" };
+
+  const attempt = nextAttempt(session.progress.turn);
+  return (attempt.suspicion?.crashes ?? 0) >= MAX_CRASHES_AT_WORK ? { kind: "set_aside" } : { kind: "run", attempt };
+}
+
+/** A turn that was parked or suspended has 0 attempts. Any other that has a checkpoint lost its worker. */
+function nextAttempt({ attempts = 0, suspicion }: Partial<Checkpoint> = {}): Attempt {
+  if (attempts === 0 || !suspicion) return { attempts: attempts + 1, suspicion: undefined };
+  const crashes = suspicion.crashes + (suspicion.isAtWork ? 1 : 0);
+  return { attempts: attempts + 1, suspicion: { ...suspicion, crashes, isAtWork: false } };
+}

@@ -1,0 +1,158 @@
+import { randomUUID } from "node:crypto";
+import type { Parts } from "../../app/parts.js";
+import { oneAtATime } from "../../base/runners.js";
+import type { CallRecord } from "../../models/usage/usage.js";
+import { hasChatLog } from "../../state/outbox/chat-log.js";
+import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
+import { readHistory } from "../../state/sessions/history.js";
+import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
+import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../../state/sessions/session.js";
+import { appendToTranscript, callsIn, type Entry } from "../../state/sessions/transcript.js";
+import { bookCalls, bookingFor, type Cause, today } from "../../state/usage/ledger.js";
+import { type Change, elapsedSince } from "../../storage/backend.js";
+import { capsOn, payersOf } from "../budgets/caps.js";
+import { chargeFor } from "../budgets/estimate.js";
+import { chargeMeters, sumOf } from "../budgets/meters.js";
+import { seesWholeHistory } from "./history-view.js";
+
+type Needs = Pick<Parts, "config" | "models" | "store" | "broadcast" | "timeZone" | "stats">;
+
+/** The work in hand was cancelled, or another worker has taken the session over. */
+export class Superseded extends Error {}
+
+export interface Step {
+  append?: Entry[];
+  progress?: Partial<Progress>;
+  send?: Reply[];
+  /** Whatever else must be stored with the step, or not at all. */
+  changes?: Change[];
+  /** Ends the turn, and takes this many entries off the inbox. */
+  finish?: number;
+  /** Lets the step through even though its inbox entry has been cancelled. */
+  evenIfCancelled?: boolean;
+}
+
+/**
+ * A session in the hands of one worker, for the entry at the head of its inbox.
+ * Each commit stores transcript, spend, checkpoint and replies together, or throws `Superseded` and stores
+ * only the spend.
+ */
+export class FencedSession {
+  readonly key: string;
+  readonly head: InboxEntry;
+  readonly #parts: Needs;
+  readonly #inOrder = oneAtATime();
+  #fence: string | null;
+  #progress: Progress;
+  #history: Entry[];
+  #unsavedCalls: Entry[] = [];
+  #unbookedCalls: (CallRecord & { cause?: Cause })[] = [];
+
+  static async open(parts: Needs, session: Session, head: InboxEntry): Promise<FencedSession> {
+    const history = await readHistory(parts.store, session.key, session.progress);
+    return new FencedSession(parts, session, head, history);
+  }
+
+  private constructor(parts: Needs, session: Session, head: InboxEntry, history: Entry[]) {
+    this.key = session.key;
+    this.head = head;
+    this.#parts = parts;
+    this.#fence = session.fence;
+    this.#progress = session.progress;
+    this.#history = history;
+  }
+
+  get progress(): Readonly<Progress> {
+    return this.#progress;
+  }
+
+  /** The transcript from `progress.historyStart` on. */
+  get history(): readonly Entry[] {
+    return this.#history;
+  }
+
+  /** The transcript position that the next entry will take. */
+  get end(): number {
+    return this.#progress.historyStart + this.#history.length + this.#unsavedCalls.length;
+  }
+
+  /** What the running turn has added so far. */
+  get turnEntries(): Entry[] {
+    const { turn, historyStart } = this.#progress;
+    const saved = turn ? this.#history.slice(Math.max(0, turn.start - historyStart)) : [];
+    return [...saved, ...this.#unsavedCalls];
+  }
+
+  /** Records a call that left nothing for the history. It is stored with the next commit, whatever that is. */
+  noteCall({ model, usage }: CallRecord, cause?: Cause): void {
+    this.#unsavedCalls.push({ type: "call", model, usage });
+    this.#unbookedCalls.push({ model, usage, cause });
+  }
+
+  /** Steps are stored in the order given, each under the fence that the one before left. */
+  commit(step: Step): Promise<void> {
+    return this.#inOrder(() => this.#store(step));
+  }
+
+  async #store(step: Step): Promise<void> {
+    const { append = [], progress: edits, changes = [], finish = 0, evenIfCancelled } = step;
+    const { store, broadcast } = this.#parts;
+    const { key, head } = this;
+    // Nobody is watching a scheduled run, so its bubbles and notices along the way are not sent.
+    const send = (head.scheduled && finish === 0 ? undefined : step.send) ?? [];
+    const fence = randomUUID();
+    const entries = [...this.#unsavedCalls, ...append];
+    const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
+    if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = store.now();
+    const counters = evenIfCancelled ? [] : cancelledBy(head, this.#progress.turn);
+    const notCancelled = counters.map((name) => counterIs(key, name, head[name]));
+
+    const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);
+
+    const stored = await store.commit({
+      guards: [fenceIs(key, this.#fence), ...notCancelled],
+      changes: [
+        saveProgress(key, fence, progress),
+        appendToTranscript(key, entries, store.now()),
+        ...spent,
+        ...addToOutbox(head.replyTo, send, store.now()),
+        ...changes,
+        ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
+      ],
+    });
+    if (!stored) {
+      // The calls were paid for, even though what they said will not be used and this worker may commit no more.
+      if (spent.length > 0) await store.commit({ changes: spent });
+      for (const { model, usage } of callsIn(append)) this.#unsavedCalls.push({ type: "call", model, usage });
+      throw new Superseded();
+    }
+
+    this.#history = [...this.#history, ...entries].slice(progress.historyStart - this.#progress.historyStart);
+    this.#fence = fence;
+    this.#progress = progress;
+    // A call may have been noted while the commit was under way.
+    this.#unsavedCalls.splice(0, entries.length - append.length);
+    if (send.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+    if (finish > 0 && hasChatLog(head.replyTo)) broadcast.publish({ type: "session", session: key });
+    this.#parts.stats.countStep(
+      callsIn(entries),
+      finish > 0 && head.kind === "message" ? elapsedSince(store, head.acceptedAtMs) : undefined,
+    );
+  }
+
+  #book(calls: readonly CallRecord[]): Change[] {
+    if (calls.length === 0) return [];
+    const { config, models } = this.#parts;
+    const booking = bookingFor(this.key, this.head, today(this.#parts));
+    const booked = bookCalls(calls, booking);
+    // Under a budget, each call was charged to the meters when its reservation was settled.
+    if (capsOn(config, this.head).length > 0) return booked;
+
+    const charges = calls.flatMap(({ model: ref, usage }) => {
+      if (usage?.cost) return { tokens: usage.total, usd: usage.cost.nanoUsd, estimates: 0 };
+      const model = models.find(ref);
+      return model && usage ? chargeFor(model, usage) : [];
+    });
+    return [...booked, ...chargeMeters(payersOf(this.head), booking.date, sumOf(charges))];
+  }
+}

@@ -1,0 +1,109 @@
+import type { Parts } from "../../app/parts.js";
+import { withTimeLimit } from "../../base/abort.js";
+import { formatTokens } from "../../models/usage/format.js";
+import { notice } from "../../state/outbox/outbox.js";
+import type { MessageEntry } from "../../state/sessions/inbox.js";
+import type { Suspicion } from "../../state/sessions/session.js";
+import { settingsOf } from "../directives/settings.js";
+import { hasSubstance } from "../reply/control-tokens.js";
+import { closeTurn } from "./closing/close-turn.js";
+import { failureOf, OutOfTime } from "./closing/failure.js";
+import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";
+import type { Gate } from "./drain/gate.js";
+import type { Attempt } from "./drain/next-work.js";
+import { type FencedSession, Superseded } from "./fenced-session.js";
+import { prepareCompaction } from "./model/compact-step.js";
+import { askModel } from "./model/model-step.js";
+import { gatherMessages } from "./opening/gather.js";
+import { openTurn } from "./opening/open-turn.js";
+import { nextToolCall, noteDeathInTool, runToolCall } from "./tools/tool-step.js";
+import { Turn } from "./turn.js";
+
+/** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
+export async function runTurn(
+  parts: Parts,
+  session: FencedSession,
+  { attempt, gate, signal: parent }: { attempt: Attempt; gate: Gate; signal: AbortSignal },
+): Promise<void> {
+  const { head } = session;
+  const resumed = session.progress.turn;
+  const messages = await gatherMessages(parts, session, parent);
+
+  // An album's caption, and so any directive in it, can be on any of its parts.
+  const settings = settingsOf(parts, messages.find(({ text }) => text !== "") ?? head);
+  const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: parts.store.now() };
+  const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
+
+  const timeLimit = { limitMs: settings.scope.agent.turnLimitMs, parent, reason: () => new OutOfTime() };
+  await withTimeLimit(timeLimit, (signal, restartTimeLimit) => {
+    const save = (suspicion: Suspicion) => session.commit({ progress: { turn: turn.amend({ suspicion }) } });
+    const watch =
+      attempt.attempts > 1 ? new CrashWatch({ gate, signal, suspicion: attempt.suspicion, save }) : UNWATCHED;
+    const turn: Turn = new Turn(parts, { session, settings, checkpoint, signal, watch });
+    noteDeathInTool(turn);
+    return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages, restartTimeLimit);
+  });
+}
+
+/** Runs a turn until it ends or is parked, from wherever the transcript shows it to be. */
+function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit: () => void): Promise<void> {
+  return neverSilently(turn, async () => {
+    const { session } = turn;
+    const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
+
+    if (turn.checkpoint.runningProgram) return closeTurn(turn, { failure: "program_cut_short" });
+    const isOpened = session.turnEntries.some(({ type }) => type === "user");
+    if (isOpened) await session.commit({ progress: { turn: turn.checkpoint } });
+    else if (!(await openTurn(turn, messages, restartTimeLimit))) return;
+
+    for (;;) {
+      for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) {
+        const outcome = await runToolCall(turn, call);
+        if (outcome === "parked") return;
+        // With nobody there, the model could only ask again.
+        if (outcome === "expired") return closeTurn(turn, { failure: "approval_expired" });
+      }
+      if (steps() >= turn.settings.scope.agent.maxSteps) return closeTurn(turn, { failure: "step_limit" });
+
+      const { entry, ending } = await askModel(turn);
+      if (entry.toolCalls.length > 0) {
+        await session.commit({ append: [entry], progress: { turn: turn.advance() } });
+        continue;
+      }
+
+      const isTruncated = ending === "length";
+      if (hasSubstance(entry.text)) return closeTurn(turn, { last: entry, isTruncated });
+      // Providers refuse a history with an empty answer in it.
+      session.noteCall(entry);
+      return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });
+    }
+  });
+}
+
+function compactOnRequest(turn: Turn, focus: string): Promise<void> {
+  return neverSilently(turn, async () => {
+    const { session, texts } = turn;
+    await session.commit({ progress: { turn: turn.checkpoint } });
+
+    const done = await prepareCompaction(turn, { focus, keepRecent: true });
+    const text = done
+      ? texts.session.compacted(formatTokens(done.tokensBefore), formatTokens(done.tokensAfter))
+      : texts.session.nothingToCompact;
+    await session.commit({ ...done?.step, send: [notice(text)], finish: 1 });
+  });
+}
+
+/** Whatever goes wrong, the person gets a sentence, unless the turn was stopped or is to be resumed. */
+async function neverSilently(turn: Turn, run: () => Promise<void>): Promise<void> {
+  try {
+    await turn.watch.begin();
+    await run();
+  } catch (caught) {
+    const error: unknown = turn.signal.aborted ? turn.signal.reason : caught;
+    if (error instanceof Superseded || (turn.signal.aborted && !(error instanceof OutOfTime))) throw error;
+    await closeTurn(turn, { failure: failureOf(error, turn.parts.log) });
+  } finally {
+    turn.watch.end();
+    turn.live.stop();
+  }
+}

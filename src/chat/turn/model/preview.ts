@@ -1,0 +1,149 @@
+import { randomUUID } from "node:crypto";
+import type { Texts } from "../../../base/texts/catalog.js";
+import { DAY_MS } from "../../../base/time.js";
+import type { ModelRequest } from "../../../core/provider/provider.js";
+import type { BotEvent } from "../../../state/events.js";
+import { hasChatLog } from "../../../state/outbox/chat-log.js";
+import type { Origin } from "../../../state/sessions/inbox.js";
+import { type Broadcast, keyOf, type Store } from "../../../storage/backend.js";
+import { thinkingMarkdown } from "../../reply/answer.js";
+import { withoutControlTokensSoFar } from "../../reply/control-tokens.js";
+import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
+
+// An answer that comes sooner than these needs neither, and is one call to the platform.
+const TYPING_AFTER_MS = 150;
+const PREVIEW_EVERY_MS = 400;
+const TYPING_EVERY_MS = 4000;
+// A preview may be skipped, and some platforms remove one after half a minute.
+const TOOL_LINE_EVERY_MS = 10_000;
+const MAX_REASONING_CHARS = 1500;
+const LONG_CHARS = 8000;
+const MIN_GROWTH = 0.1;
+
+// A model that really omits its opening tag renews this with every reply. One that only mentioned the tag is forgiven.
+const HABIT_MS = 7 * DAY_MS;
+const habitOf = (model: string) => keyOf("omits-opening-tag", model);
+
+/** A preview costs as much as all the text so far. Waiting for a long text to grow by a share keeps the sum in proportion. */
+export function isPreviewDue(length: number, lengthAtLast: number): boolean {
+  return length <= LONG_CHARS || length >= lengthAtLast * (1 + MIN_GROWTH);
+}
+
+/** Shows that a turn is at work: typing, and where the channel can, the text as it is written and the running tool. */
+export class LivePreview {
+  readonly #broadcast: Broadcast<BotEvent>;
+  readonly #store: Store;
+  readonly #origin: Origin;
+  readonly #texts: Texts;
+  readonly #showsReasoning: boolean;
+  readonly #id = randomUUID();
+  #typing: NodeJS.Timeout;
+  #nextPreview: NodeJS.Timeout | undefined;
+  #nextToolLine: NodeJS.Timeout | undefined;
+  /** What the current attempt has streamed. */
+  #output: { model: string; text: string; reasoning: string } | undefined;
+  /** The length of the text when it was last looked at. */
+  #seenLength = 0;
+  #showing: "output" | "tool" | undefined;
+
+  constructor(
+    { broadcast, store }: { broadcast: Broadcast<BotEvent>; store: Store },
+    origin: Origin,
+    { texts, showsReasoning }: { texts: Texts; showsReasoning: boolean },
+  ) {
+    this.#broadcast = broadcast;
+    this.#store = store;
+    this.#origin = origin;
+    this.#texts = texts;
+    this.#showsReasoning = showsReasoning;
+    this.#typing = setTimeout(() => this.#type(), TYPING_AFTER_MS);
+  }
+
+  /** Starts the preview over, for a new attempt. */
+  watch(model: string): ModelRequest["onDelta"] {
+    if (!this.#origin.canPreview) return () => {};
+    // A tool's line stays until there is text. A new draft for each step would notify the person each time.
+    if (this.#showing !== "tool") this.#withdraw();
+    this.#seenLength = 0;
+    const output = { model, text: "", reasoning: "" };
+    this.#output = output;
+
+    return ({ text = "", reasoning = "" }) => {
+      // The answer must be a new message, as an edit notifies nobody.
+      if (text && this.#showing === "tool") this.#withdraw();
+      output.text += text;
+      output.reasoning += reasoning;
+      this.#nextPreview ??= setTimeout(() => this.#preview().catch(() => {}), PREVIEW_EVERY_MS);
+    };
+  }
+
+  /** Until the next `pause`. A quick tool shows nothing. */
+  showTool(markdown: () => string): void {
+    const { canPreview, overheard, replyTo } = this.#origin;
+    // The gateway's clients take a preview for the start of the answer, and an editor cannot take one back.
+    if (!canPreview || overheard || hasChatLog(replyTo)) return;
+
+    const showAfter = (delayMs: number) => {
+      this.#nextToolLine = setTimeout(() => show().catch(() => {}), delayMs);
+    };
+    const show = async () => {
+      this.#publish("answer", markdown());
+      this.#showing = "tool";
+      showAfter(TOOL_LINE_EVERY_MS);
+    };
+    showAfter(PREVIEW_EVERY_MS);
+  }
+
+  /** No preview can foresee a closing tag that had no opening one, so from now on this model's waits for it. */
+  async rememberOrphanClose(model: string): Promise<void> {
+    await this.#store.commit({
+      changes: [{ op: "set", record: habitOf(model), fields: { seen: "1" }, ttlMs: HABIT_MS }],
+    });
+  }
+
+  pause(): void {
+    clearTimeout(this.#nextToolLine);
+    clearTimeout(this.#nextPreview);
+    this.#nextPreview = undefined;
+    this.#output = undefined;
+  }
+
+  stop(): void {
+    this.pause();
+    this.#withdraw();
+    clearTimeout(this.#typing);
+  }
+
+  #withdraw(): void {
+    if (this.#showing) this.#broadcast.publish({ type: "preview_ended", to: this.#origin.replyTo });
+    this.#showing = undefined;
+  }
+
+  #publish(kind: "answer" | "thinking", markdown: string): void {
+    this.#broadcast.publish({ type: "preview", to: this.#origin.replyTo, id: this.#id, kind, markdown });
+  }
+
+  #type(): void {
+    this.#broadcast.publish({ type: "typing", to: this.#origin.replyTo });
+    this.#typing = setTimeout(() => this.#type(), TYPING_EVERY_MS);
+  }
+
+  async #preview(): Promise<void> {
+    const habit = await this.#store.get(habitOf(this.#output?.model ?? ""));
+    const output = this.#output;
+    this.#nextPreview = undefined;
+    if (!output || !isPreviewDue(output.text.length, this.#seenLength)) return;
+    this.#seenLength = output.text.length;
+
+    const separated = separateReasoningSoFar(output.text);
+    const mayBeReasoning = habit.seen && !separated.hadOrphanClose && separated.reasoning === "";
+    const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
+    const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
+
+    const thinking = this.#showsReasoning && reasoning.trim() ? thinkingMarkdown(reasoning, this.#texts) : "";
+    if (!answer && !thinking) return;
+
+    this.#showing = "output";
+    this.#publish(answer ? "answer" : "thinking", answer || thinking);
+  }
+}

@@ -1,0 +1,84 @@
+import { shownEntries } from "../../../agent/context/history.js";
+import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import { startupNotes } from "../../../agent/memory/startup.js";
+import { inSlices } from "../../../base/slices.js";
+import { localDate, SECOND_MS } from "../../../base/time.js";
+import { notice } from "../../../state/outbox/outbox.js";
+import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
+import type { Entry } from "../../../state/sessions/transcript.js";
+import { isBlank } from "../../directives/scan.js";
+import type { Turn } from "../turn.js";
+import { openAttachments } from "./attachments.js";
+import { refuseIfSpent } from "./early-refusal.js";
+import { runHooks } from "./hooks.js";
+
+const FRESH_MS = 2 * SECOND_MS;
+
+/**
+ * Opens attachments, lets plugins have their say, and puts the person's messages in the transcript.
+ * If that leaves nothing to answer, it ends the turn and resolves with `false`.
+ */
+export async function openTurn(
+  turn: Turn,
+  messages: readonly MessageEntry[],
+  restartTimeLimit: () => void,
+): Promise<boolean> {
+  const { parts, session, settings } = turn;
+  await refuseIfSpent(turn, messages);
+
+  // A file or a plugin that brings the process down must count against the message too. For plugins, which every turn
+  // has, the count starts only at the second try, which spares the usual turn a commit.
+  const openingFiles = messages.some(hasFiles);
+  if (openingFiles || (parts.registry.beforeTurn.length > 0 && mayHaveBeenTried(turn))) {
+    await session.commit({ progress: { turn: turn.amend({ openingFiles }) } });
+  }
+
+  const opened = [];
+  for (const message of messages) {
+    opened.push({ message, ...(await openAttachments(turn, message.attachments ?? [], restartTimeLimit)) });
+  }
+  const remarks = new Set(opened.flatMap(({ remarks }) => remarks));
+  const send = remarks.size > 0 ? [notice([...remarks].join("\n"))] : [];
+
+  if (opened.every(({ message, hasContent }) => !hasContent && isBlank(message.text)) && send.length > 0) {
+    await session.commit({ send, finish: turn.checkpoint.entryCount });
+    return false;
+  }
+
+  const opens = opensConversation(turn);
+  const said = messages.map(({ text }) => text).join("\n\n");
+  const { context, trace } = await runHooks(turn, said, opens ? await recentNotes(turn) : []);
+  const append = opened.map(({ message, images, notes }, i): Entry => {
+    const facts = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
+    const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
+    return {
+      type: "user",
+      text: withoutForgedNotes(message),
+      person: message.person,
+      note,
+      ...(opens && { opens }),
+      ...(images.length > 0 && { images }),
+    };
+  });
+  await session.commit({ append, send, progress: { turn: turn.amend({ trace, openingFiles: undefined }) } });
+  // An interruption that has been waiting for the files refuses this commit, before a model is paid.
+  if (openingFiles) await session.commit({});
+  return true;
+}
+
+/** After a crash, a message is older than the process, or has waited for the dead worker's lock to lapse. */
+function mayHaveBeenTried({ parts: { store }, session: { head } }: Turn): boolean {
+  const ageMs = Math.abs(store.now() - head.acceptedAtMs);
+  return ageMs > Math.min(performance.now(), FRESH_MS);
+}
+
+function opensConversation({ session: { head, history, progress } }: Turn): boolean {
+  if (head.scheduled || progress.compactions > 0) return false;
+  return !shownEntries(history).some((entry) => entry?.type === "user" && entry.opens);
+}
+
+async function recentNotes({ parts: { config, store, timeZone }, surroundings }: Turn): Promise<string[]> {
+  const limits = config.agents.defaults.startupContext;
+  if (!limits.enabled || !surroundings.memory.hasNotes) return [];
+  return inSlices(startupNotes(surroundings.space, localDate(store.now(), timeZone), limits));
+}

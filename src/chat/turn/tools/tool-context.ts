@@ -1,0 +1,42 @@
+import { saveImage } from "../../../agent/attachments/files.js";
+import { charsWithinShare, resultTokens } from "../../../agent/context/trimming.js";
+import { limitResult, resultLimit, type ToolResult } from "../../../agent/tools/toolbox.js";
+import type { ToolContext } from "../../../core/tool/tool.js";
+import { jobsOf } from "../../schedule/jobs.js";
+import type { Turn } from "../turn.js";
+import { statusOf } from "./status.js";
+
+/** What a turn's tool calls share with those of its sub-agents. Each call gets a `delegate` of its own. */
+export type SharedContext = Omit<ToolContext, "delegate">;
+
+export function toolContext(turn: Turn): SharedContext {
+  const { parts, session, settings, signal, surroundings } = turn;
+  const { agent, model } = settings.scope;
+  return {
+    signal,
+    person: session.head.person,
+    space: surroundings.space,
+    memory: surroundings.memory,
+    jobs: jobsOf(parts, session.head),
+    status: () => statusOf(turn),
+    maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
+    maxResultTokens: resultTokens(model),
+    async storeImage(original) {
+      if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
+      const { scaleImage } = await import("../../../agent/attachments/image.js");
+      const { bytes, mediaType } = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
+      return saveImage(parts.stateDir, bytes, mediaType);
+    },
+  };
+}
+
+/** With no secret in it, and within its share of the window. */
+export function fitToShow(
+  { parts, settings }: Turn,
+  result: ToolResult,
+  { maxResultChars }: SharedContext,
+): ToolResult {
+  const masked = parts.secrets.maskKnown(result.text);
+  const maxChars = Math.min(maxResultChars, charsWithinShare(masked, settings.scope.model));
+  return { ...result, text: limitResult(masked, maxChars) };
+}

@@ -1,0 +1,112 @@
+import type { ToolLabel, ToolResult } from "../../../agent/tools/toolbox.js";
+import type { ToolCall } from "../../../core/provider/provider.js";
+import type { Reply } from "../../../state/outbox/outbox.js";
+import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
+import { elapsedSince } from "../../../storage/backend.js";
+import { withToolLine } from "../../reply/answer.js";
+import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
+import type { Turn } from "../turn.js";
+import { bubbleStyle } from "./bubble-style.js";
+import { park, permissionFor } from "./permission.js";
+import { runDelegating } from "./sub-agent.js";
+import { fitToShow, toolContext } from "./tool-context.js";
+
+const OUTCOME_UNKNOWN: ToolResult = {
+  text: "The bot restarted while this call was running, so its outcome is unknown. Check before you repeat it.",
+  failed: true,
+};
+
+/** Nothing tells a slow tool that ends in a crash from one that kills keep interrupting, so its message is not blamed. */
+const MAX_DEATHS_IN_TOOL = 5;
+
+const GIVEN_UP: ToolResult = {
+  text: "The bot went down several times while this tool was running, with unknown outcome. It will not run again in this turn.",
+  failed: true,
+};
+
+const NOT_RUN = {
+  denied: "Not run: the owner denied it. Do not try to get the same done in another way.",
+  expired: "Not run: the owner did not answer the request for approval in time.",
+  switched_off: "Not run: the owner has switched this tool off.",
+};
+
+/** The first call of the model's latest reply that has no result yet. */
+export function nextToolCall({ session }: Turn): ToolCall | undefined {
+  const entries = session.turnEntries;
+  const asked = entries.findLastIndex(({ type }) => type === "assistant");
+  const reply = entries[asked];
+  const answered = entries.slice(asked + 1).filter(({ type }) => type === "tool").length;
+  return reply?.type === "assistant" ? reply.toolCalls[answered] : undefined;
+}
+
+/** For a turn that is being resumed. */
+export function noteDeathInTool(turn: Turn): void {
+  const { attempts, runningTool, diedInTools = [] } = turn.checkpoint;
+  const call = attempts > 1 && runningTool ? nextToolCall(turn) : undefined;
+  if (call) turn.amend({ diedInTools: [...diedInTools, call.name] });
+}
+
+/**
+ * Marks the call as started before running it, so that a crash cannot make it run twice.
+ * Unless it resolves with `done`, the turn cannot go on: it now waits for the owner, or has waited in vain.
+ */
+export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | "parked" | "expired"> {
+  const { session, surroundings } = turn;
+  const prepared = surroundings.toolbox.prepare(call);
+  const { label, repeatable, run } = prepared;
+  const wasRunning = turn.checkpoint.runningTool === true;
+  const finish = ({ text, failed, images }: ToolResult, send: Reply[] = []) =>
+    session.commit({
+      append: [{ type: "tool", callId: call.id, name: call.name, text, failed, images }],
+      send,
+      progress: { turn: turn.advance({ approval: undefined }) },
+    });
+
+  const deaths = turn.checkpoint.diedInTools?.filter((name) => name === call.name).length ?? 0;
+  if (deaths >= MAX_DEATHS_IN_TOOL) {
+    await finish(GIVEN_UP);
+    return "done";
+  }
+
+  const isLost = wasRunning && !repeatable;
+  const permission = isLost ? "unapproved" : await permissionFor(turn, prepared);
+  if (permission === "ask") {
+    await park(turn, label);
+    return "parked";
+  }
+
+  const { approval, startedAtMs } = turn.checkpoint;
+  // The owner's time is not the turn's.
+  if (approval && !wasRunning) {
+    turn.amend({ startedAtMs: startedAtMs + elapsedSince(turn.parts.store, approval.askedAtMs) });
+  }
+  if (permission !== "approved" && permission !== "unapproved") {
+    await finish({ text: NOT_RUN[permission], failed: true });
+    return permission === "expired" ? "expired" : "done";
+  }
+
+  if (!wasRunning) {
+    const style = await bubbleStyle(turn);
+    const send = toolStartBubbles(label, style);
+    await session.commit({ send, progress: { turn: turn.amend({ runningTool: true }) } });
+    if (send.length === 0) showInDraft(turn, label, style);
+  }
+
+  const context = toolContext(turn);
+  const start = () => runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
+  const result = isLost ? OUTCOME_UNKNOWN : await turn.watch.launch(start);
+  turn.live.pause();
+  const shown = fitToShow(turn, result, context);
+  await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
+  return "done";
+}
+
+/** Without `/verbose`, only an owner is shown what a tool was given. Anyone else sees its name, as for a failure. */
+function showInDraft({ session, live }: Turn, label: ToolLabel, style: BubbleStyle): void {
+  const { head } = session;
+  const shown = isOwnersDirectChat(head, head.replyTo.conversation) ? label : { ...label, summary: "", raw: "" };
+  live.showTool(() => {
+    const said = session.turnEntries.flatMap((entry) => (entry.type === "assistant" ? entry.text : []));
+    return withToolLine(said, toolLine(shown, style));
+  });
+}

@@ -1,0 +1,96 @@
+import * as prompts from "@clack/prompts";
+import { NatterError } from "../../base/errors.js";
+import type { Env } from "../../core/config/environment.js";
+import { DEMO_MODEL } from "../../models/providers/demo.js";
+import { VENDORS } from "../../models/providers/profiles/vendors.js";
+import type { Finding } from "../doctor/check.js";
+import { type Answers, keyVariablesOf } from "./answers.js";
+import type { Site } from "./trial.js";
+import { hasProblem, PROBES, verify } from "./verify.js";
+
+const CUSTOM = "custom";
+const NONE = "none";
+
+const WHERE_TO_GET: Record<string, string> = {
+  TELEGRAM_BOT_TOKEN: "from @BotFather",
+  DISCORD_BOT_TOKEN: "from the Developer Portal's Bot page",
+  SLACK_BOT_TOKEN: "from the app's OAuth & Permissions page",
+  SLACK_APP_TOKEN: "from the app's Basic Information page",
+  SLACK_SIGNING_SECRET: "only if there is no app token",
+};
+
+export interface FormOptions extends Pick<Answers, "baseUrl" | "apiRoot" | "channel" | "owner"> {
+  check: boolean;
+  show(finding: Finding): string;
+}
+
+/** Asks for the model, the channel and the owner. A step that fails its check is asked again. */
+export async function askAll(site: Site, { check, show, ...given }: FormOptions): Promise<Answers> {
+  const report = (findings: Finding[]) => {
+    for (const finding of findings) prompts.log[finding.level === "ok" ? "success" : "warn"](show(finding));
+    return !hasProblem(findings);
+  };
+  const step = async (ask: () => Promise<Answers>, probe?: keyof typeof PROBES): Promise<Answers> => {
+    for (;;) {
+      const answers = await ask();
+      if (!report(await verify(answers, site, []))) continue;
+      if (!check || !probe || (probe === "channel" && !answers.channel)) return answers;
+      if (report(await verify(answers, site, [PROBES[probe]]))) return answers;
+      if (!(await answer(prompts.confirm({ message: "Enter it again?", inactive: "No, keep it" })))) return answers;
+    }
+  };
+
+  prompts.intro("Set up a Natter bot");
+  const withModel = await step(() => askModel(site.env, given.baseUrl), "model");
+  const withChannel = await step(async () => {
+    const channel = given.channel ?? (await askChannel(site));
+    const tokens = await askSecrets(Object.values(channel?.env ?? {}), site.env);
+    return { ...withModel, channel, apiRoot: given.apiRoot, secrets: { ...withModel.secrets, ...tokens } };
+  }, "channel");
+
+  if (!withChannel.channel) return withChannel;
+  const message = `Your own id on ${withChannel.channel.id}, to make you the owner (leave it empty to pair later)`;
+  return step(async () => ({ ...withChannel, owner: await askText({ message, initialValue: given.owner }) }));
+}
+
+async function askModel(env: Env, givenUrl: string | undefined): Promise<Answers> {
+  const options = [
+    ...VENDORS.filter(({ baseUrl }) => baseUrl).map(({ id }) => ({ value: id })),
+    { value: CUSTOM, label: "another server with OpenAI's API" },
+    { value: NONE, label: "none yet: the offline demo" },
+  ];
+  const provider = await answer(prompts.select({ message: "Who serves the model?", options }));
+  if (provider === NONE) return { model: DEMO_MODEL, secrets: {} };
+
+  const address = { message: "Its address", placeholder: "http://127.0.0.1:8000/v1", initialValue: givenUrl, validate };
+  const baseUrl = provider === CUSTOM ? await askText(address) : givenUrl;
+  const id = await askText({ message: "The model's id, as the provider spells it", validate });
+  const model = `${provider}/${id}`;
+  return { model, baseUrl, secrets: await askSecrets(keyVariablesOf(model).slice(0, 1), env) };
+}
+
+async function askChannel({ channelTypes }: Site) {
+  const options = [...channelTypes.map(({ id }) => ({ value: id })), { value: NONE, label: "only in the terminal" }];
+  const chosen = await answer(prompts.select({ message: "Where will people chat?", options }));
+  return channelTypes.find(({ id }) => id === chosen);
+}
+
+async function askSecrets(names: readonly string[], env: Env): Promise<Env> {
+  const secrets: Record<string, string> = {};
+  for (const name of names) {
+    const hint = env[name] ? "leave it empty to use the one in your environment" : WHERE_TO_GET[name];
+    const typed = await answer(prompts.password({ message: hint ? `${name} (${hint})` : name }));
+    const value = typed?.trim() || env[name];
+    if (value) secrets[name] = value;
+  }
+  return secrets;
+}
+
+const validate = (typed: string | undefined) => (typed?.trim() ? undefined : "This is needed.");
+const askText = async (options: prompts.TextOptions) => (await answer(prompts.text(options))).trim();
+
+async function answer<Value>(question: Promise<Value | typeof prompts.CANCEL_SYMBOL>): Promise<Value> {
+  const value = await question;
+  if (prompts.isCancel(value)) throw new NatterError("Cancelled. Nothing was written.", { code: "cancelled" });
+  return value;
+}

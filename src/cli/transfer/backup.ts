@@ -1,0 +1,45 @@
+import { NatterError } from "../../base/errors.js";
+import { gatewayFiles } from "../../server/gateway/files.js";
+import { readMeta } from "../../storage/format.js";
+import { storeNoteFile } from "../../storage/identity.js";
+import { configuredKind, embeddedFiles, stagingFolder } from "../../storage/open.js";
+import { type FileEntry, writeArchive } from "./archive.js";
+import { readFiles, rootsOf } from "./files.js";
+import { type Place, withSource } from "./place.js";
+import { isHalfRestored } from "./staging.js";
+import { counted, emptyTally, readData, type Tally } from "./stores.js";
+
+export interface Summary {
+  tally: Tally;
+  files: number;
+}
+
+export const countsAsFile = ({ kind }: FileEntry) => kind === "file" || kind === "link";
+
+/** Safe beside a running bot. `isStale` says that the data had been migrated away from this store. */
+export function writeBackup(place: Place, file: string): Promise<Summary & { isStale: boolean }> {
+  const { setup } = place;
+  return withSource(place, configuredKind(setup), "inspect", async (source) => {
+    if (await isHalfRestored(setup.stateDir, source)) {
+      const message = "`natter restore` has not finished. Run it again, or start the bot once to undo it.";
+      throw new NatterError(message, { code: "state_unfinished" });
+    }
+    const summary = { tally: emptyTally(), files: 0, isStale: Boolean((await readMeta(source.store)).movedTo) };
+
+    await writeArchive(file, async function* (partial) {
+      // The store first: an attachment is on disk before anything refers to it, so none that is needed is missed.
+      yield* counted(readData(source), summary.tally);
+      for await (const entry of readFiles(rootsOf(setup), [
+        partial,
+        storeNoteFile(setup.stateDir),
+        stagingFolder(setup.stateDir),
+        ...embeddedFiles(setup.stateDir),
+        ...gatewayFiles(setup.stateDir),
+      ])) {
+        if (countsAsFile(entry)) summary.files += 1;
+        yield entry;
+      }
+    });
+    return summary;
+  });
+}

@@ -1,0 +1,108 @@
+import { keyOf } from "../../storage/backend.js";
+
+export interface Conversation {
+  /** The platform's id for the chat. Access rules for a group name this id. */
+  id: string;
+  /** In a `thread` the bot goes on answering once it has joined. A forum topic is a `group` with a `threadId`. */
+  kind: "direct" | "group" | "thread";
+  threadId?: string;
+  /** The server that holds a group. Access rules may name it, to cover all its groups. */
+  parentId?: string;
+}
+
+/** Tells apart a chat and each of its threads. */
+export const placeOf = ({ id, threadId }: Conversation) => keyOf(id, threadId ?? "");
+
+export interface Sender {
+  /** The platform's lasting id. Never a display name. */
+  id: string;
+  name?: string;
+  /** The client's language, such as `fa` or `en-GB`. */
+  language?: string;
+  isBot?: boolean;
+  /** Set only by a channel that can vouch for it, as the gateway can for an admin's token. */
+  isOwner?: boolean;
+}
+
+export interface Attachment {
+  /** What the channel's `download` needs to fetch it, perhaps later and in another process. It is stored, so no secret. */
+  ref: string;
+  name?: string;
+  mediaType?: string;
+  sizeBytes?: number;
+}
+
+export interface InboundMessage {
+  /** The platform's id for the message within its conversation. */
+  id: string;
+  /** The same whenever the platform delivers this message again. Defaults to the conversation's id with `id`. */
+  deliveryId?: string;
+  conversation: Conversation;
+  /** A new thread for the turn that it leads to. Commands and stored directives still act on `conversation`. */
+  answerIn?: Conversation;
+  sender: Sender;
+  /** As typed. Code and quotations must be in Markdown, so that directives inside them stay text. */
+  text: string;
+  /** The name that follows `@` when people mention this bot. */
+  botName?: string;
+  /** Whether it mentions the bot or replies to it. This matters only in groups. */
+  addressed?: boolean;
+  /** Someone else's words. The model is told so, and they are `verbatim`. */
+  forwarded?: boolean;
+  /** For text that was not typed at the bot: nothing in it is a directive or a command. */
+  verbatim?: boolean;
+  /** Nobody is there to answer a question, so a tool call that needs approval is refused at once. */
+  unattended?: boolean;
+  /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
+  quote?: { text: string; senderName?: string; attachments?: Attachment[] };
+  attachments?: Attachment[];
+  /** Messages that share this, as the photos of an album do, are answered as one. */
+  bundleId?: string;
+  /** `text` stands for a button press or a slash command, so it must never reach the model as something said. */
+  native?: boolean;
+}
+
+export interface Receipt {
+  /** Whether a reply with this message's id as its `causeId` is on its way. */
+  hasReply: boolean;
+  /** Why a `native` message was turned down. Show it to its sender alone, as it is sent nowhere else. */
+  refusal?: string;
+  /** Resolves once the session has nothing left to answer, or awaits an approval, and the conversation nothing left to send. */
+  settled(): Promise<void>;
+}
+
+export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice";
+
+export interface Button {
+  label: string;
+  /** Pass this back as the text of a `native` message from whoever presses it. */
+  command: string;
+}
+
+export interface OutboundMessage {
+  /** The same if this message is sent again after a crash, for platforms that can drop repeats. */
+  id: string;
+  conversation: Conversation;
+  kind: MessageKind;
+  /** What `format.render` made, unless `plain` is set. */
+  text: string;
+  /** The platform refused the markup, so `text` has none and must show as it is. */
+  plain: boolean;
+  /** Makes it a native reply. A model may have made the id up, so if it is no message, send without it. */
+  replyToId?: string;
+  /** On the first message that answers a directive or a command: the id of the message that held it. */
+  causeId?: string;
+  /** At most 24. Leave out any that the platform cannot carry. */
+  buttons?: readonly Button[];
+  signal: AbortSignal;
+}
+
+export interface Preview {
+  /** The same for every preview of one turn. */
+  id: string;
+  conversation: Conversation;
+  kind: "answer" | "thinking";
+  /** What `format.render` made. */
+  text: string;
+  signal: AbortSignal;
+}

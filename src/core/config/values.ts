@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { normalizeThinkingLevel, THINKING_LEVELS } from "../provider/thinking.js";
+
+// The kinds of value that configuration is made of. Each accepts its own output, so a checked config checks again.
+
+export const text = z.string().trim().min(1, { error: "is empty." });
+
+export const count = z.int().positive();
+
+export const httpUrl = text
+  .refine((value) => /^https?:\/\//i.test(value) && URL.canParse(value), {
+    error: "must be an http:// or https:// URL.",
+  })
+  .overwrite((value) => value.replace(/\/+$/, ""));
+
+/** Keys and tokens travel in HTTP headers and URLs, where a stray character fails with no hint of the cause. */
+export const credential = text.regex(/^[ -~]*$/, { error: "holds a character that no key has. Paste it again." });
+
+/** A platform's id for a person or a chat, written as a number or a string. */
+export const platformId = z
+  .union([z.string(), z.number()], { error: "must be an id, written as a number or a string." })
+  .refine((id) => typeof id === "string" || Number.isSafeInteger(id), {
+    error: "is too large for a JSON number, which would round it. Put the id in quotes.",
+  })
+  .transform((id) => String(id).trim())
+  .refine((id) => id !== "" && !/(^|:)@/.test(id), {
+    error: "must be the platform's id, not a name, which anyone can take. /whoami tells a person their id.",
+  });
+
+/** One of a few words, in any letter case. YAML 1.1 tools turn `on` and `off` into booleans, so those count too. */
+export function choice<const Value extends string>(values: readonly [Value, ...Value[]], aliases = {}) {
+  const spellings = new Map<string, unknown>(Object.entries({ true: "on", false: "off", ...aliases }));
+  const respell = (word: unknown) => spellings.get(String(word)) ?? word;
+
+  return z.preprocess((value) => {
+    const word = typeof value === "string" ? value.trim().toLowerCase() : value;
+    return values.find((known) => known === respell(word) || known === respell(respell(word))) ?? value;
+  }, z.enum(values));
+}
+
+export const thinkingLevel = z.preprocess(
+  (value) => (typeof value === "string" && normalizeThinkingLevel(value)) || value,
+  choice(THINKING_LEVELS, { on: "low" }),
+);
+
+export const timeZone = text.refine(
+  (name) => {
+    try {
+      return Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+    } catch {
+      return false;
+    }
+  },
+  { error: 'is not a time zone. Use a name such as "Europe/Berlin" or "UTC".' },
+);
+
+/** A group of settings that may be left out, and that allows no unknown key. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  // A YAML heading with everything under it commented out reads as null.
+  return z.preprocess((value) => value ?? {}, z.strictObject(shape));
+}

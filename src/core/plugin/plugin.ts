@@ -1,0 +1,86 @@
+import type { Memory } from "../../agent/memory/memory.js";
+import type { Translation } from "../../base/texts/catalog.js";
+import type { ThinkingQuery } from "../../models/providers/models.js";
+import type { Spend } from "../../models/usage/usage.js";
+import type { ChannelType } from "../channel/settings.js";
+import type { Directive } from "../directive.js";
+import type { Provider } from "../provider/provider.js";
+import type { ThinkingLevel, ThinkingPolicy } from "../provider/thinking.js";
+import type { Tool } from "../tool/tool.js";
+
+export interface TurnStart {
+  /** The message, without its directives. */
+  text: string;
+  /** Who sent it, as `telegram:123`. */
+  person: string;
+  agentId: string;
+  /** What began the turn: a person's message, or a schedule. */
+  cause: "chat" | "heartbeat" | "job";
+  /** `provider/model` */
+  model: string;
+  signal: AbortSignal;
+  /** This conversation's own notes. */
+  memory: Memory;
+  /** Whether the model is already shown this text, so that it need not be added again. */
+  isInContext(text: string): boolean;
+  /** Gives the model more to go on. It is stored with the message. */
+  addContext(text: string): void;
+  /** Writes a line that people see under `/trace on`. */
+  trace(line: string): void;
+}
+
+/** Runs before a turn's first model call. If it throws, that is logged and the turn goes on. */
+export type BeforeTurn = (turn: TurnStart) => void | Promise<void>;
+
+export interface TurnEnd extends Pick<TurnStart, "person" | "agentId" | "cause" | "model"> {
+  /** The model's last words as it wrote them, even if they chose silence, as `HEARTBEAT_OK` does. */
+  answer: string | undefined;
+  /** Why there is no answer, such as `unavailable` or `step_limit`. */
+  failure: string | undefined;
+  /** The names of the tools that the model called, in order. */
+  tools: string[];
+  /** Tokens and cost, over all of the turn's model calls. */
+  spend: Spend;
+  durationMs: number;
+}
+
+/**
+ * Runs once a turn has been answered or has failed, and never delays that reply. The session's next turn waits for it,
+ * for five seconds at most. If it throws, that is logged. A turn that is stopped, or a crash, goes without it.
+ */
+export type AfterTurn = (turn: TurnEnd) => void | Promise<void>;
+
+export interface PluginApi {
+  addTool(tool: Tool): void;
+  addDirective(directive: Directive): void;
+  addProvider(provider: Provider): void;
+  /** Adds a language for the bot's own messages, or rewords one. */
+  addLanguage(locale: string, translation: Translation): void;
+  /** The hook runs before a turn's first model call. If it throws, that is logged and the turn goes on. */
+  beforeTurn(hook: BeforeTurn): void;
+  /** The hook runs once a turn has been answered or has failed. If it throws, that is logged. */
+  afterTurn(hook: AfterTurn): void;
+  runtime: {
+    agent: {
+      /** The levels that a model accepts, and its default. For use once the bot is set up, not within `setup`. */
+      resolveThinkingPolicy(query: ThinkingQuery): ThinkingPolicy;
+      normalizeThinkingLevel(text: string): ThinkingLevel | undefined;
+    };
+  };
+}
+
+export interface Plugin {
+  /** Starts each of its trace lines. */
+  name: string;
+  /** Values to keep out of logs and chats, such as a key from its settings. */
+  secrets?: readonly string[];
+  /** Channels that the configuration file may then describe under `channels`. */
+  channelTypes?: readonly ChannelType[];
+  /** Runs once, as the bot is created, and for most `natter` commands too. So it should open nothing, and not be async. */
+  setup(api: PluginApi): void;
+}
+
+/** Declares a plugin: tools, directives, providers, languages and hooks that come together. */
+export function definePlugin(plugin: Plugin): Plugin {
+  return plugin;
+}

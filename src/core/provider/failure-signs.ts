@@ -1,0 +1,111 @@
+import { SECOND_MS } from "../../base/time.js";
+import type { FailureKind, HistoryFault } from "./failure.js";
+
+/** A provider's error. `status` is absent when it came inside a stream that had begun well. */
+export interface ProviderError {
+  status?: number;
+  /** Any code or type, and then its message. */
+  detail: string;
+  headers?: Headers;
+}
+
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+
+/** After one of these, a server goes on to quote the request or the answer. */
+const QUOTATION = anyOf(
+  // Ollama, llama.cpp and Groq, of an answer that they could not parse
+  /raw=|last read:|parse input at pos|failed_generation/,
+  // The validators of Python's and Rust's servers, and OpenRouter's moderation
+  /, ?\\*["']input\\*["']:|input_value=|invalid type: string|flagged_input/,
+);
+const TOOL_NAME = /\b(tool|function) \\*["'`][\w-]+\\*["'`]/gi;
+
+/** What the provider itself says. A person or a model can write anything, such as `insufficient funds`. */
+export function withoutQuotation(detail: string): string {
+  const start = detail.search(QUOTATION);
+  return start < 0 ? detail : `${detail.slice(0, start)}…`;
+}
+
+// Vendors disagree on the status for each of these, so their words count for more.
+const LONG_CONTEXT = anyOf(
+  /(required for|not (yet )?available for).{0,80}long.context/,
+  /long.context.{0,80}(required|not (yet )?available)/,
+);
+const NO_CREDIT = anyOf(
+  /insufficient.(quota|balance|credit|funds)|credit.balance|exceeded_current_quota|in arrears/,
+  /billing.(error|hard.limit|not.active)/,
+  /spend_limit_(exceeded|reached)|usage_limit_exceeded|specified (workspace )?API usage limits/,
+);
+const BAD_KEY = /API.key.(not.valid|invalid|expired)|invalid_api_key/i;
+const FILTERED = /(content|bio|cyber).policy|policy_violation|content_filter|sensitive content|new_sensitive/i;
+/** OpenRouter answers 403 to a request that it declines, as well as to a key. */
+const DECLINED = /moderation|flagged|guardrail|request blocked|refusal/i;
+const OVERFLOW = anyOf(
+  /context.(length|window|size|limit)|maximum (context|prompt length)/,
+  /(prompt|input) (is too long|too long|exceeds max)|payload size exceeds/,
+  /input token count|too many (input )?tokens|token limit|more than max tokens/,
+);
+const UNKNOWN_MODEL = anyOf(
+  /model_not_found|unknown model|model (does )?not exist|not a valid model|model identifier is invalid/,
+  // Bedrock's answer to a model's plain id, where it wants that of an inference profile.
+  /on-demand throughput isn.t supported/,
+);
+const OLD_REASONING = anyOf(
+  /signature|(redacted_)?thinking\W+(or|block)|encrypted.content/,
+  /reasoning.(content|details|item)|type 'reasoning'|'reasoning' item/,
+);
+
+/** For an error inside a stream. Any other counts as the server's own fault. */
+const STATUS_BY_NAME: [RegExp, number][] = [
+  [/rate_limit_|slow_down|ThrottlingException/, 429],
+  [/authentication_error|permission_error/, 401],
+  [/invalid_(request_error|prompt|image|base64|encrypted)|image_(file_)?too_|data_residency|ValidationException/, 400],
+];
+
+/** The first sign that an error shows decides its kind. */
+const SIGNS: [FailureKind, (status: number, detail: string, headers?: Headers) => boolean][] = [
+  // OpenRouter holds credit for the calls in flight, and says when to come back for it.
+  ["rate_limited", (status, _, headers) => status === 402 && Boolean(headers?.has("retry-after"))],
+  ["no_credit", (status, detail) => status === 402 || NO_CREDIT.test(detail)],
+  ["rate_limited", (status) => status === 429],
+  ["bad_credentials", (status, detail) => status === 401 || BAD_KEY.test(detail)],
+  ["rejected", (status, detail) => FILTERED.test(detail) || (status === 403 && DECLINED.test(detail))],
+  ["bad_credentials", (status) => status === 403],
+  ["context_overflow", (status, detail) => status === 413 || OVERFLOW.test(detail)],
+  ["unknown_model", (status, detail) => status === 404 || UNKNOWN_MODEL.test(detail)],
+  ["unavailable", (status) => status === 408 || status === 409 || status >= 500],
+];
+
+export function classify(error: ProviderError): { kind: FailureKind; historyFault?: HistoryFault } {
+  const { headers } = error;
+  // A tool may be named `credit_balance`.
+  const detail = error.detail.replace(TOOL_NAME, "");
+  if (LONG_CONTEXT.test(detail)) return { kind: "context_overflow", historyFault: "long_context" };
+
+  const status = error.status ?? STATUS_BY_NAME.find(([name]) => name.test(detail))?.[1] ?? 500;
+  const kind = SIGNS.find(([, shows]) => shows(status, detail, headers))?.[0];
+  if (kind) return { kind };
+  return { kind: "rejected", historyFault: OLD_REASONING.test(detail) ? "stale_reasoning" : undefined };
+}
+
+/** OpenAI and Groq answer 429 to a request that is by itself larger than a minute's allowance. */
+export function isOverWholeLimit({ detail }: ProviderError): boolean {
+  return /request too large/i.test(detail);
+}
+
+/** Google's field, and the sentence by which OpenAI says it inside a stream. */
+const WAIT_IN_WORDS = /(?:"retryDelay":\s*"|try again in )(\d+(?:\.\d+)?) ?(ms|s)/i;
+
+/** How long the provider asks us to wait, in whichever form it does. */
+export function askedWaitMs({ detail, headers }: ProviderError): number | undefined {
+  const header = (name: string) => headers?.get(name) || "none";
+  const [, amount, unit] = WAIT_IN_WORDS.exec(detail) ?? [];
+  const forms = [
+    Number(header("retry-after-ms")),
+    Number(header("retry-after")) * SECOND_MS,
+    Date.parse(header("retry-after")) - Date.now(),
+    Number(amount) * (unit === "ms" ? 1 : SECOND_MS),
+  ];
+  // A form that is absent is NaN, and a date that has passed is negative.
+  return forms.find((waitMs) => waitMs >= 0);
+}

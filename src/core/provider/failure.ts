@@ -1,0 +1,90 @@
+import { messageOf, NatterError, rootCause } from "../../base/errors.js";
+import { askedWaitMs, classify, isOverWholeLimit, type ProviderError, withoutQuotation } from "./failure-signs.js";
+
+export type FailureKind =
+  | "unreachable"
+  | "unavailable"
+  | "rate_limited"
+  | "cut_off"
+  | "bad_credentials"
+  | "no_credit"
+  | "unknown_model"
+  | "context_overflow"
+  | "owner_only"
+  | "program_missing"
+  | "program_signed_out"
+  | "program_limited"
+  | "program_failed"
+  | "rejected";
+
+const OUTAGES: readonly FailureKind[] = ["unreachable", "unavailable", "rate_limited"];
+const RETRYABLE: readonly FailureKind[] = [...OUTAGES, "cut_off"];
+
+/** What the caller can mend: reasoning that is no longer accepted, or a history longer than this key may send. */
+export type HistoryFault = "stale_reasoning" | "long_context";
+
+/** A failed model call. The message is for the operator's log; people in a chat get a sentence chosen by `kind`. */
+export class ModelFailure extends NatterError {
+  readonly kind: FailureKind;
+  readonly historyFault: HistoryFault | undefined;
+  /** Other calls to this key would fail too, and waiting is likely to cure it. */
+  readonly isOutage: boolean;
+
+  constructor(
+    kind: FailureKind,
+    detail: string,
+    options: { retryAfterMs?: number; cause?: unknown; historyFault?: HistoryFault; isLasting?: boolean } = {},
+  ) {
+    super(detail, { ...options, code: `model_${kind}`, retryable: RETRYABLE.includes(kind) });
+    this.kind = kind;
+    this.historyFault = options.historyFault;
+    this.isOutage = OUTAGES.includes(kind) && !options.isLasting;
+  }
+}
+
+const MAX_DETAIL_LENGTH = 300;
+
+/** Sorts a provider's error, by its status and its own words. */
+export function httpFailure({ status, headers, detail }: ProviderError): ModelFailure {
+  if (status && status >= 300 && status < 400) return redirected(status, headers?.get("location"));
+
+  const error = { status, headers, detail: withoutQuotation(detail) };
+  const { kind, historyFault } = classify(error);
+  const brief = error.detail.slice(0, MAX_DETAIL_LENGTH);
+  return new ModelFailure(kind, brief, {
+    historyFault,
+    retryAfterMs: askedWaitMs(error),
+    isLasting: isOverWholeLimit(error),
+  });
+}
+
+function redirected(status: number, location: string | null | undefined): ModelFailure {
+  // A password or a query may hold a key.
+  const address = location?.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "") ?? "an address that it does not give";
+  const advice = "Set the provider's baseUrl to match.";
+  return new ModelFailure("unreachable", `the server redirects (${status}) to ${address}. ${advice}`, {
+    isLasting: true,
+  });
+}
+
+export function unreachable(baseUrl: string, cause: unknown): ModelFailure {
+  return new ModelFailure("unreachable", `cannot reach ${baseUrl} (${messageOf(rootCause(cause))})`, { cause });
+}
+
+export function endedEarly(): ModelFailure {
+  return new ModelFailure("cut_off", "the stream ended before the answer");
+}
+
+/** The stream ended in good order, but with a reason that says that the answer is no good. */
+export function stoppedWith(reason: string): ModelFailure {
+  return new ModelFailure("cut_off", `the model stopped with ${reason}`);
+}
+
+/** For whatever else goes wrong while an answer is read. */
+export function brokenStream(cause: unknown): ModelFailure {
+  if (cause instanceof ModelFailure) return cause;
+  const root = rootCause(cause);
+  // A syntax error would quote the answer.
+  const detail = root instanceof SyntaxError ? "the stream is not valid JSON" : `the stream broke (${messageOf(root)})`;
+  return new ModelFailure("cut_off", detail, { cause });
+}

@@ -1,0 +1,38 @@
+import type { CallUsage } from "../../models/usage/usage.js";
+import type { Message } from "./provider.js";
+
+export interface ProgramTool {
+  name: string;
+  input: Record<string, unknown>;
+}
+
+/** A session that the program keeps. */
+export interface ProgramSession {
+  id: string;
+  /** Of the instructions that it was last given. */
+  instructionsHash?: string;
+}
+
+/** What a turn lends to a program. A turn that may not use one lends nothing. */
+export interface ProgramHost {
+  /** The folder that the program works in. */
+  workspace: string;
+  /** The program's own session, if that still matches the conversation, and what it has not been told yet. */
+  resumable?: { session: ProgramSession; unseen: Message };
+  /** Whether the reply is only what the program said last, without its remarks between tools. */
+  wantsConclusionOnly: boolean;
+  /** While this is set, a crash ends the turn with a report, and does not run it again. */
+  markRunning(isRunning: boolean): Promise<void>;
+  /** Notes which session has now been told the whole conversation. */
+  saveSession(session: ProgramSession | undefined): Promise<void>;
+  /** Shows that a tool has started, and returns the way to show its end. */
+  showTool(tool: ProgramTool): Promise<(result: { text: string; failed: boolean }) => Promise<void>>;
+  /** Records the usage of a model call other than the last, whose usage goes in the reply. */
+  noteUsage(usage: CallUsage): void;
+  /**
+   * Under a budget: the program's tools have ended, and it is about to send their results to its model. If this rejects,
+   * the program is stopped.
+   */
+  reserveNextCall?(resultTokens: number): Promise<void>;
+  maskSecrets(text: string): string;
+}

@@ -1,0 +1,75 @@
+import type { z } from "zod";
+import type { Memory } from "../../agent/memory/memory.js";
+import type { Space } from "../../agent/space/space.js";
+import type { Jobs } from "../../chat/schedule/jobs.js";
+import type { Image } from "../provider/provider.js";
+import type { Delegate } from "./delegate.js";
+
+export interface ToolContext {
+  /** Aborts on /stop and at the time limit. The turn moves on whether or not the tool heeds it. */
+  signal: AbortSignal;
+  /** Who sent the message, as `telegram:123`. */
+  person: string;
+  /** Puts a model to work, at the turn's expense. */
+  delegate: Delegate;
+  /** The files that this conversation may reach. Its `resolveForWriting` refuses what the sender may not change. */
+  space: Space;
+  /** This conversation's own notes. */
+  memory: Memory;
+  /** The reminders and recurring jobs that the sender may manage here. One that is added reports to this chat. */
+  jobs: Jobs;
+  /** The card that `/status` shows the sender. */
+  status(): Promise<string>;
+  /** A longer result is cut short. */
+  maxResultChars: number;
+  /** So is one of more tokens than this, which in a small window and a dense script comes first. */
+  maxResultTokens: number;
+  /** Scales an image and stores it, for a `WithImages` result. Throws if the model takes no images. */
+  storeImage(bytes: Uint8Array): Promise<Image>;
+}
+
+/** A result that has images for the model to look at. */
+export class WithImages {
+  readonly text: string;
+  readonly images: Image[];
+
+  constructor(text: string, images: Image[]) {
+    this.text = text;
+    this.images = images;
+  }
+}
+
+export interface Tool<Input = unknown> {
+  /** Letters, digits, `_` and `-`. */
+  name: string;
+  /** Tells the model when to use it. */
+  description: string;
+  input: z.ZodType<Input>;
+  /** A JSON Schema to show the model, in place of the one that `input` gives. */
+  parameters?: Record<string, unknown>;
+  /** Off until an `allow` or `alsoAllow` list names it. */
+  optional?: boolean;
+  /** Starts the tool's bubble. */
+  emoji?: string;
+  /** A short label for people, such as "look up order A7". */
+  summarize?(input: Input): string;
+  /** The real thing behind the label, for approvals and `toolProgressDetail: "raw"`. Defaults to the input as JSON. */
+  describeRaw?(input: Input): string;
+  /** Returns text for the model, or a value that it gets as JSON. If it throws, the model gets the message. */
+  run(input: Input, context: ToolContext): unknown;
+  /** Whether to run it again when a crash has left its outcome unknown. */
+  repeatable?: boolean;
+  /** Offered only in an owner's direct chat and in trusted groups. */
+  ownerOnly?: boolean;
+  /** Offered only in an owner's direct chat, and governed by `/elevated`: `off` removes it, and `full` never asks. */
+  elevated?: boolean;
+  /** Whether this call must wait for the owner's approval. Where no owner can be asked, it is refused. */
+  needsApproval?(input: Input): boolean;
+  /** Defaults to two minutes. */
+  timeoutMs?: number;
+}
+
+/** Declares something that the model can do. `input` checks what the model sends, and types what `run` gets. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

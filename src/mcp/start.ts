@@ -1,8 +1,0 @@
-import type { Parts } from "../parts.js";
-import type { Role } from "../running.js";
-
-/** Loads the MCP client only if a server is configured. */
-export async function startMcp(parts: Parts, role: Role, options: { isCommand: boolean }) {
-  if (Object.keys(parts.config.mcp.servers).length === 0) return undefined;
-  return (await import("./servers.js")).startMcpServers(parts, role, options);
-}

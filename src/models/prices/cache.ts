@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import type { Setup } from "../../app/parts.js";
+import { DAY_MS } from "../../base/time.js";
+import type { CatalogId, Prices } from "../../core/provider/prices.js";
+import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { PriceList } from "./price-list.js";
+
+const FRESH_MS = DAY_MS;
+const KEPT_MS = 30 * DAY_MS;
+
+/** One model to look for in one catalog. */
+export interface Wanted {
+  catalog: CatalogId;
+  modelId: string;
+  name: string;
+  list: PriceList;
+  record: string;
+}
+
+export function wantedFrom(catalog: CatalogId, { config, models }: Pick<Setup, "config" | "models">): Wanted[] {
+  // Hashed, as a mirror's address may hold a key.
+  const address = createHash("sha256").update(config.models.pricing.catalogs[catalog]).digest("hex").slice(0, 12);
+  return models.list().flatMap(({ prices: list }) =>
+    list.wantedFrom(catalog).map(({ modelId, name }) => {
+      return { catalog, modelId, name, list, record: keyOf("prices", catalog, address, name, modelId) };
+    }),
+  );
+}
+
+/** Gives the models what the store has for them, and says whether all of it is fresh. */
+export async function loadCached(store: Store, wanted: readonly Wanted[]): Promise<boolean> {
+  const freshness = wanted.map(async ({ catalog, modelId, list, record }) => {
+    const { prices, atMs } = await store.get(record);
+    list.learn(catalog, modelId, prices ? JSON.parse(prices) : undefined);
+    return Math.abs(store.now() - Number(atMs ?? 0)) < FRESH_MS;
+  });
+  return (await Promise.all(freshness)).every(Boolean);
+}
+
+/** That a model is not listed is kept too, or every start would download the catalog again. */
+export function cache({ record }: Wanted, prices: Prices | undefined, atMs: number): Change {
+  const fields = { prices: prices ? JSON.stringify(prices) : null, atMs: String(atMs) };
+  return { op: "set", record, fields, ttlMs: KEPT_MS };
+}

@@ -1,0 +1,168 @@
+import type { Config } from "../../app/config/schema.js";
+import { didYouMean } from "../../base/did-you-mean.js";
+import type { Env } from "../../core/config/environment.js";
+import type { ConfigFault } from "../../core/config/faults.js";
+import type { Quote } from "../../core/provider/prices.js";
+import type { Api, CallModel, Endpoint, Model, ModelFacts, Provider } from "../../core/provider/provider.js";
+import { type ThinkingPolicy, withDefault } from "../../core/provider/thinking.js";
+import { PriceList } from "../prices/price-list.js";
+import { resolveEndpoint } from "./endpoint.js";
+import { API_PROFILES } from "./profiles/apis.js";
+import { mergeFacts } from "./profiles/families.js";
+import { runtimeOf, servingProvider } from "./runtimes/routing.js";
+import { wireFor } from "./wire/index.js";
+
+const DEFAULT_CONTEXT_WINDOW = 128_000;
+
+export type ModelSections = Pick<Config, "models" | "agents" | "auth">;
+
+export interface ThinkingQuery {
+  provider: string;
+  model: string;
+  agentRuntime?: string;
+  /** Facts to use over the configured ones. */
+  catalog?: readonly (ModelFacts & { provider: string; id: string })[];
+}
+
+/** The models that configuration names, each merged from its provider's facts and the operator's. */
+export class Models {
+  /** What keeps a named model from being used. The bot does not start while there are any. */
+  readonly faults: ConfigFault[] = [];
+  readonly #config: ModelSections;
+  readonly #env: Env;
+  readonly #providers: Map<string, Provider>;
+  readonly #connections = new Map<string, { endpoint: Endpoint; call: CallModel }>();
+  readonly #byName = new Map<string, Model>();
+
+  constructor(config: ModelSections, providers: readonly Provider[], env: Env) {
+    this.#config = config;
+    this.#env = env;
+    const custom = Object.keys(config.models.providers).map((id): Provider => ({ id, api: "openai-completions" }));
+    this.#providers = new Map([...custom, ...providers].map((provider) => [provider.id, provider]));
+
+    for (const [provider, { models }] of Object.entries(config.models.providers)) {
+      for (const { id } of models) this.require(`${provider}/${id}`, ["models", "providers", provider]);
+    }
+    for (const ref of Object.keys(config.agents.defaults.models)) {
+      this.require(ref, ["agents", "defaults", "models", ref]);
+    }
+  }
+
+  list(): Model[] {
+    return [...new Set(this.#byName.values())];
+  }
+
+  /** By `provider/model` or alias, in any letter case. */
+  find(name: string): Model | undefined {
+    return this.#byName.get(name.toLowerCase());
+  }
+
+  /** Finds or adds the model that configuration names at `path`. If it cannot, it notes the fault. */
+  require(name: string, path: ConfigFault["path"]): Model | undefined {
+    const known = this.find(name);
+    if (known) return known;
+
+    const [providerId = "", ...rest] = name.split("/");
+    const id = rest.join("/");
+    const provider = this.#providers.get(providerId);
+    if (id && provider) return this.#add(provider, id);
+
+    const message = id
+      ? `there is no provider "${providerId}".${didYouMean(providerId, this.#providers.keys())} ` +
+        `Use one of ${[...this.#providers.keys()].join(", ")}, or describe it under models.providers.`
+      : `"${name}" is neither a provider/model nor an alias.${didYouMean(name, this.#byName.keys())}`;
+    this.faults.push({ path, message, ...(id && { kind: "unknown_name" }) });
+    return undefined;
+  }
+
+  thinkingPolicy({ provider, model, agentRuntime, catalog }: ThinkingQuery): ThinkingPolicy {
+    agentRuntime ??= runtimeOf(this.#config, `${provider}/${model}`);
+    const given = catalog?.find((entry) => entry.provider === provider && entry.id === model);
+    const facts = mergeFacts(this.#facts(provider, model), given);
+    const context = { provider, modelId: model, agentRuntime, reasoning: facts.reasoning, compat: facts.compat };
+    const own = this.#serving(provider, model, agentRuntime)?.resolveThinkingProfile?.(context);
+    return withDefault(own ?? API_PROFILES[this.#api(provider)].resolveThinkingProfile(context));
+  }
+
+  #add(provider: Provider, id: string): Model {
+    const ref = `${provider.id}/${id}`;
+    const facts = this.#facts(provider.id, id);
+    const { alias, params = {} } = this.#config.agents.defaults.models[ref] ?? {};
+    const serving = this.#serving(provider.id, id) ?? provider;
+    const connection = this.#connect(serving);
+    const api = this.#api(provider.id);
+    const fastRoute = serving.fastRoute?.({ modelId: id, api, baseUrl: connection.endpoint.baseUrl });
+    const ownQuote = this.#localQuote(provider.id, id);
+    const isListed = this.#config.models.pricing.enabled && connection.endpoint.isVendors;
+    const prices = new PriceList({
+      provider: provider.id,
+      modelId: id,
+      fastModelId: fastRoute?.on?.modelId,
+      local: (modelId) => (modelId === id ? ownQuote : this.#localQuote(provider.id, modelId)),
+      listing: (modelId) => (isListed ? serving.priceListing?.(modelId) : undefined),
+    });
+    const model: Model = {
+      ...facts,
+      ...connection,
+      api: serving.call ? undefined : api,
+      fastRoute,
+      prices,
+      get cost() {
+        return prices.quote()?.prices;
+      },
+      ref,
+      provider: provider.id,
+      id,
+      alias,
+      params,
+      name: facts.name ?? id,
+      contextWindow: facts.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
+      thinking: this.thinkingPolicy({ provider: provider.id, model: id }),
+      hasFastRoute: serving.hasFastRoute?.(id) ?? fastRoute !== undefined,
+    };
+
+    const rival = alias && this.find(alias);
+    if (rival) {
+      const path = ["agents", "defaults", "models", ref, "alias"];
+      this.faults.push({ path, message: `"${alias}" already names ${rival.ref}.` });
+    }
+    for (const name of alias ? [ref, alias] : [ref]) this.#byName.set(name.toLowerCase(), model);
+    return model;
+  }
+
+  #serving(provider: string, id: string, runtime: string = runtimeOf(this.#config, `${provider}/${id}`)) {
+    return this.#providers.get(servingProvider(provider, runtime));
+  }
+
+  #facts(provider: string, id: string): ModelFacts {
+    const family = API_PROFILES[this.#api(provider)].describeModel?.(id);
+    return mergeFacts(family, this.#serving(provider, id)?.describeModel?.(id), this.#configured(provider, id));
+  }
+
+  #configured(provider: string, id: string): ModelFacts | undefined {
+    return this.#config.models.providers[provider]?.models.find((model) => model.id === id);
+  }
+
+  #localQuote(provider: string, id: string): Quote | undefined {
+    const configured = this.#configured(provider, id)?.cost;
+    if (configured) return { source: "configured", prices: configured };
+    const prices = this.#serving(provider, id)?.describeModel?.(id).cost;
+    return prices && { source: "provider", prices };
+  }
+
+  #api(provider: string): Api {
+    return this.#config.models.providers[provider]?.api ?? this.#providers.get(provider)?.api ?? "openai-completions";
+  }
+
+  #connect(provider: Provider): { endpoint: Endpoint; call: CallModel } {
+    const known = this.#connections.get(provider.id);
+    if (known) return known;
+
+    const api = this.#api(provider.id);
+    const { endpoint, faults } = resolveEndpoint(provider, { api, config: this.#config, env: this.#env });
+    const connection = { endpoint, call: provider.call ?? wireFor(api) };
+    this.faults.push(...faults);
+    this.#connections.set(provider.id, connection);
+    return connection;
+  }
+}

@@ -1,0 +1,51 @@
+import OpenAI, { APIConnectionError, APIError } from "openai";
+import type { Stream } from "openai/streaming";
+import { patientFetch } from "../../../base/patient-fetch.js";
+import { DAY_MS } from "../../../base/time.js";
+import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
+import type { Endpoint, ModelRequest } from "../../../core/provider/provider.js";
+import { oncePerKey } from "./transport.js";
+
+/** Left to itself the SDK reads keys, ids and headers from the environment, and would send them to any vendor. */
+class Client extends OpenAI {
+  constructor({ baseUrl, headers }: Endpoint, apiKey: string | undefined) {
+    super({
+      baseURL: baseUrl,
+      apiKey: "unused",
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      logLevel: "off",
+      maxRetries: 0,
+      timeout: DAY_MS,
+      fetch: patientFetch,
+    });
+    this.apiKey = apiKey ?? null;
+    this._options.defaultHeaders = { authorization: apiKey ? `Bearer ${apiKey}` : null, ...headers };
+  }
+
+  /** The SDK keeps only a body's `error`, and Mistral, vLLM and others put their complaint in the body itself. */
+  protected override makeStatusError(status: number, body: object, text: string | undefined, headers: Headers) {
+    return super.makeStatusError(status, Object.hasOwn(Object(body), "error") ? body : { error: body }, text, headers);
+  }
+}
+
+export const clientFor = oncePerKey((endpoint, apiKey): OpenAI => new Client(endpoint, apiKey));
+
+export async function postForStream<Event>(request: ModelRequest, path: string, body: object): Promise<Stream<Event>> {
+  const events = await clientFor(request).post<Stream<Event>>(path, { body, stream: true, signal: request.signal });
+  request.onDelta({});
+  return events;
+}
+
+export function toFailure(error: unknown, { baseUrl }: Endpoint): ModelFailure {
+  if (error instanceof APIConnectionError) return unreachable(baseUrl, error);
+  if (!(error instanceof APIError)) return brokenStream(error);
+
+  // An error inside a stream has no status of its own, but gateways put the upstream one in its code.
+  const status = error.status ?? (/^[45]\d\d$/.test(String(error.code)) ? Number(error.code) : undefined);
+  // OpenRouter's own message says only that the model's host returned an error.
+  const { error_type: routedType, raw: upstream } = error.error?.metadata ?? {};
+  const detail = [error.code, error.type, routedType, error.message, upstream].filter(Boolean).join(" ");
+  return httpFailure({ status, detail, headers: error.headers });
+}

@@ -1,0 +1,26 @@
+import type { Handlers } from "../api/dispatch.js";
+import type { AdminMethod } from "../api/protocol.js";
+import { AGENT } from "./agent.js";
+import { CRON } from "./cron.js";
+import { HEARTBEAT } from "./heartbeat.js";
+import { MENUS } from "./menus.js";
+import { PAIRING } from "./pairing.js";
+import { SESSIONS } from "./sessions.js";
+import { STATUS } from "./status.js";
+import { TRANSCRIPT } from "./transcript.js";
+import { UNDELIVERED } from "./undelivered.js";
+import { USAGE } from "./usage.js";
+
+/** All that an operator can do. The gateway serves these, and the command line runs them itself when no bot does. */
+export const OPERATIONS: Handlers<AdminMethod> = {
+  ...AGENT,
+  ...CRON,
+  ...HEARTBEAT,
+  ...MENUS,
+  ...PAIRING,
+  ...SESSIONS,
+  ...STATUS,
+  ...TRANSCRIPT,
+  ...UNDELIVERED,
+  ...USAGE,
+};

@@ -1,0 +1,80 @@
+import type { Parts, Setup } from "../../app/parts.js";
+import { think } from "../../chat/directives/builtin.js";
+import { type Overrides, type Settings, settingsOf } from "../../chat/directives/settings.js";
+import { readSessionKey } from "../../chat/intake/routing.js";
+import { WEB } from "../../core/channel/account.js";
+import type { Option } from "../../core/directive.js";
+import { nameOfSession } from "../../state/sessions/directory.js";
+import { isBusy } from "../../state/sessions/inbox.js";
+import { loadSession } from "../../state/sessions/session.js";
+import type { Choice, SessionRow, SettingsView, Thinking } from "../api/shapes.js";
+
+const without = (settings: Settings, name: string) =>
+  name in settings.overrides ? settings.with({ [name]: null }) : settings;
+
+const toChoice = ({ id, label = id }: Option): Choice => ({ id, label });
+
+/** Without a session's key, those of a new web chat with the default agent. */
+export function settingsFor(setup: Setup, key?: string, overrides: Overrides = {}): Settings {
+  const { agentId = "", channelId = WEB } = key === undefined ? {} : readSessionKey(key);
+  return settingsOf(setup, { agentId, channelId, overrides });
+}
+
+export function webChatOf(key: string): SessionRow["web"] {
+  const { channelId, peerId: user, threadId: chat } = readSessionKey(key);
+  return channelId === WEB && chat !== undefined ? { user, chat } : undefined;
+}
+
+export function describeThinking(settings: Settings): Thinking {
+  const thinkingLevels = think.options(settings.scope).map(toChoice);
+  return {
+    thinkingLevels,
+    thinkingOptions: thinkingLevels.map(({ label }) => label),
+    thinkingDefault: without(settings, think.name).get(think),
+  };
+}
+
+export function describeSettings({ registry }: Setup, settings: Settings): SettingsView {
+  const view: SettingsView = {
+    ...describeThinking(settings),
+    overrides: settings.overrides,
+    effective: {},
+    inherited: {},
+    options: {},
+    contextWindow: settings.scope.model.contextWindow,
+  };
+  for (const directive of registry.directives) {
+    const { name } = directive;
+    const options = directive.options(settings.scope).map(toChoice);
+    const id = without(settings, name).get(directive);
+    view.options[name] = options;
+    view.effective[name] = settings.get(directive);
+    view.inherited[name] = options.find((option) => option.id === id) ?? toChoice({ id });
+  }
+  return view;
+}
+
+export async function readRow(parts: Parts, key: string): Promise<SessionRow> {
+  const { store } = parts;
+  const [session, name, busy] = await Promise.all([
+    loadSession(store, key),
+    nameOfSession(store, key),
+    isBusy(store, key),
+  ]);
+  const settings = settingsFor(parts, key, session.overrides);
+  const { agent, channelId } = settings.scope;
+  const { contextTokens, compactions } = session.progress;
+
+  return {
+    ...describeSettings(parts, settings),
+    key,
+    agentId: agent.id,
+    channelId,
+    name,
+    web: webChatOf(key),
+    activeAtMs: session.activeAtMs,
+    contextTokens,
+    compactions,
+    busy,
+  };
+}

@@ -1,0 +1,69 @@
+import type { Secrets } from "../../base/logging/secrets.js";
+import { clip } from "../../base/text.js";
+import { type Entry, readTranscript, transcriptLength } from "../../state/sessions/transcript.js";
+import type { Handlers } from "../api/dispatch.js";
+import { MAX_PAGE_CHARS } from "../api/limits.js";
+import type { TranscriptRow } from "../api/shapes.js";
+import { requireSession } from "./sessions.js";
+
+const MAX_TOOL_TEXT = 10_000;
+// Months of silent heartbeats can lie between two messages. A page then comes back short, with a `next`.
+const MAX_READS = 50;
+
+export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
+  /** Walks backwards, and so meets each withdrawal before the entries that it hides. */
+  async "sessions.transcript"(call, { key, before = Number.POSITIVE_INFINITY, limit, includeWithdrawn }) {
+    const { store, secrets } = call.parts;
+    await requireSession(call, key);
+    const rows: TranscriptRow[] = [];
+    let end = Math.min(before, await transcriptLength(store, key));
+    let chars = 0;
+    const hasRoom = () => rows.length < limit && chars < MAX_PAGE_CHARS;
+
+    for (let reads = 0; end > 0 && hasRoom() && reads < MAX_READS; reads += 1) {
+      const from = Math.max(0, end - limit);
+      const entries = await readTranscript(store, key, from, end - from);
+      while (end > from && hasRoom()) {
+        end -= 1;
+        const entry = entries[end - from];
+        if (entry?.type === "withdrawn" && !includeWithdrawn) end -= entry.count;
+        else if (entry) {
+          const added = toRows(entry, end, secrets);
+          rows.push(...added);
+          chars += JSON.stringify(added).length;
+        }
+      }
+    }
+    return { entries: rows.reverse(), next: end > 0 ? end : undefined };
+  },
+};
+
+/** Leaves out what only a provider needs. */
+function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets): TranscriptRow[] {
+  const at = { position, atMs: entry.atMs };
+  const ofTool = (text: string) => clip(secrets.mask(text), MAX_TOOL_TEXT);
+  // Whoever may read must not learn a token that an owner has pasted.
+  const said = (text: string) => secrets.maskKnown(text);
+
+  switch (entry.type) {
+    case "user": {
+      const { type, text, person, images = [] } = entry;
+      return [{ ...at, type, text: said(text), person, images: images.length }];
+    }
+    case "assistant": {
+      const { type, text, reasoning, model, usage } = entry;
+      const toolCalls = entry.toolCalls.map((call) => ({ name: call.name, arguments: ofTool(call.arguments) }));
+      return [{ ...at, type, text: said(text), reasoning: reasoning && said(reasoning), toolCalls, model, usage }];
+    }
+    case "tool":
+      return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed }];
+    case "compaction":
+      return [{ ...at, type: "compaction", summary: said(entry.summary) }];
+    case "withdrawn":
+    case "stopped":
+    case "reset":
+      return [{ ...entry, ...at }];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,29 @@
+import { NatterError } from "../../base/errors.js";
+import { addToOutbox } from "../../state/outbox/outbox.js";
+import { listUndelivered, loadUndelivered, takeUndelivered } from "../../state/outbox/undelivered.js";
+import type { Handlers } from "../api/dispatch.js";
+
+export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
+  "undelivered.list": async ({ parts }) => ({
+    replies: (await listUndelivered(parts.store)).map(({ item, ...facts }) => ({
+      ...facts,
+      id: item.id,
+      chat: item.conversation.id,
+      text: parts.secrets.maskKnown(item.markdown ?? item.text ?? ""),
+    })),
+  }),
+
+  async "undelivered.retry"({ parts: { store, broadcast } }, { id }) {
+    const { account, item } = (await loadUndelivered(store, id)) ?? refuse(id);
+    const to = { account, conversation: item.conversation };
+    if (!(await takeUndelivered(store, id, addToOutbox(to, [item], store.now())))) refuse(id);
+    broadcast.publish({ type: "outbox", to });
+    return {};
+  },
+};
+
+function refuse(id: string): never {
+  throw new NatterError(`There is no undelivered reply ${id}. \`natter undelivered\` lists them.`, {
+    code: "no_such_reply",
+  });
+}

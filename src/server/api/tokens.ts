@@ -1,0 +1,30 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { Config } from "../../app/config/schema.js";
+import { OWNER, SCOPES } from "../gateway/config.js";
+import type { Scope } from "./shapes.js";
+
+export interface Caller {
+  /** Their id on the web channel. Admins share the owner's, so a token that loses the scope loses those chats too. */
+  user: string;
+  scopes: readonly Scope[];
+  language?: string;
+}
+
+export type Identify = (token: string) => Caller | undefined;
+
+export const THE_OWNER: Caller = { user: OWNER, scopes: SCOPES };
+
+export const holds = ({ scopes }: Pick<Caller, "scopes">, scope: Scope) => scopes.includes(scope);
+
+const digest = (token: string) => createHash("sha256").update(token).digest();
+
+export function identifier(ownToken: string, { tokens }: Config["gateway"]["auth"]): Identify {
+  const known = [
+    { token: ownToken, caller: THE_OWNER },
+    ...tokens.map(({ name, token, scopes }) => ({
+      token,
+      caller: holds({ scopes }, "operator.admin") ? THE_OWNER : { user: name, scopes },
+    })),
+  ];
+  return (given) => known.find(({ token }) => timingSafeEqual(digest(token), digest(given)))?.caller;
+}

@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import type { EventEmitter } from "node:events";
+import { NatterError } from "../../base/errors.js";
+import type { InOrder } from "../../base/runners.js";
+import { isBlank } from "../../chat/directives/scan.js";
+import type { Intake } from "../../chat/intake/intake.js";
+import { routeMessage } from "../../chat/intake/routing.js";
+import type { Account } from "../../core/channel/account.js";
+import type { InboundMessage } from "../../core/channel/messages.js";
+import { chatLogLength, readChatLog } from "../../state/outbox/chat-log.js";
+import { untilIdle } from "../../state/sessions/inbox.js";
+import { readRow } from "../admin/rows.js";
+import { lockedFor } from "../admin/sessions.js";
+import type { Call, Handlers } from "../api/dispatch.js";
+import { MAX_FOLLOWED_CHATS, MAX_PAGE_CHARS } from "../api/limits.js";
+import type { ChatMethod, Checked } from "../api/protocol.js";
+import type { ChatMessage, ChatPreview } from "../api/shapes.js";
+import { listChats, markChatUsed } from "./chat-list.js";
+import { type Emit, Feed, type WebChat } from "./feed.js";
+import { blankMessage, upload } from "./web-channel.js";
+
+/** Web chat's state in one process. */
+export interface Web {
+  account: Account;
+  intake: Intake;
+  /** What is being written now, by conversation. */
+  previews: Map<string, ChatPreview>;
+  /** The bot's events, each under the session's key or the conversation's id that it is about. */
+  topics: EventEmitter;
+}
+
+export interface ChatCall extends Call {
+  web: Web;
+  /** The chats that this connection follows. */
+  feeds: Map<string, Feed>;
+  /** Stores the files of what this connection sends, one message after another. */
+  uploads: InOrder;
+  emit: Emit;
+}
+
+export const CHAT: Handlers<ChatMethod, ChatCall> = {
+  async "chat.send"(call, { chat, idempotencyKey: id, message: text, attachments: files }) {
+    if (isBlank(text) && files.length === 0) throw new NatterError("The message is empty.", { code: "bad_params" });
+    return receive(call, chat, { id, text }, files);
+  },
+
+  "chat.press": (call, { chat, idempotencyKey: id, command: text }) => receive(call, chat, { id, text, native: true }),
+
+  "chat.abort": (call, { chat }) => receive(call, chat, { id: randomUUID(), text: "/stop", native: true }),
+
+  async "chat.wait"(call, { chat }) {
+    await untilIdle(call.parts.store, locate(call, chat).session, call.signal);
+    await call.feeds.get(chat)?.flush();
+    return {};
+  },
+
+  "chat.list": async ({ parts, caller }, { limit }) => ({ chats: await listChats(parts.store, caller, limit) }),
+
+  async "chat.history"(call, { chat, before = Number.POSITIVE_INFINITY, limit }) {
+    const { store } = call.parts;
+    const { conversationId, session } = locate(call, chat);
+    const end = Math.min(before - 1, await chatLogLength(store, conversationId));
+    const from = Math.max(0, end - limit);
+    const messages = latestThatFit(await readChatLog(store, conversationId, { from, limit: end - from }));
+    return { messages, hasMore: end > messages.length, session: await readRow(call.parts, session) };
+  },
+
+  async "chat.subscribe"(call, { chat, after }) {
+    const { parts, feeds, emit, web } = call;
+    if (feeds.size >= MAX_FOLLOWED_CHATS && !feeds.has(chat)) {
+      throw new NatterError(`One connection can follow ${MAX_FOLLOWED_CHATS} chats at most.`, { code: "too_many" });
+    }
+    const found = locate(call, chat);
+    const feed = new Feed(parts, found, { after, emit, topics: web.topics });
+    feeds.get(chat)?.close();
+    feeds.set(chat, feed);
+    await feed.open(web.previews.get(found.conversationId));
+    return {};
+  },
+
+  async "chat.unsubscribe"({ feeds }, { chat }) {
+    feeds.get(chat)?.close();
+    feeds.delete(chat);
+    return {};
+  },
+};
+
+function locate({ parts, caller, web }: ChatCall, chat: string): WebChat {
+  const message = blankMessage(caller, chat);
+  return { chat, conversationId: message.conversation.id, session: routeMessage(parts, web.account, message).session };
+}
+
+/** The last message is kept however long it is. */
+function latestThatFit(messages: ChatMessage[]): ChatMessage[] {
+  let chars = 0;
+  const lastLeftOut = messages.findLastIndex((message) => {
+    chars += JSON.stringify(message).length;
+    return chars > MAX_PAGE_CHARS && message !== messages.at(-1);
+  });
+  return messages.slice(lastLeftOut + 1);
+}
+
+async function receive(
+  call: ChatCall,
+  chat: string,
+  said: Pick<InboundMessage, "id" | "text" | "native">,
+  files: Checked<"chat.send">["attachments"] = [],
+) {
+  const { parts, caller, web, feeds } = call;
+  // Also with no files, so that nothing overtakes a message whose files are still being stored.
+  const attachments = await call.uploads(() => Promise.all(files.map((file) => upload(parts.store, file))));
+  const message = { ...blankMessage(caller, chat), ...said, attachments };
+
+  const [, { refusal }] = await Promise.all([
+    markChatUsed(parts.store, caller, chat),
+    web.intake(message, { locked: lockedFor(call) }),
+  ]);
+  if (refusal) throw new NatterError(refusal, { code: "refused" });
+  await feeds.get(chat)?.flush();
+  return {};
+}

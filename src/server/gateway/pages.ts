@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { type Context, Hono } from "hono";
+import type { Parts } from "../../app/parts.js";
+import { lazily } from "../../base/lazily.js";
+import { logFault } from "../../base/logging/logger.js";
+import { SECOND_MS, waitAtMost } from "../../base/time.js";
+import { holds, type Identify } from "../api/tokens.js";
+import { isOwnHost, refuseForeign } from "./origins.js";
+
+const APP_FOLDER = join(createRequire(import.meta.url).resolve("natter/package.json"), "../dist/web");
+const READY_WITHIN_MS = 2 * SECOND_MS;
+const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-real-ip"];
+
+const HEADERS = {
+  "Content-Security-Policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; font-src 'self'; " +
+    "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "X-Content-Type-Options": "nosniff",
+  "Referrer-Policy": "no-referrer",
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cache-Control": "no-cache",
+};
+
+interface Options {
+  identify: Identify;
+  hasApp: boolean;
+  isDraining(): boolean;
+}
+
+export function pages(parts: Parts, { identify, hasApp, isDraining }: Options): Hono {
+  const { allowedOrigins } = parts.config.gateway;
+  const metrics = lazily(async () => (await import("./metrics.js")).metricsOf(parts));
+  const takesWrites = storageCheck(parts);
+
+  const mayScrape = ({ req }: Context) => {
+    const caller = identify(req.header("authorization")?.replace(/^Bearer /i, "") ?? "");
+    if (caller) return holds(caller, "operator.read");
+    return !servesOutside(parts) && isOwnHost(req.header("host")) && !PROXY_HEADERS.some((name) => req.header(name));
+  };
+
+  const app = new Hono()
+    .onError((error, c) => {
+      logFault(parts.log, error, "serving a page");
+      return c.text("Something went wrong. The bot's log has the cause.", 500);
+    })
+    .get("/healthz", (c) => c.text("Alive."))
+    .get("/readyz", async (c) => {
+      if (isDraining()) return c.text("Stopping.", 503);
+      return (await takesWrites()) ? c.text("Ready.") : c.text("Storage takes no writes.", 503);
+    })
+    .get("/metrics", async (c) => {
+      if (!mayScrape(c)) return c.text("Send a token with operator.read, as Authorization: Bearer.", 401);
+      const registry = await metrics();
+      return c.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
+    });
+  if (!hasApp) return app;
+
+  app.use(async (c, next) => {
+    const refusal = refuseForeign(c.req.header(), allowedOrigins);
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    return refusal ? c.text(refusal, 403) : next();
+  });
+  return existsSync(APP_FOLDER)
+    ? app.use(serveStatic({ root: APP_FOLDER }))
+    : app.get("/", (c) => c.text("The web app has not been built. Run `npm run build`, and start the bot again."));
+}
+
+/** A proxy on this machine can make the whole world's requests look local, so this goes by what the bot is set up to do. */
+function servesOutside({ config: { gateway }, accounts, port }: Parts): boolean {
+  return (
+    gateway.bind !== "loopback" ||
+    gateway.allowedOrigins.length > 0 ||
+    accounts.some(({ channel }) => channel.webhookUrl || channel.usesWebhook) ||
+    port.hasServedWebhooks
+  );
+}
+
+/** Checks share one write, so that they do not pile up during an outage. */
+function storageCheck({ store }: Parts): () => Promise<boolean> {
+  let writing: Promise<boolean> | undefined;
+  return async () => {
+    writing ??= store.commit({ changes: [] }).finally(() => {
+      writing = undefined;
+    });
+    let isStored = false;
+    await waitAtMost(
+      READY_WITHIN_MS,
+      writing.then(() => {
+        isStored = true;
+      }),
+    );
+    return isStored;
+  };
+}

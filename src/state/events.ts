@@ -1,0 +1,17 @@
+import type { Address } from "../core/channel/account.js";
+import type { FailureKind } from "../core/provider/failure.js";
+import type { Cancellations } from "./sessions/session.js";
+
+/** What the parts of a bot tell each other, within a process and across them. Any of these may be missed. */
+export type BotEvent =
+  | { type: "outbox"; to: Address }
+  | { type: "typing"; to: Address }
+  | { type: "preview"; to: Address; id: string; kind: "answer" | "thinking"; markdown: string }
+  | { type: "preview_ended"; to: Address }
+  /** Its overrides have changed, or in a web chat, a turn has been asked for or has ended. */
+  | { type: "session"; session: string }
+  /** A process needs this machine's port for its webhooks. */
+  | { type: "port_wanted"; place: string }
+  /** A provider is refusing a key's calls. `key` is a name for it, and no secret. */
+  | { type: "key_paused"; key: string; kind: FailureKind; retryAfterMs?: number }
+  | { type: "cancel"; session: string; cancellations: Cancellations };

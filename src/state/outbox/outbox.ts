@@ -1,0 +1,117 @@
+import { randomUUID } from "node:crypto";
+import type { Address } from "../../core/channel/account.js";
+import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
+import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+import { addToChatLog, hasChatLog } from "./chat-log.js";
+
+/** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
+export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
+  kind: MessageKind;
+  /** Shown exactly as it is. */
+  text?: string;
+  markdown?: string;
+  /** Shown in a fixed-width block. */
+  code?: string;
+  footer?: string;
+}
+
+export interface OutboxItem extends Reply {
+  id: string;
+  atMs: number;
+  conversation: Conversation;
+  /** Of the answer to a directive or a command, the person who sent that. */
+  askedBy?: string;
+}
+
+export const notice = (text: string): Reply => ({ kind: "notice", text });
+
+/**
+ * A chat is what platforms order and rate-limit by. Each has two queues, so that the answer to a directive or a command
+ * need not wait behind a turn's tool bubbles.
+ */
+const LANES = ["turns", "commands"] as const;
+type Lane = (typeof LANES)[number];
+
+const logOf = (account: string, chat: string, lane: Lane) => keyOf("outbox", account, chat, lane);
+export const commandRepliesOf = (account: string, chat: string) => logOf(account, chat, "commands");
+const waitingOn = (account: string, lane: Lane) => keyOf("outboxes", account, lane);
+const cursorOf = (account: string, chat: string) => keyOf("outbox-cursor", account, chat);
+const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);
+
+export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number, askedBy?: string): Change[] {
+  if (replies.length === 0) return [];
+  if (hasChatLog(to))
+    return [
+      addToChatLog(
+        to,
+        replies.map((reply) => ({ ...reply, id: randomUUID(), atMs })),
+      ),
+    ];
+
+  const { account, conversation } = to;
+  const lane = replies.some(({ causeId }) => causeId) ? "commands" : "turns";
+  const items = replies.map((reply): OutboxItem => ({ ...reply, id: randomUUID(), atMs, conversation, askedBy }));
+  return [
+    appendTo(logOf(account, conversation.id, lane), items),
+    { op: "index", index: waitingOn(account, lane), member: conversation.id, score: atMs },
+  ];
+}
+
+export function dropUnsentBubbles({ account, conversation }: Address, atMs: number): Change {
+  return {
+    op: "set",
+    record: cursorOf(account, conversation.id),
+    fields: { [stoppedField(conversation)]: String(atMs) },
+  };
+}
+
+export async function waitingConversations(store: Store, account: string): Promise<string[]> {
+  return (await Promise.all(LANES.map((lane) => store.members(waitingOn(account, lane))))).flat();
+}
+
+/** The next message of a chat's outbox. Its commits fail if another process has moved on in the meantime. */
+export interface OutboxHead {
+  item: OutboxItem;
+  piecesSent: number;
+  /** A tool bubble of a turn that has since been stopped. */
+  isStale: boolean;
+  /** Whether there was nothing else when it was read. */
+  isLast: boolean;
+  markSent(pieces: number, alongside: Change[]): Promise<boolean>;
+  remove(alongside?: Change[]): Promise<boolean>;
+}
+
+export async function readHead(store: Store, account: string, chat: string): Promise<OutboxHead | undefined> {
+  const record = cursorOf(account, chat);
+  const peek = (lane: Lane) => readLog<OutboxItem>(store, logOf(account, chat, lane), { limit: 2 });
+  const [fields, turns, commands] = await Promise.all([store.get(record), peek("turns"), peek("commands")]);
+
+  const [ofTurn, ofCommand] = [turns[0], commands[0]];
+  const turnGoesFirst = ofTurn && (!ofCommand || (ofTurn.kind !== "tool" && ofTurn.atMs < ofCommand.atMs));
+  const [lane, item] = turnGoesFirst ? (["turns", ofTurn] as const) : (["commands", ofCommand] as const);
+  if (!item) return undefined;
+
+  const log = logOf(account, chat, lane);
+  const stoppedAtMs = Number(fields[stoppedField(item.conversation)] ?? 0);
+  let cursor = fields[lane] ?? null;
+  const advance = (mark: string, changes: Change[]) => {
+    const guards = [{ record, field: lane, equals: cursor }];
+    cursor = `${item.id} ${mark}`;
+    return store.commit({ guards, changes: [{ op: "set", record, fields: { [lane]: cursor } }, ...changes] });
+  };
+
+  return {
+    item,
+    piecesSent: cursor?.startsWith(item.id) ? Number(cursor.slice(item.id.length)) : 0,
+    // A stop that a clock set back has left in the future says nothing about the turns since.
+    isStale: item.kind === "tool" && item.atMs < stoppedAtMs && stoppedAtMs <= store.now(),
+    isLast: turns.length + commands.length === 1,
+    markSent: (pieces, alongside) => advance(String(pieces), alongside),
+    remove: (alongside = []) =>
+      advance("done", [
+        { op: "shift", log, count: 1 },
+        { op: "unindex", index: waitingOn(account, lane), member: chat, ifEmpty: log },
+        ...alongside,
+      ]),
+  };
+}

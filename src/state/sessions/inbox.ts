@@ -1,0 +1,153 @@
+import { waitWhile } from "../../base/time.js";
+import type { Budget } from "../../chat/budgets/config.js";
+import type { Overrides } from "../../chat/directives/settings.js";
+import type { Scheduled } from "../../chat/schedule/runs.js";
+import type { Address } from "../../core/channel/account.js";
+import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
+import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../../storage/backend.js";
+import { awaitedApproval } from "./approval.js";
+import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
+
+export type Work =
+  | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
+  | { kind: "compact"; focus: string }
+  /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
+  | { kind: "reset"; confirmed: boolean };
+
+/** Who asked, where the reply goes, and the rights and settings in force when they asked. */
+export interface Origin extends Cancellations {
+  acceptedAtMs: number;
+  agentId: string;
+  channelId: string;
+  replyTo: Address;
+  messageId: string;
+  /** As `telegram:123`. */
+  person: string;
+  senderName?: string;
+  /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
+  isOwner: boolean;
+  /** Whether `person` may use directives and commands, which is what makes a member. */
+  isAuthorized?: boolean;
+  isStranger?: boolean;
+  groupBudget?: Budget;
+  /** The name of the private space, or `null` for the owner's workspace. */
+  space: string | null;
+  locale: string;
+  canPreview: boolean;
+  /** Said in a group, and not to the bot, which may well choose silence. */
+  overheard?: true;
+  overrides: Overrides;
+  revisions: Readonly<Record<string, number>>;
+  /** Set if a heartbeat or a job is asking, and not a message. */
+  scheduled?: Scheduled;
+  unattended?: boolean;
+}
+
+export type InboxEntry = Work & Origin;
+
+export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
+
+export function hasMessage(work: readonly Work[] = []): boolean {
+  return work.some(({ kind }) => kind === "message");
+}
+
+export function hasFiles({ attachments = [] }: MessageEntry): boolean {
+  return attachments.length > 0;
+}
+
+/** Only there may a turn have a shell. `space` cannot tell: trusted groups and some heartbeats use the workspace too. */
+export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: Conversation): boolean {
+  return isOwner && kind === "direct";
+}
+
+/** A guest may leave nothing in a group that outlasts the conversation. A heartbeat is the operator's, not a guest's. */
+export function isGuestInGroup({ isOwner, isAuthorized, replyTo, scheduled }: Origin): boolean {
+  return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && !scheduled?.beat;
+}
+
+const logOf = (session: string) => keyOf("inbox", session);
+const pendingOn = (account: string) => keyOf("pending", account);
+
+export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
+  return readLog(store, logOf(session), page);
+}
+
+/** The entries before the first that fails the test. */
+export function leading(entries: readonly InboxEntry[], test: (entry: InboxEntry) => boolean): InboxEntry[] {
+  const end = entries.findIndex((entry) => !test(entry));
+  return entries.slice(0, end < 0 ? undefined : end);
+}
+
+export function inboxLength(store: Store, session: string): Promise<number> {
+  return store.length(logOf(session));
+}
+
+/** Whether a turn is running or waiting. */
+export async function isBusy(store: Store, session: string): Promise<boolean> {
+  return (await inboxLength(store, session)) > 0;
+}
+
+/** Busy, and not just waiting for a person's approval. */
+export async function hasWork(store: Store, session: string): Promise<boolean> {
+  return (await isBusy(store, session)) && !awaitedApproval(await loadSession(store, session), store.now());
+}
+
+/** Returns early if the signal aborts. */
+export async function untilIdle(store: Store, session: string, signal: AbortSignal): Promise<void> {
+  await waitWhile(() => hasWork(store, session), signal);
+}
+
+/** The sessions of one channel account that have something in their inbox. */
+export function pendingSessions(store: Store, account: string): Promise<string[]> {
+  return store.members(pendingOn(account));
+}
+
+export function addToInbox(session: string, entries: readonly InboxEntry[]): Change[] {
+  const [first] = entries;
+  if (!first) return [];
+  return [
+    appendTo(logOf(session), entries),
+    { op: "index", index: pendingOn(first.replyTo.account), member: session, score: first.acceptedAtMs },
+  ];
+}
+
+export function removeFromInbox(session: string, account: string, count: number): Change[] {
+  const log = logOf(session);
+  return [
+    { op: "shift", log, count },
+    { op: "unindex", index: pendingOn(account), member: session, ifEmpty: log },
+  ];
+}
+
+/**
+ * The head of an inbox as it is to be judged. Whoever sends `/stop` cannot know of a scheduled run that is still
+ * waiting, so only the stops that come after its turn has begun count against one.
+ */
+export function asHead(entry: InboxEntry, { stops, progress }: Session): InboxEntry {
+  return entry.scheduled ? { ...entry, stops: progress.turn?.stops ?? stops } : entry;
+}
+
+/** Whether `/stop` would cancel an entry now. */
+export function isStoppable(entry: InboxEntry, session: Session, { hasStarted }: { hasStarted: boolean }): boolean {
+  if (entry.kind === "reset" || (entry.scheduled && !hasStarted)) return false;
+  return !cancellationOf(asHead(entry, session), session, hasStarted ? session.progress.turn : undefined);
+}
+
+/** The counters whose rise cancels an entry. `turn` is the entry's own, if it has begun. */
+export function cancelledBy(entry: InboxEntry, turn?: Checkpoint): (keyof Cancellations)[] {
+  // Later messages count on it.
+  if (entry.kind === "reset") return [];
+  if (entry.kind === "compact" || entry.scheduled) return ["stops"];
+
+  // Whoever sends a photo and then asks about it must not lose the photo.
+  const hasUnopenedFiles = hasFiles(entry) && (!turn || turn.openingFiles);
+  return hasUnopenedFiles ? ["stops"] : ["stops", "interrupts"];
+}
+
+export function cancellationOf(
+  entry: InboxEntry,
+  now: Cancellations,
+  turn?: Checkpoint,
+): keyof Cancellations | undefined {
+  return cancelledBy(entry, turn).find((counter) => entry[counter] < now[counter]);
+}

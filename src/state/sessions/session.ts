@@ -1,0 +1,163 @@
+import type { OverrideEdits, Overrides } from "../../chat/directives/settings.js";
+import type { Spend } from "../../models/usage/usage.js";
+import { type Change, type Fields, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { Approval, Verdict } from "./approval.js";
+
+/** How often the session has been stopped, and interrupted. A message is cancelled once either passes its own copy. */
+export interface Cancellations {
+  stops: number;
+  interrupts: number;
+}
+
+/** What speaks for a turn being the cause of crashes. `turn/drain/crash-watch.ts` keeps it. */
+export interface Suspicion {
+  /** How often the process has died while the turn was at work, and not waiting. */
+  crashes: number;
+  /** Which stint of work the turn must get through to be cleared. */
+  stint: number;
+  isAtWork: boolean;
+}
+
+/** Enough to resume a turn. The rest is read from the transcript. */
+export interface Checkpoint {
+  /** How many inbox entries the turn answers. */
+  entryCount: number;
+  /** The transcript position of the turn's first entry. */
+  start: number;
+  startedAtMs: number;
+  /** How often the session had been stopped when the turn began. */
+  stops: number;
+  /** Starts since the turn last made progress. */
+  attempts: number;
+  /** Kept from the first time that the process dies under the turn. */
+  suspicion?: Suspicion;
+  /** For each time that the process died while a tool was running, the tool's name. */
+  diedInTools?: string[];
+  /** Whether its messages have files that are not yet in the transcript. */
+  openingFiles?: boolean;
+  /** Whether the first tool call that has no result has been started. */
+  runningTool?: boolean;
+  /** What the owner was asked about that call. */
+  approval?: Approval;
+  /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
+  runningProgram?: boolean;
+  trace?: string[];
+  /** How many sub-agents it has started. */
+  subAgents?: number;
+}
+
+export interface LastReply {
+  model: string;
+  spend: Spend;
+  trace: string[];
+}
+
+/** Transcript positions, the second one excluded. */
+export type Stretch = [from: number, to: number];
+
+/** The part of a session that only the holder of its fence writes. */
+export interface Progress {
+  /** The transcript position where the model's view begins. */
+  historyStart: number;
+  /** Scheduled runs and withdrawn turns that are hidden from the model, in order. */
+  unread?: Stretch[];
+  compactions: number;
+  /** The prompt size of the latest call, if the provider gave it. After a compaction, an estimate. */
+  contextTokens?: number;
+  /** When a model last answered, and so kept its cache of the history alive. */
+  lastCallAtMs?: number;
+  lastReply?: LastReply;
+  /** An installed program's own session, which has been told the transcript from `historyStart` up to `told`. */
+  program?: { runtime: string; id: string; historyStart: number; told: number; instructionsHash?: string };
+  turn?: Checkpoint;
+}
+
+export interface Session extends Cancellations {
+  key: string;
+  /** Whether a message has ever been accepted into it. */
+  exists: boolean;
+  activeAtMs?: number;
+  overrides: Overrides;
+  /** How often each override has been changed. */
+  revisions: Readonly<Record<string, number>>;
+  /** Replaced by every commit of a worker, so that of two workers only one can go on. */
+  fence: string | null;
+  progress: Progress;
+  /** The owner's latest answer to a request for approval. */
+  verdict?: Verdict;
+}
+
+const OVERRIDE = "setting:";
+const REVISION = "revision:";
+export const BY_ACTIVITY = "sessions";
+
+const recordOf = (session: string) => keyOf("session", session);
+
+export async function loadSession(store: Store, key: string): Promise<Session> {
+  const fields = await store.get(recordOf(key));
+  return {
+    key,
+    exists: fields.activeAtMs !== undefined,
+    activeAtMs: Number(fields.activeAtMs) || undefined,
+    overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
+    revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),
+    stops: Number(fields.stops ?? 0),
+    interrupts: Number(fields.interrupts ?? 0),
+    fence: fields.fence ?? null,
+    progress: fields.progress ? JSON.parse(fields.progress) : freshProgress(0),
+    verdict: fields.verdict ? JSON.parse(fields.verdict) : undefined,
+  };
+}
+
+export function freshProgress(historyStart: number): Progress {
+  return { historyStart, compactions: 0, contextTokens: 0 };
+}
+
+function withPrefix(fields: Fields, prefix: string): [string, string][] {
+  return Object.entries(fields).flatMap(([field, value]) =>
+    field.startsWith(prefix) ? [[field.slice(prefix.length), value]] : [],
+  );
+}
+
+export function touchSession(key: string, atMs: number): Change[] {
+  return [
+    { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
+    { op: "index", index: BY_ACTIVITY, member: key, score: -atMs },
+  ];
+}
+
+/** Field by field, so that it cannot undo what a worker or another client writes at the same time. */
+export function editOverrides(key: string, edits: OverrideEdits): Change[] {
+  const entries = Object.entries(edits);
+  if (entries.length === 0) return [];
+  const record = recordOf(key);
+  return [
+    { op: "set", record, fields: Object.fromEntries(entries.map(([name, value]) => [OVERRIDE + name, value])) },
+    { op: "add", record, amounts: Object.fromEntries(entries.map(([name]) => [REVISION + name, 1])) },
+  ];
+}
+
+/** Stores what a new session has inherited. That is no change of a setting, so it counts no revision. */
+export function seedOverrides({ key, exists, overrides }: Session): Change[] {
+  return exists ? [] : editOverrides(key, overrides).filter(({ op }) => op === "set");
+}
+
+export function countCancellation(key: string, counter: keyof Cancellations): Change {
+  return { op: "add", record: recordOf(key), amounts: { [counter]: 1 } };
+}
+
+export function saveVerdict(key: string, verdict: Verdict): Change {
+  return { op: "set", record: recordOf(key), fields: { verdict: JSON.stringify(verdict) } };
+}
+
+export function counterIs(key: string, counter: keyof Cancellations, count: number): Guard {
+  return { record: recordOf(key), field: counter, equals: count === 0 ? null : String(count) };
+}
+
+export function fenceIs(key: string, fence: string | null): Guard {
+  return { record: recordOf(key), field: "fence", equals: fence };
+}
+
+export function saveProgress(key: string, fence: string, progress: Progress): Change {
+  return { op: "set", record: recordOf(key), fields: { fence, progress: JSON.stringify(progress) } };
+}

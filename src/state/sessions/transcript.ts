@@ -1,0 +1,57 @@
+import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
+import type { CallRecord } from "../../models/usage/usage.js";
+import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+
+/** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
+export type Entry =
+  /**
+   * `note` is what Natter told the model along with the text: the time, the thinking level and the like.
+   * `opens` marks a conversation's first message from a person, which is the one that gets the recent notes.
+   */
+  | { type: "user"; text: string; note: string; person: string; images?: Image[]; opens?: true }
+  | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
+  | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] }
+  /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
+  | ({ type: "call" } & CallRecord)
+  | { type: "stopped" }
+  /** Hides this many entries before it from the model, as they would make every later request fail. */
+  | { type: "withdrawn"; count: number }
+  /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
+  | { type: "repair"; provider: string }
+  /** Stands for everything before the session's `historyStart`. `rules` are sections of AGENTS.md to say again. */
+  | { type: "compaction"; summary: string; rules?: string }
+  | Trim
+  | { type: "reset" };
+
+export type AssistantEntry = Extract<Entry, { type: "assistant" }>;
+
+/** Shortens the tool results among the `count` entries before it, less the last `spared`. It cannot be withdrawn. */
+export interface Trim {
+  type: "trim";
+  maxChars: number;
+  count: number;
+  spared: number;
+}
+
+const logOf = (session: string) => keyOf("transcript", session);
+
+export function readTranscript(store: Store, session: string, from: number, limit?: number): Promise<Entry[]> {
+  return readLog(store, logOf(session), { from, limit });
+}
+
+export const transcriptLength = (store: Store, session: string) => store.length(logOf(session));
+
+export function appendToTranscript(session: string, entries: readonly Entry[], atMs: number): Change {
+  return appendTo(
+    logOf(session),
+    entries.map((entry) => ({ ...entry, atMs })),
+  );
+}
+
+export function callsIn(entries: readonly Entry[]): CallRecord[] {
+  return entries.filter((entry) => entry.type === "assistant" || entry.type === "call");
+}
+
+export function reasoningIn(entries: readonly Entry[]): string {
+  return entries.flatMap((entry) => (entry.type === "assistant" && entry.reasoning.trim()) || []).join("\n\n");
+}

@@ -1,0 +1,91 @@
+import { daysEnding, localDate } from "../../base/time.js";
+import { type CallRecord, makeSpend, type Spend, spendOf } from "../../models/usage/usage.js";
+import { type Change, type Fields, keyOf, type Store } from "../../storage/backend.js";
+import type { Origin } from "../sessions/inbox.js";
+
+// The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
+
+const EVERYONE = "*";
+
+/** What a model call was made for. */
+export type Cause = "chat" | "heartbeat" | "job" | "compaction";
+
+/** What calls are entered under, besides their model. */
+export interface Booking {
+  session: string;
+  sender: string;
+  agent: string;
+  cause: Cause;
+  date: string;
+}
+
+/** The finest split that the ledger keeps. */
+export interface Line {
+  day: string;
+  model: string;
+  agent: string;
+  sender: string;
+  cause: Cause;
+}
+
+const sessionKey = (session: string, sender: string) => keyOf("spend", "session", session, sender);
+const dayKey = (date: string, sender: string) => keyOf("spend", "day", date, sender);
+const lineKey = (date: string, name: string) => keyOf("spend", "line", date, name);
+const linesOn = (date: string) => keyOf("spend", "lines", date);
+
+/** By the store's clock, so that a worker whose own is wrong cannot spend tomorrow's budget. */
+export function today({ store, timeZone }: { store: Store; timeZone: string }): string {
+  return localDate(store.now(), timeZone);
+}
+
+export function bookingFor(session: string, { person, agentId, scheduled }: Origin, date: string): Booking {
+  return { session, sender: person, agent: agentId, cause: scheduled?.cause ?? "chat", date };
+}
+
+/** A call's own `cause` goes before the booking's. */
+export function bookCalls(calls: readonly (CallRecord & { cause?: Cause })[], booking: Booking): Change[] {
+  const { session, sender, agent, date } = booking;
+  const names = calls.map(({ model, cause = booking.cause }) => JSON.stringify([model, agent, sender, cause]));
+
+  return [...new Set(names)].flatMap((name): Change[] => {
+    const spend = spendOf(calls.filter((_, i) => names[i] === name));
+    const amounts = Object.fromEntries(Object.entries(spend).filter(([, amount]) => amount !== 0));
+    const records = [sessionKey(session, sender), dayKey(date, sender), dayKey(date, EVERYONE), lineKey(date, name)];
+    return [
+      ...records.map((record): Change => ({ op: "add", record, amounts })),
+      { op: "index", index: linesOn(date), member: name, score: 0 },
+    ];
+  });
+}
+
+export interface RecentSpend {
+  /** The sender's own part of it, as a group's session is shared. */
+  session: Spend;
+  today: Spend;
+  last30Days: Spend;
+}
+
+export async function recentSpend(
+  store: Store,
+  { session, sender, date, ofEveryone }: Pick<Booking, "session" | "sender" | "date"> & { ofEveryone: boolean },
+): Promise<RecentSpend> {
+  const [ofSession, days] = await Promise.all([
+    store.get(sessionKey(session, sender)),
+    Promise.all(daysEnding(date, 30).map((day) => store.get(dayKey(day, ofEveryone ? EVERYONE : sender)))),
+  ]);
+  return { session: addUp([ofSession]), today: addUp(days.slice(-1)), last30Days: addUp(days) };
+}
+
+export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
+  const names = await store.members(linesOn(day));
+  return Promise.all(
+    names.map(async (name) => {
+      const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(name);
+      return { day, model, agent, sender, cause, spend: addUp([await store.get(lineKey(day, name))]) };
+    }),
+  );
+}
+
+function addUp(records: Fields[]): Spend {
+  return makeSpend((counter) => records.reduce((sum, fields) => sum + Number(fields[counter] ?? 0), 0));
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { daysEnding } from "../../base/time.js";
+import { choice, count, text } from "../../core/config/values.js";
+import { addSpend, type Spend, spendOf } from "../../models/usage/usage.js";
+import type { Store } from "../../storage/backend.js";
+import { type Line, readLines, today } from "./ledger.js";
+
+const DIMENSIONS = ["day", "model", "agent", "sender", "cause"] as const satisfies (keyof Line)[];
+export type Dimension = (typeof DIMENSIONS)[number];
+
+const MAX_DAYS = 3660;
+
+export const usageQuery = z.strictObject({
+  by: z.array(choice(DIMENSIONS)).default(["day"]),
+  days: count.max(MAX_DAYS).default(30),
+  /** The last day. Defaults to today. */
+  until: z.iso.date({ error: "must be a date, such as 2030-01-31." }).optional(),
+  /** Only this person's calls, as `telegram:123`. */
+  sender: text.optional(),
+});
+
+export type UsageQuery = z.output<typeof usageQuery>;
+
+export type UsageRow = Partial<Line> & Spend;
+
+export interface UsageReport {
+  /** Both days are included. */
+  from: string;
+  until: string;
+  timeZone: string;
+  by: Dimension[];
+  /** In the order of their labels. */
+  rows: UsageRow[];
+  total: Spend;
+}
+
+/** Its work grows with the days and with the people and models active on each, and not with the calls. */
+export async function usageReport(
+  { store, timeZone }: { store: Store; timeZone: string },
+  { by: asked, days: dayCount, until = today({ store, timeZone }), sender }: UsageQuery,
+): Promise<UsageReport> {
+  const by = [...new Set(asked)];
+  const days = daysEnding(until, dayCount);
+  const groups = new Map<string, UsageRow>();
+  let total = spendOf([]);
+
+  for (const day of days) {
+    for (const line of await readLines(store, day)) {
+      if (sender !== undefined && line.sender !== sender) continue;
+      const key = by.map((dimension) => line[dimension]).join("\0");
+      const labels = Object.fromEntries(by.map((dimension) => [dimension, line[dimension]]));
+      groups.set(key, { ...labels, ...addSpend(line.spend, groups.get(key)) });
+      total = addSpend(line.spend, total);
+    }
+  }
+  const rows = [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
+  return { from: days[0] ?? until, until, timeZone, by, rows, total };
+}
