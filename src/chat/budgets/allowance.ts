@@ -19,7 +19,7 @@ export interface Refusal {
   isTooLarge: boolean;
 }
 
-export interface Wish {
+export interface CallEstimate {
   wantedTokens: number;
   /** What the call can come to with an answer of a given length. */
   worstCase(outputTokens: number): Amounts;
@@ -28,7 +28,10 @@ export interface Wish {
 }
 
 /** How long an answer the caps allow. */
-export function decideAllowance(readings: readonly Reading[], { wantedTokens, worstCase, isAside }: Wish): Allowance {
+export function decideAllowance(
+  readings: readonly Reading[],
+  { wantedTokens, worstCase, isAside }: CallEstimate,
+): Allowance {
   const longest = ({ unit, limit }: Cap, used: number) =>
     largestUpTo(wantedTokens, (tokens) => worstCase(tokens)[unit] <= Math.max(0, limit - used));
 

@@ -52,7 +52,7 @@ export class Bill {
     this.#inputTokens = inputTokens;
     this.#claim = await claimRoom(this.#parts, {
       session,
-      wish: { wantedTokens: maxTokensOf(this.#request) ?? usualTokens, worstCase, isAside },
+      expected: { wantedTokens: maxTokensOf(this.#request) ?? usualTokens, worstCase, isAside },
       terms: (outputTokens) => ({ model: model.ref, amounts: worstCase(outputTokens) }),
       signal,
     });

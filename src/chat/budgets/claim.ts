@@ -3,7 +3,7 @@ import { logFault } from "../../base/logging/logger.js";
 import { backoffMs, pause, SECOND_MS } from "../../base/time.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { type Booking, bookingFor, today } from "../../state/usage/ledger.js";
-import { decideAllowance, type Wish } from "./allowance.js";
+import { type CallEstimate, decideAllowance } from "./allowance.js";
 import { capsOn, payersOf } from "./caps.js";
 import { readMeters } from "./meters.js";
 import { RESERVATION_LIFE_MS, type Reservation, reserve, settleAbandoned, type Terms } from "./reservations.js";
@@ -13,7 +13,7 @@ const WAIT = { firstMs: 25, maxMs: SECOND_MS };
 
 interface Need {
   session: { key: string; head: Origin };
-  wish: Wish;
+  expected: CallEstimate;
   /** What to reserve, given how long an answer there is room for. */
   terms(outputTokens: number): Pick<Terms, "model" | "amounts">;
   signal: AbortSignal;
@@ -27,7 +27,10 @@ export interface Claim {
 }
 
 /** Waits while other calls hold the room that is left. Rejects with `OverBudget` if none would come free. */
-export async function claimRoom(parts: Parts, { session: { key, head }, wish, terms, signal }: Need): Promise<Claim> {
+export async function claimRoom(
+  parts: Parts,
+  { session: { key, head }, expected, terms, signal }: Need,
+): Promise<Claim> {
   const { config, store, log } = parts;
   const caps = capsOn(config, head);
 
@@ -35,7 +38,7 @@ export async function claimRoom(parts: Parts, { session: { key, head }, wish, te
     signal.throwIfAborted();
     await settleAbandoned(store);
     const booking = bookingFor(key, head, today(parts));
-    const allowance = decideAllowance(await readMeters(store, caps, booking.date), wish);
+    const allowance = decideAllowance(await readMeters(store, caps, booking.date), expected);
     if (allowance.kind === "refuse") return refuse(parts, allowance, booking.date);
 
     const reservation =

@@ -1,7 +1,7 @@
 import { textsFor } from "../directives/apply.js";
 import { model as modelDirective } from "../directives/builtin.js";
 import { displayOptions } from "../directives/settings.js";
-import { type Command, mayUse, type Request } from "./command.js";
+import { type AdmittedMessage, type Command, mayUse } from "./command.js";
 
 export const start: Command = {
   name: "start",
@@ -26,7 +26,7 @@ export const help: Command = {
   },
 };
 
-function describeDirectives({ parts, rights, settings, texts }: Request): string[] {
+function describeDirectives({ parts, rights, settings, texts }: AdmittedMessage): string[] {
   const usable = parts.registry.directives.filter(({ ownerOnly }) => rights.isOwner || !ownerOnly);
   return usable.map((directive) => {
     // The models may be many, and /models lists them.

@@ -9,7 +9,7 @@ import type { OverrideEdits, Settings } from "../directives/settings.js";
 import type { Rights } from "../intake/access.js";
 
 /** An admitted message, with all that is known about it. */
-export interface Request {
+export interface AdmittedMessage {
   parts: Pick<Parts, "config" | "log" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
   message: InboundMessage;
   addressing: Addressing;
@@ -52,10 +52,10 @@ export interface Command {
   /** Every owner may use it. `run` must refuse anyone else, and /help does not list it for them. */
   ownerOnly?: boolean;
   /** Must change nothing itself: it runs again if the platform repeats the message. */
-  run(request: Request, argument: string): Outcome | Promise<Outcome>;
+  run(request: AdmittedMessage, argument: string): Outcome | Promise<Outcome>;
 }
 
-export function mayUse({ openTo, ownerOnly }: Command, { rights, message }: Request): boolean {
+export function mayUse({ openTo, ownerOnly }: Command, { rights, message }: AdmittedMessage): boolean {
   const isDirect = message.conversation.kind === "direct";
   if (ownerOnly && rights.isOwner) return true;
   return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);

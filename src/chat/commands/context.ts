@@ -1,4 +1,4 @@
-import { prepareSurroundings, systemFor } from "../../agent/agents/surroundings.js";
+import { loadResources, systemFor } from "../../agent/agents/resources.js";
 import { estimatePrompt, estimateTokens } from "../../agent/context/estimate.js";
 import { toMessages } from "../../agent/context/history.js";
 import { runtimeOf } from "../../models/providers/runtimes/routing.js";
@@ -13,17 +13,17 @@ export const context: Command = {
   async run({ parts, message, rights, session, settings, space, texts: { context } }, argument) {
     const { agent, channelId, model } = settings.scope;
     const { contextTokens } = session.progress;
-    const surroundings = prepareSurroundings(parts, {
+    const resources = loadResources(parts, {
       agent,
       channelId,
       space,
       isElevated: isElevated(settings, rights, message.conversation),
     });
-    const { files, skills, toolbox } = surroundings;
+    const { files, skills, toolbox } = resources;
     const runtime = runtimeOf(parts.config, model.ref);
     const tools = runtime === "embedded" ? toolbox.specs : [];
     const messages = toMessages(await readHistory(parts.store, session.key, session.progress), model.provider);
-    const size = estimatePrompt({ system: systemFor(surroundings, runtime), messages, tools });
+    const size = estimatePrompt({ system: systemFor(resources, runtime), messages, tools });
 
     const sizeOf = (text: string) => formatTokens(estimateTokens(text));
     const isDetailed = argument === "detail";

@@ -3,10 +3,10 @@ import { hasCounts, type Spend } from "../../models/usage/usage.js";
 import { isOwnersDirectChat } from "../../state/sessions/inbox.js";
 import { recentSpend, today } from "../../state/usage/ledger.js";
 import { describeCost } from "../reply/footer.js";
-import type { Command, Request } from "./command.js";
+import type { AdmittedMessage, Command } from "./command.js";
 
 /** In a group, others would read an owner's answer too. */
-export const seesAllSpend = ({ rights, message }: Request) => isOwnersDirectChat(rights, message.conversation);
+export const seesAllSpend = ({ rights, message }: AdmittedMessage) => isOwnersDirectChat(rights, message.conversation);
 
 export const usageCost: Command = {
   name: "usage cost",

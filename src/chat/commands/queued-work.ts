@@ -1,8 +1,8 @@
 import { type InboxEntry, isStoppable, readInbox } from "../../state/sessions/inbox.js";
 import type { Page } from "../../storage/backend.js";
-import type { Request } from "./command.js";
+import type { AdmittedMessage } from "./command.js";
 
-type Asker = Pick<Request, "parts" | "session">;
+type Asker = Pick<AdmittedMessage, "parts" | "session">;
 
 interface QueuedWork {
   running: boolean;

@@ -9,11 +9,11 @@ import { readMeters } from "../budgets/meters.js";
 import { fast, queue, reasoning, think, trace, verbose } from "../directives/builtin.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";
-import type { Command, Request } from "./command.js";
+import type { AdmittedMessage, Command } from "./command.js";
 import { seesAllSpend } from "./cost.js";
 import { queuedWork } from "./queued-work.js";
 
-interface Viewer extends Pick<Request, "parts" | "session" | "settings" | "texts"> {
+interface Viewer extends Pick<AdmittedMessage, "parts" | "session" | "settings" | "texts"> {
   spender: Spender;
   /** Whether the budgets that everyone shares are shown too. */
   seesAll: boolean;

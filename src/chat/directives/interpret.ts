@@ -1,7 +1,7 @@
 import type { Button } from "../../core/channel/messages.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { isOwnersDirectChat, type Work } from "../../state/sessions/inbox.js";
-import type { Outcome, Request } from "../commands/command.js";
+import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { applyDirectives } from "./apply.js";
 import { queue } from "./builtin.js";
 import { DEFAULT_WORD, parseDirectives, type Use } from "./parse.js";
@@ -11,7 +11,7 @@ import { displayOptions, type OverrideEdits, type Settings } from "./settings.js
 const MAX_BUTTONS = 24;
 
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
-export function interpretText(request: Request, text: string): Outcome {
+export function interpretText(request: AdmittedMessage, text: string): Outcome {
   const { message, addressing, parts, rights, settings, texts } = request;
   const { forwarded, attachments: own = [], bundleId } = message;
   const quote = message.quote?.text ? { text: message.quote.text, senderName: message.quote.senderName } : undefined;
@@ -39,7 +39,7 @@ export function interpretText(request: Request, text: string): Outcome {
 }
 
 /** Behind a parked turn, a message could go unanswered for long with no sign of why. An album is not told once a photo. */
-function whyItWaits({ parts, message, session, settings, texts }: Request): string | undefined {
+function whyItWaits({ parts, message, session, settings, texts }: AdmittedMessage): string | undefined {
   const approval = awaitedApproval(session, parts.store.now());
   if (!approval || message.answerIn || message.bundleId || settings.get(queue) === "interrupt") return undefined;
   return texts.approval.messageWaits(approval.id);

@@ -16,7 +16,7 @@ import {
   touchSession,
 } from "../../state/sessions/session.js";
 import { type Change, keyOf } from "../../storage/backend.js";
-import type { Outcome, Request } from "../commands/command.js";
+import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import { noteOwnerChat } from "./owner-chats.js";
@@ -27,7 +27,7 @@ const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
 
 interface Arrival {
   account: Account;
-  request: Request;
+  request: AdmittedMessage;
   locale: string;
   cursors: readonly InboundMessage[];
   /** Whether newer messages are already in its session. */

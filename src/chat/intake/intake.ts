@@ -6,7 +6,7 @@ import type { Directive } from "../../core/directive.js";
 import { readHead } from "../../state/outbox/outbox.js";
 import { hasWork, inboxLength } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
-import type { Outcome, Request } from "../commands/command.js";
+import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
 import { withinReplyLimit } from "../outbox/limits.js";
 import { accept } from "./accept.js";
@@ -98,7 +98,7 @@ async function take(
   }
 
   const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
-  const request: Request = {
+  const request: AdmittedMessage = {
     parts,
     message,
     person,

@@ -1,7 +1,7 @@
 import { MINUTE_MS } from "../../base/time.js";
 import { cancellationOf, hasMessage, readInbox, type Work } from "../../state/sessions/inbox.js";
 import { type Change, keyOf } from "../../storage/backend.js";
-import type { Outcome, Request } from "../commands/command.js";
+import type { AdmittedMessage, Outcome } from "../commands/command.js";
 
 /** Five times the longest that a platform carries. */
 export const MAX_MESSAGE_CHARS = 200_000;
@@ -22,7 +22,7 @@ export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
  * `waiting` is the length of the inbox, which is read in full only when it is long enough to matter.
  */
 export async function withinBacklog(
-  request: Request,
+  request: AdmittedMessage,
   outcome: Outcome,
   waiting: number,
 ): Promise<{ allowed: Outcome; marks: Change[] }> {
@@ -50,7 +50,11 @@ export async function withinBacklog(
 }
 
 /** An interrupted message counts, as it is still to be put in the history. */
-async function isAtLimit({ parts, session, person }: Request, kind: Work["kind"], waiting: number): Promise<boolean> {
+async function isAtLimit(
+  { parts, session, person }: AdmittedMessage,
+  kind: Work["kind"],
+  waiting: number,
+): Promise<boolean> {
   const limit = MAX_WAITING_BY_KIND[kind];
   if (waiting < limit) return false;
 

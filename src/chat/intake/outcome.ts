@@ -1,7 +1,7 @@
 import { logFault } from "../../base/logging/logger.js";
 import type { Directive } from "../../core/directive.js";
 import { help } from "../commands/about.js";
-import { mayUse, type Outcome, type Request } from "../commands/command.js";
+import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.js";
 import { parseCommand } from "../commands/parse.js";
 import { interpretText } from "../directives/interpret.js";
 import { MAX_MESSAGE_CHARS } from "./limits.js";
@@ -12,7 +12,7 @@ import { refuseLocked } from "./locks.js";
  * Resolves with `undefined` for a button press or slash command that its sender may not use.
  */
 export async function decideOutcome(
-  request: Request,
+  request: AdmittedMessage,
   { locked, late }: { locked: readonly Directive[]; late: boolean },
 ): Promise<Outcome | undefined> {
   const { parts, texts } = request;
@@ -28,7 +28,7 @@ export async function decideOutcome(
   return late ? withoutEffects(wanted) : wanted;
 }
 
-async function interpret(request: Request): Promise<Outcome | undefined> {
+async function interpret(request: AdmittedMessage): Promise<Outcome | undefined> {
   const { message, addressing, parts, rights, texts } = request;
   if (message.text.length > MAX_MESSAGE_CHARS) return { reply: texts.session.tooLong(MAX_MESSAGE_CHARS) };
 

@@ -2,7 +2,7 @@ import type { Address } from "../../core/channel/account.js";
 import type { Sender } from "../../core/channel/messages.js";
 import { isOwnersDirectChat, type Origin } from "../../state/sessions/inbox.js";
 import type { Change, Store } from "../../storage/backend.js";
-import type { Request } from "../commands/command.js";
+import type { AdmittedMessage } from "../commands/command.js";
 
 /** Someone, and a chat in which to reach them. */
 export interface Contact {
@@ -14,7 +14,7 @@ export interface Contact {
 const OWNER_CHATS = "owner-chats";
 
 /** A heartbeat answers no message, so the way to each owner is kept from their latest one. */
-export function noteOwnerChat({ message }: Request, origin: Origin): Change[] {
+export function noteOwnerChat({ message }: AdmittedMessage, origin: Origin): Change[] {
   if (!isOwnersDirectChat(origin, origin.replyTo.conversation)) return [];
   const { person, locale, acceptedAtMs } = origin;
   // The chat itself, as an alert in an old thread would go unseen.

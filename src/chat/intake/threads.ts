@@ -2,7 +2,7 @@ import type { Conversation } from "../../core/channel/messages.js";
 import { hasMessage, type Work } from "../../state/sessions/inbox.js";
 import { loadSession, type Session } from "../../state/sessions/session.js";
 import { type Change, keyOf, type Store } from "../../storage/backend.js";
-import type { Outcome, Request } from "../commands/command.js";
+import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { type Route, sessionIn } from "./routing.js";
 
 const joinedOf = (session: string) => keyOf("joined", session);
@@ -12,7 +12,7 @@ export async function hasJoined(store: Store, session: string, { kind }: Convers
 }
 
 /** Only a turn makes the bot part of a thread. A command, which anyone may be able to send, does not. */
-export function joinThread({ session, message }: Request, work: readonly Work[]): Change[] {
+export function joinThread({ session, message }: AdmittedMessage, work: readonly Work[]): Change[] {
   const joins = message.conversation.kind === "thread" && hasMessage(work);
   return joins ? [{ op: "set", record: joinedOf(session.key), fields: { joined: "1" } }] : [];
 }
@@ -28,7 +28,11 @@ export async function withInheritedSettings(
 }
 
 /** Moves a message that needs the model to the thread that it opens. Anything else stays in its chat. */
-export async function whereAnswered(request: Request, route: Route, { work }: Outcome): Promise<Request> {
+export async function whereAnswered(
+  request: AdmittedMessage,
+  route: Route,
+  { work }: Outcome,
+): Promise<AdmittedMessage> {
   const { message, parts } = request;
   if (!message.answerIn || !hasMessage(work)) return request;
 

@@ -2,7 +2,7 @@ import type { Parts } from "../../app/parts.js";
 import { localDate } from "../../base/time.js";
 import { addToInbox, type Origin, readInbox } from "../../state/sessions/inbox.js";
 import { capsOn } from "../budgets/caps.js";
-import { foreseeRefusal, foreseeWish } from "../budgets/foresee.js";
+import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
 import { settingsOf } from "../directives/settings.js";
 import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
@@ -81,9 +81,9 @@ async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra
 
 /** Whether even a call with no prompt would be refused, which the owner is then told. The turn decides the closer cases. */
 async function isSpent(parts: Parts, origin: Origin): Promise<boolean> {
-  const wish = foreseeWish(settingsOf(parts, origin).scope, 0);
+  const expected = estimateCall(settingsOf(parts, origin).scope, 0);
   const date = localDate(parts.store.now(), parts.timeZone);
-  const refusal = await foreseeRefusal(parts, capsOn(parts.config, origin), { wish, date });
+  const refusal = await predictRefusal(parts, capsOn(parts.config, origin), { expected, date });
   if (refusal) await warnOfRefusal(parts, refusal, date);
   return refusal !== undefined;
 }

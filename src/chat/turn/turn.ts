@@ -1,4 +1,4 @@
-import { prepareSurroundings, type Surroundings } from "../../agent/agents/surroundings.js";
+import { type AgentResources, loadResources } from "../../agent/agents/resources.js";
 import { loadImage } from "../../agent/attachments/files.js";
 import { estimatePrompt, refineEstimate } from "../../agent/context/estimate.js";
 import type { Parts } from "../../app/parts.js";
@@ -34,7 +34,7 @@ export class Turn {
   readonly watch: Watch;
   /** The models still to try. After a fallback, the turn stays with the one that answered. */
   #candidates: [Settings, ...Settings[]];
-  readonly #surroundings: () => Surroundings;
+  readonly #resources: () => AgentResources;
   #checkpoint: Checkpoint;
   #hasSaidSlow = false;
 
@@ -50,8 +50,8 @@ export class Turn {
     this.signal = signal;
     this.watch = watch;
     this.texts = parts.registry.catalog.texts(locale);
-    this.#surroundings = lazily(() =>
-      prepareSurroundings(parts, {
+    this.#resources = lazily(() =>
+      loadResources(parts, {
         agent,
         channelId,
         space,
@@ -84,8 +84,8 @@ export class Turn {
   }
 
   /** Read on first use, within a step, so that a workspace that cannot be read fails the turn like anything else. */
-  get surroundings(): Surroundings {
-    return this.#surroundings();
+  get resources(): AgentResources {
+    return this.#resources();
   }
 
   get checkpoint(): Checkpoint {

@@ -1,5 +1,6 @@
 import type { AvailableCommand, ContentBlock, SessionConfigOption } from "@agentclientprotocol/sdk";
-import type { MenuRow, Params, SessionRow } from "../../server/api/client.js";
+import type { Params } from "../../server/api/client.js";
+import type { MenuRow, SessionRow } from "../../server/api/shapes.js";
 
 type Said = Required<Pick<Params<"chat.send">, "message" | "attachments">>;
 

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { chmod, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
-import { prepareSurroundings } from "../../agent/agents/surroundings.js";
+import { loadResources } from "../../agent/agents/resources.js";
 import { hasStrayMemory, mergeStrayMemory } from "../../agent/memory/merge.js";
 import type { Space } from "../../agent/space/space.js";
 import { isGarbled } from "../../base/decoding.js";
@@ -28,7 +28,7 @@ export const checkWorkspaces: Check = ({ setup }) => {
     const unusable = folderFault(workspace, "agents.defaults.workspace");
     if (unusable) return [unusable];
 
-    const { space, files, skills } = prepareSurroundings(setup, { agent, channelId: WEB, space: null });
+    const { space, files, skills } = loadResources(setup, { agent, channelId: WEB, space: null });
     return [
       ok(`${workspace} is writable. In the prompt: ${files.map(({ name }) => name).join(", ") || "no files"}.`),
       ...files.flatMap(({ name, raw: { length: rawChars }, injectedChars }) => {

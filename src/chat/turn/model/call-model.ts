@@ -9,7 +9,7 @@ import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
 import type { KeyPauses } from "./key-pauses.js";
 import { type FailedRequest, isRefusedKey, Keys } from "./keys.js";
-import { Patience } from "./patience.js";
+import { SlowReplyNotice } from "./slow-reply-notice.js";
 
 const DEFAULT_FAST_AUTO_S = 60;
 
@@ -43,17 +43,17 @@ export interface ModelCall {
 
 /** Gets one reply, through retries, other keys and fallback models. Rejects with the first model's failure. */
 export async function callModel(call: ModelCall): Promise<ModelReply> {
-  const patience = new Patience(call.onSlow);
+  const slowNotice = new SlowReplyNotice(call.onSlow);
   const failures = call.failed ? [call.failed] : [];
 
   try {
     for (const settings of call.candidates.slice(failures.length)) {
       if (failures.length > 0) {
-        await patience.end();
+        await slowNotice.end();
         await call.onFallback(settings);
       }
       try {
-        return await callWithRetries(call, settings, patience);
+        return await callWithRetries(call, settings, slowNotice);
       } catch (error) {
         if (!(error instanceof ModelFailure)) throw error;
         logFailure(call.log, settings.scope.model, error);
@@ -65,7 +65,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
     }
     throw failures[0];
   } finally {
-    await patience.end();
+    await slowNotice.end();
   }
 }
 
@@ -79,22 +79,22 @@ function logFailure(log: Logger, { ref }: Model, { kind, code, message }: ModelF
   );
 }
 
-async function callWithRetries(call: ModelCall, settings: Settings, patience: Patience): Promise<ModelReply> {
+async function callWithRetries(call: ModelCall, settings: Settings, slowNotice: SlowReplyNotice): Promise<ModelReply> {
   const { model } = settings.scope;
   const { pauses, signal } = call;
   const keys = new Keys(model, { pauses, hasFallback: settings !== call.candidates.at(-1) });
 
   for (;;) {
     const key = keys.current;
-    await patience.expectWait(pauses.pauseLeftMs(key.name));
+    await slowNotice.expectWait(pauses.pauseLeftMs(key.name));
     const ahead = await pauses.waitForTurn(key.name, signal);
     const outcome: Outcome = ahead
       ? { error: ahead, mayBeBilled: false, request: "another" }
-      : await attemptWith(call, settings, { key, patience });
+      : await attemptWith(call, settings, { key, slowNotice });
     if ("reply" in outcome) return outcome.reply;
 
     const { error, mayBeBilled, request } = outcome;
-    await patience.noteFailure().finally(() => mayBeBilled && call.onCutShort(model));
+    await slowNotice.noteFailure().finally(() => mayBeBilled && call.onCutShort(model));
     if (!(error instanceof ModelFailure)) throw error;
 
     const retry = keys.afterFailure(error, request);
@@ -103,7 +103,7 @@ async function callWithRetries(call: ModelCall, settings: Settings, patience: Pa
     if (isPassedOver && isRefusedKey(error)) call.log.warn(`A key for ${model.ref} was passed over: ${error.message}`);
     if (retry.kind === "give_up") throw retry.failure;
 
-    await patience.expectWait(retry.delayMs);
+    await slowNotice.expectWait(retry.delayMs);
     if (retry.delayMs > 0) await pause(retry.delayMs, signal);
   }
 }
@@ -112,7 +112,7 @@ async function callWithRetries(call: ModelCall, settings: Settings, patience: Pa
 async function attemptWith(
   call: ModelCall,
   settings: Settings,
-  { key, patience }: { key: Keys["current"]; patience: Patience },
+  { key, slowNotice }: { key: Keys["current"]; slowNotice: SlowReplyNotice },
 ): Promise<Outcome> {
   const { model } = settings.scope;
   const params = paramsFor(settings.scope);
@@ -122,7 +122,7 @@ async function attemptWith(
   let hasOutput = false;
 
   // A provider that answers requests itself may be quiet for reasons of its own, such as running a tool.
-  if (!model.api) patience.excuseSilence();
+  if (!model.api) slowNotice.excuseSilence();
   const result = await call.attempt({
     ...call.prompt(model),
     model,
@@ -137,7 +137,7 @@ async function attemptWith(
         hasOutput = true;
         call.pauses.noteServed(key.name);
       }
-      patience.noteDelta(delta);
+      slowNotice.noteDelta(delta);
       listener?.(delta);
     },
   });

@@ -71,16 +71,16 @@ export async function prepareCompaction(
 
 const isSummary = (entry: Entry) => entry.type === "compaction";
 
-function sizeOf({ surroundings }: Turn, entries: readonly Entry[], { provider }: Model): number {
-  const { system, toolbox } = surroundings;
+function sizeOf({ resources }: Turn, entries: readonly Entry[], { provider }: Model): number {
+  const { system, toolbox } = resources;
   return estimatePrompt({ system, tools: toolbox.specs, messages: toMessages(entries, provider) }).total;
 }
 
-function rulesToRepeat({ parts, session, settings, surroundings }: Turn): string | undefined {
+function rulesToRepeat({ parts, session, settings, resources }: Turn): string | undefined {
   // Such a heartbeat has not read AGENTS.md.
   if (session.head.scheduled?.beat?.lightContext) return session.history.findLast(isSummary)?.rules;
 
-  const rules = surroundings.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";
+  const rules = resources.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";
   const sections = sectionsOf(rules, parts.config.agents.defaults.compaction.postCompactionSections);
   return clip(sections, settings.scope.agent.postCompactionMaxChars) || undefined;
 }

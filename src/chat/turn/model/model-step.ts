@@ -2,14 +2,14 @@ import type { ModelReply } from "../../../core/provider/provider.js";
 import type { AssistantEntry } from "../../../state/sessions/transcript.js";
 import { readControlTokens } from "../../reply/control-tokens.js";
 import type { Turn } from "../turn.js";
-import { askMending } from "./mend.js";
+import { askWithRepairs } from "./repair.js";
 import { toEntry } from "./reply-entry.js";
 import { makeRoom, promptFor } from "./room.js";
 
 /** Gets the model's next reply, first making room in the window if there is none. The caller stores it. */
 export async function askModel(turn: Turn): Promise<{ entry: AssistantEntry; ending: ModelReply["ending"] }> {
   await makeRoom(turn);
-  const reply = await askMending(turn, {
+  const reply = await askWithRepairs(turn, {
     prompt: (model) => promptFor(turn, model),
     watch: ({ ref }) => turn.live.watch(ref),
   });

@@ -39,7 +39,7 @@ export function hostFor(turn: Turn, model: Model, { isAside }: { isAside: boolea
   const sharesSession = !isAside && seesWholeHistory(session);
 
   return {
-    workspace: turn.surroundings.space.root,
+    workspace: turn.resources.space.root,
     resumable: sharesSession ? resumableSession(turn, runtime) : undefined,
     wantsConclusionOnly: isAside || session.head.scheduled !== undefined,
     async markRunning(runningProgram) {

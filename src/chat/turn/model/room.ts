@@ -1,4 +1,4 @@
-import { systemFor } from "../../../agent/agents/surroundings.js";
+import { systemFor } from "../../../agent/agents/resources.js";
 import { estimateMessages, estimatePrompt, refineEstimate, usableTokens } from "../../../agent/context/estimate.js";
 import { shownEntries, toMessages } from "../../../agent/context/history.js";
 import { choosePrune, chooseTrim, trimToFit } from "../../../agent/context/trimming.js";
@@ -31,10 +31,10 @@ const RUNS_SHARE = 0.75;
 /** Otherwise each step of such a turn would pay for the same failure. */
 const failedToCompact = new WeakSet<Turn>();
 
-export function promptFor({ parts, session, surroundings }: Turn, { ref, provider }: Model): Prompt {
+export function promptFor({ parts, session, resources }: Turn, { ref, provider }: Model): Prompt {
   return {
-    system: systemFor(surroundings, runtimeOf(parts.config, ref)),
-    tools: surroundings.toolbox.specs,
+    system: systemFor(resources, runtimeOf(parts.config, ref)),
+    tools: resources.toolbox.specs,
     messages: shownMessages(session, provider),
   };
 }

@@ -6,7 +6,7 @@ import { MAX_ATTACHMENTS } from "../../../server/api/limits.js";
 import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
 import { capsOn } from "../../budgets/caps.js";
 import { hasPrice } from "../../budgets/estimate.js";
-import { foreseeRefusal, foreseeWish } from "../../budgets/foresee.js";
+import { estimateCall, predictRefusal } from "../../budgets/precheck.js";
 import { OverBudget } from "../../budgets/refusal.js";
 import { refuse } from "../../budgets/warning.js";
 import { promptFor } from "../model/room.js";
@@ -29,7 +29,7 @@ export async function refuseIfSpent(turn: Turn, messages: readonly MessageEntry[
   if (caps.some(({ unit }) => unit === "usd") && !hasPrice(scope.model)) throw new OverBudget("unpriced_model");
 
   const date = localDate(parts.store.now(), parts.timeZone);
-  const refusalOf = (tokens: number) => foreseeRefusal(parts, caps, { wish: foreseeWish(scope, tokens), date });
+  const refusalOf = (tokens: number) => predictRefusal(parts, caps, { expected: estimateCall(scope, tokens), date });
   const prompt = promptFor(turn, scope.model);
   const { known, guessed } = estimateAdded(turn, messages);
 

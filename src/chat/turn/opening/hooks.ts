@@ -10,7 +10,7 @@ const MAX_TRACE_LINE_LENGTH = 500;
 
 /** Lets each plugin add to the context that is `given`, and write trace lines. One that fails is logged and passed over. */
 export async function runHooks(turn: Turn, text: string, given: readonly string[]) {
-  const { parts, session, settings, signal, surroundings } = turn;
+  const { parts, session, settings, signal, resources } = turn;
   const { agent, model } = settings.scope;
   const context = [...given];
   const trace: string[] = [];
@@ -18,7 +18,7 @@ export async function runHooks(turn: Turn, text: string, given: readonly string[
   const earlier = lazily(() => shownMessages(session, model.provider).map(({ text }) => text));
   const isInContext = (wanted: string) => {
     const forms = [wanted, quoted(wanted)].map((form) => parts.secrets.maskKnown(form));
-    const shown = [surroundings.system, ...context, ...earlier()];
+    const shown = [resources.system, ...context, ...earlier()];
     return shown.some((text) => forms.some((form) => text.includes(form)));
   };
 
@@ -32,7 +32,7 @@ export async function runHooks(turn: Turn, text: string, given: readonly string[
         agentId: agent.id,
         cause: session.head.scheduled?.cause ?? "chat",
         model: model.ref,
-        memory: surroundings.memory,
+        memory: resources.memory,
         addContext: (more) => void context.push(more),
         trace: (line) => void trace.push(clipLine(parts.secrets.mask(`${plugin}: ${line}`), MAX_TRACE_LINE_LENGTH)),
       });

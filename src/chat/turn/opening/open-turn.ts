@@ -77,8 +77,8 @@ function opensConversation({ session: { head, history, progress } }: Turn): bool
   return !shownEntries(history).some((entry) => entry?.type === "user" && entry.opens);
 }
 
-async function recentNotes({ parts: { config, store, timeZone }, surroundings }: Turn): Promise<string[]> {
+async function recentNotes({ parts: { config, store, timeZone }, resources }: Turn): Promise<string[]> {
   const limits = config.agents.defaults.startupContext;
-  if (!limits.enabled || !surroundings.memory.hasNotes) return [];
-  return inSlices(startupNotes(surroundings.space, localDate(store.now(), timeZone), limits));
+  if (!limits.enabled || !resources.memory.hasNotes) return [];
+  return inSlices(startupNotes(resources.space, localDate(store.now(), timeZone), limits));
 }

@@ -3,12 +3,12 @@ import type { Transcriber, Transcript } from "../../../agent/attachments/speech.
 import { billSpeech, estimateSpeech, guessSeconds, listedPrice } from "../../../agent/attachments/speech-price.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import { bookCalls } from "../../../state/usage/ledger.js";
-import type { Wish } from "../../budgets/allowance.js";
+import type { CallEstimate } from "../../budgets/allowance.js";
 import { capsOn } from "../../budgets/caps.js";
 import { claimRoom } from "../../budgets/claim.js";
 import { isLostConnection } from "../../budgets/cut-off.js";
-import { foreseeWish } from "../../budgets/foresee.js";
 import { type Charge, sumOf } from "../../budgets/meters.js";
+import { estimateCall } from "../../budgets/precheck.js";
 import { promptFor } from "../model/room.js";
 import type { Turn } from "../turn.js";
 
@@ -37,7 +37,7 @@ export async function transcribeWithinBudget(
   if (seconds === undefined && isCapped) return undefined;
 
   const terms = () => ({ model, amounts: { tokens: estimate.tokens, usd: estimate.usd } });
-  const claim = await claimRoom(parts, { session, wish: withAnswer(turn, estimate), terms, signal });
+  const claim = await claimRoom(parts, { session, expected: withAnswer(turn, estimate), terms, signal });
 
   // It stays out of the transcript, where any entry before the message would make the turn look as if it had opened.
   const pay = async (reported: Transcript["usage"]) => {
@@ -59,10 +59,10 @@ export async function transcribeWithinBudget(
 }
 
 /** What the transcription and the answer to it can come to together. */
-function withAnswer(turn: Turn, { tokens, usd }: Charge): Wish {
+function withAnswer(turn: Turn, { tokens, usd }: Charge): CallEstimate {
   const { model } = turn.settings.scope;
   const inputTokens = turn.promptSize(promptFor(turn, model), model);
-  const { wantedTokens, worstCase: answerOf } = foreseeWish(turn.settings.scope, inputTokens);
+  const { wantedTokens, worstCase: answerOf } = estimateCall(turn.settings.scope, inputTokens);
   return {
     wantedTokens,
     worstCase(outputTokens) {

@@ -61,7 +61,7 @@ async function askOnce(turn: Turn, { system, text, ...choice }: Question, signal
 }
 
 async function runSubAgent(turn: Turn, task: string, context: SharedContext, depth: number): Promise<string> {
-  const { parts, session, surroundings } = turn;
+  const { parts, session, resources } = turn;
   const { maxSpawnDepth, maxPerTurn } = parts.config.agents.defaults.subagents;
   const { subAgents = 0 } = turn.checkpoint;
   if (depth > maxSpawnDepth) throw new Error("Sub-agents may go no deeper. Do this yourself.");
@@ -70,8 +70,8 @@ async function runSubAgent(turn: Turn, task: string, context: SharedContext, dep
 
   const side = sideTurn(turn, {}, context.signal);
   const { agent, model } = side.settings.scope;
-  const system = `${surroundings.system}\n\n${ROLE}`;
-  const toolbox = surroundings.toolbox.without(
+  const system = `${resources.system}\n\n${ROLE}`;
+  const toolbox = resources.toolbox.without(
     ({ name, elevated, needsApproval }) =>
       Boolean(elevated || needsApproval) || (name === sessionsSpawn.name && depth >= maxSpawnDepth),
   );

@@ -10,13 +10,13 @@ import { statusOf } from "./status.js";
 export type SharedContext = Omit<ToolContext, "delegate">;
 
 export function toolContext(turn: Turn): SharedContext {
-  const { parts, session, settings, signal, surroundings } = turn;
+  const { parts, session, settings, signal, resources } = turn;
   const { agent, model } = settings.scope;
   return {
     signal,
     person: session.head.person,
-    space: surroundings.space,
-    memory: surroundings.memory,
+    space: resources.space,
+    memory: resources.memory,
     jobs: jobsOf(parts, session.head),
     status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),

@@ -51,8 +51,8 @@ export function noteDeathInTool(turn: Turn): void {
  * Unless it resolves with `done`, the turn cannot go on: it now waits for the owner, or has waited in vain.
  */
 export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | "parked" | "expired"> {
-  const { session, surroundings } = turn;
-  const prepared = surroundings.toolbox.prepare(call);
+  const { session, resources } = turn;
+  const prepared = resources.toolbox.prepare(call);
   const { label, repeatable, run } = prepared;
   const wasRunning = turn.checkpoint.runningTool === true;
   const finish = ({ text, failed, images }: ToolResult, send: Reply[] = []) =>

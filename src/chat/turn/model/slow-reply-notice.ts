@@ -2,16 +2,16 @@ import { SECOND_MS } from "../../../base/time.js";
 import type { Delta } from "../../../core/provider/provider.js";
 import { isEmpty } from "../../../models/providers/silence.js";
 
-const PATIENCE_MS = 8 * SECOND_MS;
+const NOTICE_AFTER_MS = 8 * SECOND_MS;
 
 /** Decides when to tell a person that the model is failing or not answering. A model that is thinking is neither. */
-export class Patience {
+export class SlowReplyNotice {
   readonly #tell: () => Promise<void>;
   readonly #startedAtMs = performance.now();
   readonly #timer = setTimeout(() => {
     this.#isOverdue = true;
     if (!this.#isExcused) this.#runOut();
-  }, PATIENCE_MS);
+  }, NOTICE_AFTER_MS);
   /** The timer has fired since it was last started. */
   #isOverdue = false;
   #isExcused = false;
@@ -47,7 +47,7 @@ export class Patience {
   /** Tells at once if the next attempt would start too late. */
   async expectWait(delayMs: number): Promise<void> {
     const isWaiting = this.#hasFailed || delayMs > 0;
-    if (isWaiting && performance.now() + delayMs - this.#startedAtMs > PATIENCE_MS) this.#runOut();
+    if (isWaiting && performance.now() + delayMs - this.#startedAtMs > NOTICE_AFTER_MS) this.#runOut();
     await this.#told;
   }
 

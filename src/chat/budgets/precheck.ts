@@ -1,13 +1,13 @@
 import type { Parts } from "../../app/parts.js";
 import type { Scope } from "../../core/directive.js";
 import { paramsFor } from "../../models/providers/model-params.js";
-import { decideAllowance, type Refusal, type Wish } from "./allowance.js";
+import { type CallEstimate, decideAllowance, type Refusal } from "./allowance.js";
 import type { Cap } from "./caps.js";
 import { worstCaseOf } from "./estimate.js";
 import { readMeters } from "./meters.js";
 
 /** What an answer would ask of a budget, for use before there is a request to go by. */
-export function foreseeWish(scope: Pick<Scope, "model" | "agent">, inputTokens: number): Wish {
+export function estimateCall(scope: Pick<Scope, "model" | "agent">, inputTokens: number): CallEstimate {
   const { model } = scope;
   const params = paramsFor(scope);
   const worstCase = worstCaseOf({ model, params, fast: undefined }, inputTokens);
@@ -15,11 +15,11 @@ export function foreseeWish(scope: Pick<Scope, "model" | "agent">, inputTokens: 
 }
 
 /** How such a call would be refused, if it would. It reserves nothing. */
-export async function foreseeRefusal(
+export async function predictRefusal(
   { store }: Pick<Parts, "store">,
   caps: readonly Cap[],
-  { wish, date }: { wish: Wish; date: string },
+  { expected, date }: { expected: CallEstimate; date: string },
 ): Promise<Refusal | undefined> {
-  const allowance = decideAllowance(await readMeters(store, caps, date), wish);
+  const allowance = decideAllowance(await readMeters(store, caps, date), expected);
   return allowance.kind === "refuse" ? allowance : undefined;
 }

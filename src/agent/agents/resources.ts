@@ -18,7 +18,7 @@ import { Toolbox } from "../tools/toolbox.js";
 import type { Agent } from "./agents.js";
 
 /** What a model has around it in one conversation, besides the history. */
-export interface Surroundings {
+export interface AgentResources {
   /** The system prompt for Natter's own tool loop. */
   system: string;
   /** The same for an installed program, which has tools of its own. */
@@ -45,10 +45,10 @@ interface Place {
 type Needs = Pick<Setup, "config" | "registry" | "stateDir" | "timeZone"> &
   Partial<Pick<Parts, "log" | "store" | "shared">>;
 
-export function prepareSurroundings(
+export function loadResources(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,
   { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: Place,
-): Surroundings {
+): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new (isGuestInGroup ? GuestSpace : Space)({
     name,
@@ -88,6 +88,6 @@ export function prepareSurroundings(
 }
 
 /** The prompt that a model gets, whichever runtime serves it. */
-export function systemFor({ system, programSystem }: Surroundings, runtime: string): string {
+export function systemFor({ system, programSystem }: AgentResources, runtime: string): string {
   return runtime === "embedded" ? system : programSystem(runtime);
 }

@@ -46,7 +46,7 @@ class Mendable extends Error {
 }
 
 /** Asks the model, and if the history is what it refuses, mends that and asks again. */
-export async function askMending(turn: Turn, call: Pick<ModelCall, "prompt" | "watch">): Promise<ModelReply> {
+export async function askWithRepairs(turn: Turn, call: Pick<ModelCall, "prompt" | "watch">): Promise<ModelReply> {
   const tried = new Map<string, number>();
   const onFailure = (failure: ModelFailure) => {
     const fault = faultOf(failure);
