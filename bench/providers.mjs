@@ -11,7 +11,7 @@ import { Ollama } from "ollama";
 import OpenAI from "openai";
 import { ResponsesWS } from "openai/resources/responses/ws";
 import { configSchema } from "../dist/src/app/config/schema.js";
-import { Patience } from "../dist/src/chat/turn/model/patience.js";
+import { SlowReplyNotice } from "../dist/src/chat/turn/model/slow-reply-notice.js";
 import { attempt } from "../dist/src/models/providers/attempt.js";
 import { Models } from "../dist/src/models/providers/models.js";
 import { StrictProvider } from "../dist/src/testing/strict-provider.js";
@@ -65,9 +65,9 @@ function throughNatter(baseUrl, { api, id, params = {} }) {
   const prompt = { system: "Be long.", messages: [{ role: "user", text: "hi" }], tools: [] };
 
   return async () => {
-    const patience = new Patience(async () => {});
+    const slowNotice = new SlowReplyNotice(async () => {});
     const { signal } = new AbortController();
-    const onDelta = (delta) => patience.noteDelta(delta);
+    const onDelta = (delta) => slowNotice.noteDelta(delta);
     const { reply, error } = await attempt({
       ...prompt,
       model,
@@ -77,7 +77,7 @@ function throughNatter(baseUrl, { api, id, params = {} }) {
       signal,
       onDelta,
     });
-    await patience.end();
+    await slowNotice.end();
     assert.ifError(error);
     return reply.text;
   };

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Patience } from "../../src/chat/turn/model/patience.js";
+import { SlowReplyNotice } from "../../src/chat/turn/model/slow-reply-notice.js";
 import { attempt } from "../../src/models/providers/attempt.js";
 import { never } from "../support/scratch.js";
 import { modelFrom, startStrictBot, vendorsAt } from "../support/vendors.js";
@@ -45,17 +45,17 @@ test("the person hears of a server that hangs, and not of a model that thinks", 
 test("a server that is slow to fail, and then takes the retry, is reported once within 10 s", async () => {
   useFakeTimers();
   const tell = vi.fn(async () => {});
-  const patience = new Patience(tell);
-  patience.noteDelta({ isThinking: true });
+  const slowNotice = new SlowReplyNotice(tell);
+  slowNotice.noteDelta({ isThinking: true });
   await vi.advanceTimersByTimeAsync(5000);
-  await patience.noteFailure();
-  await patience.expectWait(500);
-  patience.noteDelta({ isThinking: true });
+  await slowNotice.noteFailure();
+  await slowNotice.expectWait(500);
+  slowNotice.noteDelta({ isThinking: true });
   expect(tell).not.toHaveBeenCalled();
 
   await vi.advanceTimersByTimeAsync(4000);
   expect(tell).toHaveBeenCalledOnce();
-  await patience.expectWait(60_000);
+  await slowNotice.expectWait(60_000);
   expect(tell).toHaveBeenCalledOnce();
 });
 

@@ -1,4 +1,4 @@
-import type { RunRow } from "../../src/server/api/shapes.js";
+import type { RunRow } from "../../src/server/api/client.js";
 import { useCall, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Badge, type Tone } from "../parts/layout.js";

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { MenuRow } from "../../src/server/api/shapes.js";
+import type { MenuRow } from "../../src/server/api/client.js";
 import { t } from "../texts/texts.js";
 
 interface Suggestion {

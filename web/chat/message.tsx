@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { ChatMessage } from "../../src/server/api/shapes.js";
+import type { ChatMessage } from "../../src/server/api/client.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Code, Copy } from "../parts/code.js";
 import { Icon } from "../parts/icon.js";

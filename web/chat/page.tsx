@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import type { SessionRow } from "../../src/server/api/shapes.js";
+import type { SessionRow } from "../../src/server/api/client.js";
 import { newId, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Empty, Fault, Header, Scroller } from "../parts/layout.js";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { ChatMessage, ChatPreview, SessionRow } from "../../src/server/api/shapes.js";
+import type { ChatMessage, ChatPreview, SessionRow } from "../../src/server/api/client.js";
 import { useAction, useGateway } from "../gateway.js";
 
 interface Chat {

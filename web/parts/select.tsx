@@ -1,5 +1,5 @@
 import { useId } from "preact/hooks";
-import type { Choice } from "../../src/server/api/shapes.js";
+import type { Choice } from "../../src/server/api/client.js";
 
 interface Props {
   label: string;

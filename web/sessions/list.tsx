@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { SessionRow } from "../../src/server/api/shapes.js";
+import type { SessionRow } from "../../src/server/api/client.js";
 import { useCall } from "../gateway.js";
 import { Badge, Empty, Fault, Header, Scroller } from "../parts/layout.js";
 import { Time } from "../parts/time.js";

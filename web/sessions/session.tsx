@@ -1,4 +1,4 @@
-import type { SessionRow } from "../../src/server/api/shapes.js";
+import type { SessionRow } from "../../src/server/api/client.js";
 import { useCall, useGateway } from "../gateway.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault, Header } from "../parts/layout.js";

@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
-import type { Result } from "../../src/server/api/client.js";
-import type { TranscriptRow } from "../../src/server/api/shapes.js";
+import type { Result, TranscriptRow } from "../../src/server/api/client.js";
 import { Message } from "../chat/message.js";
 import { useCall, useEvent, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";

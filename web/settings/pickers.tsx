@@ -1,5 +1,5 @@
 import { formatPercent, formatTokens } from "../../src/models/usage/format.js";
-import type { Choice } from "../../src/server/api/shapes.js";
+import type { Choice } from "../../src/server/api/client.js";
 import { useGateway } from "../gateway.js";
 import { Gauge } from "../parts/layout.js";
 import { Select } from "../parts/select.js";

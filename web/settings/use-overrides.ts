@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { messageOf } from "../../src/base/errors.js";
-import type { SessionRow } from "../../src/server/api/shapes.js";
+import type { SessionRow } from "../../src/server/api/client.js";
 import { useEvent, useGateway } from "../gateway.js";
 
 /** `null` clears the override. */

@@ -1,6 +1,5 @@
 import type { AvailableCommand, ContentBlock, SessionConfigOption } from "@agentclientprotocol/sdk";
-import type { Params } from "../../server/api/client.js";
-import type { MenuRow, SessionRow } from "../../server/api/shapes.js";
+import type { MenuRow, Params, SessionRow } from "../../server/api/client.js";
 
 type Said = Required<Pick<Params<"chat.send">, "message" | "attachments">>;
 

@@ -5,8 +5,7 @@ import { parseMarkdown } from "../../base/markdown/parse.js";
 import { renderPlainText } from "../../base/markdown/rich-text.js";
 import { inert } from "../../base/printable.js";
 import { isBlank } from "../../chat/directives/scan.js";
-import type { GatewayClient } from "../../server/api/client.js";
-import type { ChatMessage } from "../../server/api/shapes.js";
+import type { ChatMessage, GatewayClient } from "../../server/api/client.js";
 
 /** Sends each line once the one before it is answered or waits for approval, and prints what the bot says. */
 export async function answerLines(
