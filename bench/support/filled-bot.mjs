@@ -1,5 +1,5 @@
 import { createBot } from "../../dist/src/index.js";
-import { readWhereabouts } from "../../dist/src/server/gateway/files.js";
+import { readWhereabouts } from "../../dist/src/server/gateway-files.js";
 import { addToChatLog } from "../../dist/src/state/outbox/chat-log.js";
 import { enterInDirectory } from "../../dist/src/state/sessions/directory.js";
 import { touchSession } from "../../dist/src/state/sessions/session.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readWhereabouts } from "../../dist/src/server/gateway/files.js";
+import { readWhereabouts } from "../../dist/src/server/gateway-files.js";
 import { check, cpuMsOf, MB, round } from "./measure.mjs";
 import { killAtExit, scratchFolder } from "./scratch.mjs";
 

@@ -14,7 +14,7 @@ import type { Provider } from "../core/provider/provider.js";
 import type { Tool } from "../core/tool/tool.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
 import type { QuotaReport } from "../models/quotas/look-up.js";
-import { tokenFile } from "../server/gateway/files.js";
+import { tokenFile } from "../server/gateway-files.js";
 import type { BotEvent } from "../state/events.js";
 import { localQueue } from "../storage/local-queue.js";
 import { configuredKind, openBackend, unlessLost } from "../storage/open.js";

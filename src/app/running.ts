@@ -8,7 +8,7 @@ import { Drainer } from "../chat/turn/drain/drainer.js";
 import type { Account } from "../core/channel/account.js";
 import { WEB } from "../core/channel/account.js";
 import { keepPricesFresh } from "../models/prices/refresh.js";
-import type { Gateway } from "../server/gateway/gateway.js";
+import type { Gateway } from "../server/gateway.js";
 import { pendingSessions } from "../state/sessions/inbox.js";
 import type { Parts } from "./parts.js";
 
@@ -57,7 +57,7 @@ export function run(parts: Parts, accounts: readonly Account[], options: Duties)
   let gateway: Gateway | undefined;
   const serve = async () => {
     if (channels) await waitAtMost(CHANNELS_FIRST_MS, channels.started);
-    gateway = await (await import("../server/gateway/gateway.js")).openGateway(parts, role);
+    gateway = await (await import("../server/gateway.js")).openGateway(parts, role);
   };
   const served = options.gateway && serve().catch((error) => logFault(parts.log, error, "opening the gateway"));
 

@@ -3,7 +3,7 @@ import { SECOND_MS } from "../base/time.js";
 import { locateBot } from "../core/config/locate.js";
 import { type ClientOptions, GatewayClient } from "../server/api/client.js";
 import type { AdminMethod, Params, Result } from "../server/api/protocol.js";
-import { readWhereabouts } from "../server/gateway/files.js";
+import { readWhereabouts } from "../server/gateway-files.js";
 import type { CommonFlags } from "./context.js";
 import { isAlive } from "./health.js";
 

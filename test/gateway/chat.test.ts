@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readWhereabouts } from "../../src/server/gateway/files.js";
+import { readWhereabouts } from "../../src/server/gateway-files.js";
 import { addToChatLog } from "../../src/state/outbox/chat-log.js";
 import { startProxy } from "../support/redis.js";
 import { latch, never } from "../support/scratch.js";

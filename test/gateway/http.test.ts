@@ -4,7 +4,7 @@ import { get, request } from "node:http";
 import { join } from "node:path";
 import { renderPlainText } from "natter";
 import { expect, test } from "vitest";
-import { readWhereabouts } from "../../src/server/gateway/files.js";
+import { readWhereabouts } from "../../src/server/gateway-files.js";
 import { startBot } from "../support/bot.js";
 import { freePort } from "../support/redis.js";
 import { createWorld, MEMBER } from "../support/world.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { expect, onTestFinished } from "vitest";
 import { WebSocket } from "ws";
 import { GatewayClient } from "../../src/server/api/client.js";
-import { readWhereabouts } from "../../src/server/gateway/files.js";
+import { readWhereabouts } from "../../src/server/gateway-files.js";
 import { openBackend } from "../../src/storage/open.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readWhereabouts } from "../../src/server/gateway/files.js";
+import { readWhereabouts } from "../../src/server/gateway-files.js";
 import { join, spawnGateway } from "../gateway/support.js";
 import { spawnIn } from "../support/cli.js";
 import { writeFiles } from "../support/scratch.js";

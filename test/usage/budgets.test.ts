@@ -5,7 +5,7 @@ import { en } from "../../src/base/texts/en.js";
 import { decideAllowance } from "../../src/chat/budgets/allowance.js";
 import { decideAccess } from "../../src/chat/intake/access.js";
 import { toAccount } from "../../src/core/channel/account.js";
-import { blankMessage, webAccount } from "../../src/server/gateway/web-channel.js";
+import { blankMessage, webAccount } from "../../src/server/web-channel.js";
 import { startBot } from "../support/bot.js";
 import { latch, never } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";

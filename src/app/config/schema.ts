@@ -19,7 +19,7 @@ import {
 import { authSection, fastMode, modelParams, modelSettings, modelsSection } from "../../models/providers/config.js";
 import { cliBackends } from "../../models/providers/runtimes/config.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../../models/usage/template.js";
-import { gatewaySection } from "../../server/gateway/config.js";
+import { gatewaySection } from "../../server/config.js";
 
 const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
 

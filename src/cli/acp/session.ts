@@ -10,9 +10,9 @@ import {
   type SessionUpdate,
   type StopReason,
 } from "@agentclientprotocol/sdk";
+import { type Approval, approvalIn } from "../../server/api/approvals.js";
 import type { ChatMessage, GatewayClient, SessionRow } from "../../server/api/client.js";
 import { MAX_PAGE_LENGTH } from "../../server/api/limits.js";
-import { type Approval, approvalIn } from "../../server/gateway/approvals.js";
 import { configOptionsOf, readPrompt, toCommand } from "./shapes.js";
 import { codeContent, Updates } from "./updates.js";
 

@@ -1,7 +1,7 @@
 import type { SessionUpdate, ToolCallContent, ToolCallStatus } from "@agentclientprotocol/sdk";
 import { FAILURE_MARK } from "../../chat/reply/bubbles.js";
+import { approvalIn } from "../../server/api/approvals.js";
 import type { ChatMessage, ChatPreview } from "../../server/api/client.js";
-import { approvalIn } from "../../server/gateway/approvals.js";
 
 const CHUNKS = { answer: "agent_message_chunk", thinking: "agent_thought_chunk", user: "user_message_chunk" } as const;
 const OVERLAP_CHARS = 200;

@@ -1,6 +1,6 @@
 import { formatPercent } from "../../models/usage/format.js";
+import type { Approval } from "../../server/api/approvals.js";
 import type { SessionRow } from "../../server/api/shapes.js";
-import type { Approval } from "../../server/gateway/approvals.js";
 import { cellsOf, type Row, splitLines, widthOf, wrap } from "./cells.js";
 import type { Completion } from "./completion.js";
 import type { Frame } from "./screen.js";

@@ -1,5 +1,5 @@
 import { NatterError } from "../../base/errors.js";
-import { gatewayFiles } from "../../server/gateway/files.js";
+import { gatewayFiles } from "../../server/gateway-files.js";
 import { readMeta } from "../../storage/format.js";
 import { storeNoteFile } from "../../storage/identity.js";
 import { configuredKind, embeddedFiles, stagingFolder } from "../../storage/open.js";

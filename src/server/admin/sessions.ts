@@ -13,7 +13,7 @@ import { editOverrides, loadSession, type Session } from "../../state/sessions/s
 import { type Call, type Handlers, requireScope } from "../api/dispatch.js";
 import type { SessionRow } from "../api/shapes.js";
 import { type Caller, holds } from "../api/tokens.js";
-import { blankMessage, webAccount } from "../gateway/web-channel.js";
+import { blankMessage, webAccount } from "../web-channel.js";
 import { describeSettings, readRow, settingsFor, webChatOf } from "./rows.js";
 
 const isOwn = ({ user }: Caller, key: string) => webChatOf(key)?.user === user;

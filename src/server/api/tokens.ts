@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Config } from "../../app/config/schema.js";
-import { OWNER, SCOPES } from "../gateway/config.js";
+import { OWNER, SCOPES } from "../config.js";
 import type { Scope } from "./shapes.js";
 
 export interface Caller {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { DAY_MS } from "../../base/time.js";
-import { type Account, toUnconnectedAccount, WEB } from "../../core/channel/account.js";
-import type { Attachment, InboundMessage } from "../../core/channel/messages.js";
-import { keyOf, type Store } from "../../storage/backend.js";
-import { type Caller, holds } from "../api/tokens.js";
+import { DAY_MS } from "../base/time.js";
+import { type Account, toUnconnectedAccount, WEB } from "../core/channel/account.js";
+import type { Attachment, InboundMessage } from "../core/channel/messages.js";
+import { keyOf, type Store } from "../storage/backend.js";
+import { type Caller, holds } from "./api/tokens.js";
 
 const UPLOAD_LIFE_MS = DAY_MS;
 const uploadOf = (ref: string) => keyOf("upload", ref);

@@ -12,9 +12,9 @@ import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { readRow } from "../admin/rows.js";
 import { CLOSE_CODES, MAX_FRAME_BYTES, TICK_MS } from "../api/limits.js";
 import type { Identify } from "../api/tokens.js";
+import { refuseForeign } from "../http/origins.js";
+import { webAccount } from "../web-channel.js";
 import { Connection, type Shared } from "./connection.js";
-import { refuseForeign } from "./origins.js";
-import { webAccount } from "./web-channel.js";
 
 const MAX_CONNECTIONS = 1000;
 const SWEEP_MS = 3 * SECOND_MS;

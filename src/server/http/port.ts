@@ -4,7 +4,7 @@ import { codeOf, messageOf, rootCause } from "../../base/errors.js";
 import { lazily } from "../../base/lazily.js";
 import { logFault } from "../../base/logging/logger.js";
 import { oneAtATime } from "../../base/runners.js";
-import type { Listener, Responders } from "./server.js";
+import type { Listener, Responders } from "./listener.js";
 
 export type WebhookHandler = (request: Request) => Promise<Response>;
 
@@ -32,7 +32,7 @@ export class Port {
 
   // Until the first request, the server is Node's own and nothing more.
   readonly #app = lazily(async () =>
-    (await import("./webhooks.js")).webhookApp(
+    (await import("./router.js")).webhookApp(
       (path) => this.#webhooks.get(path),
       () => this.#site,
     ),
@@ -118,7 +118,7 @@ export class Port {
 
   async #listen(port: number): Promise<Listener> {
     const { config, log } = this.#needs;
-    return (await import("./server.js")).listen(
+    return (await import("./listener.js")).listen(
       { port, bind: config.gateway.bind },
       {
         request: async (request, response) => (await this.#app())(request, response),

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import { choice, credential, httpUrl, section, text } from "../../core/config/values.js";
+import { choice, credential, httpUrl, section, text } from "../core/config/values.js";
 
 export const OWNER = "owner";
 export const SCOPES = ["operator.read", "operator.write", "operator.admin"] as const;

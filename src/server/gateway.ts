@@ -1,9 +1,9 @@
-import type { Parts } from "../../app/parts.js";
-import type { Role } from "../../app/running.js";
-import { lazily } from "../../base/lazily.js";
-import { identifier } from "../api/tokens.js";
-import { leaveWhereabouts, loadToken, removeWhereabouts } from "./files.js";
-import type { Hub } from "./hub.js";
+import type { Parts } from "../app/parts.js";
+import type { Role } from "../app/running.js";
+import { lazily } from "../base/lazily.js";
+import { identifier } from "./api/tokens.js";
+import { leaveWhereabouts, loadToken, removeWhereabouts } from "./gateway-files.js";
+import type { Hub } from "./socket/hub.js";
 
 export interface Gateway {
   /** Opens the web app signed in, and so holds the token. A worker has none. */
@@ -25,14 +25,14 @@ export async function openGateway(parts: Parts, role: Role): Promise<Gateway> {
   let isDraining = false;
   let hub: Promise<Hub> | undefined;
   const pages = lazily(async () =>
-    (await import("./pages.js")).pages(parts, { identify, hasApp: hasApi, isDraining: () => isDraining }),
+    (await import("./http/pages.js")).pages(parts, { identify, hasApp: hasApi, isDraining: () => isDraining }),
   );
 
   await port.serve({
     fetch: async (request) => (await pages()).fetch(request),
     async upgrade(request, socket, head) {
       if (!hasApi) return socket.destroy();
-      hub ??= import("./hub.js").then(({ Hub }) => new Hub(parts, identify));
+      hub ??= import("./socket/hub.js").then(({ Hub }) => new Hub(parts, identify));
       return (await hub).accept(request, socket, head);
     },
     onAddress(url) {

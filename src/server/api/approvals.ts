@@ -1,5 +1,5 @@
 import type { Button } from "../../core/channel/messages.js";
-import type { ChatMessage } from "../api/shapes.js";
+import type { ChatMessage } from "./shapes.js";
 
 export interface Approval {
   request: ChatMessage;

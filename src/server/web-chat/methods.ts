@@ -15,9 +15,9 @@ import type { Call, Handlers } from "../api/dispatch.js";
 import { MAX_FOLLOWED_CHATS, MAX_PAGE_CHARS } from "../api/limits.js";
 import type { ChatMethod, Checked } from "../api/protocol.js";
 import type { ChatMessage, ChatPreview } from "../api/shapes.js";
+import { blankMessage, upload } from "../web-channel.js";
 import { listChats, markChatUsed } from "./chat-list.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
-import { blankMessage, upload } from "./web-channel.js";
 
 /** Web chat's state in one process. */
 export interface Web {

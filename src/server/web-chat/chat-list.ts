@@ -3,7 +3,7 @@ import { readChatLog } from "../../state/outbox/chat-log.js";
 import { keyOf, type Store } from "../../storage/backend.js";
 import type { ChatRow } from "../api/shapes.js";
 import type { Caller } from "../api/tokens.js";
-import { blankMessage } from "./web-channel.js";
+import { blankMessage } from "../web-channel.js";
 
 const TITLE_LENGTH = 80;
 const TITLE_WITHIN = 10;

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, NatterError } from "../../base/errors.js";
+import { codeOf, NatterError } from "../base/errors.js";
 
 /** What a running bot leaves for the command line. */
 export interface Whereabouts {

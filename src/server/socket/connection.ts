@@ -23,8 +23,8 @@ import {
 } from "../api/protocol.js";
 import type { SessionRow } from "../api/shapes.js";
 import type { Identify } from "../api/tokens.js";
-import { CHAT, type ChatCall, type Web } from "./chat.js";
-import type { Feed } from "./feed.js";
+import type { Feed } from "../web-chat/feed.js";
+import { CHAT, type ChatCall, type Web } from "../web-chat/methods.js";
 
 const CONNECT_WITHIN_MS = 10 * SECOND_MS;
 const CLOSE_WITHIN_MS = SECOND_MS;
