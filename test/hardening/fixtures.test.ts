@@ -8,7 +8,8 @@ import { setUpBot } from "../../src/app/bot.js";
 import { listPairings } from "../../src/chat/intake/pairing.js";
 import { jobIdsOf, loadSchedules } from "../../src/chat/schedule/schedules.js";
 import { readInbox } from "../../src/state/sessions/inbox.js";
-import { BY_ACTIVITY, loadSession } from "../../src/state/sessions/session.js";
+import { sessionsKey } from "../../src/state/sessions/keys.js";
+import { loadSession } from "../../src/state/sessions/session.js";
 import { readLines } from "../../src/state/usage/ledger.js";
 import { FORMAT_VERSION } from "../../src/storage/format.js";
 import { openBackend } from "../../src/storage/open.js";
@@ -51,7 +52,7 @@ describe.each(BACKENDS)("stored data on %s", (backend) => {
     const { store, close } = await openBackend(setUpBot(options), { log, exclusive: false });
     onTestFinished(close);
 
-    expect(await store.members(BY_ACTIVITY)).toEqual([OWNER, MEMBER].map(sessionOf));
+    expect(await store.members(sessionsKey())).toEqual([OWNER, MEMBER].map(sessionOf));
     expect((await loadSession(store, sessionOf(OWNER))).overrides).toEqual({ think: "high" });
     expect((await readInbox(store, sessionOf(OWNER))).map(({ text }) => text)).toEqual(["running", "waiting"]);
     expect(await listPairings(store)).toMatchObject([{ person: `telegram:${STRANGER}`, isOwner: false }]);

@@ -1,11 +1,8 @@
-import { type Change, keyOf, type Page, type Store } from "../../storage/backend.js";
-import { BY_ACTIVITY, type Session } from "./session.js";
+import type { Change, Page, Store } from "../../storage/backend.js";
+import { sessionNameKey, sessionNamesKey, sessionsKey } from "./keys.js";
+import type { Session } from "./session.js";
 
-/** Each member holds all that a search looks at, so that a search reads no records. */
-const SEARCHABLE = "session-names";
 const SCAN_LENGTH = 5000;
-
-const nameRecord = (key: string) => keyOf("session-name", key);
 
 export interface Found {
   keys: string[];
@@ -16,17 +13,22 @@ export interface Found {
 /** Only a session's first message pays for this. */
 export function enterInDirectory({ key, exists }: Session, name: string | undefined, atMs: number): Change[] {
   if (exists) return [];
-  const entry: Change = { op: "index", index: SEARCHABLE, member: JSON.stringify([key, name ?? ""]), score: -atMs };
-  return name ? [entry, { op: "set", record: nameRecord(key), fields: { name } }] : [entry];
+  const entry: Change = {
+    op: "index",
+    index: sessionNamesKey(),
+    member: JSON.stringify([key, name ?? ""]),
+    score: -atMs,
+  };
+  return name ? [entry, { op: "set", record: sessionNameKey({ session: key }), fields: { name } }] : [entry];
 }
 
 export async function nameOfSession(store: Store, key: string): Promise<string | undefined> {
-  return (await store.get(nameRecord(key))).name;
+  return (await store.get(sessionNameKey({ session: key }))).name;
 }
 
 /** The most recently active first. */
 export async function recentSessions(store: Store, { from, limit }: Required<Page>): Promise<Found> {
-  const keys = await store.members(BY_ACTIVITY, { from, limit: limit + 1 });
+  const keys = await store.members(sessionsKey(), { from, limit: limit + 1 });
   return { keys: keys.slice(0, limit), next: keys.length > limit ? from + limit : undefined };
 }
 
@@ -39,7 +41,7 @@ export async function searchSessions(store: Store, search: string, { from, limit
   const keys = new Set<string>();
 
   for (let start = from; ; start += SCAN_LENGTH) {
-    const members = await store.members(SEARCHABLE, { from: start, limit: SCAN_LENGTH });
+    const members = await store.members(sessionNamesKey(), { from: start, limit: SCAN_LENGTH });
     for (const [i, member] of members.entries()) {
       const text = member.toLowerCase();
       if (!words.every((word) => text.includes(word))) continue;

@@ -4,8 +4,9 @@ import type { Overrides } from "../../chat/directives/settings.js";
 import type { Scheduled } from "../../chat/schedule/runs.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
-import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
 import { awaitedApproval } from "./approval.js";
+import { inboxKey, pendingKey } from "./keys.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
 
 export type Work =
@@ -65,11 +66,8 @@ export function isGuestInGroup({ isOwner, isAuthorized, replyTo, scheduled }: Or
   return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && !scheduled?.beat;
 }
 
-const logOf = (session: string) => keyOf("inbox", session);
-const pendingOn = (account: string) => keyOf("pending", account);
-
 export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
-  return readLog(store, logOf(session), page);
+  return readLog(store, inboxKey({ session }), page);
 }
 
 /** The entries before the first that fails the test. */
@@ -79,7 +77,7 @@ export function leading(entries: readonly InboxEntry[], test: (entry: InboxEntry
 }
 
 export function inboxLength(store: Store, session: string): Promise<number> {
-  return store.length(logOf(session));
+  return store.length(inboxKey({ session }));
 }
 
 /** Whether a turn is running or waiting. */
@@ -99,23 +97,23 @@ export async function untilIdle(store: Store, session: string, signal: AbortSign
 
 /** The sessions of one channel account that have something in their inbox. */
 export function pendingSessions(store: Store, account: string): Promise<string[]> {
-  return store.members(pendingOn(account));
+  return store.members(pendingKey({ account }));
 }
 
 export function addToInbox(session: string, entries: readonly InboxEntry[]): Change[] {
   const [first] = entries;
   if (!first) return [];
   return [
-    appendTo(logOf(session), entries),
-    { op: "index", index: pendingOn(first.replyTo.account), member: session, score: first.acceptedAtMs },
+    appendTo(inboxKey({ session }), entries),
+    { op: "index", index: pendingKey(first.replyTo), member: session, score: first.acceptedAtMs },
   ];
 }
 
 export function removeFromInbox(session: string, account: string, count: number): Change[] {
-  const log = logOf(session);
+  const log = inboxKey({ session });
   return [
     { op: "shift", log, count },
-    { op: "unindex", index: pendingOn(account), member: session, ifEmpty: log },
+    { op: "unindex", index: pendingKey({ account }), member: session, ifEmpty: log },
   ];
 }
 

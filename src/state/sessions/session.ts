@@ -1,7 +1,8 @@
 import type { OverrideEdits, Overrides } from "../../chat/directives/settings.js";
 import type { Spend } from "../../models/usage/usage.js";
-import { type Change, type Fields, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
 import type { Approval, Verdict } from "./approval.js";
+import { sessionKey, sessionsKey } from "./keys.js";
 
 /** How often the session has been stopped, and interrupted. A message is cancelled once either passes its own copy. */
 export interface Cancellations {
@@ -89,9 +90,8 @@ export interface Session extends Cancellations {
 
 const OVERRIDE = "setting:";
 const REVISION = "revision:";
-export const BY_ACTIVITY = "sessions";
 
-const recordOf = (session: string) => keyOf("session", session);
+const recordOf = (session: string) => sessionKey({ session });
 
 export async function loadSession(store: Store, key: string): Promise<Session> {
   const fields = await store.get(recordOf(key));
@@ -122,7 +122,7 @@ function withPrefix(fields: Fields, prefix: string): [string, string][] {
 export function touchSession(key: string, atMs: number): Change[] {
   return [
     { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
-    { op: "index", index: BY_ACTIVITY, member: key, score: -atMs },
+    { op: "index", index: sessionsKey(), member: key, score: -atMs },
   ];
 }
 

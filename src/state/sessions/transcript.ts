@@ -1,6 +1,7 @@
 import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
 import type { CallRecord } from "../../models/usage/usage.js";
-import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Change, readLog, type Store } from "../../storage/backend.js";
+import { transcriptKey } from "./keys.js";
 
 /** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
@@ -33,17 +34,15 @@ export interface Trim {
   spared: number;
 }
 
-const logOf = (session: string) => keyOf("transcript", session);
-
 export function readTranscript(store: Store, session: string, from: number, limit?: number): Promise<Entry[]> {
-  return readLog(store, logOf(session), { from, limit });
+  return readLog(store, transcriptKey({ session }), { from, limit });
 }
 
-export const transcriptLength = (store: Store, session: string) => store.length(logOf(session));
+export const transcriptLength = (store: Store, session: string) => store.length(transcriptKey({ session }));
 
 export function appendToTranscript(session: string, entries: readonly Entry[], atMs: number): Change {
   return appendTo(
-    logOf(session),
+    transcriptKey({ session }),
     entries.map((entry) => ({ ...entry, atMs })),
   );
 }

@@ -1,0 +1,61 @@
+import { declareKind } from "../kinds.js";
+
+/** A session's settings, counters, fence and progress. */
+export const sessionKey = declareKind({
+  pattern: "session:{session}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { key: ({ session }) => ({ session }) },
+});
+
+export const transcriptKey = declareKind({
+  pattern: "transcript:{session}",
+  shape: "log",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { key: ({ session }) => ({ session }) },
+});
+
+export const inboxKey = declareKind({
+  pattern: "inbox:{session}",
+  shape: "log",
+  owner: "conversation",
+  lifetime: "until_done",
+  erase: { key: ({ session }) => ({ session }) },
+});
+
+/** The sessions of one channel account that have something in their inbox. */
+export const pendingKey = declareKind({
+  pattern: "pending:{account}",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "until_done",
+  erase: { member: (session) => ({ session }) },
+});
+
+/** Every session, the most recently active first. */
+export const sessionsKey = declareKind({
+  pattern: "sessions",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { member: (session) => ({ session }) },
+});
+
+/** Each member is `[key, name]` as JSON. That is all that a search looks at, so a search reads no records. */
+export const sessionNamesKey = declareKind({
+  pattern: "session-names",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { member: (member) => ({ session: JSON.parse(member)[0] }) },
+});
+
+export const sessionNameKey = declareKind({
+  pattern: "session-name:{session}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { key: ({ session }) => ({ session }) },
+});
