@@ -1,14 +1,13 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import { choice, credential, httpUrl, section, text } from "../core/config/values.js";
+import type { ChatConfig } from "../chat/config.js";
+import { choice, credential, httpUrl, plainName, section, text } from "../core/config/values.js";
 
 export const OWNER = "owner";
 export const SCOPES = ["operator.read", "operator.write", "operator.admin"] as const;
 
 const scopedToken = z.strictObject({
-  name: text
-    .regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." })
-    .refine((name) => name !== OWNER, { error: "is taken by the bot's own token." }),
+  name: plainName.refine((name) => name !== OWNER, { error: "is taken by the bot's own token." }),
   token: credential,
   scopes: z.array(choice(SCOPES)).min(1),
 });
@@ -37,3 +36,8 @@ export const gatewaySection = section({
   allowedOrigins: z.array(httpUrl).default([]),
   auth,
 });
+
+/** The configuration that this layer and those beneath it read. */
+export interface ServerConfig extends ChatConfig {
+  gateway: z.output<typeof gatewaySection>;
+}

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nextDueMs, readCron } from "../../src/chat/schedule/timing.js";
+import { nextDueMs, readCron } from "../../src/base/timing.js";
 import { DAY, HOUR, MINUTE } from "./clockwork.js";
 
 // Between them they change at, up to and back to midnight, by half an hour and by two, and on both sides of the date line.

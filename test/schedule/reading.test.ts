@@ -1,9 +1,9 @@
 import { createBot } from "natter";
 import { expect, test } from "vitest";
 import { readDuration } from "../../src/base/duration.js";
+import { nextDueMs, readCron, readMoment, shortestGapMs } from "../../src/base/timing.js";
 import { readHeartbeatAnswer } from "../../src/chat/reply/control-tokens.js";
 import { hasContent } from "../../src/chat/schedule/heartbeat.js";
-import { nextDueMs, readCron, readMoment, shortestGapMs } from "../../src/chat/schedule/timing.js";
 
 const long = "x".repeat(301);
 

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Config } from "../../app/config/schema.js";
 import { didYouMean } from "../../base/did-you-mean.js";
 import { SECOND_MS } from "../../base/time.js";
-import { type Heartbeat, heartbeatOf } from "../../chat/schedule/heartbeats.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Model, ModelParams } from "../../core/provider/provider.js";
 import type { ThinkingLevel } from "../../core/provider/thinking.js";
 import type { Models } from "../../models/providers/models.js";
+import type { AgentConfig } from "../config.js";
+import { type Heartbeat, heartbeatOf } from "../heartbeat.js";
 
 const DEFAULT_AGENT_ID = "main";
 const DEFAULT_TURN_LIMIT_S = 600;
@@ -15,7 +15,7 @@ const DEFAULT_MAX_STEPS = 30;
 const DEFAULT_SKILLS_PROMPT_CHARS = 8000;
 const DEFAULT_CONTEXT_LIMITS = { memoryGetMaxChars: 12_000, memoryGetDefaultLines: 120, postCompactionMaxChars: 1800 };
 
-type Entry = Config["agents"]["list"][number];
+type Entry = AgentConfig["agents"]["list"][number];
 
 /** An entry of `agents.list`, merged over `agents.defaults`. */
 export interface Agent {
@@ -48,7 +48,7 @@ export interface Agents {
 
 /** `lastResort` names the model for a configuration that has none at all. Faults in model names go to `models`. */
 export function resolveAgents(
-  { agents: { defaults, list }, skills }: Pick<Config, "agents" | "skills">,
+  { agents: { defaults, list }, skills }: Pick<AgentConfig, "agents" | "skills">,
   { models, stateDir, home, lastResort }: { models: Models; stateDir: string; home: string; lastResort: string },
 ): Agents | undefined {
   const entries: Entry[] = list.length > 0 ? list : [{ id: DEFAULT_AGENT_ID }];
@@ -94,7 +94,7 @@ export function resolveAgents(
   return defaultAgent && { default: defaultAgent, byId };
 }
 
-export function agentFaults({ agents: { list }, bindings }: Pick<Config, "agents" | "bindings">): ConfigFault[] {
+export function agentFaults({ agents: { list }, bindings }: Pick<AgentConfig, "agents" | "bindings">): ConfigFault[] {
   const faults: ConfigFault[] = [];
   const ids = list.length > 0 ? list.map(({ id }) => id) : [DEFAULT_AGENT_ID];
 

@@ -1,7 +1,8 @@
 import type { Charge } from "../../chat/budgets/meters.js";
 import { bundledTable } from "../../models/prices/bundled.js";
 import { type CallRecord, makeUsage, NANO_PER_USD } from "../../models/usage/usage.js";
-import type { SpeechUsage, Transcriber } from "./speech.js";
+import type { Transcriber } from "./config.js";
+import type { SpeechUsage } from "./speech.js";
 
 /** US dollars for a minute of audio, or for a million tokens. */
 export type SpeechPrice = NonNullable<Transcriber["cost"]>;

@@ -1,12 +1,10 @@
 import { z } from "zod";
-import type { Config } from "../../app/config/schema.js";
 import { parseAnswer } from "../../base/fetch-json.js";
 import { readLimited } from "../../base/read-limited.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
+import type { Transcriber } from "./config.js";
 import { withRetries } from "./retries.js";
-
-export type Transcriber = NonNullable<Config["tools"]["media"]["audio"]>;
 
 const MAX_ANSWER_BYTES = 8 << 20;
 

@@ -1,4 +1,3 @@
-import type { Config } from "../../app/config/schema.js";
 import type { Steps } from "../../base/slices.js";
 import { clip } from "../../base/text.js";
 import { daysEnding } from "../../base/time.js";
@@ -6,6 +5,7 @@ import { quoted } from "../context/turn-note.js";
 import { listNotes, NOTES_FOLDER } from "../space/note-files.js";
 import type { Space } from "../space/space.js";
 import { readText } from "../space/text-files.js";
+import type { MemoryConfig } from "./config.js";
 
 /** With less room than this, a note would be cut to nothing of use. */
 const MIN_NOTE_CHARS = 40;
@@ -14,7 +14,7 @@ const MIN_NOTE_CHARS = 40;
 export function* startupNotes(
   space: Space,
   today: string,
-  { dailyMemoryDays, maxFileChars, maxTotalChars }: Config["agents"]["defaults"]["startupContext"],
+  { dailyMemoryDays, maxFileChars, maxTotalChars }: MemoryConfig["startupContext"],
 ): Steps<string[]> {
   const days = daysEnding(today, dailyMemoryDays).reverse();
   const notes = (yield* listNotes(space)).notes.sort().reverse();

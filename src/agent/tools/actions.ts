@@ -1,13 +1,13 @@
-import type { Config } from "../../app/config/schema.js";
 import type { Env } from "../../core/config/environment.js";
 import type { Plugin } from "../../core/plugin/plugin.js";
+import type { ToolsConfig } from "./config.js";
 import { editTool } from "./edit.js";
 import { execTool } from "./exec/index.js";
 import { webFetchTool } from "./web/index.js";
 import { writeTool } from "./write.js";
 
 /** The built-in tools that act on files, the host and the web. */
-export function actionsPlugin({ tools }: Config, env: Env): Plugin {
+export function actionsPlugin({ tools }: { tools: ToolsConfig }, env: Env): Plugin {
   return {
     name: "Natter",
     setup(api) {

@@ -1,7 +1,6 @@
+import { aimsAtChannel, type Heartbeat, OWNER_TARGETS } from "../../agent/heartbeat.js";
 import { didYouMean } from "../../base/did-you-mean.js";
 import { type Overrides, settingsOf } from "../../chat/directives/settings.js";
-import { OWNER_TARGETS } from "../../chat/schedule/config.js";
-import { aimsAtChannel, type Heartbeat } from "../../chat/schedule/heartbeats.js";
 import { accountFor, readPrompt } from "../../chat/schedule/plan.js";
 import { type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";

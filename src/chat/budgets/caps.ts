@@ -1,7 +1,7 @@
-import type { Config } from "../../app/config/schema.js";
+import type { Budget } from "../../core/config/budget.js";
 import { NANO_PER_USD } from "../../models/usage/usage.js";
 import type { Origin } from "../../state/sessions/inbox.js";
-import type { Budget } from "./config.js";
+import type { ChatConfig } from "../config.js";
 
 export const PERIODS = ["monthly", "daily"] as const;
 export const UNITS = ["usd", "tokens"] as const;
@@ -39,7 +39,7 @@ export function payersOf({ person, agentId, scheduled }: Spender): Payer[] {
 }
 
 /** Monthly ones first, so that nobody is told to wait for a midnight that will change nothing. */
-export function capsOn({ budgets }: Pick<Config, "budgets">, spender: Spender, payers = payersOf(spender)): Cap[] {
+export function capsOn({ budgets }: Pick<ChatConfig, "budgets">, spender: Spender, payers = payersOf(spender)): Cap[] {
   const strangers = spender.groupBudget ?? budgets.stranger ?? budgets.sender ?? STRANGERS_DEFAULT;
   const usual = spender.isStranger ? strangers : budgets.sender;
   const byScope = { ...budgets, sender: budgets.people[spender.person] ?? usual };

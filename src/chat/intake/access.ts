@@ -1,7 +1,7 @@
-import type { Config } from "../../app/config/schema.js";
 import { type Account, idsOn, personId } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
-import type { Budget } from "../budgets/config.js";
+import type { Budget } from "../../core/config/budget.js";
+import type { ChatConfig } from "../config.js";
 import type { Pairing } from "./pairing.js";
 
 const EVERYONE = "*";
@@ -31,7 +31,7 @@ export type Admission =
 
 export interface AccessFacts {
   account: Account;
-  commands: Config["commands"];
+  commands: ChatConfig["commands"];
   message: InboundMessage;
   pairing: Pairing;
   /** Whether the bot has been asked for an answer in this thread before. */

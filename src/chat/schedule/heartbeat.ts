@@ -1,9 +1,9 @@
+import type { Heartbeat } from "../../agent/heartbeat.js";
 import { readDuration } from "../../base/duration.js";
 import { DAY_MS, localTime, MINUTE_MS } from "../../base/time.js";
+import { nextDueMs, type Timing } from "../../base/timing.js";
 import { CACHE_LIFE_MS, type Retention } from "../../models/providers/profiles/cache.js";
-import type { Heartbeat } from "./heartbeats.js";
 import type { Scheduled } from "./runs.js";
-import { nextDueMs, type Timing } from "./timing.js";
 
 // What a heartbeat's settings mean. Nothing here reads or writes anything.
 

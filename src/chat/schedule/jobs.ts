@@ -4,6 +4,7 @@ import { formatDuration, readDuration } from "../../base/duration.js";
 import { NatterError } from "../../base/errors.js";
 import { clipLine } from "../../base/text.js";
 import { localTime } from "../../base/time.js";
+import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "../../base/timing.js";
 import { CLI } from "../../core/channel/account.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
 import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
@@ -19,7 +20,6 @@ import {
   type Schedule,
   scheduleIs,
 } from "./schedules.js";
-import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "./timing.js";
 
 const MAX_PROMPT_LENGTH = 4000;
 

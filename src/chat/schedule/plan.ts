@@ -1,4 +1,5 @@
 import type { Agent } from "../../agent/agents/agents.js";
+import { aimsAtChannel, type Heartbeat } from "../../agent/heartbeat.js";
 import { readChecklist } from "../../agent/space/workspace-files.js";
 import type { Parts, Setup } from "../../app/parts.js";
 import type { Account } from "../../core/channel/account.js";
@@ -23,7 +24,6 @@ import {
 } from "../intake/recipients.js";
 import { routeMessage, spaceName } from "../intake/routing.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
-import { aimsAtChannel, type Heartbeat } from "./heartbeats.js";
 import type { Scheduled, SkipReason, Tick } from "./runs.js";
 import type { Job } from "./schedules.js";
 

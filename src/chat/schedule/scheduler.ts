@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { pause, SECOND_MS } from "../../base/time.js";
+import { nextDueMs } from "../../base/timing.js";
 import type { Worker } from "../../storage/backend.js";
 import { replanIfAhead, watchClocks } from "./clock-changes.js";
 import { timingOf } from "./heartbeat.js";
@@ -20,7 +21,6 @@ import {
   scheduleIs,
 } from "./schedules.js";
 import { tick } from "./tick.js";
-import { nextDueMs } from "./timing.js";
 
 const LOOK_FOR_CHANGES_MS = SECOND_MS;
 // Small enough that a reply waits for one batch at most, however many schedules there are.

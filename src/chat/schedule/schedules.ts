@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import type { Timing } from "../../base/timing.js";
 import type { Address } from "../../core/channel/account.js";
 import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
-import type { Timing } from "./timing.js";
 
 /** What someone asked to have done later, and where to report it. */
 export interface Job {

@@ -1,5 +1,6 @@
 import type { Parts } from "../../app/parts.js";
 import { localDate } from "../../base/time.js";
+import { nextDueMs } from "../../base/timing.js";
 import { addToInbox, type Origin, readInbox } from "../../state/sessions/inbox.js";
 import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
@@ -9,7 +10,6 @@ import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
 import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
 import { putOff } from "./stranded.js";
-import { nextDueMs } from "./timing.js";
 
 /**
  * If the schedule is due, puts its run in a session's inbox or records why not, and moves it on, all in one commit.

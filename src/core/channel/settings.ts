@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Budget, budget } from "../../chat/budgets/config.js";
+import { type Budget, budget } from "../config/budget.js";
 import { checked } from "../config/check.js";
 import { choice, platformId } from "../config/values.js";
 import type { Channel } from "./channel.js";

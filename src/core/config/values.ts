@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { readDuration } from "../../base/duration.js";
+import { messageOf } from "../../base/errors.js";
 import { normalizeThinkingLevel, THINKING_LEVELS } from "../provider/thinking.js";
 
 // The kinds of value that configuration is made of. Each accepts its own output, so a checked config checks again.
@@ -54,8 +56,29 @@ export const timeZone = text.refine(
   { error: 'is not a time zone. Use a name such as "Europe/Berlin" or "UTC".' },
 );
 
+/** Accepts what the reader accepts, and otherwise gives the reader's own reason. */
+export function readableBy<Value>(read: (value: Value) => unknown) {
+  return (value: Value, context: z.RefinementCtx) => {
+    try {
+      read(value);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: messageOf(error) });
+    }
+  };
+}
+
+export const duration = z
+  .union([z.string(), z.number()], { error: "must be a length of time, such as 30m." })
+  .superRefine(readableBy(readDuration));
+
+/** A name that the operator chooses, and that may become part of a key or a path. */
+export const plainName = text.regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." });
+
 /** A group of settings that may be left out, and that allows no unknown key. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   // A YAML heading with everything under it commented out reads as null.
   return z.preprocess((value) => value ?? {}, z.strictObject(shape));
 }
+
+/** The checked values of a set of keys. */
+export type ValuesOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;

@@ -1,13 +1,13 @@
-import type { Config } from "../../app/config/schema.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Api, AwsAccess, Endpoint, Provider } from "../../core/provider/provider.js";
+import type { ModelsConfig } from "../config.js";
 
 const DEFAULT_SILENCE_LIMIT_MS = 3 * MINUTE_MS;
 const DEFAULT_THINKING_LIMIT_MS = 60 * MINUTE_MS;
 
-type Sections = Pick<Config, "models" | "auth">;
+type Sections = Pick<ModelsConfig, "models" | "auth">;
 
 /** Where a provider's requests go and what they carry, from the provider's own facts and the operator's. */
 export function resolveEndpoint(

@@ -1,10 +1,10 @@
-import type { Config } from "../../app/config/schema.js";
 import { didYouMean } from "../../base/did-you-mean.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Quote } from "../../core/provider/prices.js";
 import type { Api, CallModel, Endpoint, Model, ModelFacts, Provider } from "../../core/provider/provider.js";
 import { type ThinkingPolicy, withDefault } from "../../core/provider/thinking.js";
+import type { ModelsConfig } from "../config.js";
 import { PriceList } from "../prices/price-list.js";
 import { resolveEndpoint } from "./endpoint.js";
 import { API_PROFILES } from "./profiles/apis.js";
@@ -13,8 +13,6 @@ import { runtimeOf, servingProvider } from "./runtimes/routing.js";
 import { wireFor } from "./wire/index.js";
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
-
-export type ModelSections = Pick<Config, "models" | "agents" | "auth">;
 
 export interface ThinkingQuery {
   provider: string;
@@ -28,13 +26,13 @@ export interface ThinkingQuery {
 export class Models {
   /** What keeps a named model from being used. The bot does not start while there are any. */
   readonly faults: ConfigFault[] = [];
-  readonly #config: ModelSections;
+  readonly #config: ModelsConfig;
   readonly #env: Env;
   readonly #providers: Map<string, Provider>;
   readonly #connections = new Map<string, { endpoint: Endpoint; call: CallModel }>();
   readonly #byName = new Map<string, Model>();
 
-  constructor(config: ModelSections, providers: readonly Provider[], env: Env) {
+  constructor(config: ModelsConfig, providers: readonly Provider[], env: Env) {
     this.#config = config;
     this.#env = env;
     const custom = Object.keys(config.models.providers).map((id): Provider => ({ id, api: "openai-completions" }));

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Config } from "../../../app/config/schema.js";
 import { inheritedVariables } from "../../../base/children.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Env } from "../../../core/config/environment.js";
 import { defineTool } from "../../../core/tool/tool.js";
+import type { ToolsConfig } from "../config.js";
 import { roomBeside } from "../result-room.js";
 import { explain } from "./explain.js";
 import { runInShell } from "./shell.js";
@@ -16,7 +16,7 @@ const REMARKS_CHARS = 120;
 // The command's own limit comes first, as that keeps its output.
 const WIND_DOWN_MS = 10 * SECOND_MS;
 
-export function execTool({ allow, timeoutSeconds }: Config["tools"]["exec"], hostEnv: Env) {
+export function execTool({ allow, timeoutSeconds }: ToolsConfig["exec"], hostEnv: Env) {
   const limitMs = timeoutSeconds * SECOND_MS;
   const holdsLogin = (name: string, value = "") => /_proxy$/i.test(name) && value.includes("@");
   const env = Object.fromEntries(inheritedVariables(hostEnv).filter(([name, value]) => !holdsLogin(name, value)));

@@ -1,8 +1,8 @@
 import { toMessages } from "../../../agent/context/history.js";
 import { type ToolLabel, titleOf } from "../../../agent/tools/toolbox.js";
-import type { Config } from "../../../app/config/schema.js";
 import type { ProgramHost, ProgramTool } from "../../../core/provider/program-host.js";
 import type { Model } from "../../../core/provider/provider.js";
+import type { ModelsConfig } from "../../../models/config.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
 import { recordCall } from "../../../models/usage/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
@@ -17,7 +17,7 @@ import type { Turn } from "../turn.js";
 const SUMMARY_FIELDS = ["description", "command", "query", "pattern", "url", "file_path", "path", "dir_path", "prompt"];
 
 /** A program brings its own shell, so it serves only an owner's direct chat: not even a trusted group. */
-export function mayServe(config: Config, model: Model, origin: Origin): boolean {
+export function mayServe(config: ModelsConfig, model: Model, origin: Origin): boolean {
   return isOwnersDirectChat(origin, origin.replyTo.conversation) || runtimeOf(config, model.ref) === "embedded";
 }
 

@@ -1,5 +1,6 @@
+import type { Transcriber } from "../../../agent/attachments/config.js";
 import { measureSeconds } from "../../../agent/attachments/duration/index.js";
-import type { Transcriber, Transcript } from "../../../agent/attachments/speech.js";
+import type { Transcript } from "../../../agent/attachments/speech.js";
 import { billSpeech, estimateSpeech, guessSeconds, listedPrice } from "../../../agent/attachments/speech-price.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import { bookCalls } from "../../../state/usage/ledger.js";

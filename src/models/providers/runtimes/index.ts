@@ -1,10 +1,10 @@
-import type { Config } from "../../../app/config/schema.js";
 import type { Env } from "../../../core/config/environment.js";
 import type { Plugin } from "../../../core/plugin/plugin.js";
+import type { ModelsConfig } from "../../config.js";
 import { PROGRAM_PROVIDERS } from "./profiles.js";
 
 /** The providers that drive an installed program. The code that does so is loaded at the first call. */
-export function runtimesPlugin({ agents }: Pick<Config, "agents">, env: Env): Plugin {
+export function runtimesPlugin({ agents }: Pick<ModelsConfig, "agents">, env: Env): Plugin {
   const backends = agents.defaults.cliBackends;
   return {
     name: "Runtimes",

@@ -8,7 +8,7 @@ import { messageOf } from "../../../base/errors.js";
 import { linesOf } from "../../../base/lines.js";
 import { SECOND_MS, waitAtMost } from "../../../base/time.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
-import type { ProgramId } from "./config.js";
+import type { ProgramId } from "../../config.js";
 import type { ProgramEvent, ProgramRun } from "./driver.js";
 
 const EXIT_GRACE_MS = 2 * SECOND_MS;

@@ -1,6 +1,5 @@
-import type { Config } from "../../../app/config/schema.js";
 import type { ConfigFault } from "../../../core/config/faults.js";
-import type { ProgramId } from "./config.js";
+import type { ModelsConfig, ProgramId } from "../../config.js";
 
 const CODEX_PROVIDER = "openai-codex";
 
@@ -13,7 +12,7 @@ const PROGRAM_OF_PROVIDER = new Map<string, ProgramId>([
 const providerOf = (ref: string) => ref.slice(0, ref.indexOf("/"));
 
 /** What runs the tool loop for a `provider/model`: Natter itself, or a program. */
-export function runtimeOf({ agents }: Pick<Config, "agents">, ref: string): ProgramId | "embedded" {
+export function runtimeOf({ agents }: Pick<ModelsConfig, "agents">, ref: string): ProgramId | "embedded" {
   return PROGRAM_OF_PROVIDER.get(providerOf(ref)) ?? agents.defaults.models[ref]?.agentRuntime ?? "embedded";
 }
 
@@ -22,7 +21,7 @@ export function servingProvider(provider: string, runtime: string): string {
   return provider === "openai" && runtime === "codex" ? CODEX_PROVIDER : provider;
 }
 
-export function runtimeFaults({ agents }: Pick<Config, "agents">): ConfigFault[] {
+export function runtimeFaults({ agents }: Pick<ModelsConfig, "agents">): ConfigFault[] {
   return Object.entries(agents.defaults.models).flatMap(([ref, { agentRuntime }]) => {
     const provider = providerOf(ref);
     if (!agentRuntime) return [];

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { section } from "../../core/config/values.js";
 
 // Billionths of this many dollars are still exact as a number.
 const MAX_USD = 1_000_000;
@@ -11,11 +10,3 @@ const amount = z
 export const budget = z.strictObject({ daily: amount.optional(), monthly: amount.optional() });
 
 export type Budget = z.output<typeof budget>;
-
-export const budgetsSection = section({
-  sender: budget.optional(),
-  stranger: budget.optional(),
-  people: z.record(z.string(), budget).default({}),
-  agent: budget.optional(),
-  heartbeat: budget.optional(),
-});

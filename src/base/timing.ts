@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import type { Cron } from "croner";
-import { isDuration, readDuration, refuseTime } from "../../base/duration.js";
-import { messageOf } from "../../base/errors.js";
-import { clipLine } from "../../base/text.js";
-import { DAY_MS, localTime, MINUTE_MS } from "../../base/time.js";
+import { isDuration, readDuration, refuseTime } from "./duration.js";
+import { messageOf } from "./errors.js";
+import { clipLine } from "./text.js";
+import { DAY_MS, localTime, MINUTE_MS } from "./time.js";
 
 export type Timing =
   | { kind: "once"; atMs: number }

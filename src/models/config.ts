@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { choice, count, credential, httpUrl, section, text } from "../../core/config/values.js";
-import { APIS, THINKING_FORMATS } from "../../core/provider/provider.js";
-import { THINKING_LEVELS } from "../../core/provider/thinking.js";
-import { agentRuntime } from "./runtimes/config.js";
+import { choice, count, credential, httpUrl, section, text, type ValuesOf } from "../core/config/values.js";
+import { APIS, THINKING_FORMATS } from "../core/provider/provider.js";
+import { THINKING_LEVELS } from "../core/provider/thinking.js";
 
 const price = z.number().nonnegative().max(1_000_000);
 const rates = z.strictObject({
@@ -78,14 +77,36 @@ export const modelParams = z
   })
   .overwrite(({ service_tier, ...params }) => (service_tier ? { serviceTier: service_tier, ...params } : params));
 
-/** An entry of `agents.defaults.models`. */
-export const modelSettings = section({
+const program = (command: string) => ({
+  command: text.default(command),
+  args: z.array(z.string()).default([]),
+  env: z.record(z.string(), z.string()).default({}),
+});
+
+/** `agents.defaults.cliBackends`: how to start each runtime's program. */
+const cliBackends = section({
+  "claude-cli": section(program("claude")),
+  "google-gemini-cli": section({
+    ...program("gemini"),
+    output: choice(["stream-json", "json"]).default("stream-json"),
+  }),
+  codex: section(program("codex")),
+});
+
+const agentRuntime = choice(["embedded", "codex"]);
+
+export type CliBackends = z.output<typeof cliBackends>;
+
+/** A runtime that drives an installed program. */
+export type ProgramId = keyof CliBackends;
+
+const modelSettings = section({
   alias: text.optional(),
   params: modelParams.optional(),
   agentRuntime: agentRuntime.optional(),
 });
 
-export const modelsSection = section({
+const modelsSection = section({
   providers: z.record(z.string(), provider).default({}),
   pricing: section({
     enabled: z.boolean().default(true),
@@ -98,4 +119,17 @@ export const modelsSection = section({
   }),
 });
 
-export const authSection = section({ profiles: z.record(z.string(), authProfile).default({}) });
+const authSection = section({ profiles: z.record(z.string(), authProfile).default({}) });
+
+/** The keys of `agents.defaults` that are about models. */
+export const modelDefaults = {
+  models: z.record(z.string(), modelSettings).default({}),
+  cliBackends,
+};
+
+export const modelsSections = { models: modelsSection, auth: authSection };
+
+/** The configuration that this layer reads. */
+export interface ModelsConfig extends ValuesOf<typeof modelsSections> {
+  agents: { defaults: ValuesOf<typeof modelDefaults> };
+}
