@@ -3,8 +3,8 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { noteChange, putSchedule, readChanges } from "../dist/src/chat/schedule/schedules.js";
 import { createBot } from "../dist/src/index.js";
+import { noteChange, putSchedule, readChanges } from "../dist/src/state/schedules/schedules.js";
 import { openBackend } from "../dist/src/storage/open.js";
 import { chosenBackends, startBackend } from "./support/backends.mjs";
 import { benchChannel } from "./support/channel.mjs";

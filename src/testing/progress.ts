@@ -1,7 +1,7 @@
 import type { Parts } from "../app/parts.js";
 import { pause } from "../base/time.js";
-import { allScheduleIds, heartbeatId, loadSchedules } from "../chat/schedule/schedules.js";
 import { waitingConversations } from "../state/outbox/outbox.js";
+import { allScheduleIds, heartbeatId, loadSchedules } from "../state/schedules/schedules.js";
 import { hasWork, pendingSessions } from "../state/sessions/inbox.js";
 
 const POLL_MS = 2;

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/base/time.js";
 import { replanIfAhead } from "../../src/chat/schedule/clock-changes.js";
-import { heartbeatId, loadSchedule, putSchedule } from "../../src/chat/schedule/schedules.js";
+import { heartbeatId, loadSchedule, putSchedule } from "../../src/state/schedules/schedules.js";
 import { acquireLease } from "../../src/storage/lease.js";
 import { RedisClock } from "../../src/storage/redis/clock.js";
 import { setUpAdapter } from "../channels/discord-support.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { estimateTokens } from "../../src/agent/context/estimate.js";
-import { allScheduleIds, askForRun } from "../../src/chat/schedule/schedules.js";
+import { allScheduleIds, askForRun } from "../../src/state/schedules/schedules.js";
 import { appendToTranscript } from "../../src/state/sessions/transcript.js";
 import { openBeside } from "../schedule/beside.js";
 import { HOUR, startClockwork } from "../schedule/clockwork.js";

@@ -6,7 +6,7 @@ import { telegram } from "natter/telegram";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { setUpBot } from "../../src/app/bot.js";
 import { listPairings } from "../../src/chat/intake/pairing.js";
-import { jobIdsOf, loadSchedules } from "../../src/chat/schedule/schedules.js";
+import { jobIdsOf, loadSchedules } from "../../src/state/schedules/schedules.js";
 import { readInbox } from "../../src/state/sessions/inbox.js";
 import { sessionsKey } from "../../src/state/sessions/keys.js";
 import { loadSession } from "../../src/state/sessions/session.js";

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { readBeats } from "../../src/chat/schedule/runs.js";
-import { askForRun, heartbeatId, loadSchedule } from "../../src/chat/schedule/schedules.js";
+import { readBeats } from "../../src/state/schedules/runs.js";
+import { askForRun, heartbeatId, loadSchedule } from "../../src/state/schedules/schedules.js";
 import { openBackend } from "../../src/storage/open.js";
 
 /** A running bot's backend, as an admin command opens it. */

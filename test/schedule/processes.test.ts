@@ -1,8 +1,8 @@
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
-import { readBeats } from "../../src/chat/schedule/runs.js";
-import { heartbeatId, loadSchedule, putSchedule } from "../../src/chat/schedule/schedules.js";
+import { readBeats } from "../../src/state/schedules/runs.js";
+import { heartbeatId, loadSchedule, putSchedule } from "../../src/state/schedules/schedules.js";
 import { start as startSlack } from "../channels/slack-platform.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";

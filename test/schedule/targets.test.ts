@@ -4,7 +4,7 @@ import { discord } from "../../channels/discord/index.js";
 import { slack } from "../../channels/slack/index.js";
 import { telegram } from "../../channels/telegram/index.js";
 import { listRequests } from "../../src/chat/intake/pairing.js";
-import { noteChange, putSchedule } from "../../src/chat/schedule/schedules.js";
+import { noteChange, putSchedule } from "../../src/state/schedules/schedules.js";
 import { startGateway } from "../gateway/support.js";
 import { BACKENDS, OWNER, STRANGER } from "../support/world.js";
 import { openBeside } from "./beside.js";

@@ -1,7 +1,7 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { Address } from "../../core/channel/account.js";
+import { allScheduleIds, loadSchedules, type Schedule } from "../../state/schedules/schedules.js";
 import type { Store } from "../../storage/backend.js";
-import { allScheduleIds, loadSchedules, type Schedule } from "./schedules.js";
 
 // Small enough that another chat's reply waits for one batch at most.
 const BATCH = 100;

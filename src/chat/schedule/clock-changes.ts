@@ -1,8 +1,8 @@
 import { HOUR_MS, SECOND_MS } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
+import { clearMemory } from "../../state/schedules/runs.js";
+import { loadSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
 import type { Store } from "../../storage/backend.js";
-import { clearMemory } from "./runs.js";
-import { loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
 
 // Less than this is drift, or the difference between two processes' readings.
 const JUMP_MS = 2 * SECOND_MS;

@@ -3,7 +3,7 @@ import { readDuration } from "../../base/duration.js";
 import { DAY_MS, localTime, MINUTE_MS } from "../../base/time.js";
 import { nextDueMs, type Timing } from "../../base/timing.js";
 import { CACHE_LIFE_MS, type Retention } from "../../models/providers/profiles/cache.js";
-import type { Scheduled } from "./runs.js";
+import type { Scheduled } from "../../state/schedules/runs.js";
 
 // What a heartbeat's settings mean. Nothing here reads or writes anything.
 

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import type { Parts } from "../../app/parts.js";
 import { formatDuration, readDuration } from "../../base/duration.js";
 import { NatterError } from "../../base/errors.js";
@@ -7,19 +6,16 @@ import { localTime } from "../../base/time.js";
 import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "../../base/timing.js";
 import { CLI } from "../../core/channel/account.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
-import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
-import { keyOf } from "../../storage/backend.js";
-import { jobsPostingIn, postsIn } from "./chat-jobs.js";
 import {
   type Job,
   jobIdsOf,
   loadSchedules,
-  noteChange,
-  putSchedule,
   removeSchedule,
   type Schedule,
-  scheduleIs,
-} from "./schedules.js";
+  storeJob,
+} from "../../state/schedules/schedules.js";
+import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
+import { jobsPostingIn, postsIn } from "./chat-jobs.js";
 
 const MAX_PROMPT_LENGTH = 4000;
 
@@ -108,21 +104,9 @@ export async function addJob(
   const dueAtMs = nextDueMs(timing, nowMs) ?? refuse("That job would never run: its time must lie in the future.");
 
   const task = { kind: "job", prompt, person, senderName, replyTo, locale, timeZone, isNamedByOperator } as const;
-  // Guarded by the latest addition, so that two chats cannot both take a person's last place.
-  const record = keyOf("latest-job", person);
-  for (;;) {
-    const { id: latest = null } = await store.get(record);
-    if ((await jobIdsOf(store, person)).length >= maxJobs)
-      refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
-
-    const id = randomBytes(4).toString("hex");
-    const schedule: Schedule = { id, task, timing, dueAtMs, plannedAtMs: nowMs };
-    const stored = await store.commit({
-      guards: [{ record, field: "id", equals: latest }, scheduleIs(id, undefined)],
-      changes: [{ op: "set", record, fields: { id } }, ...putSchedule(schedule), noteChange(id)],
-    });
-    if (stored) return { id, prompt, when: describeWhen(schedule, timeZone) };
-  }
+  const schedule = await storeJob(store, { task, timing, dueAtMs, plannedAtMs: nowMs }, maxJobs);
+  if (!schedule) refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
+  return { id: schedule.id, prompt, when: describeWhen(schedule, timeZone) };
 }
 
 function readTiming({ at, every, cron }: JobRequest, timeZone: string, nowMs: number): Timing {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { HOUR_MS } from "../../base/time.js";
+import type { RunMemory, RunOutcome, Scheduled } from "../../state/schedules/runs.js";
 import { readControlTokens, readHeartbeatAnswer } from "../reply/control-tokens.js";
 import type { Failure } from "../turn/closing/failure.js";
-import type { RunMemory, RunOutcome, Scheduled } from "./runs.js";
 
 const REPEAT_WINDOW_MS = 12 * HOUR_MS;
 // Under a day, so that a daily job is tried every day.

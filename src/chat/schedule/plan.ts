@@ -2,11 +2,12 @@ import type { Agent } from "../../agent/agents/agents.js";
 import { aimsAtChannel, type Heartbeat } from "../../agent/heartbeat.js";
 import { readChecklist } from "../../agent/space/workspace-files.js";
 import type { Parts, Setup } from "../../app/parts.js";
-import type { Account } from "../../core/channel/account.js";
-import { type AccountName, senderIdOf } from "../../core/channel/account.js";
+import { type Account, type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { paramsFor } from "../../models/providers/model-params.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
+import type { Scheduled, SkipReason, Tick } from "../../state/schedules/runs.js";
+import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
 import { loadSession, type Session } from "../../state/sessions/session.js";
 import { applyDirectives } from "../directives/apply.js";
@@ -24,8 +25,6 @@ import {
 } from "../intake/recipients.js";
 import { routeMessage, spaceName } from "../intake/routing.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
-import type { Scheduled, SkipReason, Tick } from "./runs.js";
-import type { Job } from "./schedules.js";
 
 const DEFAULT_ACK_MAX_CHARS = 300;
 /** Stands in for a person where a beat is aimed at a chat that is not an owner's. */

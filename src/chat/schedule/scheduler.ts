@@ -4,10 +4,7 @@ import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
-import type { Worker } from "../../storage/backend.js";
-import { replanIfAhead, watchClocks } from "./clock-changes.js";
-import { timingOf } from "./heartbeat.js";
-import { clearMemory } from "./runs.js";
+import { clearMemory } from "../../state/schedules/runs.js";
 import {
   allScheduleIds,
   heartbeatId,
@@ -19,7 +16,10 @@ import {
   removeSchedule,
   type Schedule,
   scheduleIs,
-} from "./schedules.js";
+} from "../../state/schedules/schedules.js";
+import type { Worker } from "../../storage/backend.js";
+import { replanIfAhead, watchClocks } from "./clock-changes.js";
+import { timingOf } from "./heartbeat.js";
 import { tick } from "./tick.js";
 
 const LOOK_FOR_CHANGES_MS = SECOND_MS;

@@ -1,14 +1,14 @@
 import type { Parts } from "../../app/parts.js";
 import { localDate } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
+import { loadState, recordRun, type Tick, trimBeats } from "../../state/schedules/runs.js";
+import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
 import { addToInbox, type Origin, readInbox } from "../../state/sessions/inbox.js";
 import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
 import { settingsOf } from "../directives/settings.js";
 import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
-import { loadState, recordRun, type Tick, trimBeats } from "./runs.js";
-import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "./schedules.js";
 import { putOff } from "./stranded.js";
 
 /**

@@ -1,9 +1,9 @@
 import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { pause, SECOND_MS } from "../../base/time.js";
+import { jobIdsOf, loadSchedules } from "../../state/schedules/schedules.js";
 import type { Worker } from "../../storage/backend.js";
 import { knownChats } from "../intake/recipients.js";
-import { jobIdsOf, loadSchedules } from "./schedules.js";
 import { tick } from "./tick.js";
 
 const LOOK_EVERY_MS = SECOND_MS;

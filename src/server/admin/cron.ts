@@ -2,16 +2,16 @@ import { NatterError } from "../../base/errors.js";
 import { findChat } from "../../chat/intake/named-chat.js";
 import { accountsNamed, type Directory, findOwner, type Recipient, rightsOf } from "../../chat/intake/recipients.js";
 import { addJob, describeWhen } from "../../chat/schedule/jobs.js";
-import { loadState } from "../../chat/schedule/runs.js";
+import { senderIdOf } from "../../core/channel/account.js";
+import { idFault, TARGETS } from "../../core/channel/ids.js";
+import { loadState } from "../../state/schedules/runs.js";
 import {
   allScheduleIds,
   loadSchedule,
   loadSchedules,
   removeSchedule,
   type Schedule,
-} from "../../chat/schedule/schedules.js";
-import { senderIdOf } from "../../core/channel/account.js";
-import { idFault, TARGETS } from "../../core/channel/ids.js";
+} from "../../state/schedules/schedules.js";
 import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
 import type { Checked } from "../api/protocol.js";

@@ -1,8 +1,8 @@
 import type { Setup } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
 import { describeWhen } from "../../chat/schedule/jobs.js";
-import { readBeats } from "../../chat/schedule/runs.js";
-import { heartbeatId, loadSchedule } from "../../chat/schedule/schedules.js";
+import { readBeats } from "../../state/schedules/runs.js";
+import { heartbeatId, loadSchedule } from "../../state/schedules/schedules.js";
 import type { Handlers } from "../api/dispatch.js";
 import { heartbeatsOff } from "./heartbeats-off.js";
 import { runNow, toRunRow } from "./runs.js";

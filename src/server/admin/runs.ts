@@ -1,8 +1,8 @@
 import { en } from "../../base/texts/en.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { describeCost, describeTokens } from "../../chat/reply/footer.js";
-import { loadState, type Run, type RunOutcome, type SkipReason } from "../../chat/schedule/runs.js";
-import { askForRun, loadSchedule } from "../../chat/schedule/schedules.js";
+import { loadState, type Run, type RunOutcome, type SkipReason } from "../../state/schedules/runs.js";
+import { askForRun, loadSchedule } from "../../state/schedules/schedules.js";
 import type { Call } from "../api/dispatch.js";
 import type { RunReport, RunRow } from "../api/shapes.js";
 

@@ -1,10 +1,10 @@
 import { waitWhile } from "../../base/time.js";
 import type { Overrides } from "../../chat/directives/settings.js";
-import type { Scheduled } from "../../chat/schedule/runs.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
 import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
+import type { Scheduled } from "../schedules/runs.js";
 import { awaitedApproval } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";

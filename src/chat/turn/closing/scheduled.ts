@@ -4,13 +4,13 @@ import type { Parts } from "../../../app/parts.js";
 import { clipLine } from "../../../base/text.js";
 import { spendOf } from "../../../models/usage/usage.js";
 import { addToOutbox, notice, type Reply } from "../../../state/outbox/outbox.js";
+import { loadState, type RunMemory, recordRun, type Scheduled } from "../../../state/schedules/runs.js";
 import { leaveUnread } from "../../../state/sessions/history.js";
 import type { Stretch } from "../../../state/sessions/session.js";
 import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
 import { meansSpent } from "../../budgets/refusal.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
 import { type Ending, type Judgement, judgeRun } from "../../schedule/outcome.js";
-import { loadState, type RunMemory, recordRun, type Scheduled } from "../../schedule/runs.js";
 import type { FencedSession } from "../fenced-session.js";
 import type { Failure } from "./failure.js";
 

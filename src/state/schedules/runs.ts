@@ -1,8 +1,8 @@
+import type { Texts } from "../../base/texts/catalog.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Spend } from "../../models/usage/usage.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
-import type { Failure } from "../turn/closing/failure.js";
 import type { Task } from "./schedules.js";
 
 /** Names one run of a schedule. */
@@ -35,7 +35,7 @@ export type SkipReason =
 export type RunOutcome =
   | { kind: "sent" | "silent" | "repeat" | "withheld" | "stopped" }
   | { kind: "skipped"; reason: SkipReason }
-  | { kind: "failed"; reason: Failure };
+  | { kind: "failed"; reason: keyof Texts["failure"] };
 
 export interface Run {
   dueAtMs: number;

@@ -1,7 +1,11 @@
-import { randomUUID } from "node:crypto";
-import type { Timing } from "../../base/timing.js";
+import { randomBytes, randomUUID } from "node:crypto";
 import type { Address } from "../../core/channel/account.js";
 import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+
+export type Timing =
+  | { kind: "once"; atMs: number }
+  | { kind: "every"; everyMs: number }
+  | { kind: "cron"; cron: string; timeZone: string };
 
 /** What someone asked to have done later, and where to report it. */
 export interface Job {
@@ -39,6 +43,7 @@ const CHANGES = "schedule-changes";
 
 const recordOf = (id: string) => keyOf("schedule", id);
 const jobsBy = (person: string) => keyOf("jobs", person);
+const latestJobOf = (person: string) => keyOf("latest-job", person);
 const indexesOf = ({ task }: Schedule) => [ALL, task.kind === "job" ? jobsBy(task.person) : HEARTBEATS];
 
 export const heartbeatId = (agentId: string) => `heartbeat-${agentId}`;
@@ -88,6 +93,29 @@ export async function readChanges(store: Store, limit: number): Promise<{ ids: s
     ids: [...new Set(notes.map((note) => note.slice(note.indexOf(" ") + 1)))],
     settle: notes.map((member) => ({ op: "unindex", index: CHANGES, member })),
   };
+}
+
+/** Stores a new job and resolves with it, or with `undefined` if its person already has `maxJobs`. */
+export async function storeJob(
+  store: Store,
+  job: Omit<Schedule, "id"> & { task: Job },
+  maxJobs: number,
+): Promise<Schedule | undefined> {
+  const { person } = job.task;
+  // The commit is guarded by the person's latest addition, so that two chats cannot both add their last allowed job.
+  const record = latestJobOf(person);
+  for (;;) {
+    const { id: latest = null } = await store.get(record);
+    if ((await jobIdsOf(store, person)).length >= maxJobs) return undefined;
+
+    const id = randomBytes(4).toString("hex");
+    const schedule = { id, ...job };
+    const isStored = await store.commit({
+      guards: [{ record, field: "id", equals: latest }, scheduleIs(id, undefined)],
+      changes: [{ op: "set", record, fields: { id } }, ...putSchedule(schedule), noteChange(id)],
+    });
+    if (isStored) return schedule;
+  }
 }
 
 export async function removeSchedule(store: Store, schedule: Schedule): Promise<void> {
