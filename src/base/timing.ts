@@ -1,10 +1,14 @@
 import { createRequire } from "node:module";
 import type { Cron } from "croner";
-import type { Timing } from "../../state/schedules/schedules.js";
 import { isDuration, readDuration, refuseTime } from "./duration.js";
 import { messageOf } from "./errors.js";
 import { clipLine } from "./text.js";
 import { DAY_MS, localTime, MINUTE_MS } from "./time.js";
+
+export type Timing =
+  | { kind: "once"; atMs: number }
+  | { kind: "every"; everyMs: number }
+  | { kind: "cron"; cron: string; timeZone: string };
 
 const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
 // Enough to cover every time of day of a pattern that runs no more than four times an hour.

@@ -1,11 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import type { Timing } from "../../base/timing.js";
 import type { Address } from "../../core/channel/account.js";
 import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
-
-export type Timing =
-  | { kind: "once"; atMs: number }
-  | { kind: "every"; everyMs: number }
-  | { kind: "cron"; cron: string; timeZone: string };
 
 /** What someone asked to have done later, and where to report it. */
 export interface Job {
