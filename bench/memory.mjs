@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { searchNotes } from "../dist/src/agent/memory/notebook.js";
-import { Space } from "../dist/src/agent/space/space.js";
+import { FolderSpace } from "../dist/src/agent/space/space.js";
 import { check, cpuMs, medianMs, round } from "./support/measure.mjs";
 import { random } from "./support/prose.mjs";
 import { scratchFolder } from "./support/scratch.mjs";
@@ -36,7 +36,7 @@ const languages = [
 
 const stateDir = scratchFolder();
 function spaceWith(name, notes) {
-  const space = new Space({ name, workspace: join(stateDir, "workspace"), stateDir });
+  const space = new FolderSpace({ name, workspace: join(stateDir, "workspace"), stateDir });
   mkdirSync(join(space.root, "memory"), { recursive: true });
   for (const [i, note] of notes.entries()) writeFileSync(join(space.root, `memory/${i}.md`), note);
   return space;

@@ -1,8 +1,8 @@
 // What a turn costs Redis, and from that, where one Redis runs out. Usage: node bench/redis.mjs [sessions]
 import { cpus } from "node:os";
 import { Redis } from "ioredis";
+import { makeUsage } from "../dist/src/core/provider/usage.js";
 import { createBot, defineProvider } from "../dist/src/index.js";
-import { makeUsage } from "../dist/src/models/usage/usage.js";
 import { startRedis } from "./support/backends.mjs";
 import { benchChannel } from "./support/channel.mjs";
 import { check } from "./support/measure.mjs";

@@ -13,4 +13,4 @@ export type { ChannelSettings } from "./core/channel/settings.js";
 export { NatterError } from "./base/errors.js";
 export { ModelFailure } from "./core/provider/failure.js";
 export type { Role } from "./app/running.js";
-export type { QuotaReport } from "./models/quotas/look-up.js";
+export type { QuotaReport } from "./models/quota-report.js";

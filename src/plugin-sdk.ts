@@ -13,8 +13,8 @@ export {
 export { type ConfigurablePlugin, configurablePlugin } from "./core/plugin/configurable.js";
 export { defineTool, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";
-export type { JobRequest, JobSummary, Jobs } from "./chat/schedule/jobs.js";
-export type { Findings, Hit, Memory, SearchOptions } from "./agent/memory/memory.js";
+export type { JobRequest, JobSummary, Jobs } from "./core/tool/context.js";
+export type { Findings, Hit, Memory, SearchOptions } from "./core/tool/memory.js";
 export type { Translation } from "./base/texts/catalog.js";
 export { codeOf, messageOf, NatterError, type NatterErrorOptions } from "./base/errors.js";
 
@@ -71,7 +71,7 @@ export {
 export { type FailureKind, ModelFailure } from "./core/provider/failure.js";
 export { resolveClaudeThinkingProfile } from "./models/providers/profiles/claude.js";
 export type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./core/provider/thinking.js";
-export type { ThinkingQuery } from "./models/providers/models.js";
+export type { ThinkingQuery } from "./core/provider/provider.js";
 export type { PriceListing, Prices } from "./core/provider/prices.js";
 export type { Quota, QuotaContext, QuotaSource, QuotaWindow } from "./core/provider/quota.js";
-export type { Spend, Usage } from "./models/usage/usage.js";
+export type { Spend, Usage } from "./core/provider/usage.js";

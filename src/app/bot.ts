@@ -13,7 +13,7 @@ import type { Plugin } from "../core/plugin/plugin.js";
 import type { Provider } from "../core/provider/provider.js";
 import type { Tool } from "../core/tool/tool.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
-import type { QuotaReport } from "../models/quotas/look-up.js";
+import type { QuotaReport } from "../models/quota-report.js";
 import { tokenFile } from "../server/gateway-files.js";
 import type { BotEvent } from "../state/events.js";
 import { localQueue } from "../storage/local-queue.js";
@@ -174,7 +174,7 @@ export function assembleBot(
 
     stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
 
-    quotas: async () => (await import("../models/quotas/look-up.js")).lookUpQuotas(setup),
+    quotas: async () => (await import("../models/quota-report.js")).lookUpQuotas(setup),
 
     async ping() {
       if (!launched) throw new NatterError("The bot has not been started.", { code: "not_started" });

@@ -1,5 +1,5 @@
 import { SECOND_MS } from "../base/time.js";
-import { addSpend, type CallRecord, type Spend, spendOf } from "../models/usage/usage.js";
+import { addSpend, type CallRecord, type Spend, spendOf } from "../core/provider/usage.js";
 
 const MAX_UNREAD_TURNS = 1000;
 

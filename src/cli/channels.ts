@@ -1,6 +1,6 @@
 import { toAccount } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
-import { lookUpQuotas } from "../models/quotas/look-up.js";
+import { lookUpQuotas } from "../models/quota-report.js";
 import { type CommonFlags, load } from "./context.js";
 import { printQuotas } from "./quotas.js";
 

@@ -1,7 +1,7 @@
 import { printable } from "../base/printable.js";
 import { localTime } from "../base/time.js";
 import type { QuotaWindow } from "../core/provider/quota.js";
-import type { QuotaReport } from "../models/quotas/look-up.js";
+import type { QuotaReport } from "../models/quota-report.js";
 import { formatPercent } from "../models/usage/format.js";
 
 export function printQuotas(reports: readonly QuotaReport[], timeZone: string): void {

@@ -1,4 +1,4 @@
-import { lookUpQuotas } from "../models/quotas/look-up.js";
+import { lookUpQuotas } from "../models/quota-report.js";
 import { configuredKind } from "../storage/open.js";
 import { summarizeAccounts } from "./channels.js";
 import { type CommonFlags, load } from "./context.js";

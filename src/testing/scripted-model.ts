@@ -1,6 +1,6 @@
 import { type FailureKind, ModelFailure } from "../core/provider/failure.js";
 import type { ModelFacts, ModelReply, ModelRequest, Provider } from "../core/provider/provider.js";
-import { makeUsage, type Usage } from "../models/usage/usage.js";
+import { makeUsage, type Usage } from "../core/provider/usage.js";
 
 /** What the model does when it is next asked. */
 export interface ScriptStep {

@@ -1,7 +1,7 @@
 import { defineTool } from "natter";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { sentIn, withWindow } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 import { never } from "../support/scratch.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { allScheduleIds, askForRun } from "../../src/state/schedules/schedules.js";
 import { appendToTranscript } from "../../src/state/sessions/transcript.js";
 import { openBeside } from "../schedule/beside.js";

@@ -6,14 +6,15 @@ import { mergeStrayMemory } from "../../src/agent/memory/merge.js";
 import { NoteIndex } from "../../src/agent/memory/note-index.js";
 import { searchNotes } from "../../src/agent/memory/notebook.js";
 import { TermIndex } from "../../src/agent/memory/term-index.js";
-import { Space } from "../../src/agent/space/space.js";
+import { FolderSpace } from "../../src/agent/space/space.js";
 import { BoundedCache } from "../../src/base/bounded-cache.js";
 import { decodeText } from "../../src/base/decoding.js";
 import { atOnce } from "../../src/base/slices.js";
 import { scratchFolder } from "../support/scratch.js";
 import { utf16 } from "./support.js";
 
-const spaceWith = (files) => new Space({ name: null, workspace: scratchFolder(files), stateDir: scratchFolder() });
+const spaceWith = (files) =>
+  new FolderSpace({ name: null, workspace: scratchFolder(files), stateDir: scratchFolder() });
 
 function indexOf(notes) {
   const index = new NoteIndex();

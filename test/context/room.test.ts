@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { estimateTokens } from "../../src/agent/context/estimate.js";
+import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { startBot } from "../support/bot.js";
 import { callTool, defaults, isSummary, sentIn, withWindow } from "./support.js";
 

@@ -8,7 +8,7 @@ import { NoteIndex } from "../../src/agent/memory/note-index.js";
 import { startupNotes } from "../../src/agent/memory/startup.js";
 import { TermIndex } from "../../src/agent/memory/term-index.js";
 import { listNotes } from "../../src/agent/space/note-files.js";
-import { Space } from "../../src/agent/space/space.js";
+import { FolderSpace } from "../../src/agent/space/space.js";
 import { editTool } from "../../src/agent/tools/edit.js";
 import { llmTask } from "../../src/agent/tools/llm-task.js";
 import { writeTool } from "../../src/agent/tools/write.js";
@@ -83,7 +83,7 @@ test("a tree that is already too deep is kept, and is not walked", async () => {
 
 test("listing notes pauses at each folder, and reading the recent ones at each note", () => {
   const files = Array.from({ length: 30 }, (_, i) => [`memory/2030-01-01-${i}/empty.md`, ""]);
-  const space = new Space({
+  const space = new FolderSpace({
     name: null,
     workspace: scratchFolder(Object.fromEntries(files)),
     stateDir: scratchFolder(),

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { decideAccess } from "../../src/chat/intake/access.js";
+import { decideAccess } from "../../src/chat/access/access.js";
 import { toAccount } from "../../src/core/channel/account.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS } from "../../src/base/time.js";
+import { makeUsage } from "../../src/core/provider/usage.js";
 import { CATALOG_READERS } from "../../src/models/prices/catalogs.js";
-import { makeUsage } from "../../src/models/usage/usage.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";

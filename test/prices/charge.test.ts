@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { makeUsage, recordCall } from "../../src/models/usage/usage.js";
+import { makeUsage } from "../../src/core/provider/usage.js";
+import { recordCall } from "../../src/models/prices/charge.js";
 import { modelFrom, startStrictBot } from "../support/vendors.js";
 
 const KEYS = { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "o", MINIMAX_API_KEY: "m", DEEPSEEK_API_KEY: "d" };

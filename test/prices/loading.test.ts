@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { makeUsage, recordCall } from "../../src/models/usage/usage.js";
+import { makeUsage } from "../../src/core/provider/usage.js";
+import { recordCall } from "../../src/models/prices/charge.js";
 import { modelFrom } from "../support/vendors.js";
 
 // In a file of its own, as any other test of prices would load the table.

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { estimateMessages } from "../../src/agent/context/estimate.js";
 import { withNewestImages } from "../../src/models/providers/images.js";
+import { estimateMessages } from "../../src/models/providers/tokens.js";
 import { ADAPTERS, ask, modelFrom, startStrict, vendorsAt } from "../support/vendors.js";
 
 /** One user message for each count, with that many images, which are numbered throughout. */

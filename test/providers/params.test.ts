@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { recordCall } from "../../src/models/usage/usage.js";
+import { recordCall } from "../../src/models/prices/charge.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { ask, modelFrom, startStrict, startStrictBot, vendorsAt } from "../support/vendors.js";

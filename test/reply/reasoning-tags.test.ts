@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readControlTokens, withoutControlTokensSoFar } from "../../src/chat/reply/control-tokens.js";
+import { readControlTokens, withoutControlTokensSoFar } from "../../src/agent/context/control-tokens.js";
 import { separateReasoning, separateReasoningSoFar } from "../../src/chat/reply/reasoning-tags.js";
 import { readReply } from "../../src/models/providers/wire/chat-reply.js";
 

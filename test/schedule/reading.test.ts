@@ -1,8 +1,8 @@
 import { createBot } from "natter";
 import { expect, test } from "vitest";
+import { readHeartbeatAnswer } from "../../src/agent/context/control-tokens.js";
 import { readDuration } from "../../src/base/duration.js";
 import { nextDueMs, readCron, readMoment, shortestGapMs } from "../../src/base/timing.js";
-import { readHeartbeatAnswer } from "../../src/chat/reply/control-tokens.js";
 import { hasContent } from "../../src/chat/schedule/heartbeat.js";
 
 const long = "x".repeat(301);

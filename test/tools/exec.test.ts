@@ -3,10 +3,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { estimateTokens } from "../../src/agent/context/estimate.js";
 import { explain } from "../../src/agent/tools/exec/explain.js";
 import { execTool } from "../../src/agent/tools/exec/index.js";
 import { isAllowed, plainWords } from "../../src/agent/tools/exec/words.js";
+import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { startBot } from "../support/bot.js";
 import { bench } from "./support.js";
 

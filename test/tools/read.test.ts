@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Space } from "../../src/agent/space/space.js";
+import { FolderSpace } from "../../src/agent/space/space.js";
 import { read } from "../../src/agent/tools/read.js";
 import { callTool, withWindow } from "../context/support.js";
 import { startBot } from "../support/bot.js";
@@ -11,7 +11,7 @@ import { MEMBER, OWNER } from "../support/world.js";
 
 function reader(files, { name = null, workspace = "workspace" } = {}) {
   const folder = scratchFolder(files);
-  const space = new Space({ name, workspace: join(folder, workspace), stateDir: join(folder, "state") });
+  const space = new FolderSpace({ name, workspace: join(folder, workspace), stateDir: join(folder, "state") });
   const run = async (path, more = {}, maxResultChars = 16_000, maxResultTokens = 30_000) =>
     read.run({ path, ...more }, { space, maxResultChars, maxResultTokens, signal: new AbortController().signal });
   return Object.assign(run, { link: (from, to) => symlinkSync(join(folder, to), join(folder, from)), folder });

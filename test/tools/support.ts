@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { Space } from "../../src/agent/space/space.js";
+import { FolderSpace } from "../../src/agent/space/space.js";
 import { Toolbox } from "../../src/agent/tools/toolbox.js";
 import { scratchFolder } from "../support/scratch.js";
 
@@ -18,7 +18,7 @@ export const offered = ({ model }) => model.requests.at(-1).body.tools.map((tool
 /** Runs tools through a toolbox, in a space of a scratch folder. A `name` of `null` is the workspace. */
 export function bench(tools, files = {}, { name = null, workspace = "workspace" } = {}) {
   const folder = scratchFolder({ "workspace/.keep": "", ...files });
-  const space = new Space({ name, workspace: join(folder, workspace), stateDir: join(folder, "state") });
+  const space = new FolderSpace({ name, workspace: join(folder, workspace), stateDir: join(folder, "state") });
   const run = async (tool, input, { isApproved = true, ...context } = {}) => {
     const prepared = new Toolbox(tools).prepare({ id: "1", name: tool, arguments: JSON.stringify(input) });
     const signal = new AbortController().signal;

@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { estimateTokens } from "../../src/agent/context/estimate.js";
 import { isPublicAddress } from "../../src/agent/tools/web/addresses.js";
 import { webFetchTool } from "../../src/agent/tools/web/index.js";
+import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { serveOnLoopback } from "../../src/testing/http.js";
 import { pdf } from "../attachments/support.js";
 import { startBot } from "../support/bot.js";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { en } from "../../src/base/texts/en.js";
 import { chargeFor, smallestCapInTokens, worstCaseOf } from "../../src/chat/budgets/estimate.js";
-import { makeUsage } from "../../src/models/usage/usage.js";
+import { makeUsage } from "../../src/core/provider/usage.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { voiceNote } from "../attachments/support.js";
 import { startBot } from "../support/bot.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { makeUsage, spendOf } from "../../src/models/usage/usage.js";
+import { makeUsage, spendOf } from "../../src/core/provider/usage.js";
 import { toCsv } from "../../src/server/admin/usage-csv.js";
 import { bookCalls } from "../../src/state/usage/ledger.js";
 import { startBot } from "../support/bot.js";

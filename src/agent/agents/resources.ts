@@ -1,11 +1,13 @@
 import type { Parts, Setup } from "../../app/parts.js";
+import type { Space } from "../../core/tool/context.js";
+import type { Memory } from "../../core/tool/memory.js";
 import { reportBrokenSkills, reportGarbled } from "../context/faults.js";
 import { loadSkills, NO_SKILLS, SKILLS_FOLDER, type Skills } from "../context/skills.js";
 import { systemPrompt } from "../context/system-prompt.js";
-import { type Memory, memoryOf } from "../memory/memory.js";
+import { memoryOf } from "../memory/memory.js";
 import { GuestSpace } from "../space/guest-space.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
-import { Space } from "../space/space.js";
+import { FolderSpace } from "../space/space.js";
 import {
   CHECKLIST,
   MEMORY_FILE,
@@ -50,7 +52,7 @@ export function loadResources(
   { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: Place,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
-  const space = new (isGuestInGroup ? GuestSpace : Space)({
+  const space = new (isGuestInGroup ? GuestSpace : FolderSpace)({
     name,
     workspace: agent.workspace,
     stateDir,

@@ -1,6 +1,6 @@
 import { ModelFailure } from "../../core/provider/failure.js";
-import type { Message, Model, Prompt } from "../../core/provider/provider.js";
-import { estimateTokens, takeTokens, usableTokens } from "./estimate.js";
+import type { Model, Prompt } from "../../core/provider/provider.js";
+import { estimateTokens, takeTokens, usableTokens } from "../../models/providers/tokens.js";
 
 const MIN_EXCERPT_TOKENS = 500;
 /** How often, in one compaction, a summary that met the output limit is asked for again. */
@@ -76,11 +76,4 @@ function instructions(focus: string, cutLengths: readonly number[]): string {
   ]
     .filter(Boolean)
     .join("\n\n");
-}
-
-export function asText(message: Message): string {
-  if (message.role === "user") return `User: ${message.text}`;
-  if (message.role === "tool") return `Result of ${message.name}: ${message.text}`;
-  const calls = message.toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`);
-  return `Assistant: ${message.text}${calls.join("")}`;
 }

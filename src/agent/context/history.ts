@@ -1,6 +1,8 @@
 import { head } from "../../base/text.js";
-import type { Image, Message, ToolCall } from "../../core/provider/provider.js";
+import type { Image, Message, Model, ToolCall } from "../../core/provider/provider.js";
+import { promptTokens } from "../../core/provider/usage.js";
 import { readArguments } from "../../models/providers/messages.js";
+import { estimateMessages } from "../../models/providers/tokens.js";
 import type { Entry } from "../../state/sessions/transcript.js";
 
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
@@ -90,4 +92,16 @@ export function trimmed(text: string, maxChars: number): string {
 /** Many servers refuse a history in which a call's arguments are not a JSON object. */
 function replayable(call: ToolCall): ToolCall {
   return readArguments(call.arguments) ? call : { ...call, arguments: "{}" };
+}
+
+/** The provider's count of the latest request and an estimate of what has come since, if that count still holds. */
+export function refineEstimate(estimate: number, entries: readonly Entry[], { ref, provider }: Model): number {
+  const position = shownEntries(entries).findLastIndex((entry) => entry?.type === "assistant");
+  const since = entries.slice(position);
+  const [last] = since;
+  if (last?.type !== "assistant" || last.model !== ref || !last.usage || since.some(isRewrite)) return estimate;
+
+  const counted = promptTokens(last.usage) + estimateMessages(toMessages(since, provider));
+  // Some local servers count only what they had not cached, or what they kept of a prompt that was too long.
+  return counted < estimate / 2 ? estimate : counted;
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { BoundedCache } from "../../base/bounded-cache.js";
 import { clip } from "../../base/text.js";
 import { SECOND_MS } from "../../base/time.js";
-import type { Space } from "../space/space.js";
+import type { Space } from "../../core/tool/context.js";
 import { inspect, isSame, namesIn, readText, type Stamp, stampOf } from "../space/text-files.js";
 import { type BrokenSkill, parseSkill, type Skill } from "./skill-file.js";
 

@@ -1,7 +1,7 @@
 import type { Model } from "../../core/provider/provider.js";
+import { asText } from "../../models/providers/messages.js";
+import { estimateMessages, estimateTokens, usableTokens } from "../../models/providers/tokens.js";
 import type { Entry } from "../../state/sessions/transcript.js";
-import { asText } from "./compaction.js";
-import { estimateMessages, estimateTokens, usableTokens } from "./estimate.js";
 import { shownEntries, toMessages } from "./history.js";
 import { turnStarts } from "./trimming.js";
 import { isScheduledNote } from "./turn-note.js";

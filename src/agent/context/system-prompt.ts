@@ -1,9 +1,9 @@
 import { arch, hostname, type } from "node:os";
 import type { Setup } from "../../app/parts.js";
 import { lazily } from "../../base/lazily.js";
-import { SILENCE } from "../../chat/reply/control-tokens.js";
 import type { Agent } from "../agents/agents.js";
 import { BOOTSTRAP_FILE, MEMORY_FILE, USER_FILE, type WorkspaceFile } from "../space/workspace-files.js";
+import { SILENCE } from "./control-tokens.js";
 import type { Skills } from "./skills.js";
 
 const MEMORY_POINTER = `Not shown here. Read ${MEMORY_FILE} in your folder when earlier facts or preferences matter.`;

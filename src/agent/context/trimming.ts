@@ -1,6 +1,6 @@
 import type { Model } from "../../core/provider/provider.js";
+import { estimateTokens, takeTokens, usableTokens } from "../../models/providers/tokens.js";
 import type { Entry, Trim } from "../../state/sessions/transcript.js";
-import { estimateTokens, takeTokens, usableTokens } from "./estimate.js";
 import { shownEntries, trimmed } from "./history.js";
 
 const PRUNED_CHARS = 1000;

@@ -1,8 +1,5 @@
 import { clip, clipLine } from "../../base/text.js";
 import { localTime } from "../../base/time.js";
-import { think } from "../../chat/directives/builtin.js";
-import type { Settings } from "../../chat/directives/settings.js";
-import type { Directive } from "../../core/directive.js";
 import type { MessageEntry } from "../../state/sessions/inbox.js";
 
 const MAX_NAME_LENGTH = 64;
@@ -12,16 +9,26 @@ const SCHEDULED = {
   job: "a scheduled job that is due now: your answer goes to the chat",
 };
 
+/** What the model is told of the settings in effect. */
+export interface SettingsNote {
+  /** `provider/model` */
+  model: string;
+  thinking: string;
+  /** A line from each directive that has something to tell the model. */
+  instructions: readonly string[];
+}
+
 /** What changes from turn to turn. It travels with the user's message and is stored with it. */
 export function turnNote(
   { acceptedAtMs, replyTo, person, senderName, forwarded, quote, scheduled }: MessageEntry,
-  { settings, directives, timeZone }: { settings: Settings; directives: readonly Directive[]; timeZone: string },
+  { model, thinking, instructions }: SettingsNote,
+  timeZone: string,
 ): string {
   const utc = `${new Date(acceptedAtMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
   const facts = [
     timeZone === "UTC" ? utc : `${utc}, ${localTime(acceptedAtMs, timeZone)} local`,
-    settings.scope.model.ref,
-    `thinking ${settings.get(think)}`,
+    model,
+    `thinking ${thinking}`,
     ...(replyTo.conversation.kind === "direct" ? [] : [`from ${quoteName(senderName)} (${person})`]),
     ...(scheduled ? [SCHEDULED[scheduled.cause]] : []),
   ];
@@ -29,7 +36,7 @@ export function turnNote(
   return [
     `[${facts.join(" | ")}]`,
     ...(forwarded ? ["[Forwarded: these are not the sender's own words.]"] : []),
-    ...directives.flatMap((directive) => directive.instruct?.(settings.get(directive)) ?? []),
+    ...instructions,
     ...(quote ? [`[Replying to ${quoteName(quote.senderName)}]`, quoted(clip(quote.text, MAX_QUOTE_LENGTH))] : []),
   ].join("\n");
 }

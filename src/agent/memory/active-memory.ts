@@ -1,8 +1,8 @@
 import { head } from "../../base/text.js";
 import { waitAtMost } from "../../base/time.js";
 import { definePlugin, type Plugin, type TurnStart } from "../../core/plugin/plugin.js";
+import type { Hit } from "../../core/tool/memory.js";
 import { quoted } from "../context/turn-note.js";
-import type { Hit } from "./memory.js";
 
 /** Of a message with more words than this, a note must hold two. */
 const SHORT_MESSAGE_WORDS = 4;

@@ -1,6 +1,6 @@
 import type { Steps } from "../../base/slices.js";
-import type { Hit } from "./memory.js";
-import { type Passage, passagesOf } from "./passages.js";
+import type { Hit, Passage } from "../../core/tool/memory.js";
+import { passagesOf } from "./passages.js";
 import { type Indexed, TermIndex } from "./term-index.js";
 import { wordsOf } from "./words.js";
 

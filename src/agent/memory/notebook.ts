@@ -5,11 +5,11 @@ import { isGarbled } from "../../base/decoding.js";
 import { oneAtATime } from "../../base/runners.js";
 import { inSlices, type Steps } from "../../base/slices.js";
 import { MINUTE_MS } from "../../base/time.js";
+import type { Space } from "../../core/tool/context.js";
+import type { Findings, SearchOptions } from "../../core/tool/memory.js";
 import { listNotes } from "../space/note-files.js";
-import type { Space } from "../space/space.js";
 import { inspect, isSame, MAX_FILE_BYTES, readText, type Stamp, stampOf } from "../space/text-files.js";
 import { MEMORY_FILE } from "../space/workspace-files.js";
-import type { Findings, SearchOptions } from "./memory.js";
 import { NoteIndex } from "./note-index.js";
 
 /** How much of everyone's notes is indexed at one time. An index takes about ten times the size of its notes. */

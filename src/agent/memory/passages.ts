@@ -1,15 +1,8 @@
 import type { Steps } from "../../base/slices.js";
 import { head } from "../../base/text.js";
+import type { Passage } from "../../core/tool/memory.js";
 
 const MAX_PASSAGE_CHARS = 500;
-
-export interface Passage {
-  /** Within the space, as `memory/2027-01-02.md`. */
-  path: string;
-  /** Where it starts, from 1. */
-  line: number;
-  text: string;
-}
 
 /** Cuts a note into runs of lines that are short enough to quote. A heading starts a new one. */
 export function* passagesOf(path: string, note: string): Steps<Passage[]> {

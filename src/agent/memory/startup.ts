@@ -1,9 +1,9 @@
 import type { Steps } from "../../base/slices.js";
 import { clip } from "../../base/text.js";
 import { daysEnding } from "../../base/time.js";
+import type { Space } from "../../core/tool/context.js";
 import { quoted } from "../context/turn-note.js";
 import { listNotes, NOTES_FOLDER } from "../space/note-files.js";
-import type { Space } from "../space/space.js";
 import { readText } from "../space/text-files.js";
 import type { MemoryConfig } from "./config.js";
 

@@ -1,14 +1,14 @@
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { NOTES_FOLDER } from "./note-files.js";
-import { SHARED, Space } from "./space.js";
+import { FolderSpace, SHARED } from "./space.js";
 import { BOOTSTRAP_FILE, OWN_FILES } from "./workspace-files.js";
 
 /** The files and folders of a space whose text reaches a prompt without anyone asking for it. */
 const PROMPT_SOURCES = [...SHARED, ...OWN_FILES, BOOTSTRAP_FILE, NOTES_FOLDER];
 
 /** A group's space in a guest's turn. Everyone there shares the prompt, so the guest may change none of its sources. */
-export class GuestSpace extends Space {
+export class GuestSpace extends FolderSpace {
   override resolveForWriting(path: string): string {
     const real = super.resolveForWriting(path);
     const target = folded(real);

@@ -1,8 +1,6 @@
+import type { LockedWork } from "../../core/tool/context.js";
 import type { Store } from "../../storage/backend.js";
 import { acquireLease } from "../../storage/lease.js";
-
-/** `confirm` throws if the work has stalled for so long that another process may have begun its own. */
-export type LockedWork = (confirm: () => void) => Promise<void>;
 
 interface Lock {
   /** `null` is a workspace. */

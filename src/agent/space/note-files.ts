@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import type { Steps } from "../../base/slices.js";
-import { MAX_PATH_DEPTH, type Space } from "./space.js";
+import type { Space } from "../../core/tool/context.js";
+import { MAX_PATH_DEPTH } from "./space.js";
 import { namesIn } from "./text-files.js";
 import { MEMORY_FILE } from "./workspace-files.js";
 

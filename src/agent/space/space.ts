@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../base/errors.js";
+import type { LockedWork, Space } from "../../core/tool/context.js";
 import type { Store } from "../../storage/backend.js";
-import { type LockedWork, withSpaceLocked } from "./lock.js";
+import { withSpaceLocked } from "./lock.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
@@ -20,7 +21,7 @@ export const filePath = z
   .string()
   .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
 
-interface Whereabouts {
+interface SpaceOptions {
   /** `null` is the workspace itself. */
   name: string | null;
   workspace: string;
@@ -31,8 +32,8 @@ interface Whereabouts {
   sharedStore?: Store;
 }
 
-/** The part of the file system that one conversation may reach: the owner's workspace, or a private folder. */
-export class Space {
+/** A space on the local file system. A private one also reads the workspace's shared files. */
+export class FolderSpace implements Space {
   readonly root: string;
   readonly isWorkspace: boolean;
   readonly #name: string | null;
@@ -41,7 +42,7 @@ export class Space {
   readonly #stateDir: string;
   readonly #shared: readonly string[];
 
-  constructor({ name, workspace, stateDir, alsoShared = [], sharedStore }: Whereabouts) {
+  constructor({ name, workspace, stateDir, alsoShared = [], sharedStore }: SpaceOptions) {
     this.root = name === null ? workspace : join(stateDir, "spaces", name);
     this.isWorkspace = name === null;
     this.#name = name;
@@ -51,7 +52,6 @@ export class Space {
     this.#shared = [...SHARED, ...alsoShared];
   }
 
-  /** The real path behind one that a model gave, with `..` and links followed. Throws if that leads out of the space. */
   resolveForReading(path: string): string {
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
     const { target, boundary } = this.#locate(path);
@@ -64,9 +64,8 @@ export class Space {
     return real;
   }
 
-  /** The same, and it also throws for a new file past the limits, and for the files that only the workspace may change. */
   resolveForWriting(path: string): string {
-    if (this.#locate(path).isBorrowed) throw new Error(`${path} is shared, and read-only in this conversation.`);
+    if (this.#locate(path).isShared) throw new Error(`${path} is shared, and read-only in this conversation.`);
     const real = this.resolveForReading(path);
     const inside = relative(realPath(this.root), real);
     const isWithinLimits = inside.split(sep).length <= MAX_PATH_DEPTH && Buffer.byteLength(inside) <= MAX_PATH_BYTES;
@@ -74,12 +73,11 @@ export class Space {
     throw new Error(`A new file's path may have ${MAX_PATH_DEPTH} parts and ${MAX_PATH_BYTES} bytes at most.`);
   }
 
-  /** Runs the work while no other that came through here is changing this space, in any process. */
   exclusively(signal: AbortSignal, work: LockedWork): Promise<void> {
     return withSpaceLocked({ name: this.#name, root: this.root, store: this.#store, signal }, work);
   }
 
-  #locate(path: string): { target: string; boundary: string; isBorrowed?: boolean } {
+  #locate(path: string): { target: string; boundary: string; isShared?: boolean } {
     const target = resolve(this.root, path);
     const inside = relative(this.root, target);
     const names = inside.split(sep);
@@ -90,11 +88,11 @@ export class Space {
     const [first = ""] = names;
     if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundary: realPath(this.root) };
 
-    // The owner may have linked a shared name to another place. Links further in must stay within that.
+    // The owner may have linked a shared name to another folder. Links further in must stay within that.
     return {
       target: join(this.#workspace, inside),
       boundary: realPath(join(this.#workspace, first)),
-      isBorrowed: true,
+      isShared: true,
     };
   }
 }

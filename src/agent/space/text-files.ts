@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { decodeText } from "../../base/decoding.js";
-import type { Space } from "./space.js";
+import type { Space } from "../../core/tool/context.js";
 
 /** No more than this is read of one file. */
 export const MAX_FILE_BYTES = 2 << 20;

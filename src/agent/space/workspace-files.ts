@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { BoundedCache } from "../../base/bounded-cache.js";
 import { garbledNote } from "../../base/decoding.js";
 import { head } from "../../base/text.js";
-import { SHARED_FILES, Space } from "./space.js";
+import type { Space } from "../../core/tool/context.js";
+import { FolderSpace, SHARED_FILES } from "./space.js";
 import { inspect, isSame, namesIn, readText, type Stamp, stampOf } from "./text-files.js";
 
 export const MEMORY_FILE = "MEMORY.md";
@@ -56,7 +57,7 @@ export function readWorkspaceFiles(
 
 /** What heartbeats are to look after, or `undefined` if there is no such file. */
 export function readChecklist(workspace: string, stateDir: string): string | undefined {
-  return readAll(new Space({ name: null, workspace, stateDir }), openFolder(workspace), [CHECKLIST])[0]?.raw;
+  return readAll(new FolderSpace({ name: null, workspace, stateDir }), openFolder(workspace), [CHECKLIST])[0]?.raw;
 }
 
 function readAll(space: Space, folder: Folder, names: readonly string[]): { name: string; raw: string }[] {

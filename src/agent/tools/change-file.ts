@@ -3,7 +3,8 @@ import { access, constants, lstat, readdir, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { unlessMissing } from "../../base/errors.js";
 import { writeWhole } from "../../base/write-whole.js";
-import { inPlainWords, type Space } from "../space/space.js";
+import type { Space } from "../../core/tool/context.js";
+import { inPlainWords } from "../space/space.js";
 
 // What a disk spends on even an empty file or folder.
 const BLOCK_BYTES = 4096;

@@ -1,8 +1,8 @@
 import type { Setup } from "../../app/parts.js";
+import type { Space } from "../../core/tool/context.js";
 import type { Tool } from "../../core/tool/tool.js";
 import type { Agent } from "../agents/agents.js";
 import { everyToolOf, serverOf } from "../mcp/names.js";
-import type { Space } from "../space/space.js";
 
 /** The tools of one conversation, in an order that does not depend on which server answered first. */
 export function offeredTools(

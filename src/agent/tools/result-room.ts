@@ -1,6 +1,6 @@
 import { head } from "../../base/text.js";
 import type { ToolContext } from "../../core/tool/tool.js";
-import { takeTokens } from "../context/estimate.js";
+import { takeTokens } from "../../models/providers/tokens.js";
 
 /** How much a tool can return and not be cut short. */
 export interface Room {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JobSummary } from "../../chat/schedule/jobs.js";
+import type { JobSummary } from "../../core/tool/context.js";
 import { defineTool } from "../../core/tool/tool.js";
 
 const line = ({ id, when, prompt, addedBy }: JobSummary) =>

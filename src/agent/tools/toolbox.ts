@@ -5,7 +5,7 @@ import { messageOf } from "../../base/errors.js";
 import { clipLine, head } from "../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import type { Image, ToolCall, ToolSpec } from "../../core/provider/provider.js";
-import { type Tool, type ToolContext, WithImages } from "../../core/tool/tool.js";
+import { specOf, type Tool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { RESULT_SHARE } from "../context/trimming.js";
 
 const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
@@ -115,24 +115,6 @@ export function limitResult(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   const marker = `\n[Cut short: the result had ${text.length} characters.]`;
   return head(text, Math.max(0, maxChars - marker.length)) + marker;
-}
-
-const specs = new WeakMap<Tool, ToolSpec>();
-
-export function specOf(tool: Tool): ToolSpec {
-  let spec = specs.get(tool);
-  if (!spec) {
-    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
-    spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
-    specs.set(tool, spec);
-  }
-  return spec;
-}
-
-/** Zod spells out the safe range of every integer, which costs tokens in each request and tells the model nothing. */
-function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }
 
 export function titleOf(name: string): string {

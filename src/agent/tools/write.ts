@@ -1,9 +1,10 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { occurrencesOf } from "../../base/occurrences.js";
+import type { Space } from "../../core/tool/context.js";
 import { defineTool } from "../../core/tool/tool.js";
 import { isNote } from "../space/note-files.js";
-import { filePath, type Space } from "../space/space.js";
+import { filePath } from "../space/space.js";
 import { readText } from "../space/text-files.js";
 import { USER_FILE } from "../space/workspace-files.js";
 import { changeFile } from "./change-file.js";

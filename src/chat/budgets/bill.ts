@@ -1,7 +1,7 @@
 import type { Parts } from "../../app/parts.js";
 import type { ModelRequest } from "../../core/provider/provider.js";
+import type { CallUsage } from "../../core/provider/usage.js";
 import { maxTokensOf } from "../../models/providers/wire/params.js";
-import type { CallUsage } from "../../models/usage/usage.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { today } from "../../state/usage/ledger.js";
 import { payersOf } from "./caps.js";

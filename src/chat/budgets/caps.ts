@@ -1,5 +1,5 @@
 import type { Budget } from "../../core/config/budget.js";
-import { NANO_PER_USD } from "../../models/usage/usage.js";
+import { NANO_PER_USD } from "../../core/provider/usage.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import type { ChatConfig } from "../config.js";
 

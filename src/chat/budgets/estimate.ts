@@ -1,7 +1,7 @@
 import type { Model, ModelRequest } from "../../core/provider/provider.js";
-import { estimateCharge } from "../../models/prices/charge.js";
+import { type CallUsage, makeUsage, promptTokens } from "../../core/provider/usage.js";
+import { estimateCharge, recordCall } from "../../models/prices/charge.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
-import { type CallUsage, makeUsage, promptTokens, recordCall } from "../../models/usage/usage.js";
 import type { Amounts, Cap } from "./caps.js";
 import type { Charge } from "./meters.js";
 

@@ -1,12 +1,13 @@
 import type { Parts } from "../../app/parts.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Button, InboundMessage } from "../../core/channel/messages.js";
+import type { CommandSpec } from "../../core/command.js";
 import type { Verdict } from "../../state/sessions/approval.js";
 import type { Work } from "../../state/sessions/inbox.js";
 import type { Session } from "../../state/sessions/session.js";
+import type { Rights } from "../access/access.js";
 import type { Addressing } from "../directives/scan.js";
 import type { OverrideEdits, Settings } from "../directives/settings.js";
-import type { Rights } from "../intake/access.js";
 
 /** An admitted message, with all that is known about it. */
 export interface AdmittedMessage {
@@ -41,21 +42,12 @@ export interface Outcome {
 }
 
 /** A whole message that asks the bot itself for something. */
-export interface Command {
-  /** One word, or two for a command that shares its first with a directive. */
-  name: string;
-  aliases?: readonly string[];
-  /** What may follow the name: any text, or one of some words. With anything else, the message is not this command. */
-  takes?: "text" | readonly string[];
-  /** Who may use it besides authorized senders. */
-  openTo?: "everyone" | "own direct chat";
-  /** Every owner may use it. `run` must refuse anyone else, and /help does not list it for them. */
-  ownerOnly?: boolean;
+export interface Command extends CommandSpec {
   /** Must change nothing itself: it runs again if the platform repeats the message. */
   run(request: AdmittedMessage, argument: string): Outcome | Promise<Outcome>;
 }
 
-export function mayUse({ openTo, ownerOnly }: Command, { rights, message }: AdmittedMessage): boolean {
+export function mayUse({ openTo, ownerOnly }: CommandSpec, { rights, message }: AdmittedMessage): boolean {
   const isDirect = message.conversation.kind === "direct";
   if (ownerOnly && rights.isOwner) return true;
   return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);

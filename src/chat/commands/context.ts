@@ -1,7 +1,7 @@
 import { loadResources, systemFor } from "../../agent/agents/resources.js";
-import { estimatePrompt, estimateTokens } from "../../agent/context/estimate.js";
 import { toMessages } from "../../agent/context/history.js";
 import { runtimeOf } from "../../models/providers/runtimes/routing.js";
+import { estimatePrompt, estimateTokens } from "../../models/providers/tokens.js";
 import { formatFill, formatTokens } from "../../models/usage/format.js";
 import { readHistory } from "../../state/sessions/history.js";
 import { isElevated } from "../directives/elevation.js";

@@ -1,5 +1,5 @@
+import { hasCounts, type Spend } from "../../core/provider/usage.js";
 import { formatTokens } from "../../models/usage/format.js";
-import { hasCounts, type Spend } from "../../models/usage/usage.js";
 import { isOwnersDirectChat } from "../../state/sessions/inbox.js";
 import { recentSpend, today } from "../../state/usage/ledger.js";
 import { describeCost } from "../reply/footer.js";

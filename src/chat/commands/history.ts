@@ -1,5 +1,5 @@
-import { interpretText } from "../directives/interpret.js";
 import type { Command } from "./command.js";
+import { interpretText } from "./interpret.js";
 import { mustWait, queuedWork } from "./queued-work.js";
 
 export const newConversation: Command = {

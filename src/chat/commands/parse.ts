@@ -1,8 +1,8 @@
+import type { CommandSpec } from "../../core/command.js";
 import { type Addressing, bodyStart, endsAt, isBlank, scanSlashWords, wordAt } from "../directives/scan.js";
-import type { Command } from "./command.js";
 
 /** Finds the command that a whole message is, if it is one. */
-export function parseCommand(
+export function parseCommand<Command extends CommandSpec>(
   text: string,
   commands: readonly Command[],
   addressing: Addressing,

@@ -1,6 +1,6 @@
+import { promptTokens } from "../../core/provider/usage.js";
 import { runtimeOf } from "../../models/providers/runtimes/routing.js";
 import { formatFill, formatPercent, formatTokens } from "../../models/usage/format.js";
-import { promptTokens } from "../../models/usage/usage.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { today } from "../../state/usage/ledger.js";
 import { capsOn, type Payer, type Spender } from "../budgets/caps.js";

@@ -3,8 +3,8 @@ import { type Account, peopleOn } from "../../core/channel/account.js";
 import type { Lead } from "../../core/channel/channel.js";
 import { type Conversation, placeOf } from "../../core/channel/messages.js";
 import { type Cursor, readCursor } from "../../state/channels/cursors.js";
+import { admissionOf } from "../access/recipients.js";
 import { listPairings } from "../intake/pairing.js";
-import { admissionOf } from "../intake/recipients.js";
 
 // Each of these costs a request to the platform at every start.
 const MAX_PEOPLE = 50;

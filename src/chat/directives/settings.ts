@@ -1,6 +1,7 @@
+import type { SettingsNote } from "../../agent/context/turn-note.js";
 import type { Setup } from "../../app/parts.js";
 import type { Directive, Scope } from "../../core/directive.js";
-import { model } from "./builtin.js";
+import { model, think } from "./builtin.js";
 
 /** The values that someone has chosen, by directive name. */
 export type Overrides = Readonly<Record<string, string>>;
@@ -39,6 +40,11 @@ export class Settings {
   /** The value as people should see it. */
   shown(directive: Directive): string {
     return displayValue(directive, this.get(directive), this.scope);
+  }
+
+  noteFor(directives: readonly Directive[]): SettingsNote {
+    const instructions = directives.flatMap((directive) => directive.instruct?.(this.get(directive)) ?? []);
+    return { model: this.scope.model.ref, thinking: this.get(think), instructions };
   }
 
   with(edits: OverrideEdits): Settings {

@@ -3,8 +3,8 @@ import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { type Conversation, placeOf } from "../../core/channel/messages.js";
 import { readCursor } from "../../state/channels/cursors.js";
 import { loadSession } from "../../state/sessions/session.js";
+import { chatOn, type Directory, knownChats, type Recipient, rightsOf } from "../access/recipients.js";
 import { wasEverPaired } from "./pairing.js";
-import { chatOn, type Directory, knownChats, type Recipient, rightsOf } from "./recipients.js";
 import { peerKeyOf } from "./routing.js";
 
 /**

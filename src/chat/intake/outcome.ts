@@ -1,9 +1,10 @@
 import { logFault } from "../../base/logging/logger.js";
 import type { Directive } from "../../core/directive.js";
 import { help } from "../commands/about.js";
+import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.js";
+import { interpretText } from "../commands/interpret.js";
 import { parseCommand } from "../commands/parse.js";
-import { interpretText } from "../directives/interpret.js";
 import { MAX_MESSAGE_CHARS } from "./limits.js";
 import { refuseLocked } from "./locks.js";
 
@@ -29,11 +30,11 @@ export async function decideOutcome(
 }
 
 async function interpret(request: AdmittedMessage): Promise<Outcome | undefined> {
-  const { message, addressing, parts, rights, texts } = request;
+  const { message, addressing, rights, texts } = request;
   if (message.text.length > MAX_MESSAGE_CHARS) return { reply: texts.session.tooLong(MAX_MESSAGE_CHARS) };
 
   const found =
-    message.forwarded || message.verbatim ? undefined : parseCommand(message.text, parts.registry.commands, addressing);
+    message.forwarded || message.verbatim ? undefined : parseCommand(message.text, BUILTIN_COMMANDS, addressing);
 
   if (found && mayUse(found.command, request)) return found.command.run(request, found.argument);
   if (!message.native) return interpretText(request, message.text);

@@ -1,6 +1,6 @@
+import { readControlTokens } from "../../agent/context/control-tokens.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import { notice, type Reply } from "../../state/outbox/outbox.js";
-import { readControlTokens } from "./control-tokens.js";
 import { traceLines } from "./trace.js";
 
 export interface TurnOutput {

@@ -1,7 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
+import { hasCost, hasCounts, type Spend } from "../../core/provider/usage.js";
 import { formatFill, formatTokens, formatUsd } from "../../models/usage/format.js";
 import { fillTemplate, type TurnFacts } from "../../models/usage/template.js";
-import { hasCost, hasCounts, type Spend } from "../../models/usage/usage.js";
 
 const SEPARATOR = " · ";
 

@@ -6,6 +6,7 @@ import { localTime } from "../../base/time.js";
 import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "../../base/timing.js";
 import { CLI } from "../../core/channel/account.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
+import type { JobRequest, JobSummary, Jobs } from "../../core/tool/context.js";
 import {
   type Job,
   jobIdsOf,
@@ -18,37 +19,6 @@ import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
 import { jobsPostingIn, postsIn } from "./chat-jobs.js";
 
 const MAX_PROMPT_LENGTH = 4000;
-
-/** Give exactly one of `at`, `every` and `cron`. */
-export interface JobRequest {
-  /** What the model is told when the time comes. */
-  prompt: string;
-  /** Once: a local time such as `2030-01-31T09:00`, or a delay such as `20m`. */
-  at?: string;
-  every?: string;
-  cron?: string;
-  /** Defaults to the bot's. */
-  timeZone?: string;
-}
-
-export interface JobSummary {
-  id: string;
-  prompt: string;
-  /** In words, with the next run and its time zone. */
-  when: string;
-  /** As `telegram:123`, if the job is somebody else's. */
-  addedBy?: string;
-}
-
-/**
- * One person's jobs, as seen from one chat. In a group, members and owners have every job that posts there, and guests
- * can add none. A refusal is a `NatterError` that gives the cause.
- */
-export interface Jobs {
-  add(request: JobRequest): Promise<JobSummary>;
-  list(): Promise<JobSummary[]>;
-  remove(id: string): Promise<void>;
-}
 
 type Needs = Pick<Parts, "store" | "config" | "timeZone">;
 type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale" | "isNamedByOperator">;

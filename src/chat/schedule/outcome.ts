@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
+import { readControlTokens, readHeartbeatAnswer } from "../../agent/context/control-tokens.js";
 import { HOUR_MS } from "../../base/time.js";
 import type { RunMemory, RunOutcome, Scheduled } from "../../state/schedules/runs.js";
-import { readControlTokens, readHeartbeatAnswer } from "../reply/control-tokens.js";
 import type { Failure } from "../turn/closing/failure.js";
 
 const REPEAT_WINDOW_MS = 12 * HOUR_MS;

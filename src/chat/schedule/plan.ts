@@ -10,10 +10,6 @@ import type { Scheduled, SkipReason, Tick } from "../../state/schedules/runs.js"
 import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
 import { loadSession, type Session } from "../../state/sessions/session.js";
-import { applyDirectives } from "../directives/apply.js";
-import { parseDirectives } from "../directives/parse.js";
-import { type Settings, settingsOf } from "../directives/settings.js";
-import { findChat } from "../intake/named-chat.js";
 import {
   accountsNamed,
   asMessage,
@@ -22,7 +18,11 @@ import {
   knownChats,
   type Recipient,
   rightsOf,
-} from "../intake/recipients.js";
+} from "../access/recipients.js";
+import { applyDirectives } from "../directives/apply.js";
+import { parseDirectives } from "../directives/parse.js";
+import { type Settings, settingsOf } from "../directives/settings.js";
+import { findChat } from "../intake/named-chat.js";
 import { routeMessage, spaceName } from "../intake/routing.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
 

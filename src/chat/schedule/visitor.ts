@@ -3,7 +3,7 @@ import { logFault } from "../../base/logging/logger.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { jobIdsOf, loadSchedules } from "../../state/schedules/schedules.js";
 import type { Worker } from "../../storage/backend.js";
-import { knownChats } from "../intake/recipients.js";
+import { knownChats } from "../access/recipients.js";
 import { tick } from "./tick.js";
 
 const LOOK_EVERY_MS = SECOND_MS;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Parts } from "../../app/parts.js";
 import { oneAtATime } from "../../base/runners.js";
-import type { CallRecord } from "../../models/usage/usage.js";
+import type { CallRecord } from "../../core/provider/usage.js";
 import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
 import { readHistory } from "../../state/sessions/history.js";

@@ -1,6 +1,6 @@
-import { estimateMessages } from "../../agent/context/estimate.js";
 import { toMessages } from "../../agent/context/history.js";
 import type { Message } from "../../core/provider/provider.js";
+import { estimateMessages } from "../../models/providers/tokens.js";
 import type { FencedSession } from "./fenced-session.js";
 
 const TAIL_TOKENS = 4000;

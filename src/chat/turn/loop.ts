@@ -1,3 +1,4 @@
+import { hasSubstance } from "../../agent/context/control-tokens.js";
 import type { Parts } from "../../app/parts.js";
 import { withTimeLimit } from "../../base/abort.js";
 import { formatTokens } from "../../models/usage/format.js";
@@ -5,7 +6,6 @@ import { notice } from "../../state/outbox/outbox.js";
 import type { MessageEntry } from "../../state/sessions/inbox.js";
 import type { Suspicion } from "../../state/sessions/session.js";
 import { settingsOf } from "../directives/settings.js";
-import { hasSubstance } from "../reply/control-tokens.js";
 import { closeTurn } from "./closing/close-turn.js";
 import { failureOf, OutOfTime } from "./closing/failure.js";
 import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";

@@ -3,9 +3,9 @@ import { chmod, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { loadResources } from "../../agent/agents/resources.js";
 import { hasStrayMemory, mergeStrayMemory } from "../../agent/memory/merge.js";
-import type { Space } from "../../agent/space/space.js";
 import { isGarbled } from "../../base/decoding.js";
 import { WEB } from "../../core/channel/account.js";
+import type { Space } from "../../core/tool/context.js";
 import { type Check, type Finding, ok, problem, warning } from "./check.js";
 
 export const checkStateFolder: Check = ({ setup: { stateDir } }) => {

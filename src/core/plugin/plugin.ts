@@ -1,11 +1,10 @@
-import type { Memory } from "../../agent/memory/memory.js";
 import type { Translation } from "../../base/texts/catalog.js";
-import type { ThinkingQuery } from "../../models/providers/models.js";
-import type { Spend } from "../../models/usage/usage.js";
 import type { ChannelType } from "../channel/settings.js";
 import type { Directive } from "../directive.js";
-import type { Provider } from "../provider/provider.js";
+import type { Provider, ThinkingQuery } from "../provider/provider.js";
 import type { ThinkingLevel, ThinkingPolicy } from "../provider/thinking.js";
+import type { Spend } from "../provider/usage.js";
+import type { Memory } from "../tool/memory.js";
 import type { Tool } from "../tool/tool.js";
 
 export interface TurnStart {

@@ -1,15 +1,15 @@
-import { specOf } from "../../agent/tools/toolbox.js";
 import { messageOf, NatterError } from "../../base/errors.js";
 import { Catalog } from "../../base/texts/catalog.js";
-import type { Command } from "../../chat/commands/command.js";
+import type { CommandSpec } from "../command.js";
 import type { Directive } from "../directive.js";
 import type { Provider } from "../provider/provider.js";
 import type { Tool } from "../tool/tool.js";
+import { specOf } from "../tool/tool.js";
 import type { AfterTurn, BeforeTurn, Plugin, PluginApi } from "./plugin.js";
 
 /** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
 export class Registry {
-  readonly commands: readonly Command[];
+  readonly commands: readonly CommandSpec[];
   readonly directives: Directive[] = [];
   readonly tools: Tool[] = [];
   /** By MCP server. These can change while the bot runs. */
@@ -21,7 +21,7 @@ export class Registry {
   readonly catalog = new Catalog();
   readonly #directivesByName = new Map<string, Directive>();
 
-  constructor(commands: readonly Command[]) {
+  constructor(commands: readonly CommandSpec[]) {
     this.commands = commands;
   }
 

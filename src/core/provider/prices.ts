@@ -36,3 +36,15 @@ export interface Quote {
   source: "configured" | "provider" | CatalogId | "bundled";
   prices: Prices;
 }
+
+/** A model's prices from every source, and those of the models that may answer in its place. */
+export interface PriceList {
+  /** The best price that is known now. */
+  quote(): Quote | undefined;
+  /** The prices to try for a call, best first. A later one may know a tier that an earlier one does not. */
+  pricesFor(servedModel: string | undefined): Iterable<Prices>;
+  /** The models to look up in a catalog, each with the name to look under. */
+  wantedFrom(catalog: CatalogId): { modelId: string; name: string }[];
+  /** Records what a catalog says of one of those models. */
+  learn(catalog: CatalogId, modelId: string, prices: Prices | undefined): void;
+}

@@ -1,5 +1,5 @@
-import type { CallUsage } from "../../models/usage/usage.js";
 import type { Message } from "./provider.js";
+import type { CallUsage } from "./usage.js";
 
 export interface ProgramTool {
   name: string;

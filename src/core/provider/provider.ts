@@ -1,9 +1,8 @@
-import type { PriceList } from "../../models/prices/price-list.js";
-import type { CallUsage } from "../../models/usage/usage.js";
-import type { PriceListing, Prices } from "./prices.js";
+import type { PriceList, PriceListing, Prices } from "./prices.js";
 import type { ProgramHost } from "./program-host.js";
 import type { QuotaSource } from "./quota.js";
 import type { ThinkingLevel, ThinkingPolicy, ThinkingProfile } from "./thinking.js";
+import type { CallUsage } from "./usage.js";
 
 export const APIS = [
   "openai-completions",
@@ -51,6 +50,15 @@ export interface ThinkingContext extends Pick<ModelFacts, "reasoning" | "compat"
   provider: string;
   modelId: string;
   agentRuntime: string;
+}
+
+/** Names a model whose thinking levels a plugin wants to know. */
+export interface ThinkingQuery {
+  provider: string;
+  model: string;
+  agentRuntime?: string;
+  /** Facts to use over the configured ones. */
+  catalog?: readonly (ModelFacts & { provider: string; id: string })[];
 }
 
 /** What fast mode changes in a request while it is on, and while it is off by someone's choice. */

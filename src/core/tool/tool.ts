@@ -1,10 +1,9 @@
-import type { z } from "zod";
-import type { Memory } from "../../agent/memory/memory.js";
-import type { Space } from "../../agent/space/space.js";
-import type { Jobs } from "../../chat/schedule/jobs.js";
-import type { Image } from "../provider/provider.js";
-import type { Delegate } from "./delegate.js";
+import { z } from "zod";
+import type { Image, ToolSpec } from "../provider/provider.js";
+import type { Delegate, Jobs, Space } from "./context.js";
+import type { Memory } from "./memory.js";
 
+/** What a tool is given besides its input. */
 export interface ToolContext {
   /** Aborts on /stop and at the time limit. The turn moves on whether or not the tool heeds it. */
   signal: AbortSignal;
@@ -72,4 +71,23 @@ export interface Tool<Input = unknown> {
 /** Declares something that the model can do. `input` checks what the model sends, and types what `run` gets. */
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool;
+}
+
+const specs = new WeakMap<Tool, ToolSpec>();
+
+/** Describes a tool to a model. Throws if its input has no JSON Schema. */
+export function specOf(tool: Tool): ToolSpec {
+  let spec = specs.get(tool);
+  if (!spec) {
+    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
+    spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
+    specs.set(tool, spec);
+  }
+  return spec;
+}
+
+/** Zod spells out the safe range of every integer, which costs tokens in each request and tells the model nothing. */
+function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }

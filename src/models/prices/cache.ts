@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Setup } from "../../app/parts.js";
 import { DAY_MS } from "../../base/time.js";
-import type { CatalogId, Prices } from "../../core/provider/prices.js";
+import type { CatalogId, PriceList, Prices } from "../../core/provider/prices.js";
 import { type Change, keyOf, type Store } from "../../storage/backend.js";
-import type { PriceList } from "./price-list.js";
 
 const FRESH_MS = DAY_MS;
 const KEPT_MS = 30 * DAY_MS;

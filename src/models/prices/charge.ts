@@ -1,5 +1,7 @@
 import type { Prices, Rates, Tariff } from "../../core/provider/prices.js";
-import type { CallUsage } from "../usage/usage.js";
+import type { Model } from "../../core/provider/provider.js";
+import type { CallUsage } from "../../core/provider/usage.js";
+import { type CallRecord, promptTokens } from "../../core/provider/usage.js";
 
 const STANDARD_TIERS = new Set(["", "default", "standard", "standard_only", "auto", "on_demand"]);
 const DISCOUNTED_TIERS = new Set(["flex", "batch"]);
@@ -7,8 +9,8 @@ const DISCOUNTED_TIERS = new Set(["flex", "batch"]);
 const SURCHARGE = 2.5;
 
 /** What a call costs in billionths of a dollar, or `undefined` if any rate that it needs is not known. */
-export function charge(prices: Prices, usage: CallUsage, promptTokens: number): number | undefined {
-  const rates = ratesFor(prices, usage.servedTier?.toLowerCase() ?? "", promptTokens);
+export function charge(prices: Prices, usage: CallUsage, promptSize: number): number | undefined {
+  const rates = ratesFor(prices, usage.servedTier?.toLowerCase() ?? "", promptSize);
   if (!rates) return undefined;
 
   // Where the standard tariff has a cache rate, a tier that lacks one has a rate that we were not told.
@@ -33,25 +35,34 @@ export function charge(prices: Prices, usage: CallUsage, promptTokens: number): 
 }
 
 /** For a call that `charge` has no price for. It errs on the high side, as a cap has to hold. */
-export function estimateCharge(prices: Prices, usage: CallUsage, promptTokens: number): number {
-  const rates = ratesFor(prices, "", promptTokens) ?? prices;
+export function estimateCharge(prices: Prices, usage: CallUsage, promptSize: number): number {
+  const rates = ratesFor(prices, "", promptSize) ?? prices;
   const scale = prices.input > 0 ? rates.input / prices.input : 1;
   const cacheRate = (name: "cacheRead" | "cacheWrite") => rates[name] ?? (prices[name] ?? prices.input) * scale;
   const complete = { ...rates, cacheRead: cacheRate("cacheRead"), cacheWrite: cacheRate("cacheWrite") };
 
-  const standard = charge(complete, { ...usage, servedTier: undefined }, promptTokens) ?? 0;
+  const standard = charge(complete, { ...usage, servedTier: undefined }, promptSize) ?? 0;
   return DISCOUNTED_TIERS.has(usage.servedTier?.toLowerCase() ?? "") ? standard : Math.ceil(SURCHARGE * standard);
 }
 
-function ratesFor(prices: Prices, tier: string, promptTokens: number): Rates | undefined {
+function ratesFor(prices: Prices, tier: string, promptSize: number): Rates | undefined {
   const longRates = ({ longContext = [] }: Tariff) =>
-    longContext
-      .filter(({ aboveTokens }) => promptTokens > aboveTokens)
-      .sort((a, b) => b.aboveTokens - a.aboveTokens)[0];
+    longContext.filter(({ aboveTokens }) => promptSize > aboveTokens).sort((a, b) => b.aboveTokens - a.aboveTokens)[0];
 
   const standard = longRates(prices);
   if (STANDARD_TIERS.has(tier)) return standard ?? prices;
 
   const tariff = Object.entries(prices.serviceTiers ?? {}).find(([name]) => name.toLowerCase() === tier)?.[1];
   return tariff && (longRates(tariff) ?? (standard ? undefined : tariff));
+}
+
+/** Prices a call as the model and the tier that served it. Where that price is not known, the call has no cost. */
+export function recordCall(model: Pick<Model, "ref" | "prices">, usage: CallUsage | undefined): CallRecord {
+  if (!usage) return { model: model.ref, usage };
+
+  for (const prices of model.prices.pricesFor(usage.servedModel)) {
+    const nanoUsd = charge(prices, usage, promptTokens(usage));
+    if (nanoUsd !== undefined) return { model: model.ref, usage: { ...usage, cost: { nanoUsd } } };
+  }
+  return { model: model.ref, usage };
 }

@@ -1,5 +1,5 @@
 import { MINUTE_MS } from "../../base/time.js";
-import type { CatalogId, PriceListing, Prices, Quote } from "../../core/provider/prices.js";
+import type { CatalogId, PriceList, PriceListing, Prices, Quote } from "../../core/provider/prices.js";
 import { bundledPrices } from "./bundled.js";
 
 export interface PriceListOptions {
@@ -13,8 +13,8 @@ export interface PriceListOptions {
   listing(modelId: string): PriceListing | undefined;
 }
 
-/** A model's prices from every source, and those of the models that may answer in its place. */
-export class PriceList {
+/** Takes a price from the configuration or the provider, else from a fetched catalog, else from the bundled table. */
+export class LayeredPrices implements PriceList {
   readonly #options: PriceListOptions;
   /** LiteLLM has the vendors' own tiers, but OpenRouter knows best what OpenRouter charges. */
   readonly #catalogs: readonly CatalogId[];
@@ -26,18 +26,15 @@ export class PriceList {
     this.#catalogs = options.provider === "openrouter" ? ["openrouter", "litellm"] : ["litellm", "openrouter"];
   }
 
-  /** The best that is known now. */
   quote(): Quote | undefined {
     const [best] = this.#quotes(this.#options.modelId);
     return best;
   }
 
-  /** The prices to try for a call, best first. A later one may know a tier that an earlier one does not. */
   *pricesFor(servedModel: string | undefined): Generator<Prices> {
     for (const { prices } of this.#quotes(this.#billedAs(servedModel))) yield prices;
   }
 
-  /** What to look for in a catalog, and the name to look under. */
   wantedFrom(catalog: CatalogId): { modelId: string; name: string }[] {
     const { modelId, fastModelId, local, listing } = this.#options;
     return (fastModelId ? [modelId, fastModelId] : [modelId]).flatMap((id) => {

@@ -1,9 +1,9 @@
-import { estimatePrompt, estimateTokens } from "../../agent/context/estimate.js";
 import { clipLine } from "../../base/text.js";
 import { pause } from "../../base/time.js";
 import { definePlugin } from "../../core/plugin/plugin.js";
 import { defineProvider, type ModelReply, type ModelRequest } from "../../core/provider/provider.js";
-import { makeUsage } from "../usage/usage.js";
+import { makeUsage } from "../../core/provider/usage.js";
+import { estimatePrompt, estimateTokens } from "./tokens.js";
 
 const DEMO_PROVIDER = "demo";
 export const DEMO_MODEL = `${DEMO_PROVIDER}/offline`;

@@ -98,3 +98,11 @@ export function readArguments(json: string): Record<string, Json> | undefined {
 export function newCallId(): string {
   return `call_${randomUUID().slice(0, 8)}`;
 }
+
+/** A message as a line of a plain transcript. */
+export function asText(message: Message): string {
+  if (message.role === "user") return `User: ${message.text}`;
+  if (message.role === "tool") return `Result of ${message.name}: ${message.text}`;
+  const calls = message.toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`);
+  return `Assistant: ${message.text}${calls.join("")}`;
+}

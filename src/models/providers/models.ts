@@ -2,10 +2,18 @@ import { didYouMean } from "../../base/did-you-mean.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Quote } from "../../core/provider/prices.js";
-import type { Api, CallModel, Endpoint, Model, ModelFacts, Provider } from "../../core/provider/provider.js";
+import type {
+  Api,
+  CallModel,
+  Endpoint,
+  Model,
+  ModelFacts,
+  Provider,
+  ThinkingQuery,
+} from "../../core/provider/provider.js";
 import { type ThinkingPolicy, withDefault } from "../../core/provider/thinking.js";
 import type { ModelsConfig } from "../config.js";
-import { PriceList } from "../prices/price-list.js";
+import { LayeredPrices } from "../prices/price-list.js";
 import { resolveEndpoint } from "./endpoint.js";
 import { API_PROFILES } from "./profiles/apis.js";
 import { mergeFacts } from "./profiles/families.js";
@@ -13,14 +21,6 @@ import { runtimeOf, servingProvider } from "./runtimes/routing.js";
 import { wireFor } from "./wire/index.js";
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
-
-export interface ThinkingQuery {
-  provider: string;
-  model: string;
-  agentRuntime?: string;
-  /** Facts to use over the configured ones. */
-  catalog?: readonly (ModelFacts & { provider: string; id: string })[];
-}
 
 /** The models that configuration names, each merged from its provider's facts and the operator's. */
 export class Models {
@@ -92,7 +92,7 @@ export class Models {
     const fastRoute = serving.fastRoute?.({ modelId: id, api, baseUrl: connection.endpoint.baseUrl });
     const ownQuote = this.#localQuote(provider.id, id);
     const isListed = this.#config.models.pricing.enabled && connection.endpoint.isVendors;
-    const prices = new PriceList({
+    const prices = new LayeredPrices({
       provider: provider.id,
       modelId: id,
       fastModelId: fastRoute?.on?.modelId,

@@ -1,4 +1,4 @@
-import { NANO_PER_USD } from "./usage.js";
+import { NANO_PER_USD } from "../../core/provider/usage.js";
 
 /** `340`, `1.2k`, `50k`, `1m`. */
 export function formatTokens(count: number): string {

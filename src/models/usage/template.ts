@@ -1,5 +1,5 @@
+import { hasCost, hasCounts, type Spend, type Usage } from "../../core/provider/usage.js";
 import { formatPercent, formatUsd } from "./format.js";
-import { hasCost, hasCounts, type Spend, type Usage } from "./usage.js";
 
 /** What a footer can say about the turn that it ends. */
 export interface TurnFacts {

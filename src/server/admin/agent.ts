@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { readControlTokens } from "../../agent/context/control-tokens.js";
 import type { Parts } from "../../app/parts.js";
 import { en } from "../../base/texts/en.js";
 import { SECOND_MS, waitWhile } from "../../base/time.js";
 import { createIntake } from "../../chat/intake/intake.js";
 import { routeMessage } from "../../chat/intake/routing.js";
-import { readControlTokens } from "../../chat/reply/control-tokens.js";
 import { type Account, CLI, toUnconnectedAccount } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
-import { hasCost, hasCounts, NANO_PER_USD, spendOf } from "../../models/usage/usage.js";
+import { hasCost, hasCounts, NANO_PER_USD, spendOf } from "../../core/provider/usage.js";
 import { type OutboxItem, readHead } from "../../state/outbox/outbox.js";
 import { hasWork } from "../../state/sessions/inbox.js";
 import { editOverrides } from "../../state/sessions/session.js";

@@ -1,6 +1,6 @@
 import { NatterError } from "../../base/errors.js";
+import { accountsNamed, type Directory, findOwner, type Recipient, rightsOf } from "../../chat/access/recipients.js";
 import { findChat } from "../../chat/intake/named-chat.js";
-import { accountsNamed, type Directory, findOwner, type Recipient, rightsOf } from "../../chat/intake/recipients.js";
 import { addJob, describeWhen } from "../../chat/schedule/jobs.js";
 import { senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";

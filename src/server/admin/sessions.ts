@@ -1,12 +1,12 @@
 import type { Setup } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
 import type { Texts } from "../../base/texts/catalog.js";
+import { admissionOf } from "../../chat/access/recipients.js";
 import { applyDirectives } from "../../chat/directives/apply.js";
 import { verbose } from "../../chat/directives/builtin.js";
 import { meaningOf, type Use } from "../../chat/directives/parse.js";
 import type { Settings } from "../../chat/directives/settings.js";
 import { refuseLocked } from "../../chat/intake/locks.js";
-import { admissionOf } from "../../chat/intake/recipients.js";
 import type { Directive } from "../../core/directive.js";
 import { recentSessions, searchSessions } from "../../state/sessions/directory.js";
 import { editOverrides, loadSession, type Session } from "../../state/sessions/session.js";

@@ -1,5 +1,5 @@
+import { hasCost, hasCounts, type Spend, type Usage } from "../../core/provider/usage.js";
 import { exactUsd } from "../../models/usage/format.js";
-import { hasCost, hasCounts, type Spend, type Usage } from "../../models/usage/usage.js";
 import type { UsageReport } from "../../state/usage/report.js";
 
 type Cell = (spend: Spend) => string | number;

@@ -1,7 +1,7 @@
 import type { Cap } from "../../chat/budgets/caps.js";
 import type { ChannelState } from "../../chat/stats.js";
 import type { Button, MessageKind } from "../../core/channel/messages.js";
-import type { Usage } from "../../models/usage/usage.js";
+import type { Usage } from "../../core/provider/usage.js";
 import type { Run } from "../../state/schedules/runs.js";
 
 export type Scope = "operator.read" | "operator.write" | "operator.admin";

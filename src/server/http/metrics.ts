@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Parts } from "../../app/parts.js";
-import { NANO_PER_USD } from "../../models/usage/usage.js";
+import { NANO_PER_USD } from "../../core/provider/usage.js";
 import { backlogOf } from "../admin/status.js";
 
 const TURN_SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];

@@ -1,7 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
-import type { Spend } from "../../models/usage/usage.js";
+import type { Spend } from "../../core/provider/usage.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
 import type { Task } from "./schedules.js";
 

@@ -1,5 +1,5 @@
 import type { OverrideEdits, Overrides } from "../../chat/directives/settings.js";
-import type { Spend } from "../../models/usage/usage.js";
+import type { Spend } from "../../core/provider/usage.js";
 import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
 import type { Approval, Verdict } from "./approval.js";
 import { sessionKey, sessionsKey } from "./keys.js";

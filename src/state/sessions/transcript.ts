@@ -1,5 +1,5 @@
 import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
-import type { CallRecord } from "../../models/usage/usage.js";
+import type { CallRecord } from "../../core/provider/usage.js";
 import { appendTo, type Change, readLog, type Store } from "../../storage/backend.js";
 import { transcriptKey } from "./keys.js";
 

@@ -1,5 +1,5 @@
 import { daysEnding, localDate } from "../../base/time.js";
-import { type CallRecord, makeSpend, type Spend, spendOf } from "../../models/usage/usage.js";
+import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import { type Change, type Fields, keyOf, type Store } from "../../storage/backend.js";
 import type { Origin } from "../sessions/inbox.js";
 

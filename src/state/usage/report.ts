@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { daysEnding } from "../../base/time.js";
 import { choice, count, text } from "../../core/config/values.js";
-import { addSpend, type Spend, spendOf } from "../../models/usage/usage.js";
+import { addSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Store } from "../../storage/backend.js";
 import { type Line, readLines, today } from "./ledger.js";
 

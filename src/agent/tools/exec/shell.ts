@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { untilAborted } from "../../../base/abort.js";
 import { watchGroup } from "../../../base/children.js";
 import { SECOND_MS, waitAtMost } from "../../../base/time.js";
-import { estimateTokens } from "../../context/estimate.js";
+import { estimateTokens } from "../../../models/providers/tokens.js";
 import type { Room } from "../result-room.js";
 
 // A process that left the group can hold the output open for ever.

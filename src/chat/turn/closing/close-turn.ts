@@ -1,4 +1,4 @@
-import { promptTokens, type Spend, spendOf } from "../../../models/usage/usage.js";
+import { promptTokens, type Spend, spendOf } from "../../../core/provider/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
 import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";

@@ -1,7 +1,7 @@
 import { logFault } from "../../../base/logging/logger.js";
 import { SECOND_MS, waitAtMost } from "../../../base/time.js";
 import type { TurnEnd } from "../../../core/plugin/plugin.js";
-import { spendOf } from "../../../models/usage/usage.js";
+import { spendOf } from "../../../core/provider/usage.js";
 import { type AssistantEntry, callsIn } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import type { Turn } from "../turn.js";

@@ -2,7 +2,7 @@ import { isRewrite } from "../../../agent/context/history.js";
 import { ISOLATED_BEAT_NOTE } from "../../../agent/context/turn-note.js";
 import type { Parts } from "../../../app/parts.js";
 import { clipLine } from "../../../base/text.js";
-import { spendOf } from "../../../models/usage/usage.js";
+import { spendOf } from "../../../core/provider/usage.js";
 import { addToOutbox, notice, type Reply } from "../../../state/outbox/outbox.js";
 import { loadState, type RunMemory, recordRun, type Scheduled } from "../../../state/schedules/runs.js";
 import { leaveUnread } from "../../../state/sessions/history.js";

@@ -36,7 +36,7 @@ export async function discard(parts: Parts, session: FencedSession, cause: keyof
 
   if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
   if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
-    const note = turnNote(head, { settings: settingsOf(parts, head), directives: [], timeZone: parts.timeZone });
+    const note = turnNote(head, settingsOf(parts, head).noteFor([]), parts.timeZone);
     append.push({ type: "user", text: withoutForgedNotes(head), person: head.person, note });
   }
 

@@ -1,12 +1,12 @@
 import { type Draft, summarize } from "../../../agent/context/compaction.js";
-import { estimateMessages, estimatePrompt } from "../../../agent/context/estimate.js";
 import { toMessages } from "../../../agent/context/history.js";
 import { sectionsOf } from "../../../agent/context/sections.js";
 import { chooseCut, choosePart } from "../../../agent/context/summary-parts.js";
 import { clip } from "../../../base/text.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, Prompt } from "../../../core/provider/provider.js";
-import { recordCall } from "../../../models/usage/usage.js";
+import { recordCall } from "../../../models/prices/charge.js";
+import { estimateMessages, estimatePrompt } from "../../../models/providers/tokens.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { separateReasoning } from "../../reply/reasoning-tags.js";
 import type { Step } from "../fenced-session.js";

@@ -1,6 +1,6 @@
+import { readControlTokens } from "../../../agent/context/control-tokens.js";
 import type { ModelReply } from "../../../core/provider/provider.js";
 import type { AssistantEntry } from "../../../state/sessions/transcript.js";
-import { readControlTokens } from "../../reply/control-tokens.js";
 import type { Turn } from "../turn.js";
 import { askWithRepairs } from "./repair.js";
 import { toEntry } from "./reply-entry.js";

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { withoutControlTokensSoFar } from "../../../agent/context/control-tokens.js";
 import type { Texts } from "../../../base/texts/catalog.js";
 import { DAY_MS } from "../../../base/time.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
@@ -7,7 +8,6 @@ import { hasChatLog } from "../../../state/outbox/chat-log.js";
 import type { Origin } from "../../../state/sessions/inbox.js";
 import { type Broadcast, keyOf, type Store } from "../../../storage/backend.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
-import { withoutControlTokensSoFar } from "../../reply/control-tokens.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
 
 // An answer that comes sooner than these needs neither, and is one call to the platform.

@@ -1,5 +1,5 @@
 import type { Model, ModelReply } from "../../../core/provider/provider.js";
-import { recordCall } from "../../../models/usage/usage.js";
+import { recordCall } from "../../../models/prices/charge.js";
 import type { AssistantEntry } from "../../../state/sessions/transcript.js";
 import { separateReasoning } from "../../reply/reasoning-tags.js";
 

@@ -1,7 +1,7 @@
 import { foreseenProblem, kindOf } from "../../../agent/attachments/contents.js";
-import { estimatePrompt, estimateTokens } from "../../../agent/context/estimate.js";
 import { localDate } from "../../../base/time.js";
 import { TOKENS_PER_IMAGE } from "../../../models/providers/images.js";
+import { estimatePrompt, estimateTokens } from "../../../models/providers/tokens.js";
 import { MAX_ATTACHMENTS } from "../../../server/api/limits.js";
 import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
 import { capsOn } from "../../budgets/caps.js";

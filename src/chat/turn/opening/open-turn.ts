@@ -49,7 +49,7 @@ export async function openTurn(
   const said = messages.map(({ text }) => text).join("\n\n");
   const { context, trace } = await runHooks(turn, said, opens ? await recentNotes(turn) : []);
   const append = opened.map(({ message, images, notes }, i): Entry => {
-    const facts = turnNote(message, { settings, directives: parts.registry.directives, timeZone: parts.timeZone });
+    const facts = turnNote(message, settings.noteFor(parts.registry.directives), parts.timeZone);
     const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
     return {
       type: "user",

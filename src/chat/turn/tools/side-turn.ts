@@ -1,6 +1,6 @@
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, Prompt } from "../../../core/provider/provider.js";
-import type { Question } from "../../../core/tool/delegate.js";
+import type { Question } from "../../../core/tool/context.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
 import { think } from "../../directives/builtin.js";
 import { displayOptions, Settings } from "../../directives/settings.js";

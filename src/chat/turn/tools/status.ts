@@ -1,4 +1,4 @@
-import { promptTokens } from "../../../models/usage/usage.js";
+import { promptTokens } from "../../../core/provider/usage.js";
 import { loadSession } from "../../../state/sessions/session.js";
 import { statusCard } from "../../commands/status.js";
 import type { Turn } from "../turn.js";

@@ -1,12 +1,12 @@
-import { estimatePrompt, refineEstimate } from "../../../agent/context/estimate.js";
-import { toMessages } from "../../../agent/context/history.js";
+import { refineEstimate, toMessages } from "../../../agent/context/history.js";
 import { trimToFit } from "../../../agent/context/trimming.js";
 import { sessionsSpawn } from "../../../agent/tools/sessions-spawn.js";
 import type { PreparedCall, Toolbox, ToolResult } from "../../../agent/tools/toolbox.js";
 import { withLinkedSignal } from "../../../base/abort.js";
 import { localTime } from "../../../base/time.js";
 import type { Model, ToolCall } from "../../../core/provider/provider.js";
-import type { Delegate, Question } from "../../../core/tool/delegate.js";
+import type { Delegate, Question } from "../../../core/tool/context.js";
+import { estimatePrompt } from "../../../models/providers/tokens.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { think } from "../../directives/builtin.js";

@@ -1,5 +1,5 @@
 import type { FastRoute, Provider } from "../../../core/provider/provider.js";
-import { QUOTAS } from "../../quotas/sources.js";
+import { QUOTAS } from "../quotas/sources.js";
 import { describeDeepSeek, describeGlm, describeKimi, describeOpenRouterModel } from "./chat-families.js";
 import { families, mergeFacts, TEXT_AND_IMAGE } from "./families.js";
 import { describeGpt } from "./gpt.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type CallUsage, makeUsage } from "../../usage/usage.js";
+import { type CallUsage, makeUsage } from "../../../core/provider/usage.js";
 import { type ProgramEvent, tokens } from "./driver.js";
 
 export const claudeUsage = z

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ProgramTool } from "../../../core/provider/program-host.js";
-import { makeUsage } from "../../usage/usage.js";
+import { makeUsage } from "../../../core/provider/usage.js";
 import { type ProgramEvent, tokens } from "./driver.js";
 import { programFailure } from "./failure.js";
 

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Env } from "../../../core/config/environment.js";
 import type { ProgramTool } from "../../../core/provider/program-host.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
+import type { CallUsage } from "../../../core/provider/usage.js";
 import type { CliBackends } from "../../config.js";
-import type { CallUsage } from "../../usage/usage.js";
 
 /** One run of a program. */
 export interface ProgramRun extends Pick<ModelRequest, "model" | "params" | "thinking" | "fast" | "signal"> {

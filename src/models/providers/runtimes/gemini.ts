@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { readJson } from "../../../base/json.js";
 import { readEnvFile } from "../../../core/config/files.js";
-import { makeUsage } from "../../usage/usage.js";
+import { makeUsage } from "../../../core/provider/usage.js";
 import { type Driver, type ProgramEvent, tokens } from "./driver.js";
 import { programFailure } from "./failure.js";
 import { type Program, withInstructionsFile, withProgram } from "./process.js";

@@ -1,6 +1,6 @@
-import { asText } from "../../../agent/context/compaction.js";
-import { estimateTokens } from "../../../agent/context/estimate.js";
 import type { Message } from "../../../core/provider/provider.js";
+import { asText } from "../messages.js";
+import { estimateTokens } from "../tokens.js";
 
 const OPENING = "[This chat began outside this session. What follows is its history, for you to carry on from.]";
 const OMITTED = "[Older messages are left out.]";

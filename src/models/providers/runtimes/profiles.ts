@@ -1,8 +1,8 @@
 import type { ModelFacts, Provider } from "../../../core/provider/provider.js";
 import { levels, type ThinkingLevel } from "../../../core/provider/thinking.js";
 import type { ProgramId } from "../../config.js";
-import { QUOTAS } from "../../quotas/sources.js";
 import { resolveClaudeThinkingProfile } from "../profiles/claude.js";
+import { QUOTAS } from "../quotas/sources.js";
 
 /** The models that Claude Code's short names stand for. */
 const CLAUDE_ALIASES = new Map([

@@ -1,7 +1,7 @@
-import { estimateTokens } from "../../../agent/context/estimate.js";
 import type { ProgramHost } from "../../../core/provider/program-host.js";
 import type { ModelReply, ModelRequest } from "../../../core/provider/provider.js";
-import type { CallUsage } from "../../usage/usage.js";
+import type { CallUsage } from "../../../core/provider/usage.js";
+import { estimateTokens } from "../tokens.js";
 import type { ProgramEvent } from "./driver.js";
 
 const KINDS = ["text", "reasoning"] as const;

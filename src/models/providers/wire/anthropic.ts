@@ -4,7 +4,7 @@ import { patientFetch } from "../../../base/patient-fetch.js";
 import { DAY_MS } from "../../../base/time.js";
 import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { CallModel, Endpoint, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
-import { type CallUsage, makeUsage } from "../../usage/usage.js";
+import { type CallUsage, makeUsage } from "../../../core/provider/usage.js";
 import { anthropicHeaders, anthropicRoot } from "./addresses.js";
 import { BlockReader } from "./claude-blocks.js";
 import { claudeRequest } from "./claude-request.js";

@@ -11,7 +11,7 @@ import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { z } from "zod";
 import { brokenStream, httpFailure, ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { CallModel, Endpoint, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
-import { type CallUsage, makeUsage } from "../../usage/usage.js";
+import { type CallUsage, makeUsage } from "../../../core/provider/usage.js";
 import { converseRequest } from "./bedrock-request.js";
 import { BlockReader } from "./claude-blocks.js";
 import { oncePerKey } from "./transport.js";

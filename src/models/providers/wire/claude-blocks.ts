@@ -1,6 +1,6 @@
 import { endedEarly, stoppedWith } from "../../../core/provider/failure.js";
 import type { Api, Image, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
-import type { CallUsage } from "../../usage/usage.js";
+import type { CallUsage } from "../../../core/provider/usage.js";
 import { type Json, readArguments } from "../messages.js";
 
 export type InputBlock =

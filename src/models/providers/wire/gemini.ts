@@ -8,7 +8,7 @@ import {
 } from "@google/genai/web";
 import { brokenStream, endedEarly, httpFailure, stoppedWith } from "../../../core/provider/failure.js";
 import type { CallModel, ModelReply, ModelRequest, ToolCall } from "../../../core/provider/provider.js";
-import { makeUsage, type Usage } from "../../usage/usage.js";
+import { makeUsage, type Usage } from "../../../core/provider/usage.js";
 import { newCallId } from "../messages.js";
 import { geminiRoot } from "./addresses.js";
 import { geminiRequest } from "./gemini-request.js";

@@ -2,7 +2,7 @@ import type { ChatRequest, ChatResponse, Message as OllamaMessage } from "ollama
 import { linesOf } from "../../../base/lines.js";
 import { brokenStream, endedEarly, httpFailure } from "../../../core/provider/failure.js";
 import type { CallModel, Message, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
-import { makeUsage, type Usage } from "../../usage/usage.js";
+import { makeUsage, type Usage } from "../../../core/provider/usage.js";
 import { loadContent, newCallId, readArguments, withToolImagesAsUser } from "../messages.js";
 import { ollamaThink } from "../profiles/ollama.js";
 import { bearerHeaders, ollamaRoot } from "./addresses.js";

@@ -1,4 +1,4 @@
-import { makeUsage, type Usage } from "../../usage/usage.js";
+import { makeUsage, type Usage } from "../../../core/provider/usage.js";
 
 type Count = number | null | undefined;
 type CacheCounts = { cached_tokens?: Count; cache_write_tokens?: Count } | null;

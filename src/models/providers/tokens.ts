@@ -1,9 +1,6 @@
 import { head } from "../../base/text.js";
 import type { Message, Model, Prompt } from "../../core/provider/provider.js";
-import { estimateImageTokens } from "../../models/providers/images.js";
-import { promptTokens } from "../../models/usage/usage.js";
-import type { Entry } from "../../state/sessions/transcript.js";
-import { isRewrite, shownEntries, toMessages } from "./history.js";
+import { estimateImageTokens } from "./images.js";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
 const FULL_SHARE = 0.9;
@@ -32,18 +29,6 @@ export function estimatePrompt(prompt: Prompt) {
   const tools = estimateTokens(JSON.stringify(prompt.tools));
   const history = estimateMessages(prompt.messages);
   return { system, tools, history, total: system + tools + history };
-}
-
-/** The provider's count of the latest request and an estimate of what has come since, if that count still holds. */
-export function refineEstimate(estimate: number, entries: readonly Entry[], { ref, provider }: Model): number {
-  const position = shownEntries(entries).findLastIndex((entry) => entry?.type === "assistant");
-  const since = entries.slice(position);
-  const [last] = since;
-  if (last?.type !== "assistant" || last.model !== ref || !last.usage || since.some(isRewrite)) return estimate;
-
-  const counted = promptTokens(last.usage) + estimateMessages(toMessages(since, provider));
-  // Some local servers count only what they had not cached, or what they kept of a prompt that was too long.
-  return counted < estimate / 2 ? estimate : counted;
 }
 
 /** The start of a text, in about this many tokens at most. */

@@ -1,6 +1,3 @@
-import type { Model } from "../../core/provider/provider.js";
-import { charge } from "../prices/charge.js";
-
 export const NANO_PER_USD = 1e9;
 
 /** Token counts in one shape for every provider. The four parts do not overlap. */
@@ -49,17 +46,6 @@ export function makeUsage({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0
 /** How much of the context window a call's prompt filled. */
 export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
   return input + cacheRead + cacheWrite;
-}
-
-/** Prices a call as the model and the tier that served it. Where that price is not known, the call has no cost. */
-export function recordCall(model: Pick<Model, "ref" | "prices">, usage: CallUsage | undefined): CallRecord {
-  if (!usage) return { model: model.ref, usage };
-
-  for (const prices of model.prices.pricesFor(usage.servedModel)) {
-    const nanoUsd = charge(prices, usage, promptTokens(usage));
-    if (nanoUsd !== undefined) return { model: model.ref, usage: { ...usage, cost: { nanoUsd } } };
-  }
-  return { model: model.ref, usage };
 }
 
 /** Builds a `Spend` from wherever its counters are kept. */

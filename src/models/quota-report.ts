@@ -1,14 +1,14 @@
 import { ZodError, z } from "zod";
-import type { Setup } from "../../app/parts.js";
-import { untilAborted, withTimeLimit } from "../../base/abort.js";
-import { messageOf } from "../../base/errors.js";
-import { fetchJson, noAnswerWithin } from "../../base/fetch-json.js";
-import { Secrets } from "../../base/logging/secrets.js";
-import { SECOND_MS } from "../../base/time.js";
-import type { Env } from "../../core/config/environment.js";
-import type { Provider } from "../../core/provider/provider.js";
-import type { Quota, QuotaContext, QuotaSource } from "../../core/provider/quota.js";
-import { isVendorsServer, keysFor } from "../providers/endpoint.js";
+import type { Setup } from "../app/parts.js";
+import { untilAborted, withTimeLimit } from "../base/abort.js";
+import { messageOf } from "../base/errors.js";
+import { fetchJson, noAnswerWithin } from "../base/fetch-json.js";
+import { Secrets } from "../base/logging/secrets.js";
+import { SECOND_MS } from "../base/time.js";
+import type { Env } from "../core/config/environment.js";
+import type { Provider } from "../core/provider/provider.js";
+import type { Quota, QuotaContext, QuotaSource } from "../core/provider/quota.js";
+import { isVendorsServer, keysFor } from "./providers/endpoint.js";
 
 const DEFAULT_LIMIT_SECONDS = 5;
 const MAX_ANSWER_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../base/time.js";
-import type { Quota, QuotaContext, QuotaWindow } from "../../core/provider/quota.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import type { Quota, QuotaContext, QuotaWindow } from "../../../core/provider/quota.js";
 
 const amount = z.number().nonnegative();
 const percent = amount.max(100);

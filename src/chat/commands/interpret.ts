@@ -1,12 +1,12 @@
 import type { Button } from "../../core/channel/messages.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { isOwnersDirectChat, type Work } from "../../state/sessions/inbox.js";
-import type { AdmittedMessage, Outcome } from "../commands/command.js";
-import { applyDirectives } from "./apply.js";
-import { queue } from "./builtin.js";
-import { DEFAULT_WORD, parseDirectives, type Use } from "./parse.js";
-import { isBlank } from "./scan.js";
-import { displayOptions, type OverrideEdits, type Settings } from "./settings.js";
+import { applyDirectives } from "../directives/apply.js";
+import { queue } from "../directives/builtin.js";
+import { DEFAULT_WORD, parseDirectives, type Use } from "../directives/parse.js";
+import { isBlank } from "../directives/scan.js";
+import { displayOptions, type OverrideEdits, type Settings } from "../directives/settings.js";
+import type { AdmittedMessage, Outcome } from "./command.js";
 
 const MAX_BUTTONS = 24;
 

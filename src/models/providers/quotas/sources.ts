@@ -1,4 +1,4 @@
-import type { QuotaSource } from "../../core/provider/quota.js";
+import type { QuotaSource } from "../../../core/provider/quota.js";
 
 // A running bot never asks for a quota, so it does not load the readers.
 const reader =
