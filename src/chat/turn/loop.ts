@@ -16,7 +16,8 @@ import { prepareCompaction } from "./model/compact-step.js";
 import { askModel } from "./model/model-step.js";
 import { gatherMessages } from "./opening/gather.js";
 import { openTurn } from "./opening/open-turn.js";
-import { nextToolCall, noteDeathInTool, runToolCall } from "./tools/tool-step.js";
+import { runSteps } from "./steps.js";
+import { noteDeathInTool, runToolCall } from "./tools/tool-step.js";
 import { Turn } from "./turn.js";
 
 /** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
@@ -49,34 +50,29 @@ export async function runTurn(
 function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit: () => void): Promise<void> {
   return neverSilently(turn, async () => {
     const { session } = turn;
-    const steps = () => session.turnEntries.filter(({ type }) => type === "assistant").length;
-
     if (turn.checkpoint.runningProgram) return closeTurn(turn, { failure: "program_cut_short" });
     const isOpened = session.turnEntries.some(({ type }) => type === "user");
     if (isOpened) await session.commit({ progress: { turn: turn.checkpoint } });
     else if (!(await openTurn(turn, messages, restartTimeLimit))) return;
 
-    for (;;) {
-      for (let call = nextToolCall(turn); call; call = nextToolCall(turn)) {
-        const outcome = await runToolCall(turn, call);
-        if (outcome === "parked") return;
-        // With nobody there, the model could only ask again.
-        if (outcome === "expired") return closeTurn(turn, { failure: "approval_expired" });
-      }
-      if (steps() >= turn.settings.scope.agent.maxSteps) return closeTurn(turn, { failure: "step_limit" });
+    const end = await runSteps({
+      maxSteps: turn.settings.scope.agent.maxSteps,
+      entries: () => session.turnEntries,
+      ask: () => askModel(turn),
+      keep: (entry) => session.commit({ append: [entry], progress: { turn: turn.advance() } }),
+      runCall: (call) => runToolCall(turn, call),
+    });
+    if (end === "parked") return;
+    // With nobody there, the model could only ask again.
+    if (end === "expired") return closeTurn(turn, { failure: "approval_expired" });
+    if (end === "step_limit") return closeTurn(turn, { failure: end });
 
-      const { entry, ending } = await askModel(turn);
-      if (entry.toolCalls.length > 0) {
-        await session.commit({ append: [entry], progress: { turn: turn.advance() } });
-        continue;
-      }
-
-      const isTruncated = ending === "length";
-      if (hasSubstance(entry.text)) return closeTurn(turn, { last: entry, isTruncated });
-      // Providers refuse a history with an empty answer in it.
-      session.noteCall(entry);
-      return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });
-    }
+    const { entry, ending } = end;
+    const isTruncated = ending === "length";
+    if (hasSubstance(entry.text)) return closeTurn(turn, { last: entry, isTruncated });
+    // Providers refuse a history with an empty answer in it.
+    session.noteCall(entry);
+    return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });
   });
 }
 

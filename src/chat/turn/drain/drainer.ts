@@ -13,7 +13,17 @@ import { Slots } from "./slots.js";
 // Then the session goes to the back of the queue, so that one backlog cannot hold a slot.
 const TURNS_PER_DRAIN = 4;
 
-/** Works through sessions' inboxes, in order, one entry at a time. */
+/**
+ * Works through sessions' inboxes, in order, one entry at a time.
+ *
+ * - An entry stays at the head of its inbox until the commit that stores its ending. So a crash leaves either the
+ *   entry, with the checkpoint to resume from, or its whole result, and never both or neither.
+ * - A session is pending for as long as its inbox holds anything. A wake only names a session, and all else is read
+ *   from the store, so a repeated wake does no harm, and the sweep of pending sessions makes up for a lost one.
+ * - Two workers may take up one session, but every commit replaces its fence, so only one of them gets any further.
+ * - Each commit is also guarded by the counters that cancel the entry. The `cancel` event only ends a turn sooner.
+ * - Only a running turn holds a slot. A session that is parked, or that finds no slot, holds nothing, and is woken later.
+ */
 export class Drainer {
   readonly #parts: Parts;
   readonly #slots: Slots;

@@ -1,13 +1,12 @@
 import { readControlTokens } from "../../../agent/context/control-tokens.js";
-import type { ModelReply } from "../../../core/provider/provider.js";
-import type { AssistantEntry } from "../../../state/sessions/transcript.js";
+import type { ModelStep } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { askWithRepairs } from "./repair.js";
 import { toEntry } from "./reply-entry.js";
 import { makeRoom, promptFor } from "./room.js";
 
 /** Gets the model's next reply, first making room in the window if there is none. The caller stores it. */
-export async function askModel(turn: Turn): Promise<{ entry: AssistantEntry; ending: ModelReply["ending"] }> {
+export async function askModel(turn: Turn): Promise<ModelStep> {
   await makeRoom(turn);
   const reply = await askWithRepairs(turn, {
     prompt: (model) => promptFor(turn, model),

@@ -11,6 +11,7 @@ import type { Reply } from "../../../state/outbox/outbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { think } from "../../directives/builtin.js";
 import { toolEndBubbles, toolStartBubbles } from "../../reply/bubbles.js";
+import { type ModelStep, repliesIn, runSteps } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { bubbleStyle } from "./bubble-style.js";
 import { askAside, sideTurn } from "./side-turn.js";
@@ -79,24 +80,35 @@ async function runSubAgent(turn: Turn, task: string, context: SharedContext, dep
   const entries: Entry[] = [{ type: "user", text: task, note, person: context.person }];
   const prompt = ({ provider }: Model) => ({ system, tools: toolbox.specs, messages: toMessages(entries, provider) });
 
-  for (let steps = 1; ; steps += 1) {
-    const inUse = side.settings.scope.model;
-    const trim = trimToFit(entries, refineEstimate(estimatePrompt(prompt(inUse)).total, entries, inUse), inUse);
-    if (trim) entries.push(trim);
+  const end = await runSteps<"step_limit">({
+    maxSteps: agent.maxSteps,
+    entries: () => entries,
+    ask() {
+      const inUse = side.settings.scope.model;
+      const trim = trimToFit(entries, refineEstimate(estimatePrompt(prompt(inUse)).total, entries, inUse), inUse);
+      if (trim) entries.push(trim);
+      return askAside(side, prompt);
+    },
+    keep: (entry) => entries.push(entry),
+    async runCall(call) {
+      // A turn's history outlasts it, but nobody would ever read the results of a sub-agent's last calls.
+      if (repliesIn(entries).length >= agent.maxSteps) return "step_limit";
+      entries.push(await runCall(turn, call, { toolbox, context, depth }));
+      return "done";
+    },
+  });
+  if (end !== "step_limit") return reportOf(end);
 
-    const { entry, ending } = await askAside(side, prompt);
-    if (ending === "refusal") throw new Error("The sub-agent's model refused the task.");
-    if (ending === "length") return `${entry.text}\n[The report was cut off at the model's output limit.]`;
-    if (entry.toolCalls.length === 0) return entry.text || "[The sub-agent ended with no report.]";
-    if (steps >= agent.maxSteps) {
-      throw new Error(
-        `The sub-agent met its limit of ${steps} steps, and may have done part of the task. ${entry.text}`,
-      );
-    }
+  const said = repliesIn(entries).at(-1)?.text;
+  throw new Error(
+    `The sub-agent met its limit of ${agent.maxSteps} steps, and may have done part of the task. ${said}`,
+  );
+}
 
-    entries.push(entry);
-    for (const call of entry.toolCalls) entries.push(await runCall(turn, call, { toolbox, context, depth }));
-  }
+function reportOf({ entry, ending }: ModelStep): string {
+  if (ending === "refusal") throw new Error("The sub-agent's model refused the task.");
+  if (ending === "length") return `${entry.text}\n[The report was cut off at the model's output limit.]`;
+  return entry.text || "[The sub-agent ended with no report.]";
 }
 
 async function runCall(

@@ -5,6 +5,7 @@ import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { withToolLine } from "../../reply/answer.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
+import { nextToolCall } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { bubbleStyle } from "./bubble-style.js";
 import { park, permissionFor } from "./permission.js";
@@ -30,19 +31,10 @@ const NOT_RUN = {
   switched_off: "Not run: the owner has switched this tool off.",
 };
 
-/** The first call of the model's latest reply that has no result yet. */
-export function nextToolCall({ session }: Turn): ToolCall | undefined {
-  const entries = session.turnEntries;
-  const asked = entries.findLastIndex(({ type }) => type === "assistant");
-  const reply = entries[asked];
-  const answered = entries.slice(asked + 1).filter(({ type }) => type === "tool").length;
-  return reply?.type === "assistant" ? reply.toolCalls[answered] : undefined;
-}
-
 /** For a turn that is being resumed. */
 export function noteDeathInTool(turn: Turn): void {
   const { attempts, runningTool, diedInTools = [] } = turn.checkpoint;
-  const call = attempts > 1 && runningTool ? nextToolCall(turn) : undefined;
+  const call = attempts > 1 && runningTool ? nextToolCall(turn.session.turnEntries) : undefined;
   if (call) turn.amend({ diedInTools: [...diedInTools, call.name] });
 }
 
