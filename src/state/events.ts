@@ -11,7 +11,7 @@ export type BotEvent =
   /** Its overrides have changed, or in a web chat, a turn has been asked for or has ended. */
   | { type: "session"; session: string }
   /** A process needs this machine's port for its webhooks. */
-  | { type: "port_wanted"; place: string }
+  | { type: "port_wanted"; hostAndPort: string }
   /** A provider is refusing a key's calls. `key` is a name for it, and no secret. */
   | { type: "key_paused"; key: string; kind: FailureKind; retryAfterMs?: number }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -152,6 +152,6 @@ test("a worker that has the port gives it up to the process with the webhooks", 
 
 test("the built client imports nothing that a browser lacks", () => {
   const importsOf = (file) => readFileSync(`dist/src/${file}`, "utf8").match(/(?<= from ")[^"]+/g);
-  expect(importsOf("gateway/client.js")).toEqual(["../errors.js", "./limits.js"]);
-  expect([importsOf("errors.js"), importsOf("gateway/limits.js")]).toEqual([null, null]);
+  expect(importsOf("server/api/client.js")).toEqual(["../../base/errors.js", "./limits.js"]);
+  expect([importsOf("base/errors.js"), importsOf("server/api/limits.js")]).toEqual([null, null]);
 });

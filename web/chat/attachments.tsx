@@ -1,4 +1,4 @@
-import { MAX_ATTACHMENTS } from "../../src/server/api/limits.js";
+import { MAX_ATTACHMENTS } from "../../src/core/channel/limits.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { t } from "../texts/texts.js";
 

@@ -126,9 +126,8 @@ export class ChannelRunner {
 
   /** Resolves with whatever ended the connection. */
   async #connectOnce(backfill: Backfill, signal: AbortSignal, onStable: () => void): Promise<unknown> {
-    const { channel, channelId, accountId } = this.#account;
+    const { channel, channelId } = this.#account;
     const { port } = this.#parts;
-    const webhookPath = `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
     let fail: ChannelContext["fail"] = () => {};
     const failure = new Promise((resolve) => {
       fail = resolve;
@@ -139,7 +138,7 @@ export class ChannelRunner {
       menu: buildMenu(this.#parts, channelId),
       receive: (message) => backfill.receive(message),
       catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),
-      serveWebhook: (handle) => port.addWebhook(webhookPath, handle),
+      serveWebhook: (handle) => port.addWebhook(this.#account, handle),
     };
     let stable: NodeJS.Timeout | undefined;
 
@@ -157,7 +156,7 @@ export class ChannelRunner {
     } finally {
       clearTimeout(stable);
       await waitAtMost(STOP_LIMIT_MS, (async () => channel.stop?.())());
-      await port.removeWebhook(webhookPath);
+      await port.removeWebhook(this.#account);
     }
   }
 

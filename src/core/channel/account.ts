@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { renderPlainText } from "../../base/markdown/rich-text.js";
 import { keyOf } from "../../storage/backend.js";
 import { checked } from "../config/check.js";
-import type { Channel } from "./channel.js";
+import type { Channel, HttpHandler } from "./channel.js";
 import type { Conversation } from "./messages.js";
 import { channelSettings } from "./settings.js";
 
@@ -34,6 +34,13 @@ type Settings = z.output<typeof channelSettings>;
 export interface Address {
   account: string;
   conversation: Conversation;
+}
+
+/** Serves accounts' webhooks. The server implements it, and chooses their paths. */
+export interface WebhookHost {
+  /** Resolves with the local URL that the platform's requests must reach. */
+  addWebhook(account: AccountName, handle: HttpHandler): Promise<string>;
+  removeWebhook(account: AccountName): Promise<void>;
 }
 
 export function toAccount(channel: Channel): Account {

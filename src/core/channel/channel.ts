@@ -15,6 +15,8 @@ export interface MenuItem {
   takesText: boolean;
 }
 
+export type HttpHandler = (request: Request) => Promise<Response>;
+
 export interface ChannelContext {
   /**
    * Resolves once the message is stored, or refused by the access rules. Acknowledge the platform only then.
@@ -29,8 +31,11 @@ export interface ChannelContext {
    * read now. Each other one is read when it is next written in.
    */
   catchUp(options?: { maxThreads?: number }): void;
-  /** Answers the platform's HTTP requests until the channel stops. Resolves with the local URL that they must reach. */
-  serveWebhook(handle: (request: Request) => Promise<Response>): Promise<string>;
+  /**
+   * Answers every request to this account's path until the channel stops, whatever its method, so `handle` can answer a
+   * platform's verification by GET. Resolves with the local URL that the requests must reach.
+   */
+  serveWebhook(handle: HttpHandler): Promise<string>;
   menu: readonly MenuItem[];
   log: Logger;
 }

@@ -1,7 +1,5 @@
 // What the gateway and its client must agree on. Browsers load this file, so it imports nothing.
 
-/** For one message. A turn reads no more than this from any channel. */
-export const MAX_ATTACHMENTS = 10;
 /** The largest attachment, in base64, and its message. */
 export const MAX_FRAME_BYTES = 28 << 20;
 export const MAX_OPEN_REQUESTS = 64;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
+import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
 import { type UsageReport, usageQuery } from "../../state/usage/report.js";
-import { MAX_ATTACHMENTS, MAX_PAGE_LENGTH } from "./limits.js";
+import { MAX_PAGE_LENGTH } from "./limits.js";
 import type * as Shape from "./shapes.js";
 
 export const PROTOCOL_VERSION = 1;

@@ -1,7 +1,9 @@
 import { once } from "node:events";
-import { createServer, IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { codeOf, messageOf, NatterError } from "../../base/errors.js";
+import { lazily } from "../../base/lazily.js";
+import type { HttpHandler } from "../../core/channel/channel.js";
 
 const HOSTS: Record<string, string> = { loopback: "127.0.0.1", lan: "0.0.0.0" };
 const ON_THIS_MACHINE: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
@@ -13,7 +15,7 @@ export interface Listener {
 }
 
 export interface Responders {
-  request(request: IncomingMessage, response: ServerResponse): Promise<unknown>;
+  fetch: HttpHandler;
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<unknown>;
   onFault(error: unknown): void;
 }
@@ -35,10 +37,16 @@ export async function listen({ port, bind }: { port: number; bind: string }, to:
     to.onFault(error);
     connection.destroy();
   };
-  const server = createServer(
-    { IncomingMessage: WebSocketOrPlainRequest },
-    (request, response) => void to.request(request, response).catch(dropping(response)),
-  );
+  // Until the first request, the server is Node's own and nothing more.
+  const adapter = lazily(async () => {
+    const { getRequestListener } = await import("@hono/node-server");
+    return getRequestListener(to.fetch, { overrideGlobalObjects: false });
+  });
+  const server = createServer({ IncomingMessage: WebSocketOrPlainRequest }, (request, response) => {
+    adapter()
+      .then((respond) => respond(request, response))
+      .catch(dropping(response));
+  });
   server.on("upgrade", (request, socket, head) => {
     socket.on("error", () => {});
     to.upgrade(request, socket, head).catch(dropping(socket));

@@ -1,47 +1,45 @@
 import { hostname } from "node:os";
 import type { Parts } from "../../app/parts.js";
 import { codeOf, messageOf, rootCause } from "../../base/errors.js";
-import { lazily } from "../../base/lazily.js";
 import { logFault } from "../../base/logging/logger.js";
 import { oneAtATime } from "../../base/runners.js";
+import type { AccountName, WebhookHost } from "../../core/channel/account.js";
+import type { HttpHandler } from "../../core/channel/channel.js";
 import type { Listener, Responders } from "./listener.js";
-
-export type WebhookHandler = (request: Request) => Promise<Response>;
+import { createRouter } from "./router.js";
 
 /** All that is served besides webhooks. */
 export interface Site {
-  fetch(request: Request): Promise<Response>;
+  fetch: HttpHandler;
   upgrade: Responders["upgrade"];
   onAddress(url: string): void;
 }
 
 type Needs = Pick<Parts, "config" | "broadcast" | "log">;
 
+const webhookPath = ({ channelId, accountId }: AccountName) =>
+  `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
+
 /**
  * A process's HTTP server. Webhooks can only arrive on the configured port, while the site can do with any.
  * So where processes share a machine, one without webhooks gives that port up to one that has them.
  */
-export class Port {
+export class Port implements WebhookHost {
   readonly #needs: Needs;
-  readonly #webhooks = new Map<string, WebhookHandler>();
+  readonly #webhooks = new Map<string, HttpHandler>();
   #site: Site | undefined;
   #configured: Listener | undefined;
   #spare: Listener | undefined;
   #hasServedWebhooks = false;
   readonly #change = oneAtATime();
 
-  // Until the first request, the server is Node's own and nothing more.
-  readonly #app = lazily(async () =>
-    (await import("./router.js")).webhookApp(
-      (path) => this.#webhooks.get(path),
-      () => this.#site,
-    ),
-  );
+  /** Answers any request but a socket's. */
+  readonly fetch = createRouter({ webhook: (path) => this.#webhooks.get(path), site: () => this.#site?.fetch });
 
   constructor(needs: Needs) {
     this.#needs = needs;
     needs.broadcast.subscribe((event) => {
-      if (event.type !== "port_wanted" || event.place !== this.#place()) return;
+      if (event.type !== "port_wanted" || event.hostAndPort !== this.#hostAndPort()) return;
       this.#change(() => this.#giveWay()).catch((error) => logFault(needs.log, error, "moving the gateway"));
     });
   }
@@ -51,13 +49,13 @@ export class Port {
     return this.#hasServedWebhooks;
   }
 
-  /** Resolves with the endpoint's URL. */
-  addWebhook(path: string, handler: WebhookHandler): Promise<string> {
+  addWebhook(account: AccountName, handler: HttpHandler): Promise<string> {
+    const path = webhookPath(account);
     const { config, broadcast } = this.#needs;
     this.#hasServedWebhooks = true;
     return this.#change(async () => {
       this.#configured ??= await this.#listen(config.gateway.port).catch((error) => {
-        broadcast.publish({ type: "port_wanted", place: this.#place() });
+        broadcast.publish({ type: "port_wanted", hostAndPort: this.#hostAndPort() });
         throw error;
       });
       this.#webhooks.set(path, handler);
@@ -65,9 +63,9 @@ export class Port {
     });
   }
 
-  removeWebhook(path: string): Promise<void> {
+  removeWebhook(account: AccountName): Promise<void> {
     return this.#change(async () => {
-      this.#webhooks.delete(path);
+      this.#webhooks.delete(webhookPath(account));
       this.#closeIfUnused();
     });
   }
@@ -112,7 +110,7 @@ export class Port {
     this.#configured = undefined;
   }
 
-  #place(): string {
+  #hostAndPort(): string {
     return `${hostname()}:${this.#needs.config.gateway.port}`;
   }
 
@@ -121,7 +119,7 @@ export class Port {
     return (await import("./listener.js")).listen(
       { port, bind: config.gateway.bind },
       {
-        request: async (request, response) => (await this.#app())(request, response),
+        fetch: this.fetch,
         upgrade: async (request, socket, head) =>
           this.#site ? this.#site.upgrade(request, socket, head) : socket.destroy(),
         onFault: (error) => logFault(log, error, "serving a request"),

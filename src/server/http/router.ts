@@ -1,21 +1,52 @@
-import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import type { Site, WebhookHandler } from "./port.js";
+import { readLimited } from "../../base/read-limited.js";
+import type { HttpHandler } from "../../core/channel/channel.js";
 
 const MAX_BODY_BYTES = 1 << 20;
 
-/** A webhook comes under a public name and proves itself by its platform's secret, so its `Host` is not checked. */
-export function webhookApp(find: (path: string) => WebhookHandler | undefined, site: () => Site | undefined) {
-  const app = new Hono()
-    .post(
-      "*",
-      bodyLimit({ maxSize: MAX_BODY_BYTES }),
-      (c) => find(new URL(c.req.url).pathname)?.(c.req.raw) ?? c.notFound(),
-    )
-    .get("*", (c) => site()?.fetch(c.req.raw) ?? c.notFound())
-    // The platform sends it again.
-    .onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text("Not stored.", 503)));
+/** Asked on each request, as handlers come and go while the bot runs. */
+export interface Handlers {
+  webhook(path: string): HttpHandler | undefined;
+  site(): HttpHandler | undefined;
+}
 
-  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
+interface Route {
+  prefix: string;
+  /** Left out, the route takes every method. */
+  methods?: readonly string[];
+  find(path: string): HttpHandler | undefined;
+}
+
+const plain = (status: number, text: string) => new Response(text, { status });
+
+/** All of a process's HTTP as one function, which needs no port. The first route whose prefix fits has the request. */
+export function createRouter({ webhook, site }: Handlers): HttpHandler {
+  const routes: Route[] = [
+    // A webhook comes under a public name and proves itself by its platform's secret, so its `Host` is not checked.
+    { prefix: "/webhooks/", find: webhook },
+    { prefix: "/", methods: ["GET", "HEAD"], find: site },
+  ];
+
+  return async (request) => {
+    const { pathname } = new URL(request.url);
+    const route = routes.find(({ prefix }) => pathname.startsWith(prefix));
+    const handle = route?.methods?.includes(request.method) === false ? undefined : route?.find(pathname);
+    if (!handle) return plain(404, "404 Not Found");
+    try {
+      const limited = await withinBodyLimit(request);
+      return limited ? await handle(limited) : plain(413, "Payload Too Large");
+    } catch {
+      // A platform sends its message again after a 503.
+      return plain(503, "Not stored.");
+    }
+  };
+}
+
+/** `undefined` if the body is too large. One that comes in chunks has no stated length, and is read to find out. */
+async function withinBodyLimit(request: Request): Promise<Request | undefined> {
+  const { url, method, headers, signal } = request;
+  if (headers.has("content-length"))
+    return Number(headers.get("content-length")) > MAX_BODY_BYTES ? undefined : request;
+  if (!request.body) return request;
+  const body = await readLimited(request, MAX_BODY_BYTES);
+  return body && new Request(url, { method, headers, signal, body });
 }

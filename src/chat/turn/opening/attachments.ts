@@ -7,9 +7,9 @@ import { resultLimit } from "../../../agent/tools/toolbox.js";
 import { garbledNote, isGarbled } from "../../../base/decoding.js";
 import { messageOf, rootCause } from "../../../base/errors.js";
 import { clipLine, head } from "../../../base/text.js";
+import { MAX_ATTACHMENTS } from "../../../core/channel/limits.js";
 import type { Attachment } from "../../../core/channel/messages.js";
 import type { Image } from "../../../core/provider/provider.js";
-import { MAX_ATTACHMENTS } from "../../../server/api/limits.js";
 import type { Turn } from "../turn.js";
 import { fetchContents } from "./fetch-contents.js";
 

@@ -1,8 +1,8 @@
 import { foreseenProblem, kindOf } from "../../../agent/attachments/contents.js";
 import { localDate } from "../../../base/time.js";
+import { MAX_ATTACHMENTS } from "../../../core/channel/limits.js";
 import { TOKENS_PER_IMAGE } from "../../../models/providers/images.js";
 import { estimatePrompt, estimateTokens } from "../../../models/providers/tokens.js";
-import { MAX_ATTACHMENTS } from "../../../server/api/limits.js";
 import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
 import { capsOn } from "../../budgets/caps.js";
 import { hasPrice } from "../../budgets/estimate.js";
