@@ -39,12 +39,12 @@ async function live(stateDir, redisUrl) {
     stateDir,
     env: {},
   };
-  let parts;
+  let services;
   const bot = assembleBot(setUpBot(options), options, (opened) => {
-    parts = opened;
+    services = opened;
   });
   await bot.start();
-  const { store, registry } = parts;
+  const { store, registry } = services;
   const say = (from, text) => {
     const before = chats.chat(from).length;
     chats.say(from, text);

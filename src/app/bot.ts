@@ -4,6 +4,7 @@ import { startMcp } from "../agent/mcp/start.js";
 import { messageOf, NatterError } from "../base/errors.js";
 import { createLogger, type DestinationStream } from "../base/logging/logger.js";
 import { hasPairedOwner } from "../chat/intake/pairing.js";
+import type { Services } from "../chat/services.js";
 import { type Account, toAccount, WEB } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
 import { type Env, mergeEnv } from "../core/config/environment.js";
@@ -15,12 +16,10 @@ import type { Tool } from "../core/tool/tool.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
 import type { QuotaReport } from "../models/quota-report.js";
 import { tokenFile } from "../server/gateway-files.js";
-import type { BotEvent } from "../state/events.js";
-import { localQueue } from "../storage/local-queue.js";
-import { configuredKind, openBackend, unlessLost } from "../storage/open.js";
+import { configuredKind, unlessLost } from "../storage/open.js";
 import { withModel } from "./config/shortcuts.js";
-import { assembleParts, type Parts, type Setup } from "./parts.js";
 import { ROLES, type Role, type Running, run } from "./running.js";
+import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
 import { secretsOf } from "./setup/secrets.js";
@@ -46,6 +45,8 @@ export interface BotOptions {
   /** Where log lines go, as JSON. Defaults to standard error. */
   logTo?: DestinationStream;
 }
+
+type StopReason = Awaited<Bot["stopped"]>;
 
 export interface Bot {
   /** Resolves once storage is open and each channel has tried to connect. One that could not keeps trying. */
@@ -91,64 +92,64 @@ export function setUpBot(options: BotOptions): Setup {
 }
 
 interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway"> {
-  /** Shares a server's data but not its duties: it runs the turns and jobs of its own channels, and no heartbeat. */
-  visitor?: boolean;
+  /** For a process that shares a server's data: it runs only the turns and jobs of its own channels, and no heartbeat. */
+  ownWorkOnly?: boolean;
   /** That server's channels. None is connected, but their secrets are masked and admin commands know their accounts. */
-  dormant?: readonly Channel[];
-  /** Run by `natter chat` or `natter acp`, whose first message may come at once. */
-  attended?: boolean;
+  unconnected?: readonly Channel[];
+  /** For `natter chat` and `natter acp`: an operator's advice is left out, and the first message may come at once. */
+  interactive?: boolean;
 }
 
 /** For a configuration that has already been checked. `onOpen` is how the test kit watches the bot. */
-export function assembleBot(
-  setup: Setup,
-  { channels, logTo, role = "all", gateway = false, visitor = false, dormant = [], attended = false }: AssemblyOptions,
-  onOpen?: (parts: Parts) => void,
-): Bot {
+export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (services: Services) => void): Bot {
+  const { channels, logTo, role = "all", ownWorkOnly = false, unconnected = [], interactive = false } = options;
+  const gateway = options.gateway ? setup.config.gateway : undefined;
   checkRole(role, setup);
-  if (channels.length === 0 && !gateway) {
-    const message =
-      role === "worker"
-        ? "a worker needs the same ones as the other processes, to run schedules and fetch attachments. It connects to none."
-        : "the bot needs at least one.";
-    throw configError([{ path: ["channels"], message }]);
-  }
+  if (channels.length === 0 && !gateway) throw noChannelError(role);
   const accounts = toAccounts(channels);
-  const known = [...accounts, ...toAccounts(dormant)];
-  const secrets = secretsOf(setup, [...channels, ...dormant]);
+  const known = [...accounts, ...toAccounts(unconnected)];
+  const secrets = secretsOf(setup, [...channels, ...unconnected]);
   const log = createLogger(setup.config.logging.level, secrets, logTo);
 
   let launched: ReturnType<typeof launch> | undefined;
   let running: Running | undefined;
   let stopping: Promise<void> | undefined;
-  let onStopped: (why: Awaited<Bot["stopped"]>) => void = () => {};
+  let onStopped: (why: StopReason) => void = () => {};
 
   async function launch(fresh?: boolean) {
-    const opened = await openBackend<BotEvent>(setup, { log, exclusive: true, fresh });
-    const { close, contents: _, continuity, ...backend } = opened;
+    const opened = await openServices(setup, {
+      accounts: known,
+      log,
+      secrets,
+      exclusive: true,
+      fresh,
+      ownQueue: ownWorkOnly,
+    });
+    const { services, continuity, close } = opened;
     log.info(`The state folder is ${setup.stateDir}.`);
-    const queue = visitor ? localQueue() : backend.queue;
-    const parts = assembleParts(setup, { ...backend, queue }, { accounts: known, log, secrets });
     try {
-      onOpen?.(parts);
+      onOpen?.(services);
       createWorkspaces(setup);
-      if (role !== "worker" && !attended) await unlessLost(opened, adviseOperator(parts, accounts));
-      const mcp = await startMcp(parts, role, { isCommand: attended });
-      running = run(parts, accounts, { role, gateway, visitor });
+      if (role !== "worker" && !interactive) await unlessLost(opened, adviseOperator(setup, services, accounts));
+      const mcp = await startMcp(services, setup.config.mcp, {
+        connects: role !== "channels",
+        waitsForTools: interactive,
+      });
+      running = run(services, { role, accounts, gateway, ownWorkOnly });
       void continuity?.lost.then(({ code, message }) => {
         log.error({ code }, message);
         stopping ??= shutDown("store_lost", 0);
       });
-      return { running, store: parts.store, mcp, close, started: unlessLost(opened, running.started) };
+      return { running, store: services.store, mcp, close, started: unlessLost(opened, running.started) };
     } catch (error) {
       await close();
       throw error;
     }
   }
 
-  async function shutDown(why: Awaited<Bot["stopped"]>, graceMs?: number) {
+  async function shutDown(why: StopReason, graceMs?: number) {
     const bot = await launched?.catch(() => undefined);
-    if (bot && !attended) log.info("Stopping.");
+    if (bot && !interactive) log.info("Stopping.");
     await bot?.running.stop(graceMs);
     await bot?.mcp?.stop();
     await bot?.close();
@@ -193,6 +194,14 @@ function checkRole(role: Role, setup: Setup): void {
   }
 }
 
+function noChannelError(role: Role): Error {
+  const message =
+    role === "worker"
+      ? "a worker needs the same ones as the other processes, to run schedules and fetch attachments. It connects to none."
+      : "the bot needs at least one.";
+  return configError([{ path: ["channels"], message }]);
+}
+
 function toAccounts(channels: readonly Channel[]): Account[] {
   const accounts = channels.map(toAccount);
   if (accounts.some(({ channelId }) => channelId === WEB)) {
@@ -203,7 +212,7 @@ function toAccounts(channels: readonly Channel[]): Account[] {
   throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
 }
 
-export function createWorkspaces({ agents }: Setup): void {
+export function createWorkspaces({ agents }: Pick<Setup, "agents">): void {
   for (const { workspace } of agents.byId.values()) {
     try {
       mkdirSync(workspace, { recursive: true, mode: 0o700 });
@@ -216,8 +225,11 @@ export function createWorkspaces({ agents }: Setup): void {
   }
 }
 
-async function adviseOperator(parts: Parts, accounts: readonly Account[]): Promise<void> {
-  const { agents, config, store, stateDir, log } = parts;
+async function adviseOperator(
+  { agents, config, stateDir }: Setup,
+  { store, log }: Pick<Services, "store" | "log">,
+  accounts: readonly Account[],
+): Promise<void> {
   const [first] = accounts;
   if (!first) {
     const token = config.gateway.auth.token ? "gateway.auth.token" : tokenFile(stateDir);

@@ -1,16 +1,17 @@
 import { logFault } from "../base/logging/logger.js";
 import { pause, SECOND_MS, waitAtMost } from "../base/time.js";
 import { ChannelRunner } from "../chat/connection/runner.js";
-import { createIntake } from "../chat/intake/intake.js";
+import { runOwnJobs } from "../chat/schedule/own-jobs.js";
 import { startScheduling } from "../chat/schedule/scheduler.js";
-import { runOwnJobs } from "../chat/schedule/visitor.js";
+import type { Services } from "../chat/services.js";
 import { Drainer } from "../chat/turn/drain/drainer.js";
 import type { Account } from "../core/channel/account.js";
 import { WEB } from "../core/channel/account.js";
 import { keepPricesFresh } from "../models/prices/refresh.js";
+import type { GatewaySettings } from "../server/config.js";
 import type { Gateway } from "../server/gateway.js";
+import type { Port } from "../server/http/port.js";
 import { pendingSessions } from "../state/sessions/inbox.js";
-import type { Parts } from "./parts.js";
 
 // Sweeps only catch what a crash or another process left, so they need not be frequent.
 const OUTBOX_SWEEP_MS = 3 * SECOND_MS;
@@ -38,32 +39,40 @@ export interface Running {
   stop(graceMs?: number): Promise<void>;
 }
 
-interface Duties {
+interface RunOptions {
   role: Role;
-  gateway: boolean;
-  visitor: boolean;
+  /** The accounts that this process connects, or whose turns it runs. */
+  accounts: readonly Account[];
+  /** Left out, only webhooks are served. */
+  gateway?: GatewaySettings;
+  /** Runs only the jobs of its own accounts, and no heartbeat. */
+  ownWorkOnly: boolean;
 }
 
-/** Sets going what the role calls for. */
-export function run(parts: Parts, accounts: readonly Account[], options: Duties): Running {
-  const { role, visitor } = options;
-  const worker = role === "channels" ? undefined : runTurns(parts);
+/** Starts what the role calls for: turns and schedules, the channels, and then the gateway. */
+export function run(services: Services & { port: Port }, options: RunOptions): Running {
+  const { role, accounts, gateway: settings, ownWorkOnly } = options;
+  const { port, log } = services;
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
-  const swept = [...accounts, ...parts.accounts.filter(({ channelId }) => options.gateway && channelId === WEB)];
-  const scheduler = worker && (visitor ? runOwnJobs({ ...parts, accounts: swept }) : startScheduling(parts));
-  const channels = role === "worker" ? undefined : runChannels(parts, accounts, swept);
-  if (!channels) parts.log.info("Ready for turns.");
+  const web = settings ? services.snapshot().accounts.filter(({ channelId }) => channelId === WEB) : [];
+  const ownKeys = [...accounts, ...web].map(({ key }) => key);
+
+  const worker = role === "channels" ? undefined : runTurns(services);
+  const scheduler = worker && (ownWorkOnly ? runOwnJobs(services, ownKeys) : startScheduling(services));
+  const channels = role === "worker" ? undefined : runChannels(services, accounts, ownKeys);
+  if (!channels) log.info("Ready for turns.");
 
   let gateway: Gateway | undefined;
-  const serve = async () => {
+  async function serve(settings: GatewaySettings): Promise<void> {
     if (channels) await waitAtMost(CHANNELS_FIRST_MS, channels.started);
-    gateway = await (await import("../server/gateway.js")).openGateway(parts, role);
-  };
-  const served = options.gateway && serve().catch((error) => logFault(parts.log, error, "opening the gateway"));
+    const { openGateway } = await import("../server/gateway.js");
+    gateway = await openGateway(services, { settings, port, hasApi: role !== "worker" });
+  }
+  const served = settings && serve(settings).catch((error) => logFault(log, error, "opening the gateway"));
 
   const started = Promise.all([channels?.started, served]);
   const stopping = new AbortController();
-  if (worker) void started.then(() => keepPricesFresh(parts, stopping.signal));
+  if (worker) void started.then(() => keepPricesFresh(services, stopping.signal));
 
   return {
     started,
@@ -78,14 +87,15 @@ export function run(parts: Parts, accounts: readonly Account[], options: Duties)
       await channels?.stop();
       await served;
       // Also if it failed to open, which may have been after it took the port.
-      await (gateway ? gateway.close() : parts.port.stopServing());
+      await (gateway ? gateway.close() : port.stopServing());
     },
   };
 }
 
-export function runTurns(parts: Parts) {
-  const drainer = new Drainer(parts);
-  const worker = parts.queue.work((session) => drainer.drain(session), parts.config.agents.defaults.maxConcurrent);
+export function runTurns(services: Services) {
+  const { maxConcurrent } = services.snapshot().config.agents.defaults;
+  const drainer = new Drainer(services, maxConcurrent);
+  const worker = services.queue.work((session) => drainer.drain(session), maxConcurrent);
 
   return {
     /** `alongside` gets the same time to end. */
@@ -99,10 +109,10 @@ export function runTurns(parts: Parts) {
   };
 }
 
-function runChannels(parts: Parts, accounts: readonly Account[], swept: readonly Account[]) {
-  const runners = accounts.map((account) => new ChannelRunner(account, parts, createIntake(parts, account)));
+function runChannels(services: Services, accounts: readonly Account[], sweptKeys: readonly string[]) {
+  const runners = accounts.map((account) => new ChannelRunner(account, services));
   const stopping = new AbortController();
-  void keepSweeping(parts, swept, runners, stopping.signal);
+  void keepSweeping(services, sweptKeys, runners, stopping.signal);
 
   return {
     started: Promise.all(runners.map(({ started }) => started)),
@@ -115,15 +125,15 @@ function runChannels(parts: Parts, accounts: readonly Account[], swept: readonly
 }
 
 async function keepSweeping(
-  { store, queue, log }: Parts,
-  accounts: readonly Account[],
+  { store, queue, log }: Pick<Services, "store" | "queue" | "log">,
+  accountKeys: readonly string[],
   runners: readonly ChannelRunner[],
   signal: AbortSignal,
 ): Promise<void> {
   for (let round = 0; !signal.aborted; round += 1) {
     try {
       for (const runner of runners) await runner.sweep();
-      for (const { key } of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accounts : []) {
+      for (const key of round % OUTBOX_SWEEPS_PER_INBOX_SWEEP === 0 ? accountKeys : []) {
         // One at a time: thousands at once would hold up every reply behind them.
         for (const session of await pendingSessions(store, key)) await queue.wake(session);
       }

@@ -4,10 +4,9 @@ import { runTurns } from "../app/running.js";
 import { configError } from "../core/config/faults.js";
 import type { Params } from "../server/api/protocol.js";
 import type { TurnReport } from "../server/api/shapes.js";
-import { localQueue } from "../storage/local-queue.js";
 import { stopSignal } from "./admin.js";
 import { type CommonFlags, load } from "./context.js";
-import { operateOn, withParts } from "./offline.js";
+import { operateOn, withServices } from "./offline.js";
 
 /** Runs the turn in this process. */
 export async function runOffline(flags: CommonFlags, run: Params<"agent.run">): Promise<TurnReport> {
@@ -18,12 +17,10 @@ export async function runOffline(flags: CommonFlags, run: Params<"agent.run">): 
   if (models.faults.length > 0) throw configError(models.faults);
 
   const signal = stopSignal();
-  return withParts(loaded, { exclusive: true }, async (opened) => {
-    // The shared queue holds other people's turns.
-    const parts = { ...opened, queue: localQueue() };
-    createWorkspaces(parts);
-    const mcp = await startMcp(parts, "worker", { isCommand: true });
-    const worker = runTurns(parts);
-    return operateOn(parts, "agent.run", run, signal).finally(() => worker.stop().then(mcp?.stop));
+  return withServices(loaded, { exclusive: true, ownQueue: true }, async (services) => {
+    createWorkspaces(loaded.setup);
+    const mcp = await startMcp(services, loaded.setup.config.mcp, { connects: true, waitsForTools: true });
+    const worker = runTurns(services);
+    return operateOn(services, "agent.run", run, signal).finally(() => worker.stop().then(mcp?.stop));
   });
 }

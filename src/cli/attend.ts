@@ -32,9 +32,9 @@ export async function attend({ setup, channels }: Loaded, options: Options, work
   const bot = assembleBot(forOnePerson(setup, options), {
     channels: [],
     gateway: true,
-    attended: true,
-    visitor: channels.length > 0,
-    dormant: channels,
+    interactive: true,
+    ownWorkOnly: channels.length > 0,
+    unconnected: channels,
     logTo,
   });
   try {

@@ -1,4 +1,4 @@
-import type { Setup } from "../app/parts.js";
+import type { Setup } from "../app/services.js";
 import { messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logging/logger.js";
 import { CATALOG_IDS, type Quote } from "../core/provider/prices.js";

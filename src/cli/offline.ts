@@ -1,12 +1,12 @@
-import { assembleParts, type Parts } from "../app/parts.js";
+import { openServices, type ServiceOptions } from "../app/services.js";
 import type { Loaded } from "../app/setup/load.js";
+import { partsOf, type Services } from "../chat/services.js";
 import { toAccount } from "../core/channel/account.js";
 import { OPERATIONS } from "../server/admin/operations.js";
 import { type Call, dispatch } from "../server/api/dispatch.js";
 import type { AdminMethod, Params, Result } from "../server/api/protocol.js";
 import { THE_OWNER } from "../server/api/tokens.js";
-import type { BotEvent } from "../state/events.js";
-import { openBackend, unlessLost } from "../storage/open.js";
+import { unlessLost } from "../storage/open.js";
 import { adminLogging, type CommonFlags, load } from "./context.js";
 
 /** Runs one operation on the store of a bot that is not running, or that serves no gateway. */
@@ -15,32 +15,35 @@ export async function operateOffline<M extends AdminMethod>(
   method: M,
   params: Params<M>,
 ): Promise<Result<M>> {
-  return withParts(await load(flags), { exclusive: false }, (parts) => operateOn(parts, method, params));
+  return withServices(await load(flags), { exclusive: false }, (services) => operateOn(services, method, params));
 }
 
 /** Opens the bot's data, with no channel connected and no schedule running. */
-export async function withParts<T>(
+export async function withServices<T>(
   loaded: Loaded,
-  { exclusive }: { exclusive: boolean },
-  work: (parts: Parts) => Promise<T>,
+  options: Pick<ServiceOptions, "exclusive" | "ownQueue">,
+  work: (services: Services) => Promise<T>,
 ): Promise<T> {
   const { setup, channels } = loaded;
-  const logging = adminLogging(loaded);
-  const opened = await openBackend<BotEvent>(setup, { log: logging.log, exclusive });
-  const { close, contents: _, continuity, ...backend } = opened;
+  const accounts = channels.map(toAccount);
+  const opened = await openServices(setup, { ...options, ...adminLogging(loaded), accounts });
   try {
-    const parts = assembleParts(setup, backend, { ...logging, accounts: channels.map(toAccount) });
-    return await unlessLost({ continuity }, work(parts));
+    return await unlessLost(opened, work(opened.services));
   } finally {
-    await close();
+    await opened.close();
   }
 }
 
 export function operateOn<M extends AdminMethod>(
-  parts: Parts,
+  services: Services,
   method: M,
   params: Params<M>,
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Result<M>> {
-  return dispatch<AdminMethod, M, Call>(OPERATIONS, { parts, caller: THE_OWNER, signal }, method, params);
+  return dispatch<AdminMethod, M, Call>(
+    OPERATIONS,
+    { parts: partsOf(services), caller: THE_OWNER, signal },
+    method,
+    params,
+  );
 }

@@ -1,13 +1,14 @@
 import { ZodError, z } from "zod";
-import type { Setup } from "../app/parts.js";
 import { untilAborted, withTimeLimit } from "../base/abort.js";
 import { messageOf } from "../base/errors.js";
 import { fetchJson, noAnswerWithin } from "../base/fetch-json.js";
 import { Secrets } from "../base/logging/secrets.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Env } from "../core/config/environment.js";
+import type { Registry } from "../core/plugin/registry.js";
 import type { Provider } from "../core/provider/provider.js";
 import type { Quota, QuotaContext, QuotaSource } from "../core/provider/quota.js";
+import type { ModelsConfig } from "./config.js";
 import { isVendorsServer, keysFor } from "./providers/endpoint.js";
 
 const DEFAULT_LIMIT_SECONDS = 5;
@@ -16,7 +17,11 @@ const MAX_ANSWER_BYTES = 1024 * 1024;
 /** `key` counts from 1, and is there only for a provider with several. */
 export type QuotaReport = { provider: string; key?: number } & (Quota | { error: string });
 
-type Config = Setup["config"];
+interface Needs {
+  config: ModelsConfig;
+  registry: Pick<Registry, "providers">;
+  env: Env;
+}
 
 // A plugin's answer is checked too. A time outside this century is in the wrong unit.
 const plausibleQuota = z.object({
@@ -31,7 +36,7 @@ const plausibleQuota = z.object({
 });
 
 /** Asks every provider that has a quota hook and a credential, all at once. Never rejects. */
-export async function lookUpQuotas({ config, registry, env }: Setup): Promise<QuotaReport[]> {
+export async function lookUpQuotas({ config, registry, env }: Needs): Promise<QuotaReport[]> {
   const providers = new Map(registry.providers.map((provider) => [provider.id, provider]));
   const reports = [...providers.values()].map((provider) =>
     reportsOf(provider, config, env).catch((error) => [{ provider: provider.id, error: messageOf(error) }]),
@@ -39,7 +44,7 @@ export async function lookUpQuotas({ config, registry, env }: Setup): Promise<Qu
   return (await Promise.all(reports)).flat();
 }
 
-async function reportsOf(provider: Provider, config: Config, env: Env): Promise<QuotaReport[]> {
+async function reportsOf(provider: Provider, config: ModelsConfig, env: Env): Promise<QuotaReport[]> {
   const { id, quota: source } = provider;
   const configured = config.models.providers[id];
   const { enabled = true, url: ownUrl, accountId, timeoutSeconds = DEFAULT_LIMIT_SECONDS } = configured?.quota ?? {};

@@ -37,6 +37,8 @@ export const gatewaySection = section({
   auth,
 });
 
+export type GatewaySettings = z.output<typeof gatewaySection>;
+
 /** The configuration that this layer and those beneath it read. */
 export interface ServerConfig extends ChatConfig {
   gateway: z.output<typeof gatewaySection>;

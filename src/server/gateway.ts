@@ -1,8 +1,9 @@
-import type { Parts } from "../app/parts.js";
-import type { Role } from "../app/running.js";
 import { lazily } from "../base/lazily.js";
+import type { Services } from "../chat/services.js";
 import { identifier } from "./api/tokens.js";
+import type { GatewaySettings } from "./config.js";
 import { leaveWhereabouts, loadToken, removeWhereabouts } from "./gateway-files.js";
+import type { Port } from "./http/port.js";
 import type { Hub } from "./socket/hub.js";
 
 export interface Gateway {
@@ -13,26 +14,39 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
+interface Options {
+  /** Read at the start, and not again. */
+  settings: GatewaySettings;
+  port: Port;
+  /** Without it, as in a worker, only health and metrics are served. */
+  hasApi: boolean;
+}
+
 /** Only listens. The pages are loaded by the first request, and the API by the first socket. */
-export async function openGateway(parts: Parts, role: Role): Promise<Gateway> {
-  const { config, stateDir, port, log, secrets } = parts;
-  const token = config.gateway.auth.token ?? loadToken(stateDir);
+export async function openGateway(services: Services, { settings, port, hasApi }: Options): Promise<Gateway> {
+  const { stateDir, log, secrets } = services;
+  const token = settings.auth.token ?? loadToken(stateDir);
   secrets.add(token);
-  const identify = identifier(token, config.gateway.auth);
-  const hasApi = role !== "worker";
+  const identify = identifier(token, settings.auth);
 
   let address: string | undefined;
   let isDraining = false;
   let hub: Promise<Hub> | undefined;
   const pages = lazily(async () =>
-    (await import("./http/pages.js")).pages(parts, { identify, hasApp: hasApi, isDraining: () => isDraining }),
+    (await import("./http/pages.js")).pages(services, {
+      settings,
+      port,
+      identify,
+      hasApp: hasApi,
+      isDraining: () => isDraining,
+    }),
   );
 
   await port.serve({
     fetch: async (request) => (await pages()).fetch(request),
     async upgrade(request, socket, head) {
       if (!hasApi) return socket.destroy();
-      hub ??= import("./socket/hub.js").then(({ Hub }) => new Hub(parts, identify));
+      hub ??= import("./socket/hub.js").then(({ Hub }) => new Hub(services, identify, settings.allowedOrigins));
       return (await hub).accept(request, socket, head);
     },
     onAddress(url) {

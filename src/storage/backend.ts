@@ -81,7 +81,8 @@ export interface Worker {
 /** Reaches every process, this one included, on a best-effort basis: whatever matters is also stored. */
 export interface Broadcast<Event> {
   publish(event: Event): void;
-  subscribe(listener: (event: Event) => void): void;
+  /** Returns a function that ends the subscription. */
+  subscribe(listener: (event: Event) => void): () => void;
 }
 
 export interface Backend<Event> {

@@ -2,11 +2,15 @@ import type { Broadcast } from "./backend.js";
 
 /** A broadcast that reaches this process only. */
 export function localBroadcast<Event>(): Broadcast<Event> {
-  const listeners: ((event: Event) => void)[] = [];
+  const subscriptions = new Set<{ listener: (event: Event) => void }>();
   return {
-    subscribe: (listener) => void listeners.push(listener),
+    subscribe(listener) {
+      const subscription = { listener };
+      subscriptions.add(subscription);
+      return () => void subscriptions.delete(subscription);
+    },
     publish(event) {
-      for (const listener of listeners) listener(event);
+      for (const { listener } of subscriptions) listener(event);
     },
   };
 }

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Setup } from "../app/parts.js";
 import { NatterError } from "../base/errors.js";
 import type { Logger } from "../base/logging/logger.js";
 import type { OpenedBackend, Use } from "./contents.js";
@@ -20,7 +19,11 @@ export { embeddedFiles } from "./embedded/files.js";
 
 export type BackendKind = StoreNote["kind"];
 
-type Place = Pick<Setup, "config" | "stateDir">;
+/** Where the bot's data is: in Redis if one is configured, and otherwise in the state folder. */
+interface Place {
+  config: { queue: { redisUrl?: string; prefix: string; allowNoAppendOnly?: boolean } };
+  stateDir: string;
+}
 
 export interface OpenOptions {
   log: Logger;

@@ -1,5 +1,5 @@
-import type { Parts } from "../app/parts.js";
 import { pause } from "../base/time.js";
+import type { Parts } from "../chat/services.js";
 import { waitingConversations } from "../state/outbox/outbox.js";
 import { allScheduleIds, heartbeatId, loadSchedules } from "../state/schedules/schedules.js";
 import { hasWork, pendingSessions } from "../state/sessions/inbox.js";

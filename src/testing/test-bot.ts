@@ -2,10 +2,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { assembleBot, type Bot, type BotOptions, setUpBot } from "../app/bot.js";
-import type { Parts } from "../app/parts.js";
 import type { BotConfig } from "../app/setup/prepare.js";
 import { readDuration } from "../base/duration.js";
 import { SECOND_MS } from "../base/time.js";
+import { type Parts, partsOf, type Services } from "../chat/services.js";
 import { personId } from "../core/channel/account.js";
 import type { ChannelSettings } from "../core/channel/settings.js";
 import { Clock } from "./clock.js";
@@ -80,7 +80,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
     logTo: { write: (line) => void logs.push(JSON.parse(line)) },
   };
   let bot: Bot | undefined;
-  let parts: Parts | undefined;
+  let services: Services | undefined;
   let workspace = "";
 
   async function start(startingFiles: Record<string, string> = {}): Promise<void> {
@@ -91,14 +91,14 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
       writeFileSync(join(workspace, path), content);
     }
     bot = assembleBot(setup, botOptions, (opened) => {
-      parts = opened;
+      services = opened;
     });
     await bot.start();
   }
 
   function running(): Parts {
-    if (!parts) throw new Error("The test bot has been stopped.");
-    return parts;
+    if (!services) throw new Error("The test bot has been stopped.");
+    return partsOf(services);
   }
 
   async function settle(): Promise<void> {
@@ -109,7 +109,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
   }
 
   async function stop(): Promise<void> {
-    parts = undefined;
+    services = undefined;
     await bot?.stop({ graceMs: 0 });
     clock.release();
     rmSync(stateDir, { recursive: true, force: true, maxRetries: 3 });

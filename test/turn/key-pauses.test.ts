@@ -1,7 +1,7 @@
 import { createBot, renderPlainText } from "natter";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../src/base/texts/en.js";
-import { KeyPauses } from "../../src/chat/turn/model/key-pauses.js";
+import { KeyPauses } from "../../src/chat/key-pauses.js";
 import { ModelFailure } from "../../src/core/provider/failure.js";
 import { localBroadcast } from "../../src/storage/local-broadcast.js";
 import { startBot } from "../support/bot.js";

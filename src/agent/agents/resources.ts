@@ -1,6 +1,9 @@
-import type { Parts, Setup } from "../../app/parts.js";
+import type { Config } from "../../app/config/schema.js";
+import type { Logger } from "../../base/logging/logger.js";
+import type { Registry } from "../../core/plugin/registry.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Memory } from "../../core/tool/memory.js";
+import type { Store } from "../../storage/backend.js";
 import { reportBrokenSkills, reportGarbled } from "../context/faults.js";
 import { loadSkills, NO_SKILLS, SKILLS_FOLDER, type Skills } from "../context/skills.js";
 import { systemPrompt } from "../context/system-prompt.js";
@@ -44,8 +47,16 @@ interface Place {
   isGuestInGroup?: boolean;
 }
 
-type Needs = Pick<Setup, "config" | "registry" | "stateDir" | "timeZone"> &
-  Partial<Pick<Parts, "log" | "store" | "shared">>;
+interface Needs {
+  config: Config;
+  timeZone: string;
+  registry: Registry;
+  stateDir: string;
+  log?: Logger;
+  store?: Store;
+  /** Whether other processes use the same store. */
+  shared?: boolean;
+}
 
 export function loadResources(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,

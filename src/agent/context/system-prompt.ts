@@ -1,5 +1,5 @@
 import { arch, hostname, type } from "node:os";
-import type { Setup } from "../../app/parts.js";
+import type { Setup } from "../../app/services.js";
 import { lazily } from "../../base/lazily.js";
 import type { Agent } from "../agents/agents.js";
 import { BOOTSTRAP_FILE, MEMORY_FILE, USER_FILE, type WorkspaceFile } from "../space/workspace-files.js";

@@ -37,3 +37,5 @@ export const mcpSection = section({
     })
     .default({}),
 });
+
+export type McpSettings = z.output<typeof mcpSection>;

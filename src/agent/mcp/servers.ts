@@ -1,17 +1,32 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Parts } from "../../app/parts.js";
-import type { Role } from "../../app/running.js";
-import { logFault } from "../../base/logging/logger.js";
+import { type Logger, logFault } from "../../base/logging/logger.js";
 import { SECOND_MS, waitAtMost } from "../../base/time.js";
+import type { Env } from "../../core/config/environment.js";
+import type { Registry } from "../../core/plugin/registry.js";
 import { defineTool, type Tool } from "../../core/tool/tool.js";
+import type { Store } from "../../storage/backend.js";
 import { keyOf } from "../../storage/backend.js";
-import type { ServerSettings } from "./config.js";
+import type { McpSettings, ServerSettings } from "./config.js";
 import { readResult } from "./results.js";
 import { McpServer } from "./server.js";
 import { type RemoteSpec, toSpecs } from "./specs.js";
 
 const FIRST_LISTING_WAIT_MS = 5 * SECOND_MS;
+
+export interface McpServices {
+  store: Store;
+  registry: Registry;
+  env: Env;
+  log: Logger;
+}
+
+export interface McpOptions {
+  /** False in a process that runs no turns. */
+  connects: boolean;
+  /** For a command such as `natter agent`, whose one turn would be over before a new server had listed its tools. */
+  waitsForTools: boolean;
+}
 
 export interface McpServers {
   stop(): Promise<unknown>;
@@ -19,27 +34,26 @@ export interface McpServers {
 
 /**
  * Offers each server's tools as it last listed them, and connects in the background. So a restart or an outage neither
- * changes the prompt nor delays a turn. A process that runs no turns connects to nothing.
+ * changes the prompt nor delays a turn.
  */
 export async function startMcpServers(
-  parts: Parts,
-  role: Role,
-  { isCommand }: { isCommand: boolean },
+  services: McpServices,
+  mcp: McpSettings,
+  { connects, waitsForTools }: McpOptions,
 ): Promise<McpServers> {
-  const entries = Object.entries(parts.config.mcp.servers);
-  const servers = await Promise.all(entries.map(([name, settings]) => prepare(parts, name, settings)));
+  const entries = Object.entries(mcp.servers);
+  const servers = await Promise.all(entries.map(([name, settings]) => prepare(services, name, settings)));
   const firstListings = servers.map(({ server, isKnown }) => {
-    const started = role !== "channels" && server.start();
+    const started = connects && server.start();
     return isKnown || started;
   });
 
-  // A command such as `natter agent` has one turn, and it would always be over before a new server had answered.
-  if (isCommand) await waitAtMost(FIRST_LISTING_WAIT_MS, Promise.all(firstListings));
+  if (waitsForTools) await waitAtMost(FIRST_LISTING_WAIT_MS, Promise.all(firstListings));
 
   return { stop: () => Promise.all(servers.map(({ server }) => server.stop())) };
 }
 
-async function prepare({ store, registry, env, log }: Parts, name: string, settings: ServerSettings) {
+async function prepare({ store, registry, env, log }: McpServices, name: string, settings: ServerSettings) {
   const record = keyOf("mcp-tools", name);
   const { command, args, url } = settings;
   const source = createHash("sha256").update(JSON.stringify({ command, args, url })).digest("hex");

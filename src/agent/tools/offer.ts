@@ -1,4 +1,4 @@
-import type { Setup } from "../../app/parts.js";
+import type { Setup } from "../../app/services.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Tool } from "../../core/tool/tool.js";
 import type { Agent } from "../agents/agents.js";

@@ -6,7 +6,7 @@ import { type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { ChannelOutline } from "../config/channels.js";
-import type { Setup } from "../parts.js";
+import type { Setup } from "../services.js";
 
 type AccountOutline = AccountName & { channel: ChannelOutline };
 

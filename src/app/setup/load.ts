@@ -10,8 +10,8 @@ import { lookalikeFaults } from "../../core/config/typography.js";
 import { configuredChannels } from "../config/channels.js";
 import { configSchema } from "../config/schema.js";
 import { withShortcuts } from "../config/shortcuts.js";
-import type { Setup } from "../parts.js";
 import { loadPlugins } from "../plugins/load.js";
+import type { Setup } from "../services.js";
 import { prepareSetup } from "./prepare.js";
 
 const SECTIONS = [...Object.keys(configSchema.shape), "channels", "plugins"];

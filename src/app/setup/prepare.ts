@@ -26,7 +26,7 @@ import { runtimesPlugin } from "../../models/providers/runtimes/index.js";
 import { runtimeFaults } from "../../models/providers/runtimes/routing.js";
 import type { ChannelOutline } from "../config/channels.js";
 import { type Config, configSchema } from "../config/schema.js";
-import type { Setup } from "../parts.js";
+import type { Setup } from "../services.js";
 import { budgetFaults } from "./budget-faults.js";
 import { channelNameFaults } from "./channel-faults.js";
 import { heartbeatFaults } from "./heartbeat-faults.js";

@@ -2,7 +2,7 @@ import { unescape as decodePercent } from "node:querystring";
 import { Secrets } from "../../base/logging/secrets.js";
 import type { Channel } from "../../core/channel/channel.js";
 import type { Config } from "../config/schema.js";
-import type { Setup } from "../parts.js";
+import type { Setup } from "../services.js";
 
 /** Of a header, a variable or a parameter of a URL. */
 export const SECRET_NAME = /auth|key|token|secret|password|cookie/i;

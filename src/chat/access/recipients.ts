@@ -1,8 +1,8 @@
-import type { Parts } from "../../app/parts.js";
 import { type Account, type AccountName, isOn, personId, senderIdOf } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
 import { type Contact, readOwnerChats } from "../intake/owner-chats.js";
 import { listPairings, loadPairing } from "../intake/pairing.js";
+import type { Parts } from "../services.js";
 import { type Admission, decideAccess, type Rights } from "./access.js";
 
 /** What it takes to find people: the stored facts, and the accounts that the bot is configured with. */

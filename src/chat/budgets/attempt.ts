@@ -1,8 +1,8 @@
-import type { Parts } from "../../app/parts.js";
 import type { ModelReply, ModelRequest } from "../../core/provider/provider.js";
 import { type AttemptResult, attempt } from "../../models/providers/attempt.js";
 import { estimateMessages } from "../../models/providers/tokens.js";
 import type { Origin } from "../../state/sessions/inbox.js";
+import type { Parts } from "../services.js";
 import { Bill } from "./bill.js";
 import { capsOn } from "./caps.js";
 import { mayHaveBeenBilled } from "./cut-off.js";

@@ -1,9 +1,9 @@
-import type { Parts } from "../../app/parts.js";
 import type { ModelRequest } from "../../core/provider/provider.js";
 import type { CallUsage } from "../../core/provider/usage.js";
 import { maxTokensOf } from "../../models/providers/wire/params.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { today } from "../../state/usage/ledger.js";
+import type { Parts } from "../services.js";
 import { payersOf } from "./caps.js";
 import { type Claim, claimRoom } from "./claim.js";
 import { chargeFor, worstCaseOf } from "./estimate.js";

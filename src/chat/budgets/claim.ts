@@ -1,8 +1,8 @@
-import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { backoffMs, pause, SECOND_MS } from "../../base/time.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { type Booking, bookingFor, today } from "../../state/usage/ledger.js";
+import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance } from "./allowance.js";
 import { capsOn, payersOf } from "./caps.js";
 import { readMeters } from "./meters.js";

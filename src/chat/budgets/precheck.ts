@@ -1,6 +1,6 @@
-import type { Parts } from "../../app/parts.js";
 import type { Scope } from "../../core/directive.js";
 import { paramsFor } from "../../models/providers/model-params.js";
+import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance, type Refusal } from "./allowance.js";
 import type { Cap } from "./caps.js";
 import { worstCaseOf } from "./estimate.js";

@@ -1,8 +1,8 @@
-import type { Parts } from "../../app/parts.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import { en } from "../../base/texts/en.js";
 import { addToOutbox, notice } from "../../state/outbox/outbox.js";
 import { findOwner } from "../access/recipients.js";
+import type { Parts } from "../services.js";
 import type { Refusal } from "./allowance.js";
 import type { Cap } from "./caps.js";
 import { describeWarning } from "./describe.js";

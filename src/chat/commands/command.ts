@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Button, InboundMessage } from "../../core/channel/messages.js";
 import type { CommandSpec } from "../../core/command.js";
@@ -8,6 +7,7 @@ import type { Session } from "../../state/sessions/session.js";
 import type { Rights } from "../access/access.js";
 import type { Addressing } from "../directives/scan.js";
 import type { OverrideEdits, Settings } from "../directives/settings.js";
+import type { Parts } from "../services.js";
 
 /** An admitted message, with all that is known about it. */
 export interface AdmittedMessage {

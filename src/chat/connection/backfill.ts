@@ -5,7 +5,6 @@
 // - Every gap that is not deferred is read in the end, and any gap is read at once when someone writes there.
 // - A message may be read twice, which is harmless: intake drops a duplicate.
 
-import type { Parts } from "../../app/parts.js";
 import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
 import { askedPauseMs, isFinal, retryDelayMs } from "../../base/retry.js";
@@ -14,6 +13,7 @@ import type { Account } from "../../core/channel/account.js";
 import { type Conversation, type InboundMessage, placeOf, type Receipt } from "../../core/channel/messages.js";
 import { cursorsKeptSince, IgnoredMessages, readKnownCursors } from "../../state/channels/cursors.js";
 import type { Intake } from "../intake/intake.js";
+import type { Services } from "../services.js";
 import { FirstContacts, type Start } from "./first-contacts.js";
 import { Overtakers } from "./overtakers.js";
 
@@ -24,7 +24,7 @@ const ORDER_WAIT_MS = 1500;
 // The search for first contacts waits for this many known conversations, and then runs beside the rest.
 const GAPS_BEFORE_SEARCH = 500;
 
-type Needs = Pick<Parts, "store" | "config"> & { intake: Intake; log: Logger };
+type Needs = Pick<Services, "store" | "snapshot"> & { intake: Intake; log: Logger };
 type IntakeOptions = NonNullable<Parameters<Intake>[1]>;
 
 /** What the bot may have missed in one conversation. */

@@ -1,17 +1,17 @@
-import type { Parts } from "../../app/parts.js";
 import { type Account, peopleOn } from "../../core/channel/account.js";
 import type { Lead } from "../../core/channel/channel.js";
 import { type Conversation, placeOf } from "../../core/channel/messages.js";
 import { type Cursor, readCursor } from "../../state/channels/cursors.js";
 import { admissionOf } from "../access/recipients.js";
 import { listPairings } from "../intake/pairing.js";
+import { currentAccount, type Services } from "../services.js";
 
 // Each of these costs a request to the platform at every start.
 const MAX_PEOPLE = 50;
 const MAX_LEADS = 100;
 const EVERYONE = "*";
 
-type Needs = Pick<Parts, "store" | "config">;
+type Needs = Pick<Services, "store" | "snapshot">;
 
 /** Where to begin reading a conversation. */
 export interface Start {
@@ -48,7 +48,7 @@ export class FirstContacts {
 
   /** The conversations that are worth a request, each claimed as it is given out. */
   async *find(sinceMs: number, signal: AbortSignal): AsyncGenerator<{ conversation: Conversation; start: Start }> {
-    const { channel, groups } = this.#account;
+    const { channel, groups } = this.#current().account;
     const leads = channel.findConversations?.({
       personIds: await this.#peopleToAsk(),
       groupIds: [...groups.keys()].filter((id) => id !== EVERYONE),
@@ -77,12 +77,12 @@ export class FirstContacts {
 
   /** Owners first, then those who paired last, then the allowlist. */
   async #peopleToAsk(): Promise<string[]> {
-    const { store, config } = this.#needs;
+    const { store, config, account } = this.#current();
     const paired = (await listPairings(store)).map(({ person }) => person).reverse();
-    const onThisPlatform = peopleOn(this.#account.channelId, [...config.commands.ownerAllowFrom, ...paired]);
+    const onThisPlatform = peopleOn(account.channelId, [...config.commands.ownerAllowFrom, ...paired]);
 
     const people: string[] = [];
-    for (const id of new Set([...onThisPlatform, ...this.#account.allowFrom])) {
+    for (const id of new Set([...onThisPlatform, ...account.allowFrom])) {
       if (people.length === MAX_PEOPLE) break;
       if (id === EVERYONE || this.#peopleKnown.has(id)) continue;
       if (await this.#couldAnswer({ conversation: { id, kind: "direct" }, personId: id })) people.push(id);
@@ -92,7 +92,14 @@ export class FirstContacts {
 
   /** Asks the access rules about a message that calls on the bot there. A pairing code counts as an answer. */
   async #couldAnswer({ conversation, personId: id = "" }: Lead): Promise<boolean> {
-    const { kind } = await admissionOf(this.#needs, this.#account, { sender: { id }, conversation });
+    const { account, ...parts } = this.#current();
+    const { kind } = await admissionOf(parts, account, { sender: { id }, conversation });
     return kind !== "ignore";
+  }
+
+  /** A search is consulted for up to a day, so each question goes by the access rules of that moment. */
+  #current() {
+    const snapshot = this.#needs.snapshot();
+    return { store: this.#needs.store, config: snapshot.config, account: currentAccount(snapshot, this.#account) };
   }
 }

@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import { untilAborted, withLinkedSignal } from "../../base/abort.js";
 import { messageOf } from "../../base/errors.js";
 import { type Logger, logFault } from "../../base/logging/logger.js";
@@ -10,8 +9,9 @@ import type { ChannelContext } from "../../core/channel/channel.js";
 import { acquireLease, type Lease } from "../../storage/lease.js";
 import { parseCommand } from "../commands/parse.js";
 import { buildMenu } from "../directives/menu.js";
-import type { Intake } from "../intake/intake.js";
+import { createIntake, type Intake } from "../intake/intake.js";
 import { OutboxSender } from "../outbox/sender.js";
+import { partsOf, type Services } from "../services.js";
 import type { ChannelState } from "../stats.js";
 import { Backfill } from "./backfill.js";
 
@@ -24,7 +24,7 @@ const STOP_LIMIT_MS = SECOND_MS;
 /** Keeps one account connected and sending, through failures, and while this process holds its lease. */
 export class ChannelRunner {
   readonly #account: Account;
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #intake: Intake;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
@@ -39,13 +39,13 @@ export class ChannelRunner {
   /** Resolves after `stop`, or after a failure that only the operator can mend. */
   readonly ended: Promise<void>;
 
-  constructor(account: Account, parts: Parts, intake: Intake) {
+  constructor(account: Account, services: Services) {
     this.#account = account;
-    this.#parts = parts;
-    this.#intake = intake;
-    this.#log = parts.log.child({ channel: account.key });
+    this.#services = services;
+    this.#intake = createIntake(() => partsOf(services), account);
+    this.#log = services.log.child({ channel: account.key });
 
-    parts.broadcast.subscribe((event) => {
+    const unsubscribe = services.broadcast.subscribe((event) => {
       if ("to" in event && event.to.account === account.key) this.#sender?.handle(event);
     });
     this.#report("connecting");
@@ -55,7 +55,10 @@ export class ChannelRunner {
         logFault(this.#log, error, "running the channel");
         this.#report("failed", error);
       })
-      .finally(this.#onFirstOutcome);
+      .finally(() => {
+        unsubscribe();
+        this.#onFirstOutcome();
+      });
   }
 
   async sweep(): Promise<void> {
@@ -72,7 +75,7 @@ export class ChannelRunner {
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
-    if (!this.#parts.shared) return withLinkedSignal([signal], (_, held) => this.#stayConnected(held));
+    if (!this.#services.shared) return withLinkedSignal([signal], (_, held) => this.#stayConnected(held));
 
     while (!signal.aborted) {
       let waited = false;
@@ -82,7 +85,7 @@ export class ChannelRunner {
         this.#report("standby");
         this.#onFirstOutcome();
       };
-      const lease = await acquireLease(this.#parts.store, this.#account.key, { signal, onWait });
+      const lease = await acquireLease(this.#services.store, this.#account.key, { signal, onWait });
       this.#lease = lease;
       try {
         await withLinkedSignal([signal, lease.lost], (_, held) => this.#stayConnected(held));
@@ -97,8 +100,9 @@ export class ChannelRunner {
   async #stayConnected(held: AbortController): Promise<void> {
     const { signal } = held;
     const outage = new OutageLog(this.#log, "receiving");
-    const { store, config } = this.#parts;
-    const backfill = new Backfill(this.#account, { store, config, intake: this.#intake, log: this.#log }, signal);
+    const { store } = this.#services;
+    const snapshot = () => this.#services.snapshot();
+    const backfill = new Backfill(this.#account, { store, snapshot, intake: this.#intake, log: this.#log }, signal);
     let failures = 0;
     const onStable = () => {
       failures = 0;
@@ -127,7 +131,7 @@ export class ChannelRunner {
   /** Resolves with whatever ended the connection. */
   async #connectOnce(backfill: Backfill, signal: AbortSignal, onStable: () => void): Promise<unknown> {
     const { channel, channelId } = this.#account;
-    const { port } = this.#parts;
+    const { port } = this.#services;
     let fail: ChannelContext["fail"] = () => {};
     const failure = new Promise((resolve) => {
       fail = resolve;
@@ -135,7 +139,7 @@ export class ChannelRunner {
     const context: ChannelContext = {
       fail,
       log: this.#log,
-      menu: buildMenu(this.#parts, channelId),
+      menu: buildMenu(partsOf(this.#services), channelId),
       receive: (message) => backfill.receive(message),
       catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),
       serveWebhook: (handle) => port.addWebhook(this.#account, handle),
@@ -161,7 +165,7 @@ export class ChannelRunner {
   }
 
   #report(state: ChannelState["state"], error?: unknown): void {
-    const { store, stats, secrets } = this.#parts;
+    const { store, stats, secrets } = this.#services;
     const before = stats.channels.get(this.#account.key);
     const sinceMs = before?.state === state ? before.sinceMs : store.now();
     const reason = error === undefined ? undefined : secrets.mask(messageOf(error));
@@ -171,15 +175,15 @@ export class ChannelRunner {
   /** The sender outlives reconnections: trouble with receiving need not hold up replies. */
   async #startSending(signal: AbortSignal): Promise<void> {
     if (this.#sender) return;
-    const { registry } = this.#parts;
+    const { registry } = this.#services;
     this.#sender = await untilAborted(
       signal,
       OutboxSender.open(
         this.#account,
         {
-          store: this.#parts.store,
+          store: this.#services.store,
           log: this.#log,
-          stats: this.#parts.stats,
+          stats: this.#services.stats,
           isCommandName: (name) =>
             Boolean(registry.findDirective(name) ?? parseCommand(`/${name}`, registry.commands, {})),
           maySend: () => this.#lease?.isHeld() ?? true,

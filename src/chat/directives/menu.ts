@@ -1,13 +1,13 @@
-import type { Setup } from "../../app/parts.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { MenuItem } from "../../core/channel/channel.js";
+import type { Parts } from "../services.js";
 import { textsFor } from "./apply.js";
 import { DEFAULT_WORD } from "./parse.js";
 import { displayOptions } from "./settings.js";
 
 /** The commands and directives, for a platform's own menu. One menu serves every chat, so it has every model's levels. */
 export function buildMenu(
-  { config, models, agents, registry }: Setup,
+  { config, models, agents, registry }: Parts,
   channelId: string,
   among = models.list(),
 ): MenuItem[] {

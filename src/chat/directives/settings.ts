@@ -1,6 +1,6 @@
 import type { SettingsNote } from "../../agent/context/turn-note.js";
-import type { Setup } from "../../app/parts.js";
 import type { Directive, Scope } from "../../core/directive.js";
+import type { Parts } from "../services.js";
 import { model, think } from "./builtin.js";
 
 /** The values that someone has chosen, by directive name. */
@@ -54,7 +54,7 @@ export class Settings {
 
 /** Such as those that a message was sent under. An agent that is no longer configured gives way to the default one. */
 export function settingsOf(
-  { config, models, agents }: Pick<Setup, "config" | "models" | "agents">,
+  { config, models, agents }: Pick<Parts, "config" | "models" | "agents">,
   { agentId, channelId, overrides }: { agentId: string; channelId: string; overrides: Overrides },
 ): Settings {
   return new Settings(overrides, { config, models, channelId, agent: agents.byId.get(agentId) ?? agents.default });

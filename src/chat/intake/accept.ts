@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
@@ -19,6 +18,7 @@ import { type Change, keyOf } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
+import type { Parts } from "../services.js";
 import { noteOwnerChat } from "./owner-chats.js";
 import { joinThread } from "./threads.js";
 

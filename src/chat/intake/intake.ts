@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import { waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
@@ -10,6 +9,7 @@ import { decideAccess } from "../access/access.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
 import { withinReplyLimit } from "../outbox/limits.js";
+import { currentAccount, type Parts } from "../services.js";
 import { accept } from "./accept.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
@@ -37,11 +37,13 @@ export type Intake = (message: InboundMessage, options?: Options) => Promise<Rec
 
 type Taken = Omit<Receipt, "settled">;
 
-/** The way in for one account's messages. */
-export function createIntake(parts: Parts, account: Account): Intake {
+/** The way in for one account's messages. It calls `takeParts` once for each. */
+export function createIntake(takeParts: () => Parts, through: Account): Intake {
   const latest = new Map<string, Promise<Taken>>();
 
   return async (message, options) => {
+    const parts = takeParts();
+    const account = currentAccount(parts, through);
     const route = routeMessage(parts, account, message);
 
     // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Agent } from "../../agent/agents/agents.js";
-import type { Setup } from "../../app/parts.js";
 import type { Account, AccountName } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
 import { keyOf } from "../../storage/backend.js";
+import type { Parts } from "../services.js";
 
 export interface Route {
   agent: Agent;
@@ -12,11 +12,11 @@ export interface Route {
   peerKey: string;
 }
 
-type Binding = Setup["config"]["bindings"][number];
+type Binding = Parts["config"]["bindings"][number];
 
 /** A binding for the peer beats one for the account, which beats one for the channel. Of equals, the first wins. */
 export function routeMessage(
-  { config, agents }: Pick<Setup, "config" | "agents">,
+  { config, agents }: Pick<Parts, "config" | "agents">,
   { channelId, accountId }: Account,
   { conversation, sender }: InboundMessage,
 ): Route {

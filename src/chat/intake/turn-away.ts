@@ -1,8 +1,8 @@
-import type { Parts } from "../../app/parts.js";
 import { MINUTE_MS } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import type { Admission } from "../access/access.js";
+import type { Parts } from "../services.js";
 import { requestPairing } from "./pairing.js";
 
 // What becomes of a message that is not admitted.

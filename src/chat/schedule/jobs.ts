@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import { formatDuration, readDuration } from "../../base/duration.js";
 import { NatterError } from "../../base/errors.js";
 import { clipLine } from "../../base/text.js";
@@ -16,6 +15,7 @@ import {
   storeJob,
 } from "../../state/schedules/schedules.js";
 import { isGuestInGroup, type Origin } from "../../state/sessions/inbox.js";
+import type { Parts } from "../services.js";
 import { jobsPostingIn, postsIn } from "./chat-jobs.js";
 
 const MAX_PROMPT_LENGTH = 4000;

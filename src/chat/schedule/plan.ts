@@ -1,7 +1,6 @@
 import type { Agent } from "../../agent/agents/agents.js";
 import { aimsAtChannel, type Heartbeat } from "../../agent/heartbeat.js";
 import { readChecklist } from "../../agent/space/workspace-files.js";
-import type { Parts, Setup } from "../../app/parts.js";
 import { type Account, type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { paramsFor } from "../../models/providers/model-params.js";
@@ -24,6 +23,7 @@ import { parseDirectives } from "../directives/parse.js";
 import { type Settings, settingsOf } from "../directives/settings.js";
 import { findChat } from "../intake/named-chat.js";
 import { routeMessage, spaceName } from "../intake/routing.js";
+import type { Parts } from "../services.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
 
 const DEFAULT_ACK_MAX_CHARS = 300;
@@ -162,7 +162,7 @@ export function accountFor<Named extends AccountName>(
 
 /** Directives in a prompt hold for that run alone. There is no `text` if the prompt holds nothing else. */
 export function readPrompt(
-  { registry }: Setup,
+  { registry }: Pick<Parts, "registry">,
   prompt: string,
   settings: Settings,
 ): { text?: string; settings: Settings; refusal?: string } {

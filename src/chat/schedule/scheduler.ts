@@ -1,6 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
@@ -18,6 +17,7 @@ import {
   scheduleIs,
 } from "../../state/schedules/schedules.js";
 import type { Worker } from "../../storage/backend.js";
+import { type Parts, partsOf, type Services } from "../services.js";
 import { replanIfAhead, watchClocks } from "./clock-changes.js";
 import { timingOf } from "./heartbeat.js";
 import { tick } from "./tick.js";
@@ -26,9 +26,11 @@ const LOOK_FOR_CHANGES_MS = SECOND_MS;
 // Small enough that a reply waits for one batch at most, however many schedules there are.
 const BATCH = 50;
 
-/** Runs heartbeats and jobs. Call it in every process that runs turns, but for a visitor. */
-export function startScheduling(parts: Parts): Worker {
-  const { queue, log } = parts;
+type AlarmServices = Pick<Services, "store" | "queue">;
+
+/** Runs heartbeats and jobs. Call it in every process that runs turns, unless it serves only its own accounts. */
+export function startScheduling(services: Services): Worker {
+  const { queue, log } = services;
   const stopping = new AbortController();
   const { signal } = stopping;
   const report = (doing: string) => (error: unknown) => {
@@ -36,20 +38,20 @@ export function startScheduling(parts: Parts): Worker {
   };
 
   async function ring(id: string): Promise<void> {
-    const againAtMs = await tick(parts, id);
-    await (againAtMs === undefined ? arm(parts, id) : queue.alarms.set(id, againAtMs));
+    const againAtMs = await tick(partsOf(services), id);
+    await (againAtMs === undefined ? arm(services, id) : queue.alarms.set(id, againAtMs));
   }
 
   // The alarms stay silent until the heartbeats are as configured, so that an old schedule cannot get a last run.
   let worker: Worker | undefined;
-  const wasClockSet = watchClocks(parts.store);
+  const wasClockSet = watchClocks(services.store);
   async function catchUp(): Promise<void> {
     if (!worker) {
-      await storeHeartbeats(parts);
-      await reconcile(parts, signal);
+      await storeHeartbeats(partsOf(services));
+      await reconcile(services, signal);
       if (!signal.aborted) worker = queue.alarms.work((id) => ring(id).catch(report("running a schedule")));
-    } else if (wasClockSet()) await reconcile(parts, signal);
-    await followChanges(parts, signal);
+    } else if (wasClockSet()) await reconcile(services, signal);
+    await followChanges(services, signal);
   }
 
   async function keepUp(): Promise<void> {
@@ -69,7 +71,11 @@ export function startScheduling(parts: Parts): Worker {
 }
 
 /** One whose timing is unchanged keeps its due time, so a restart does not start its interval over. */
-async function storeHeartbeats({ store, agents, timeZone }: Parts): Promise<void> {
+async function storeHeartbeats({
+  store,
+  agents,
+  timeZone,
+}: Pick<Parts, "store" | "agents" | "timeZone">): Promise<void> {
   const stored = new Map((await loadSchedules(store, await heartbeatIds(store))).map((old) => [old.id, old]));
 
   for (const { id: agentId, heartbeat } of agents.byId.values()) {
@@ -94,28 +100,28 @@ async function storeHeartbeats({ store, agents, timeZone }: Parts): Promise<void
 }
 
 /** The store is the truth. Alarms may be missing or stale, as after a restore, a migration or a change of the clock. */
-async function reconcile(parts: Parts, signal: AbortSignal): Promise<void> {
-  const { store, queue } = parts;
+async function reconcile(services: AlarmServices, signal: AbortSignal): Promise<void> {
+  const { store, queue } = services;
   const alarms = await queue.alarms.list();
   const ids = [...new Set([...(await allScheduleIds(store)), ...alarms.keys()])];
 
   for (let from = 0; from < ids.length && !signal.aborted; from += BATCH) {
-    await Promise.all(ids.slice(from, from + BATCH).map((id) => arm(parts, id, alarms.get(id))));
+    await Promise.all(ids.slice(from, from + BATCH).map((id) => arm(services, id, alarms.get(id))));
     await letOthersRun();
   }
 }
 
-async function followChanges(parts: Parts, signal: AbortSignal): Promise<void> {
+async function followChanges(services: AlarmServices, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
-    const { ids, settle } = await readChanges(parts.store, BATCH);
+    const { ids, settle } = await readChanges(services.store, BATCH);
     if (ids.length === 0) return;
-    await Promise.all(ids.map((id) => arm(parts, id)));
-    await parts.store.commit({ changes: settle });
+    await Promise.all(ids.map((id) => arm(services, id)));
+    await services.store.commit({ changes: settle });
   }
 }
 
 /** Makes an alarm agree with the store. It looks again after each change, as another process may be doing the same. */
-async function arm({ store, queue }: Parts, id: string, knownToBeAtMs?: number): Promise<void> {
+async function arm({ store, queue }: AlarmServices, id: string, knownToBeAtMs?: number): Promise<void> {
   const ringTime = (schedule?: Schedule) => schedule?.askedAtMs ?? schedule?.dueAtMs ?? "never";
 
   for (let current: number | "never" | undefined = knownToBeAtMs; ; ) {

@@ -1,6 +1,6 @@
-import type { Parts } from "../../app/parts.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../base/time.js";
 import { dropSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
+import type { Parts } from "../services.js";
 
 const RETIRE_AFTER_DAYS = 7;
 

@@ -1,4 +1,3 @@
-import type { Parts } from "../../app/parts.js";
 import { localDate } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
 import { loadState, recordRun, type Tick, trimBeats } from "../../state/schedules/runs.js";
@@ -8,6 +7,7 @@ import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
 import { settingsOf } from "../directives/settings.js";
+import type { Parts } from "../services.js";
 import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
 import { putOff } from "./stranded.js";
 

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { Parts } from "../../app/parts.js";
 import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { hasChatLog } from "../../state/outbox/chat-log.js";
@@ -13,6 +12,7 @@ import { type Change, elapsedSince } from "../../storage/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeFor } from "../budgets/estimate.js";
 import { chargeMeters, sumOf } from "../budgets/meters.js";
+import type { Parts } from "../services.js";
 import { seesWholeHistory } from "./history-view.js";
 
 type Needs = Pick<Parts, "config" | "models" | "store" | "broadcast" | "timeZone" | "stats">;

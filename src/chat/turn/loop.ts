@@ -1,11 +1,11 @@
 import { hasSubstance } from "../../agent/context/control-tokens.js";
-import type { Parts } from "../../app/parts.js";
 import { withTimeLimit } from "../../base/abort.js";
 import { formatTokens } from "../../models/usage/format.js";
 import { notice } from "../../state/outbox/outbox.js";
 import type { MessageEntry } from "../../state/sessions/inbox.js";
 import type { Suspicion } from "../../state/sessions/session.js";
 import { settingsOf } from "../directives/settings.js";
+import type { Parts } from "../services.js";
 import { closeTurn } from "./closing/close-turn.js";
 import { failureOf, OutOfTime } from "./closing/failure.js";
 import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";

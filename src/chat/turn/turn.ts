@@ -1,7 +1,6 @@
 import { type AgentResources, loadResources } from "../../agent/agents/resources.js";
 import { loadImage } from "../../agent/attachments/files.js";
 import { refineEstimate } from "../../agent/context/history.js";
-import type { Parts } from "../../app/parts.js";
 import { lazily } from "../../base/lazily.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Directive } from "../../core/directive.js";
@@ -15,6 +14,7 @@ import { attemptWithinBudget } from "../budgets/attempt.js";
 import { reasoning } from "../directives/builtin.js";
 import { isElevated } from "../directives/elevation.js";
 import type { Settings } from "../directives/settings.js";
+import type { Parts } from "../services.js";
 import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
 import { seesWholeHistory } from "./history-view.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { constants, createReadStream, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import type { Setup } from "../../app/parts.js";
+import type { Setup } from "../../app/services.js";
 import { codeOf, NatterError, unlessMissing } from "../../base/errors.js";
 import type { FileEntry } from "./archive.js";
 

@@ -1,4 +1,4 @@
-import type { Setup } from "../../app/parts.js";
+import type { Setup } from "../../app/services.js";
 import { messageOf, NatterError } from "../../base/errors.js";
 import type { Logger } from "../../base/logging/logger.js";
 import { type BackendKind, hasDatabase, openUnchecked, type UncheckedOptions } from "../../storage/open.js";

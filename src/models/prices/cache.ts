@@ -1,11 +1,16 @@
 import { createHash } from "node:crypto";
-import type { Setup } from "../../app/parts.js";
 import { DAY_MS } from "../../base/time.js";
 import type { CatalogId, PriceList, Prices } from "../../core/provider/prices.js";
 import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { ModelsConfig } from "../config.js";
 
 const FRESH_MS = DAY_MS;
 const KEPT_MS = 30 * DAY_MS;
+
+export interface PricedModels {
+  config: Pick<ModelsConfig, "models">;
+  models: { list(): readonly { prices: PriceList }[] };
+}
 
 /** One model to look for in one catalog. */
 export interface Wanted {
@@ -16,7 +21,7 @@ export interface Wanted {
   record: string;
 }
 
-export function wantedFrom(catalog: CatalogId, { config, models }: Pick<Setup, "config" | "models">): Wanted[] {
+export function wantedFrom(catalog: CatalogId, { config, models }: PricedModels): Wanted[] {
   // Hashed, as a mirror's address may hold a key.
   const address = createHash("sha256").update(config.models.pricing.catalogs[catalog]).digest("hex").slice(0, 12);
   return models.list().flatMap(({ prices: list }) =>

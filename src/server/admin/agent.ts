@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { readControlTokens } from "../../agent/context/control-tokens.js";
-import type { Parts } from "../../app/parts.js";
 import { en } from "../../base/texts/en.js";
 import { SECOND_MS, waitWhile } from "../../base/time.js";
 import { createIntake } from "../../chat/intake/intake.js";
 import { routeMessage } from "../../chat/intake/routing.js";
+import type { Parts } from "../../chat/services.js";
 import { type Account, CLI, toUnconnectedAccount } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { hasCost, hasCounts, NANO_PER_USD, spendOf } from "../../core/provider/usage.js";
@@ -38,7 +38,7 @@ async function submitAndWait(
 ): Promise<TurnReport> {
   const { sessionId, message: text, thinking = null, model = null } = run;
   const { store } = parts;
-  const intake = createIntake(parts, account);
+  const intake = createIntake(() => parts, account);
   const from: Pick<InboundMessage, "conversation" | "sender"> = {
     conversation: { id: sessionId, kind: "direct" },
     sender: { id: "local", isOwner: true },

@@ -1,6 +1,6 @@
-import type { Setup } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
 import { describeWhen } from "../../chat/schedule/jobs.js";
+import type { Parts } from "../../chat/services.js";
 import { readBeats } from "../../state/schedules/runs.js";
 import { heartbeatId, loadSchedule } from "../../state/schedules/schedules.js";
 import type { Handlers } from "../api/dispatch.js";
@@ -30,7 +30,7 @@ export const HEARTBEAT: Handlers<"heartbeat.list" | "heartbeat.run"> = {
   },
 };
 
-function beatingAgents({ agents }: Setup, named: string | undefined): string[] {
+function beatingAgents({ agents }: Parts, named: string | undefined): string[] {
   const ids = [...agents.byId.values()].filter(({ heartbeat }) => heartbeat).map(({ id }) => id);
   if (named === undefined || ids.length === 0) return ids;
   if (ids.includes(named)) return [named];

@@ -1,7 +1,7 @@
-import type { Parts, Setup } from "../../app/parts.js";
 import { think } from "../../chat/directives/builtin.js";
 import { type Overrides, type Settings, settingsOf } from "../../chat/directives/settings.js";
 import { readSessionKey } from "../../chat/intake/routing.js";
+import type { Parts } from "../../chat/services.js";
 import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
 import { nameOfSession } from "../../state/sessions/directory.js";
@@ -15,7 +15,7 @@ const without = (settings: Settings, name: string) =>
 const toChoice = ({ id, label = id }: Option): Choice => ({ id, label });
 
 /** Without a session's key, those of a new web chat with the default agent. */
-export function settingsFor(setup: Setup, key?: string, overrides: Overrides = {}): Settings {
+export function settingsFor(setup: Parts, key?: string, overrides: Overrides = {}): Settings {
   const { agentId = "", channelId = WEB } = key === undefined ? {} : readSessionKey(key);
   return settingsOf(setup, { agentId, channelId, overrides });
 }
@@ -34,7 +34,7 @@ export function describeThinking(settings: Settings): Thinking {
   };
 }
 
-export function describeSettings({ registry }: Setup, settings: Settings): SettingsView {
+export function describeSettings({ registry }: Parts, settings: Settings): SettingsView {
   const view: SettingsView = {
     ...describeThinking(settings),
     overrides: settings.overrides,

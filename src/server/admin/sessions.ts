@@ -1,4 +1,3 @@
-import type { Setup } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import { admissionOf } from "../../chat/access/recipients.js";
@@ -7,6 +6,7 @@ import { verbose } from "../../chat/directives/builtin.js";
 import { meaningOf, type Use } from "../../chat/directives/parse.js";
 import type { Settings } from "../../chat/directives/settings.js";
 import { refuseLocked } from "../../chat/intake/locks.js";
+import type { Parts } from "../../chat/services.js";
 import type { Directive } from "../../core/directive.js";
 import { recentSessions, searchSessions } from "../../state/sessions/directory.js";
 import { editOverrides, loadSession, type Session } from "../../state/sessions/session.js";
@@ -68,7 +68,7 @@ export async function requireSession({ parts, caller }: Call, key: string): Prom
 
 /** Checks words, by directive name, as a chat would check them typed. `null` clears. */
 export function checkOverrides(
-  { registry }: Setup,
+  { registry }: Parts,
   words: Record<string, string | null>,
   settings: Settings,
   texts: Texts,

@@ -2,7 +2,6 @@ import { WEB } from "../../core/channel/account.js";
 import { waitingConversations } from "../../state/outbox/outbox.js";
 import { pendingSessions } from "../../state/sessions/inbox.js";
 import type { Store } from "../../storage/backend.js";
-import { configuredKind } from "../../storage/open.js";
 import type { Handlers } from "../api/dispatch.js";
 
 export async function backlogOf(store: Store, account: string) {
@@ -23,7 +22,7 @@ export const STATUS: Handlers<"status"> = {
 
     return {
       uptimeMs: performance.now() - stats.startedAtMs,
-      backend: configuredKind(parts),
+      backend: parts.shared ? "redis" : "sqlite",
       model: agents.default.model.ref,
       timeZone,
       channels: await Promise.all(channels),

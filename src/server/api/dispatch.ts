@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Parts } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
+import type { Parts } from "../../chat/services.js";
 import { formatPath } from "../../core/config/faults.js";
 import { type Checked, METHODS, type Method, type Result } from "./protocol.js";
 import type { Scope } from "./shapes.js";

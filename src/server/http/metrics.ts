@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Parts } from "../../app/parts.js";
+import type { Services } from "../../chat/services.js";
 import { NANO_PER_USD } from "../../core/provider/usage.js";
 import { backlogOf } from "../admin/status.js";
 
@@ -9,8 +9,8 @@ const TOKEN_KINDS = ["input", "output", "cacheRead", "cacheWrite"] as const;
 type Sample = [labels: Record<string, string>, value: number];
 
 /** No label holds anything about a person or a chat. */
-export function metricsOf(parts: Parts): Registry {
-  const { stats, accounts, store } = parts;
+export function metricsOf(services: Pick<Services, "stats" | "store" | "snapshot">): Registry {
+  const { stats, store } = services;
   const registry = new Registry();
   const registers = [registry];
 
@@ -30,9 +30,11 @@ export function metricsOf(parts: Parts): Registry {
   };
   const backlog = (of: "waitingSessions" | "waitingChats") => () =>
     Promise.all(
-      accounts.map(
-        async ({ key, channelId }): Promise<Sample> => [{ channel: channelId }, (await backlogOf(store, key))[of]],
-      ),
+      services
+        .snapshot()
+        .accounts.map(
+          async ({ key, channelId }): Promise<Sample> => [{ channel: channelId }, (await backlogOf(store, key))[of]],
+        ),
     );
 
   add(Gauge, "queue_depth", "Sessions with a turn running or waiting.", ["channel"], backlog("waitingSessions"));

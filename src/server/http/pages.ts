@@ -3,12 +3,14 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
-import type { Parts } from "../../app/parts.js";
 import { lazily } from "../../base/lazily.js";
 import { logFault } from "../../base/logging/logger.js";
 import { SECOND_MS, waitAtMost } from "../../base/time.js";
+import type { Services, Snapshot } from "../../chat/services.js";
 import { holds, type Identify } from "../api/tokens.js";
+import type { GatewaySettings } from "../config.js";
 import { isOwnHost, refuseForeign } from "./origins.js";
+import type { Port } from "./port.js";
 
 const APP_FOLDER = join(createRequire(import.meta.url).resolve("natter/package.json"), "../dist/web");
 const READY_WITHIN_MS = 2 * SECOND_MS;
@@ -25,25 +27,31 @@ const HEADERS = {
 };
 
 interface Options {
+  settings: GatewaySettings;
+  port: Port;
   identify: Identify;
   hasApp: boolean;
   isDraining(): boolean;
 }
 
-export function pages(parts: Parts, { identify, hasApp, isDraining }: Options): Hono {
-  const { allowedOrigins } = parts.config.gateway;
-  const metrics = lazily(async () => (await import("./metrics.js")).metricsOf(parts));
-  const takesWrites = storageCheck(parts);
+export function pages(services: Services, { settings, port, identify, hasApp, isDraining }: Options): Hono {
+  const { allowedOrigins } = settings;
+  const metrics = lazily(async () => (await import("./metrics.js")).metricsOf(services));
+  const takesWrites = storageCheck(services);
 
   const mayScrape = ({ req }: Context) => {
     const caller = identify(req.header("authorization")?.replace(/^Bearer /i, "") ?? "");
     if (caller) return holds(caller, "operator.read");
-    return !servesOutside(parts) && isOwnHost(req.header("host")) && !PROXY_HEADERS.some((name) => req.header(name));
+    return (
+      !servesOutside(settings, port, services.snapshot()) &&
+      isOwnHost(req.header("host")) &&
+      !PROXY_HEADERS.some((name) => req.header(name))
+    );
   };
 
   const app = new Hono()
     .onError((error, c) => {
-      logFault(parts.log, error, "serving a page");
+      logFault(services.log, error, "serving a page");
       return c.text("Something went wrong. The bot's log has the cause.", 500);
     })
     .get("/healthz", (c) => c.text("Alive."))
@@ -69,7 +77,7 @@ export function pages(parts: Parts, { identify, hasApp, isDraining }: Options): 
 }
 
 /** A proxy on this machine can make the whole world's requests look local, so this goes by what the bot is set up to do. */
-function servesOutside({ config: { gateway }, accounts, port }: Parts): boolean {
+function servesOutside(gateway: GatewaySettings, port: Port, { accounts }: Snapshot): boolean {
   return (
     gateway.bind !== "loopback" ||
     gateway.allowedOrigins.length > 0 ||
@@ -79,7 +87,7 @@ function servesOutside({ config: { gateway }, accounts, port }: Parts): boolean 
 }
 
 /** Checks share one write, so that they do not pile up during an outage. */
-function storageCheck({ store }: Parts): () => Promise<boolean> {
+function storageCheck({ store }: Pick<Services, "store">): () => Promise<boolean> {
   let writing: Promise<boolean> | undefined;
   return async () => {
     writing ??= store.commit({ changes: [] }).finally(() => {

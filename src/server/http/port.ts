@@ -1,10 +1,11 @@
 import { hostname } from "node:os";
-import type { Parts } from "../../app/parts.js";
 import { codeOf, messageOf, rootCause } from "../../base/errors.js";
 import { logFault } from "../../base/logging/logger.js";
 import { oneAtATime } from "../../base/runners.js";
+import type { Services } from "../../chat/services.js";
 import type { AccountName, WebhookHost } from "../../core/channel/account.js";
 import type { HttpHandler } from "../../core/channel/channel.js";
+import type { GatewaySettings } from "../config.js";
 import type { Listener, Responders } from "./listener.js";
 import { createRouter } from "./router.js";
 
@@ -15,7 +16,7 @@ export interface Site {
   onAddress(url: string): void;
 }
 
-type Needs = Pick<Parts, "config" | "broadcast" | "log">;
+type Needs = Pick<Services, "broadcast" | "log"> & { address: Pick<GatewaySettings, "port" | "bind"> };
 
 const webhookPath = ({ channelId, accountId }: AccountName) =>
   `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
@@ -26,6 +27,7 @@ const webhookPath = ({ channelId, accountId }: AccountName) =>
  */
 export class Port implements WebhookHost {
   readonly #needs: Needs;
+  readonly #unsubscribe: () => void;
   readonly #webhooks = new Map<string, HttpHandler>();
   #site: Site | undefined;
   #configured: Listener | undefined;
@@ -38,7 +40,7 @@ export class Port implements WebhookHost {
 
   constructor(needs: Needs) {
     this.#needs = needs;
-    needs.broadcast.subscribe((event) => {
+    this.#unsubscribe = needs.broadcast.subscribe((event) => {
       if (event.type !== "port_wanted" || event.hostAndPort !== this.#hostAndPort()) return;
       this.#change(() => this.#giveWay()).catch((error) => logFault(needs.log, error, "moving the gateway"));
     });
@@ -51,10 +53,10 @@ export class Port implements WebhookHost {
 
   addWebhook(account: AccountName, handler: HttpHandler): Promise<string> {
     const path = webhookPath(account);
-    const { config, broadcast } = this.#needs;
+    const { address, broadcast } = this.#needs;
     this.#hasServedWebhooks = true;
     return this.#change(async () => {
-      this.#configured ??= await this.#listen(config.gateway.port).catch((error) => {
+      this.#configured ??= await this.#listen(address.port).catch((error) => {
         broadcast.publish({ type: "port_wanted", hostAndPort: this.#hostAndPort() });
         throw error;
       });
@@ -74,7 +76,7 @@ export class Port implements WebhookHost {
     return this.#change(async () => {
       this.#site = site;
       try {
-        this.#configured ??= await this.#listen(this.#needs.config.gateway.port);
+        this.#configured ??= await this.#listen(this.#needs.address.port);
       } catch (error) {
         if (codeOf(rootCause(error)) !== "EADDRINUSE") throw error;
         this.#needs.log.warn(`${messageOf(error)} Until then the gateway takes a free one.`);
@@ -90,6 +92,11 @@ export class Port implements WebhookHost {
       this.#spare?.close();
       this.#closeIfUnused();
     });
+  }
+
+  /** Stops following other processes' requests for the port. Call it once nothing is served. */
+  close(): void {
+    this.#unsubscribe();
   }
 
   async #giveWay(): Promise<void> {
@@ -111,13 +118,13 @@ export class Port implements WebhookHost {
   }
 
   #hostAndPort(): string {
-    return `${hostname()}:${this.#needs.config.gateway.port}`;
+    return `${hostname()}:${this.#needs.address.port}`;
   }
 
   async #listen(port: number): Promise<Listener> {
-    const { config, log } = this.#needs;
+    const { address, log } = this.#needs;
     return (await import("./listener.js")).listen(
-      { port, bind: config.gateway.bind },
+      { port, bind: address.bind },
       {
         fetch: this.fetch,
         upgrade: async (request, socket, head) =>

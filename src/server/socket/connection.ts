@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Readable } from "node:stream";
 import type { WebSocket } from "ws";
-import type { Parts } from "../../app/parts.js";
 import { NatterError } from "../../base/errors.js";
 import { readJson } from "../../base/json.js";
 import { logFault } from "../../base/logging/logger.js";
 import { oneAtATime } from "../../base/runners.js";
 import { SECOND_MS } from "../../base/time.js";
+import { partsOf, type Services } from "../../chat/services.js";
 import { OPERATIONS } from "../admin/operations.js";
 import { maySee } from "../admin/sessions.js";
 import { dispatch, type Handlers, isMethod } from "../api/dispatch.js";
@@ -34,10 +34,12 @@ const MAX_BYTES_BEFORE_SIGN_IN = 16 << 10;
 const HANDLERS: Handlers<Method, ChatCall> = { ...OPERATIONS, ...CHAT };
 
 type Id = ResponseFrame["id"];
+/** What all of a client's calls have in common. Each takes its own snapshot of the configuration. */
+type SignedIn = Omit<ChatCall, "parts">;
 
 /** What all of a process's connections have in common. */
 export interface Shared {
-  parts: Parts;
+  services: Services;
   web: Web;
   identify: Identify;
 }
@@ -49,7 +51,7 @@ export class Connection {
   readonly #shared: Shared;
   readonly #gone = new AbortController();
   readonly #deadline = setTimeout(() => this.#expel("Send connect first."), CONNECT_WITHIN_MS);
-  #call: ChatCall | undefined;
+  #call: SignedIn | undefined;
   #openRequests = 0;
   #bytesBeforeSignIn = 0;
   #wasHeardSincePing = true;
@@ -123,7 +125,7 @@ export class Connection {
   }
 
   #signIn(id: Id, params: unknown): void {
-    const { parts, web, identify } = this.#shared;
+    const { services, web, identify } = this.#shared;
     const given = connectParams.safeParse(params).data;
     const known = given && identify(given.auth.token);
     if (!known) {
@@ -134,7 +136,6 @@ export class Connection {
     clearTimeout(this.#deadline);
     const caller = { ...known, language: given.language };
     this.#call = {
-      parts,
       caller,
       web,
       feeds: this.feeds,
@@ -142,12 +143,16 @@ export class Connection {
       signal: this.#gone.signal,
       emit: (frame) => this.#send(frame),
     };
-    const locale = parts.registry.catalog.choose(parts.config.messages.locale, caller.language);
+    const locale = services.registry.catalog.choose(services.snapshot().config.messages.locale, caller.language);
     const payload: Hello = { protocol: PROTOCOL_VERSION, user: caller.user, scopes: [...caller.scopes], locale };
     void this.#send({ type: "res", id, ok: true, payload });
   }
 
-  async #answer(call: ChatCall, { id, method, params }: { id: Id; method: string; params?: unknown }): Promise<void> {
+  async #answer(
+    signedIn: SignedIn,
+    { id, method, params }: { id: Id; method: string; params?: unknown },
+  ): Promise<void> {
+    const call = { ...signedIn, parts: partsOf(this.#shared.services) };
     this.#openRequests += 1;
     try {
       if (this.#openRequests > MAX_OPEN_REQUESTS) {
@@ -164,7 +169,7 @@ export class Connection {
 
   #describe(error: unknown, method: string): Fault {
     if (error instanceof NatterError) return { code: error.code, message: error.message };
-    logFault(this.#shared.parts.log, error, `answering ${method}`);
+    logFault(this.#shared.services.log, error, `answering ${method}`);
     return { code: "internal", message: "Something went wrong. The bot's log has the cause." };
   }
 

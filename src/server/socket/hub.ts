@@ -2,11 +2,11 @@ import { EventEmitter, once } from "node:events";
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
-import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
 import { KeyedRunner } from "../../base/runners.js";
 import { SECOND_MS } from "../../base/time.js";
 import { createIntake } from "../../chat/intake/intake.js";
+import { partsOf, type Services } from "../../chat/services.js";
 import type { BotEvent } from "../../state/events.js";
 import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { readRow } from "../admin/rows.js";
@@ -22,6 +22,8 @@ const SWEEP_MS = 3 * SECOND_MS;
 /** A process's sockets, and the bot's events on their way to them. */
 export class Hub {
   readonly #shared: Shared;
+  readonly #allowedOrigins: readonly string[];
+  readonly #unsubscribe: () => void;
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES });
   readonly #connections = new Set<Connection>();
   // One at a time for each session, so that an older row never follows a newer one.
@@ -31,12 +33,14 @@ export class Hub {
     setInterval(() => this.#feeds().forEach((feed) => void feed.flush()), SWEEP_MS),
   ];
 
-  constructor(parts: Parts, identify: Identify) {
-    const account = webAccount(parts.store);
+  constructor(services: Services, identify: Identify, allowedOrigins: readonly string[]) {
+    const account = webAccount(services.store);
     const topics = new EventEmitter().setMaxListeners(0);
-    const web = { account, intake: createIntake(parts, account), previews: new Map(), topics };
-    this.#shared = { parts, identify, web };
-    parts.broadcast.subscribe((event) => this.#handle(event));
+    const intake = createIntake(() => partsOf(services), account);
+    const web = { services, account, intake, previews: new Map(), topics };
+    this.#shared = { services, identify, web };
+    this.#allowedOrigins = allowedOrigins;
+    this.#unsubscribe = services.broadcast.subscribe((event) => this.#handle(event));
   }
 
   accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
@@ -56,6 +60,7 @@ export class Hub {
   }
 
   async close(): Promise<void> {
+    this.#unsubscribe();
     for (const timer of this.#timers) clearInterval(timer);
     const closed = once(this.#server, "close");
     this.#server.close();
@@ -65,7 +70,7 @@ export class Hub {
 
   #refuse({ url = "", headers }: IncomingMessage): [status: number, text: string] | undefined {
     if (url.split("?")[0] !== "/ws") return [404, "The socket is at /ws."];
-    const foreign = refuseForeign(headers, this.#shared.parts.config.gateway.allowedOrigins);
+    const foreign = refuseForeign(headers, this.#allowedOrigins);
     if (foreign) return [403, foreign];
     return this.#connections.size < MAX_CONNECTIONS ? undefined : [503, "There are too many connections."];
   }
@@ -89,12 +94,12 @@ export class Hub {
   }
 
   async #announce(key: string): Promise<void> {
-    const { parts } = this.#shared;
+    const { services } = this.#shared;
     try {
-      const row = await readRow(parts, key);
+      const row = await readRow(partsOf(services), key);
       for (const connection of this.#connections) connection.tellOf(row);
     } catch (error) {
-      logFault(parts.log, error, "announcing a session's change");
+      logFault(services.log, error, "announcing a session's change");
     }
   }
 }

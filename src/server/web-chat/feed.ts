@@ -1,6 +1,6 @@
 import type { EventEmitter } from "node:events";
-import type { Parts } from "../../app/parts.js";
 import { logFault } from "../../base/logging/logger.js";
+import { partsOf, type Services } from "../../chat/services.js";
 import type { BotEvent } from "../../state/events.js";
 import { chatLogLength, readChatLog } from "../../state/outbox/chat-log.js";
 import { isBusy } from "../../state/sessions/inbox.js";
@@ -21,7 +21,7 @@ export type Emit = (frame: EventFrame) => Promise<void>;
 
 /** One chat's events for one client, in order. Messages come from the store, so a missed broadcast only delays them. */
 export class Feed {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #of: WebChat;
   readonly #emit: Emit;
   readonly #topics: EventEmitter;
@@ -32,8 +32,12 @@ export class Feed {
   #waitingFlush: Promise<void> | undefined;
   #waitingPreview: { preview: ChatPreview | null } | undefined;
 
-  constructor(parts: Parts, of: WebChat, { after, emit, topics }: { after: number; emit: Emit; topics: EventEmitter }) {
-    this.#parts = parts;
+  constructor(
+    services: Services,
+    of: WebChat,
+    { after, emit, topics }: { after: number; emit: Emit; topics: EventEmitter },
+  ) {
+    this.#services = services;
     this.#of = of;
     this.#seq = after;
     this.#emit = async (frame) => (this.#isClosed ? undefined : emit(frame));
@@ -46,7 +50,7 @@ export class Feed {
     void this.flush();
     this.#show(preview ?? null);
     await this.#then(async () => {
-      const session = await readRow(this.#parts, this.#of.session);
+      const session = await readRow(partsOf(this.#services), this.#of.session);
       await this.#emit({ type: "event", event: "sessions.changed", payload: { session } });
     });
   }
@@ -63,7 +67,7 @@ export class Feed {
   flush(): Promise<void> {
     this.#waitingFlush ??= this.#then(async () => {
       this.#waitingFlush = undefined;
-      const { store } = this.#parts;
+      const { store } = this.#services;
       const { chat, conversationId, session } = this.#of;
       // Read first: the commit that ends a turn holds its answer, so a client never sees the end before it.
       const busy = await isBusy(store, session);
@@ -89,7 +93,7 @@ export class Feed {
   /** After a restore the chat can be shorter than the client knows it, and its next messages would go unseen. */
   async #checkPosition(): Promise<void> {
     const { chat, conversationId } = this.#of;
-    const length = await chatLogLength(this.#parts.store, conversationId);
+    const length = await chatLogLength(this.#services.store, conversationId);
     if (length >= this.#seq) return;
     this.#seq = length;
     await this.#emit({ type: "event", event: "chat.rewound", payload: { chat, seq: length } });
@@ -108,7 +112,7 @@ export class Feed {
 
   #then(step: () => Promise<void>): Promise<void> {
     this.#steps = this.#steps.then(step).catch((error) => {
-      if (!this.#isClosed) logFault(this.#parts.log, error, "following a chat");
+      if (!this.#isClosed) logFault(this.#services.log, error, "following a chat");
     });
     return this.#steps;
   }

@@ -5,6 +5,7 @@ import type { InOrder } from "../../base/runners.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import type { Intake } from "../../chat/intake/intake.js";
 import { routeMessage } from "../../chat/intake/routing.js";
+import type { Services } from "../../chat/services.js";
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { chatLogLength, readChatLog } from "../../state/outbox/chat-log.js";
@@ -21,6 +22,8 @@ import { type Emit, Feed, type WebChat } from "./feed.js";
 
 /** Web chat's state in one process. */
 export interface Web {
+  /** For feeds, which outlive the call that opens them. */
+  services: Services;
   account: Account;
   intake: Intake;
   /** What is being written now, by conversation. */
@@ -66,12 +69,12 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
   },
 
   async "chat.subscribe"(call, { chat, after }) {
-    const { parts, feeds, emit, web } = call;
+    const { feeds, emit, web } = call;
     if (feeds.size >= MAX_FOLLOWED_CHATS && !feeds.has(chat)) {
       throw new NatterError(`One connection can follow ${MAX_FOLLOWED_CHATS} chats at most.`, { code: "too_many" });
     }
     const found = locate(call, chat);
-    const feed = new Feed(parts, found, { after, emit, topics: web.topics });
+    const feed = new Feed(web.services, found, { after, emit, topics: web.topics });
     feeds.get(chat)?.close();
     feeds.set(chat, feed);
     await feed.open(web.previews.get(found.conversationId));

@@ -1,6 +1,5 @@
 import { isRewrite } from "../../../agent/context/history.js";
 import { ISOLATED_BEAT_NOTE } from "../../../agent/context/turn-note.js";
-import type { Parts } from "../../../app/parts.js";
 import { clipLine } from "../../../base/text.js";
 import { spendOf } from "../../../core/provider/usage.js";
 import { addToOutbox, notice, type Reply } from "../../../state/outbox/outbox.js";
@@ -11,6 +10,7 @@ import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../
 import { meansSpent } from "../../budgets/refusal.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
 import { type Ending, type Judgement, judgeRun } from "../../schedule/outcome.js";
+import type { Parts } from "../../services.js";
 import type { FencedSession } from "../fenced-session.js";
 import type { Failure } from "./failure.js";
 

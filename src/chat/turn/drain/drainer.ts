@@ -1,8 +1,8 @@
-import type { Parts } from "../../../app/parts.js";
 import { withLinkedSignal } from "../../../base/abort.js";
 import { logFault } from "../../../base/logging/logger.js";
 import { asHead, cancellationOf, type InboxEntry, readInbox } from "../../../state/sessions/inbox.js";
 import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
+import { type Parts, partsOf, type Services } from "../../services.js";
 import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
 import { Gate } from "./gate.js";
@@ -25,17 +25,18 @@ const TURNS_PER_DRAIN = 4;
  * - Only a running turn holds a slot. A session that is parked, or that finds no slot, holds nothing, and is woken later.
  */
 export class Drainer {
-  readonly #parts: Parts;
+  readonly #services: Services;
+  readonly #unsubscribe: () => void;
   readonly #slots: Slots;
   readonly #gate = new Gate();
   readonly #stopping = new AbortController();
   readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
   #isFinishing = false;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#slots = new Slots(parts.config.agents.defaults.maxConcurrent);
-    parts.broadcast.subscribe((event) => {
+  constructor(services: Services, maxConcurrent: number) {
+    this.#services = services;
+    this.#slots = new Slots(maxConcurrent);
+    this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
     });
   }
@@ -46,9 +47,9 @@ export class Drainer {
       for (let turns = 0; turns < TURNS_PER_DRAIN && !this.#isFinishing; turns += 1) {
         if ((await this.#takeNext(key)) === "done") return;
       }
-      await this.#parts.queue.wake(key);
+      await this.#services.queue.wake(key);
     } catch (error) {
-      if (!this.#stopping.signal.aborted) logFault(this.#parts.log, error, "working on a session");
+      if (!this.#stopping.signal.aborted) logFault(this.#services.log, error, "working on a session");
     }
   }
 
@@ -59,6 +60,7 @@ export class Drainer {
 
   /** For shutting down: breaks off the running turns, to be resumed from their checkpoints. */
   suspend(): void {
+    this.#unsubscribe();
     this.#stopping.abort();
   }
 
@@ -70,7 +72,7 @@ export class Drainer {
   }
 
   async #takeNext(key: string): Promise<"done" | "more"> {
-    const { store, queue } = this.#parts;
+    const { store, queue } = this.#services;
     // The session first: its fence then vouches for everything read after it.
     const [state, [head, following]] = await Promise.all([
       loadSession(store, key),
@@ -97,21 +99,22 @@ export class Drainer {
   }
 
   async #carryOut(next: Exclude<NextWork, { kind: "wait" }>, state: Session, head: InboxEntry): Promise<void> {
-    const session = await FencedSession.open(this.#parts, state, head);
-    if (next.kind === "reset") await reset(this.#parts, session);
-    else if (next.kind === "discard") await discard(this.#parts, session, next.cause);
-    else if (next.kind === "set_aside") await setAside(this.#parts, session);
-    else await this.#run(session, next.attempt);
+    const parts = partsOf(this.#services);
+    const session = await FencedSession.open(parts, state, head);
+    if (next.kind === "reset") await reset(parts, session);
+    else if (next.kind === "discard") await discard(parts, session, next.cause);
+    else if (next.kind === "set_aside") await setAside(parts, session);
+    else await this.#run(parts, session, next.attempt);
   }
 
-  #run(session: FencedSession, attempt: Attempt): Promise<void> {
+  #run(parts: Parts, session: FencedSession, attempt: Attempt): Promise<void> {
     return withLinkedSignal([this.#stopping.signal], async (signal, controller) => {
       const running = { session, controller };
       this.#running.add(running);
       try {
-        await runTurn(this.#parts, session, { attempt, gate: this.#gate, signal });
+        await runTurn(parts, session, { attempt, gate: this.#gate, signal });
       } catch (error) {
-        if (error instanceof Superseded) await this.#afterCancellation(session);
+        if (error instanceof Superseded) await this.#afterCancellation(parts, session);
         else if (this.#stopping.signal.aborted) await forgetAttempt(session);
         else throw error;
       } finally {
@@ -121,10 +124,10 @@ export class Drainer {
   }
 
   /** If it was not cancelled, another worker has the session, and this one must let go. */
-  async #afterCancellation(session: FencedSession): Promise<void> {
-    const now = await loadSession(this.#parts.store, session.key);
+  async #afterCancellation(parts: Parts, session: FencedSession): Promise<void> {
+    const now = await loadSession(parts.store, session.key);
     const cause = cancellationOf(asHead(session.head, now), now, session.progress.turn);
     if (!cause) throw new Superseded();
-    await discard(this.#parts, session, cause);
+    await discard(parts, session, cause);
   }
 }

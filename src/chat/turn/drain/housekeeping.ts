@@ -1,10 +1,10 @@
 import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
-import type { Parts } from "../../../app/parts.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { settingsOf } from "../../directives/settings.js";
+import type { Parts } from "../../services.js";
 import { closeScheduledTurn } from "../closing/scheduled.js";
 import type { FencedSession } from "../fenced-session.js";
 

@@ -7,7 +7,7 @@ import { paramsFor } from "../../../models/providers/model-params.js";
 import { isEmpty } from "../../../models/providers/silence.js";
 import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
-import type { KeyPauses } from "./key-pauses.js";
+import type { KeyPauses } from "../../key-pauses.js";
 import { type FailedRequest, isRefusedKey, Keys } from "./keys.js";
 import { SlowReplyNotice } from "./slow-reply-notice.js";
 

@@ -1,7 +1,7 @@
 import { backoffMs, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import type { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model } from "../../../core/provider/provider.js";
-import { type KeyPauses, MAX_RETRY_AFTER_MS } from "./key-pauses.js";
+import { type KeyPauses, MAX_RETRY_AFTER_MS } from "../../key-pauses.js";
 
 const USUAL_TRIES = 4;
 /** With no model to fall back to, a call waits this long for a key that serves nobody. */

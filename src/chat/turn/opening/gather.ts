@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Parts } from "../../../app/parts.js";
 import { pause } from "../../../base/time.js";
 import { type InboxEntry, leading, type MessageEntry, readInbox } from "../../../state/sessions/inbox.js";
 import { queue as queueMode } from "../../directives/builtin.js";
 import { settingsOf } from "../../directives/settings.js";
+import type { Parts } from "../../services.js";
 import type { FencedSession } from "../fenced-session.js";
 
 const MAX_COLLECTED = 50;

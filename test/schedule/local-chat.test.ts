@@ -39,31 +39,34 @@ async function remindLocally({ config: { channels: _, ...config }, stateDir, fol
   await bot.stop();
 }
 
-test.each(BACKENDS)("on %s, visitors leave a stopped server's turns, jobs and heartbeats alone", async (backend) => {
-  const chat = await startBot({ backend, config: { agents: { defaults: { heartbeat: { every: "1h" } } } } });
-  const { store, queue } = await openBeside(chat);
-  chat.model.script.push(remindIn("1h"));
-  await chat.say("remind me", { from: MEMBER });
-  chat.model.script.push({ after: new Promise(() => {}) });
-  await chat.send("waiting", { from: MEMBER });
-  await chat.untilModelIsAsked(3);
-  await chat.stop({ graceMs: 0 });
+test.each(BACKENDS)(
+  "on %s, a local chat and a script leave a stopped server's turns, jobs and heartbeats alone",
+  async (backend) => {
+    const chat = await startBot({ backend, config: { agents: { defaults: { heartbeat: { every: "1h" } } } } });
+    const { store, queue } = await openBeside(chat);
+    chat.model.script.push(remindIn("1h"));
+    await chat.say("remind me", { from: MEMBER });
+    chat.model.script.push({ after: new Promise(() => {}) });
+    await chat.send("waiting", { from: MEMBER });
+    await chat.untilModelIsAsked(3);
+    await chat.stop({ graceMs: 0 });
 
-  const ids = await allScheduleIds(store);
-  const due = await Promise.all(ids.map(async (id) => ({ ...(await loadSchedule(store, id)), dueAtMs: Date.now() })));
-  await store.commit({ changes: due.flatMap(putSchedule) });
-  for (const id of ids) await queue.alarms.set(id, Date.now());
-  await queue.wake(`main:telegram:default:direct:${MEMBER}`);
+    const ids = await allScheduleIds(store);
+    const due = await Promise.all(ids.map(async (id) => ({ ...(await loadSchedule(store, id)), dueAtMs: Date.now() })));
+    await store.commit({ changes: due.flatMap(putSchedule) });
+    for (const id of ids) await queue.alarms.set(id, Date.now());
+    await queue.wake(`main:telegram:default:direct:${MEMBER}`);
 
-  await remindLocally(chat, { visitor: true });
-  expect((await spawnIn(chat, ["agent", "--message", "script"]).ended).stdout).toBe("echo: script\n");
-  expect(chat.model.requests.slice(3).map(({ said }) => said)).toEqual(["remind me", "remind me", "tea", "script"]);
-  expect(await Promise.all(ids.map((id) => loadSchedule(store, id)))).toEqual(due);
-  expect(due).toHaveLength(2);
+    await remindLocally(chat, { ownWorkOnly: true });
+    expect((await spawnIn(chat, ["agent", "--message", "script"]).ended).stdout).toBe("echo: script\n");
+    expect(chat.model.requests.slice(3).map(({ said }) => said)).toEqual(["remind me", "remind me", "tea", "script"]);
+    expect(await Promise.all(ids.map((id) => loadSchedule(store, id)))).toEqual(due);
+    expect(due).toHaveLength(2);
 
-  await chat.restart();
-  await expect.poll(() => chat.shown(MEMBER).slice(1)).toEqual(["echo: waiting", "echo: tea"]);
-});
+    await chat.restart();
+    await expect.poll(() => chat.shown(MEMBER).slice(1)).toEqual(["echo: waiting", "echo: tea"]);
+  },
+);
 
 test.each(BACKENDS)("on %s, a terminal that is the server delivers its reminders", async (backend) => {
   await remindLocally(await createWorld({ backend }), {});

@@ -1,8 +1,8 @@
-import { untilAborted } from "../../../base/abort.js";
-import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
-import { ModelFailure } from "../../../core/provider/failure.js";
-import type { BotEvent } from "../../../state/events.js";
-import type { Broadcast } from "../../../storage/backend.js";
+import { untilAborted } from "../base/abort.js";
+import { MINUTE_MS, SECOND_MS } from "../base/time.js";
+import { ModelFailure } from "../core/provider/failure.js";
+import type { BotEvent } from "../state/events.js";
+import type { Broadcast } from "../storage/backend.js";
 
 /** A key that asks for a longer wait is given up. */
 export const MAX_RETRY_AFTER_MS = MINUTE_MS;
@@ -22,10 +22,12 @@ export class KeyPauses {
   readonly #broadcast: Broadcast<BotEvent>;
   /** Only for keys that have ever failed. */
   readonly #lines = new Map<string, Line>();
+  /** Stops following the pauses of other processes. */
+  readonly close: () => void;
 
   constructor(broadcast: Broadcast<BotEvent>) {
     this.#broadcast = broadcast;
-    broadcast.subscribe((event) => {
+    this.close = broadcast.subscribe((event) => {
       if (event.type !== "key_paused") return;
       const { key, kind, retryAfterMs } = event;
       // The process that was refused hears this too, and has paused already.

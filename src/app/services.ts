@@ -1,0 +1,67 @@
+import type { Agents } from "../agent/agents/agents.js";
+import { KeyPauses } from "../chat/key-pauses.js";
+import type { Services, Snapshot } from "../chat/services.js";
+import { Stats } from "../chat/stats.js";
+import type { Account } from "../core/channel/account.js";
+import type { Env } from "../core/config/environment.js";
+import type { Registry } from "../core/plugin/registry.js";
+import type { Models } from "../models/providers/models.js";
+import { Port } from "../server/http/port.js";
+import { webAccount } from "../server/web-channel.js";
+import type { BotEvent } from "../state/events.js";
+import { localQueue } from "../storage/local-queue.js";
+import { type OpenOptions, openBackend } from "../storage/open.js";
+import type { Config } from "./config/schema.js";
+
+/** A bot as configured, before it has touched storage or the network. */
+export interface Setup {
+  config: Config;
+  /** The process's variables over those of `.env`, or those given to `createBot`. */
+  env: Env;
+  stateDir: string;
+  timeZone: string;
+  registry: Registry;
+  models: Models;
+  agents: Agents;
+}
+
+export interface ServiceOptions extends Pick<OpenOptions, "log" | "exclusive" | "fresh">, Pick<Services, "secrets"> {
+  accounts: readonly Account[];
+  /** Keeps this process's turns in a queue of its own, so that it runs none of a server's. */
+  ownQueue?: boolean;
+}
+
+/** Opens storage, and builds the services on it. Nothing is running yet. */
+export async function openServices(setup: Setup, { accounts, ownQueue, secrets, ...options }: ServiceOptions) {
+  const { config, timeZone, models, agents, env, stateDir, registry } = setup;
+  const { log } = options;
+  const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, options);
+
+  // The services reach the configuration through this one reference.
+  const snapshot: Snapshot = { config, timeZone, models, agents, accounts: [...accounts, webAccount(store)] };
+  const services = {
+    store,
+    queue: ownQueue ? localQueue() : queue,
+    broadcast,
+    shared,
+    env,
+    stateDir,
+    registry,
+    port: new Port({ address: config.gateway, broadcast, log }),
+    stats: new Stats(),
+    keyPauses: new KeyPauses(broadcast),
+    log,
+    secrets,
+    snapshot: () => snapshot,
+  } satisfies Services;
+
+  return {
+    services,
+    continuity,
+    close(): Promise<void> {
+      services.port.close();
+      services.keyPauses.close();
+      return close();
+    },
+  };
+}
