@@ -11,7 +11,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { Redis } from "ioredis";
 import { telegram } from "../dist/channels/telegram/index.js";
 import { assembleBot, setUpBot } from "../dist/src/app/bot.js";
-import { approvePairing, listRequests } from "../dist/src/chat/intake/pairing.js";
+import { approvePairing, listRequests } from "../dist/src/state/pairing/pairing.js";
 import { FORMAT_VERSION } from "../dist/src/storage/format.js";
 import { Clock } from "../dist/src/testing/clock.js";
 import { FakeModel } from "../dist/src/testing/fake-model.js";

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { DAY_MS } from "../base/time.js";
 import { type Account, toUnconnectedAccount, WEB } from "../core/channel/account.js";
 import type { Attachment, InboundMessage } from "../core/channel/messages.js";
+import { webChatId } from "../state/outbox/web-address.js";
 import { keyOf, type Store } from "../storage/backend.js";
 import { type Caller, holds } from "./api/tokens.js";
 
@@ -26,7 +27,7 @@ export function blankMessage(caller: Caller, chat: string): InboundMessage {
   return {
     id: "",
     text: "",
-    conversation: { id: keyOf(caller.user, chat), kind: "direct", threadId: chat },
+    conversation: { id: webChatId(caller.user, chat), kind: "direct", threadId: chat },
     sender: { id: caller.user, language: caller.language, isOwner: holds(caller, "operator.admin") },
   };
 }

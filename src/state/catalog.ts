@@ -1,13 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change, Fields } from "../storage/backend.js";
 import type { Item } from "../storage/contents.js";
+import * as caches from "./caches/keys.js";
+import * as channels from "./channels/keys.js";
+import * as intake from "./intake/keys.js";
 import type { Kind, Owner, Owners } from "./kinds.js";
+import * as outbox from "./outbox/keys.js";
+import * as pairing from "./pairing/keys.js";
 import * as sessions from "./sessions/keys.js";
+import { personOfSession } from "./sessions/session-key.js";
+import * as store from "./store/keys.js";
 
 /** Everything that a store can hold. */
 export const KINDS: readonly Kind[] = [
   // One line for each folder's `keys.ts`.
+  caches,
+  channels,
+  intake,
+  outbox,
+  pairing,
   sessions,
+  store,
 ].flatMap((keys) => Object.values<Kind>(keys));
 
 /** The kind that a piece of a store is of, with the variable parts of its key. */
@@ -19,16 +32,22 @@ export function findKind(item: Pick<Item, "kind" | "key">): { kind: Kind; parts:
   return undefined;
 }
 
-/** The changes that take an owner's data out of a piece of a store. They touch nobody else's. */
+/**
+ * The changes that take an owner's data out of a piece of a store, and nobody else's. A person also owns their direct
+ * sessions. Their lines in a group are the group's, as a log is erased only as a whole.
+ */
 export function changesToErase(owner: Owner, item: Item): Change[] {
   const found = findKind(item);
   if (!found) throw new Error(`No stored kind is declared for the ${item.kind} ${item.key.split(":")[0]}.`);
   const { erase } = found.kind;
   const { parts } = found;
-  const isOwn = (owners: Owners) => [owners ?? []].flat().some((other) => isDeepStrictEqual(other, owner));
+  const isOwn = (owners: Owners) => [owners ?? []].flat().some((other) => belongsTo(owner, other));
 
   if (!erase || "never" in erase) return [];
-  if ("key" in erase) return isOwn(erase.key(parts, item.kind === "record" ? item.fields : {})) ? remove(item) : [];
+  if ("key" in erase) {
+    const owners = erase.key(parts, item.kind === "record" ? item.fields : {});
+    return isOwn(owners) ? [...remove(item), ...(erase.alongside?.(parts) ?? [])] : [];
+  }
   if ("member" in erase && item.kind === "index") {
     return remove({ ...item, members: item.members.filter(([member]) => isOwn(erase.member(member, parts))) });
   }
@@ -38,6 +57,11 @@ export function changesToErase(owner: Owner, item: Item): Change[] {
     return own.length > 0 ? [{ op: "set", record: item.key, fields }] : [];
   }
   throw new Error(`The kind ${found.kind.pattern} declares an erasure that does not fit a ${item.kind}.`);
+}
+
+function belongsTo(owner: Owner, other: Owner): boolean {
+  if ("person" in owner && "session" in other) return personOfSession(other.session) === owner.person;
+  return isDeepStrictEqual(owner, other);
 }
 
 function remove(item: Item): Change[] {

@@ -1,4 +1,4 @@
-import { type Fields, keyOf } from "../storage/backend.js";
+import { type Change, type Fields, keyOf } from "../storage/backend.js";
 
 /**
  * Whose data something is. A conversation goes by two names, as one session can span chats and one chat can hold many
@@ -19,8 +19,11 @@ export type Lifetime =
 
 /** How erasing finds an owner's data in a key. Each function names the owners of what it is shown. */
 export type Erasure<Parts> =
-  /** The whole key goes. `fields` is empty unless it is a record. */
-  | { key(parts: Parts, fields: Fields): Owners }
+  /**
+   * The whole key goes. `fields` is empty unless it is a record. `alongside` takes it out of an index whose members are
+   * bare ids, and so cannot tell whose they are.
+   */
+  | { key(parts: Parts, fields: Fields): Owners; alongside?(parts: Parts): Change[] }
   /** The owner's members go from an index that many share. */
   | { member(member: string, parts: Parts): Owners }
   /** The owner's fields go from a record that many share. */
@@ -61,9 +64,9 @@ type KeyBuilder<Pattern> = [NamesIn<Pattern>] extends [never] ? () => string : (
  *
  * await store.length(inboxKey({ session }));
  */
-export function declareKind<const Pattern extends string>(
-  declaration: Declaration<Pattern, PartsOf<Pattern>>,
-): KeyBuilder<Pattern> & Kind;
+export function declareKind<const Pattern extends string, const Life extends Lifetime>(
+  declaration: Declaration<Pattern, PartsOf<Pattern>> & { lifetime: Life },
+): KeyBuilder<Pattern> & Kind & { lifetime: Life };
 export function declareKind(declaration: Declaration): ((parts?: Fields) => string) & Kind {
   const segments = declaration.pattern.split(":").map((text) => ({ text, name: /^\{(.+)\}$/.exec(text)?.[1] }));
 

@@ -3,7 +3,7 @@ import { untilAborted } from "../base/abort.js";
 import { pause, SECOND_MS, waitAtMost } from "../base/time.js";
 import { keyOf, type Store } from "./backend.js";
 
-const LEASE_MS = 10 * SECOND_MS;
+export const LEASE_MS = 10 * SECOND_MS;
 const RENEW_EVERY_MS = 2 * SECOND_MS;
 const ASK_EVERY_MS = 500;
 // The holder lets go this much before the lease runs out, so that two never act at once.

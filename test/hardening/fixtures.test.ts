@@ -5,7 +5,7 @@ import { createBot } from "natter";
 import { telegram } from "natter/telegram";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { setUpBot } from "../../src/app/bot.js";
-import { listPairings } from "../../src/chat/intake/pairing.js";
+import { listPairings } from "../../src/state/pairing/pairing.js";
 import { jobIdsOf, loadSchedules } from "../../src/state/schedules/schedules.js";
 import { readInbox } from "../../src/state/sessions/inbox.js";
 import { sessionsKey } from "../../src/state/sessions/keys.js";

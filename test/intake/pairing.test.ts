@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../src/base/texts/en.js";
 import { HOUR_MS } from "../../src/base/time.js";
-import { denyPairing, listRequests, MAX_PENDING, requestPairing } from "../../src/chat/intake/pairing.js";
+import { denyPairing, listRequests, MAX_PENDING, requestPairing } from "../../src/state/pairing/pairing.js";
 import { startBot } from "../support/bot.js";
 import { BACKENDS } from "../support/world.js";
 import { storeOf } from "../usage/support.js";

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { discord } from "../../channels/discord/index.js";
 import { slack } from "../../channels/slack/index.js";
 import { telegram } from "../../channels/telegram/index.js";
-import { listRequests } from "../../src/chat/intake/pairing.js";
+import { listRequests } from "../../src/state/pairing/pairing.js";
 import { noteChange, putSchedule } from "../../src/state/schedules/schedules.js";
 import { startGateway } from "../gateway/support.js";
 import { BACKENDS, OWNER, STRANGER } from "../support/world.js";

@@ -5,8 +5,8 @@ import { SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import type { Registry } from "../../core/plugin/registry.js";
 import { defineTool, type Tool } from "../../core/tool/tool.js";
+import { readMcpTools, saveMcpTools } from "../../state/caches/caches.js";
 import type { Store } from "../../storage/backend.js";
-import { keyOf } from "../../storage/backend.js";
 import type { McpSettings, ServerSettings } from "./config.js";
 import { readResult } from "./results.js";
 import { McpServer } from "./server.js";
@@ -54,11 +54,9 @@ export async function startMcpServers(
 }
 
 async function prepare({ store, registry, env, log }: McpServices, name: string, settings: ServerSettings) {
-  const record = keyOf("mcp-tools", name);
   const { command, args, url } = settings;
   const source = createHash("sha256").update(JSON.stringify({ command, args, url })).digest("hex");
-  const stored = await store.get(record);
-  let known = stored.source === source ? stored.specs : undefined;
+  let known = await readMcpTools(store, name, source);
 
   const offer = (specs: RemoteSpec[]) =>
     registry.remoteTools.set(
@@ -75,9 +73,9 @@ async function prepare({ store, registry, env, log }: McpServices, name: string,
       known = JSON.stringify(specs);
       offer(specs);
       log.info(`The MCP server ${name} has ${specs.length} tools.`);
-      store
-        .commit({ changes: [{ op: "set", record, fields: { source, specs: known } }] })
-        .catch((error) => logFault(log, error, "storing an MCP server's tools"));
+      saveMcpTools(store, name, { source, specs: known }).catch((error) =>
+        logFault(log, error, "storing an MCP server's tools"),
+      );
     },
   });
 

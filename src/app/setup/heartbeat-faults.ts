@@ -1,10 +1,11 @@
 import { aimsAtChannel, type Heartbeat, OWNER_TARGETS } from "../../agent/heartbeat.js";
 import { didYouMean } from "../../base/did-you-mean.js";
-import { type Overrides, settingsOf } from "../../chat/directives/settings.js";
+import { settingsOf } from "../../chat/directives/settings.js";
 import { accountFor, readPrompt } from "../../chat/schedule/plan.js";
 import { type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";
 import type { ConfigFault } from "../../core/config/faults.js";
+import type { Overrides } from "../../state/sessions/session.js";
 import type { ChannelOutline } from "../config/channels.js";
 import type { Setup } from "../services.js";
 

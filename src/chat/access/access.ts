@@ -1,8 +1,8 @@
 import { type Account, idsOn, personId } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
+import type { Pairing } from "../../state/pairing/pairing.js";
 import type { ChatConfig } from "../config.js";
-import type { Pairing } from "../intake/pairing.js";
 
 const EVERYONE = "*";
 

@@ -1,7 +1,7 @@
 import { type Account, type AccountName, isOn, personId, senderIdOf } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
-import { type Contact, readOwnerChats } from "../intake/owner-chats.js";
-import { listPairings, loadPairing } from "../intake/pairing.js";
+import { type Contact, readOwnerChats } from "../../state/intake/owner-chats.js";
+import { listPairings, loadPairing } from "../../state/pairing/pairing.js";
 import type { Parts } from "../services.js";
 import { type Admission, decideAccess, type Rights } from "./access.js";
 

@@ -3,10 +3,10 @@ import type { Button, InboundMessage } from "../../core/channel/messages.js";
 import type { CommandSpec } from "../../core/command.js";
 import type { Verdict } from "../../state/sessions/approval.js";
 import type { Work } from "../../state/sessions/inbox.js";
-import type { Session } from "../../state/sessions/session.js";
+import type { OverrideEdits, Session } from "../../state/sessions/session.js";
 import type { Rights } from "../access/access.js";
 import type { Addressing } from "../directives/scan.js";
-import type { OverrideEdits, Settings } from "../directives/settings.js";
+import type { Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 
 /** An admitted message, with all that is known about it. */

@@ -1,11 +1,12 @@
 import type { Button } from "../../core/channel/messages.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { isOwnersDirectChat, type Work } from "../../state/sessions/inbox.js";
+import type { OverrideEdits } from "../../state/sessions/session.js";
 import { applyDirectives } from "../directives/apply.js";
 import { queue } from "../directives/builtin.js";
 import { DEFAULT_WORD, parseDirectives, type Use } from "../directives/parse.js";
 import { isBlank } from "../directives/scan.js";
-import { displayOptions, type OverrideEdits, type Settings } from "../directives/settings.js";
+import { displayOptions, type Settings } from "../directives/settings.js";
 import type { AdmittedMessage, Outcome } from "./command.js";
 
 const MAX_BUTTONS = 24;

@@ -2,8 +2,8 @@ import { type Account, peopleOn } from "../../core/channel/account.js";
 import type { Lead } from "../../core/channel/channel.js";
 import { type Conversation, placeOf } from "../../core/channel/messages.js";
 import { type Cursor, readCursor } from "../../state/channels/cursors.js";
+import { listPairings } from "../../state/pairing/pairing.js";
 import { admissionOf } from "../access/recipients.js";
-import { listPairings } from "../intake/pairing.js";
 import { currentAccount, type Services } from "../services.js";
 
 // Each of these costs a request to the platform at every start.

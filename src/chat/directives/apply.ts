@@ -2,8 +2,9 @@ import { clip } from "../../base/text.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { SettingTexts } from "../../base/texts/en.js";
 import type { Directive } from "../../core/directive.js";
+import type { OverrideEdits } from "../../state/sessions/session.js";
 import type { Use } from "./parse.js";
-import { displayOptions, displayValue, type OverrideEdits, type Settings } from "./settings.js";
+import { displayOptions, displayValue, type Settings } from "./settings.js";
 
 const MAX_QUOTED_LENGTH = 60;
 

@@ -1,13 +1,8 @@
 import type { SettingsNote } from "../../agent/context/turn-note.js";
 import type { Directive, Scope } from "../../core/directive.js";
+import type { OverrideEdits, Overrides } from "../../state/sessions/session.js";
 import type { Parts } from "../services.js";
 import { model, think } from "./builtin.js";
-
-/** The values that someone has chosen, by directive name. */
-export type Overrides = Readonly<Record<string, string>>;
-
-/** New values, and `null` for those to clear. */
-export type OverrideEdits = Readonly<Record<string, string | null>>;
 
 function applyEdits(overrides: Overrides, edits: OverrideEdits): Overrides {
   const entries = Object.entries({ ...overrides, ...edits });

@@ -1,7 +1,8 @@
-import { DAY_MS } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { moveCursor } from "../../state/channels/cursors.js";
+import { joinThread, markSeen } from "../../state/intake/marks.js";
+import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
@@ -14,16 +15,11 @@ import {
   seedOverrides,
   touchSession,
 } from "../../state/sessions/session.js";
-import { type Change, keyOf } from "../../storage/backend.js";
+import type { Change } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
-import { noteOwnerChat } from "./owner-chats.js";
-import { joinThread } from "./threads.js";
-
-// Longer than any platform goes on redelivering.
-const DUPLICATE_WINDOW_MS = 2 * DAY_MS;
 
 interface Arrival {
   account: Account;
@@ -55,14 +51,14 @@ export async function accept(
   const { acceptedAtMs } = origin;
 
   const replies = reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [];
-  const seen = keyOf("seen", account.key, message.deliveryId ?? keyOf(conversation.id, message.id));
+  const seen = markSeen(account.key, message);
   const changes: Change[] = [
-    { op: "set", record: seen, fields: { seen: "1" }, ttlMs: DUPLICATE_WINDOW_MS },
+    seen.change,
     ...touchSession(session.key, acceptedAtMs),
     ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
     ...seedOverrides(session),
-    ...joinThread(request, work),
-    ...noteOwnerChat(request, origin),
+    ...joinThread(session.key, conversation, work),
+    ...noteOwnerChat(message.sender, origin),
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...(verdict ? [saveVerdict(session.key, verdict)] : []),
@@ -76,7 +72,7 @@ export async function accept(
     ...marks,
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
-  const isNew = await store.commit({ guards: [{ record: seen, field: "seen", equals: null }], changes });
+  const isNew = await store.commit({ guards: [seen.guard], changes });
 
   if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
   const isWatched = hasChatLog(origin.replyTo) || Object.keys(edits).length > 0;

@@ -2,9 +2,12 @@ import { waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
 import type { Directive } from "../../core/directive.js";
+import { hasJoined } from "../../state/intake/marks.js";
 import { readHead } from "../../state/outbox/outbox.js";
+import { loadPairing } from "../../state/pairing/pairing.js";
 import { hasWork, inboxLength } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
+import { sessionIn } from "../../state/sessions/session-key.js";
 import { decideAccess } from "../access/access.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
@@ -13,9 +16,8 @@ import { currentAccount, type Parts } from "../services.js";
 import { accept } from "./accept.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
-import { loadPairing } from "./pairing.js";
-import { type Route, routeMessage, sessionIn, spaceName } from "./routing.js";
-import { hasJoined, whereAnswered, withInheritedSettings } from "./threads.js";
+import { type Route, routeMessage, spaceName } from "./routing.js";
+import { whereAnswered, withInheritedSettings } from "./threads.js";
 import { logIgnored, offerPairing } from "./turn-away.js";
 
 interface Options {

@@ -1,13 +1,12 @@
-import { MINUTE_MS } from "../../base/time.js";
+import { isFlooding, markFlooding } from "../../state/intake/marks.js";
 import { cancellationOf, hasMessage, readInbox, type Work } from "../../state/sessions/inbox.js";
-import { type Change, keyOf } from "../../storage/backend.js";
+import type { Change } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 
 /** Five times the longest that a platform carries. */
 export const MAX_MESSAGE_CHARS = 200_000;
 /** For one sender in one session. It leaves room for all that a person may have sent while the bot was down. */
 export const MAX_WAITING = 1000;
-const TELL_AGAIN_MS = 10 * MINUTE_MS;
 
 /** Counted apart, so that a sender with too many messages waiting still has the commands. */
 export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
@@ -38,14 +37,13 @@ export async function withinBacklog(
   if (waiting < MAX_WAITING || !hasMessage(outcome.work)) return unchanged;
 
   const reply = commands.length > 0 ? outcome.reply : undefined;
-  // The mark also spares the rest of a flood the count. A stop clears the backlog, and so voids it.
-  const record = keyOf("flooding", session.key, person, String(session.stops));
-  if ((await parts.store.get(record)).told) return { allowed: { work: commands, reply }, marks: [] };
+  // The mark also spares the rest of a flood the count.
+  if (await isFlooding(parts.store, session, person)) return { allowed: { work: commands, reply }, marks: [] };
 
   if (!(await isAtLimit(request, "message", waiting))) return unchanged;
   return {
     allowed: { work: commands, reply: [reply, texts.session.tooManyWaiting].filter(Boolean).join("\n") },
-    marks: [{ op: "set", record, fields: { told: "1" }, ttlMs: TELL_AGAIN_MS }],
+    marks: [markFlooding(session, person)],
   };
 }
 

@@ -2,10 +2,10 @@ import { type Account, personId, senderIdOf } from "../../core/channel/account.j
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { type Conversation, placeOf } from "../../core/channel/messages.js";
 import { readCursor } from "../../state/channels/cursors.js";
+import { wasEverPaired } from "../../state/pairing/pairing.js";
 import { loadSession } from "../../state/sessions/session.js";
+import { peerKeyOf } from "../../state/sessions/session-key.js";
 import { chatOn, type Directory, knownChats, type Recipient, rightsOf } from "../access/recipients.js";
-import { wasEverPaired } from "./pairing.js";
-import { peerKeyOf } from "./routing.js";
 
 /**
  * The chat that an operator's `to` names: a person's direct chat, or a group. It is `undefined` if nothing tells which,

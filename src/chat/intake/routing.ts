@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Agent } from "../../agent/agents/agents.js";
-import type { Account, AccountName } from "../../core/channel/account.js";
+import type { Account } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
-import { keyOf } from "../../storage/backend.js";
+import { peerKeyOf, sessionIn } from "../../state/sessions/session-key.js";
 import type { Parts } from "../services.js";
 
 export interface Route {
@@ -35,21 +35,6 @@ export function routeMessage(
 
   const peerKey = peerKeyOf(agent.id, { channelId, accountId }, peer);
   return { agent, session: sessionIn(peerKey, conversation), peerKey };
-}
-
-/** A direct peer has the id of the person, not of their chat. */
-export function peerKeyOf(agentId: string, { channelId, accountId }: AccountName, { kind, id }: Conversation): string {
-  return keyOf(agentId, channelId, accountId, kind, id);
-}
-
-export function sessionIn(peerKey: string, { threadId }: Conversation): string {
-  return threadId === undefined ? peerKey : `${peerKey}:${keyOf(threadId)}`;
-}
-
-export function readSessionKey(key: string) {
-  const parts = key.split(":").map((part) => part.replaceAll("%3A", ":").replaceAll("%25", "%"));
-  const [agentId = "", channelId = "", _accountId, _kind, peerId = "", threadId] = parts;
-  return { agentId, channelId, peerId, threadId };
 }
 
 /** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */

@@ -1,21 +1,10 @@
 import type { Conversation } from "../../core/channel/messages.js";
-import { hasMessage, type Work } from "../../state/sessions/inbox.js";
+import { hasMessage } from "../../state/sessions/inbox.js";
 import { loadSession, type Session } from "../../state/sessions/session.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import { sessionIn } from "../../state/sessions/session-key.js";
+import type { Store } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
-import { type Route, sessionIn } from "./routing.js";
-
-const joinedOf = (session: string) => keyOf("joined", session);
-
-export async function hasJoined(store: Store, session: string, { kind }: Conversation): Promise<boolean> {
-  return kind === "thread" && "joined" in (await store.get(joinedOf(session)));
-}
-
-/** Only a turn makes the bot part of a thread. A command, which anyone may be able to send, does not. */
-export function joinThread({ session, message }: AdmittedMessage, work: readonly Work[]): Change[] {
-  const joins = message.conversation.kind === "thread" && hasMessage(work);
-  return joins ? [{ op: "set", record: joinedOf(session.key), fields: { joined: "1" } }] : [];
-}
+import type { Route } from "./routing.js";
 
 /** A thread starts with the settings of its chat, and has its own from then on. A forum topic is a chat in itself. */
 export async function withInheritedSettings(

@@ -1,14 +1,10 @@
-import { MINUTE_MS } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
+import { claimCrowdWarning, requestPairing } from "../../state/pairing/pairing.js";
 import type { Admission } from "../access/access.js";
 import type { Parts } from "../services.js";
-import { requestPairing } from "./pairing.js";
 
 // What becomes of a message that is not admitted.
-
-const WARNED = "pairing-warned";
-const WARN_AGAIN_MS = 10 * MINUTE_MS;
 
 export async function offerPairing(
   { store, registry, broadcast, log }: Parts,
@@ -27,12 +23,7 @@ export async function offerPairing(
 
 /** One warning stands for a whole flood, which would otherwise fill the log. */
 async function warnOfCrowd({ store, log }: Pick<Parts, "store" | "log">, person: string): Promise<void> {
-  const isFirst =
-    !(await store.get(WARNED)).warned &&
-    (await store.commit({
-      guards: [{ record: WARNED, field: "warned", equals: null }],
-      changes: [{ op: "set", record: WARNED, fields: { warned: "1" }, ttlMs: WARN_AGAIN_MS }],
-    }));
+  const isFirst = await claimCrowdWarning(store);
   log[isFirst ? "warn" : "debug"](
     `Ignored ${person}: too many pairing requests are open. See \`natter pairing list\`.`,
   );

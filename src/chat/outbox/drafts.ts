@@ -5,7 +5,9 @@ import { isFinal, retryDelayMs } from "../../base/retry.js";
 import { pause } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import { type Conversation, type OutboundMessage, placeOf } from "../../core/channel/messages.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { PostedDraft } from "../../state/outbox/drafts.js";
+import { forgetDraft, noteDraft, readDrafts } from "../../state/outbox/drafts.js";
+import type { Change, Store } from "../../storage/backend.js";
 
 /** Between tries at sending, editing or deleting a message. */
 export const SEND_BACKOFF = { firstMs: 500, maxMs: 15_000 };
@@ -15,11 +17,6 @@ interface Needs {
   log: Logger;
   /** Ends the retries. What is not deleted by then stays stored, for the next start. */
   finishing: AbortSignal;
-}
-
-interface Posted {
-  conversation: Conversation;
-  messageId: string;
 }
 
 interface Draft {
@@ -38,8 +35,7 @@ export class Drafts {
   readonly #log: Logger;
   readonly #signal: AbortSignal;
   readonly #finishing: AbortSignal;
-  readonly #record: string;
-  readonly #byPlace = new Map<string, Draft>();
+  readonly #byConversation = new Map<string, Draft>();
   readonly #deletions = new Set<Promise<unknown>>();
 
   constructor(account: Account, { store, log, finishing }: Needs, signal: AbortSignal) {
@@ -48,19 +44,17 @@ export class Drafts {
     this.#log = log;
     this.#signal = signal;
     this.#finishing = finishing;
-    this.#record = keyOf("drafts", account.key);
   }
 
   /** A draft that outlived its process may be far up its chat by now, so no answer may take it over. */
   async deleteLeftovers(): Promise<void> {
-    for (const posted of Object.values(await this.#store.get(this.#record)))
-      this.#track(this.#delete(JSON.parse(posted)));
+    for (const posted of await readDrafts(this.#store, this.#account.key)) this.#track(this.#delete(posted));
   }
 
   async show(message: Omit<OutboundMessage, "id" | "signal">): Promise<void> {
     const place = placeOf(message.conversation);
-    const draft = this.#byPlace.get(place) ?? { id: randomUUID() };
-    this.#byPlace.set(place, draft);
+    const draft = this.#byConversation.get(place) ?? { id: randomUUID() };
+    this.#byConversation.set(place, draft);
 
     // Never aborted by what comes after it: a send that is given up on may still arrive, with an id that nobody knows.
     draft.updating = this.#update(draft, { ...message, id: draft.id, signal: this.#signal });
@@ -71,7 +65,7 @@ export class Drafts {
 
   /** The message that an answer can take over. One with an update under way is no use, as that could land after it. */
   replaceable(conversation: Conversation): string | undefined {
-    const draft = this.#byPlace.get(placeOf(conversation));
+    const draft = this.#byConversation.get(placeOf(conversation));
     return draft?.updating ? undefined : draft?.messageId;
   }
 
@@ -79,17 +73,17 @@ export class Drafts {
    * The draft has become the answer. Commit the change with the answer's receipt: a crash before that deletes the
    * draft and sends the answer anew, and so it shows once either way.
    */
-  keep(posted: Posted): Change {
-    this.#byPlace.delete(placeOf(posted.conversation));
-    return this.#note(posted, null);
+  keep(posted: PostedDraft): Change {
+    this.#byConversation.delete(placeOf(posted.conversation));
+    return forgetDraft(this.#account.key, posted);
   }
 
   /** Deletes the draft in the background. */
   discard(conversation: Conversation): void {
     const place = placeOf(conversation);
-    const draft = this.#byPlace.get(place);
+    const draft = this.#byConversation.get(place);
     if (!draft) return;
-    this.#byPlace.delete(place);
+    this.#byConversation.delete(place);
     this.#track(this.#deleteOnceSent(draft, conversation));
   }
 
@@ -104,7 +98,7 @@ export class Drafts {
     draft.messageId = (await channel.send(message))?.messageId;
     if (draft.messageId === undefined) return undefined;
     const posted = { conversation: message.conversation, messageId: draft.messageId };
-    return this.#store.commit({ changes: [this.#note(posted, JSON.stringify(posted))] });
+    return this.#store.commit({ changes: [noteDraft(this.#account.key, posted)] });
   }
 
   #track(deleting: Promise<unknown>): void {
@@ -119,7 +113,7 @@ export class Drafts {
     if (draft.messageId !== undefined) await this.#delete({ conversation, messageId: draft.messageId });
   }
 
-  async #delete(posted: Posted): Promise<void> {
+  async #delete(posted: PostedDraft): Promise<void> {
     for (let failures = 1; ; failures += 1) {
       try {
         await this.#account.channel.drafts?.delete(posted.messageId, posted.conversation, this.#signal);
@@ -131,11 +125,6 @@ export class Drafts {
         if (this.#finishing.aborted) throw error;
       }
     }
-    await this.#store.commit({ changes: [this.#note(posted, null)] });
-  }
-
-  #note({ conversation, messageId }: Posted, value: string | null): Change {
-    const fields = { [keyOf(placeOf(conversation), messageId)]: value };
-    return { op: "set", record: this.#record, fields };
+    await this.#store.commit({ changes: [forgetDraft(this.#account.key, posted)] });
   }
 }

@@ -1,7 +1,7 @@
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
-import { commandRepliesOf, type OutboxItem } from "../../state/outbox/outbox.js";
-import { readLog, type Store } from "../../storage/backend.js";
+import { countCommandReplies, readCommandReplies } from "../../state/outbox/outbox.js";
+import type { Store } from "../../storage/backend.js";
 
 /** Answers to directives and commands that may wait to be sent. In a paced group, they delay everyone's answers. */
 const MAX_UNSENT = { inChat: 1000, inGroup: 100, forOneInGroup: 10 };
@@ -14,13 +14,14 @@ export async function withinReplyLimit(
   reply: string | undefined,
 ): Promise<string | undefined> {
   if (!reply) return undefined;
-  const log = commandRepliesOf(account.key, conversation.id);
-  const waiting = await store.length(log);
+  const waiting = await countCommandReplies(store, account.key, conversation.id);
   const isPacedGroup = conversation.kind !== "direct" && account.paced && account.channel.rates?.group;
   if (!isPacedGroup) return waiting < MAX_UNSENT.inChat ? reply : undefined;
   if (waiting < MAX_UNSENT.forOneInGroup) return reply;
   if (waiting >= MAX_UNSENT.inGroup) return undefined;
 
-  const own = (await readLog<OutboxItem>(store, log)).filter(({ askedBy }) => askedBy === person);
+  const own = (await readCommandReplies(store, account.key, conversation.id)).filter(
+    ({ askedBy }) => askedBy === person,
+  );
   return own.length < MAX_UNSENT.forOneInGroup ? reply : undefined;
 }

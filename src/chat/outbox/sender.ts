@@ -28,7 +28,17 @@ interface Needs {
   isCommandName: (name: string) => boolean;
 }
 
-/** Empties one account's outboxes: each chat in order, and no chat waiting for another. */
+/**
+ * Empties one account's outboxes. Its invariants:
+ * - A chat has one send under way at most, and no chat waits for another. Each of its two lanes goes out in order, and
+ *   the answer to a command overtakes only a turn's tool bubbles.
+ * - A message leaves the outbox only once the platform has taken all its pieces, or has refused it for good, in which
+ *   case the same commit lists it as undelivered. The exception is a tool bubble of a stopped turn, which is dropped.
+ * - Each piece's receipt is stored before the next piece is sent, so a crash repeats one piece at most.
+ * - Only the holder of the account's lease sends. A receipt is guarded by the one before it, so a process that lost the
+ *   lease unawares cannot remove a message that its successor has yet to send.
+ * - An event only makes it quicker: `sweep` finds whatever is stored.
+ */
 export class OutboxSender {
   readonly #account: Account;
   readonly #store: Store;

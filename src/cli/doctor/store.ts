@@ -1,7 +1,7 @@
 import { untilAborted } from "../../base/abort.js";
 import { createLogger } from "../../base/logging/logger.js";
-import { hasPairedOwner } from "../../chat/intake/pairing.js";
 import { listUndelivered } from "../../state/outbox/undelivered.js";
+import { hasPairedOwner } from "../../state/pairing/pairing.js";
 import { configuredKind, isUnused, openBackend } from "../../storage/open.js";
 import { type Check, type Finding, ok, type Patient, problem, warning } from "./check.js";
 

@@ -1,4 +1,4 @@
-import { approvePairing, denyPairing, listPairings, listRequests, revokePairing } from "../../chat/intake/pairing.js";
+import { approvePairing, denyPairing, listPairings, listRequests, revokePairing } from "../../state/pairing/pairing.js";
 import type { Handlers } from "../api/dispatch.js";
 
 export const PAIRING: Handlers<"pairing.list" | "pairing.approve" | "pairing.deny" | "pairing.revoke"> = {

@@ -1,12 +1,12 @@
 import { think } from "../../chat/directives/builtin.js";
-import { type Overrides, type Settings, settingsOf } from "../../chat/directives/settings.js";
-import { readSessionKey } from "../../chat/intake/routing.js";
+import { type Settings, settingsOf } from "../../chat/directives/settings.js";
 import type { Parts } from "../../chat/services.js";
 import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
 import { nameOfSession } from "../../state/sessions/directory.js";
 import { isBusy } from "../../state/sessions/inbox.js";
-import { loadSession } from "../../state/sessions/session.js";
+import { loadSession, type Overrides } from "../../state/sessions/session.js";
+import { readSessionKey } from "../../state/sessions/session-key.js";
 import type { Choice, SessionRow, SettingsView, Thinking } from "../api/shapes.js";
 
 const without = (settings: Settings, name: string) =>

@@ -1,6 +1,5 @@
 import type { Cap } from "../../chat/budgets/caps.js";
 import type { ChannelState } from "../../chat/stats.js";
-import type { Button, MessageKind } from "../../core/channel/messages.js";
 import type { Usage } from "../../core/provider/usage.js";
 import type { Run } from "../../state/schedules/runs.js";
 
@@ -60,24 +59,7 @@ export interface ChatRow {
   title?: string;
 }
 
-/** Show the parts in this order. Only `markdown` is Markdown. */
-export interface ChatMessage {
-  /** Counts from 1 in each chat, with no gaps. */
-  seq: number;
-  /** For the person's own message, its idempotency key. */
-  id: string;
-  atMs: number;
-  kind: MessageKind | "user";
-  text?: string;
-  markdown?: string;
-  code?: string;
-  footer?: string;
-  buttons?: readonly Button[];
-  attachments?: { name?: string; mediaType?: string; sizeBytes?: number }[];
-  replyToId?: string;
-  /** The idempotency key of the directive, command or press that this answers. */
-  causeId?: string;
-}
+export type { ChatMessage } from "../../state/outbox/chat-log.js";
 
 /** All the text so far. */
 export interface ChatPreview {

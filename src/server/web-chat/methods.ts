@@ -8,7 +8,7 @@ import { routeMessage } from "../../chat/intake/routing.js";
 import type { Services } from "../../chat/services.js";
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
-import { chatLogLength, readChatLog } from "../../state/outbox/chat-log.js";
+import { chatLogLength, markChatUsed, readChatLog } from "../../state/outbox/chat-log.js";
 import { untilIdle } from "../../state/sessions/inbox.js";
 import { readRow } from "../admin/rows.js";
 import { lockedFor } from "../admin/sessions.js";
@@ -17,7 +17,7 @@ import { MAX_FOLLOWED_CHATS, MAX_PAGE_CHARS } from "../api/limits.js";
 import type { ChatMethod, Checked } from "../api/protocol.js";
 import type { ChatMessage, ChatPreview } from "../api/shapes.js";
 import { blankMessage, upload } from "../web-channel.js";
-import { listChats, markChatUsed } from "./chat-list.js";
+import { listChats } from "./chat-list.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
 
 /** Web chat's state in one process. */
@@ -115,7 +115,7 @@ async function receive(
   const message = { ...blankMessage(caller, chat), ...said, attachments };
 
   const [, { refusal }] = await Promise.all([
-    markChatUsed(parts.store, caller, chat),
+    markChatUsed(parts.store, caller.user, chat),
     web.intake(message, { locked: lockedFor(call) }),
   ]);
   if (refusal) throw new NatterError(refusal, { code: "refused" });

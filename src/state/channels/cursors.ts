@@ -1,8 +1,9 @@
 import { DAY_MS, SECOND_MS } from "../../base/time.js";
 import { type Conversation, type InboundMessage, placeOf } from "../../core/channel/messages.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { Change, Store } from "../../storage/backend.js";
+import { cursorKey, cursorsKeptKey, cursorsKey } from "./keys.js";
 
-const KNOWN_FOR_MS = 90 * DAY_MS;
+const KNOWN_FOR_MS = cursorKey.lifetime.ttlMs;
 // For a conversation in which the bot only listens. No history is read from this far back.
 const OVERHEARD_FOR_MS = 2 * DAY_MS;
 const MAX_FORGOTTEN_AT_ONCE = 1000;
@@ -16,15 +17,12 @@ export interface Cursor {
   personId?: string;
 }
 
-const indexOf = (account: string) => keyOf("cursors", account);
-const recordOf = (account: string, place: string) => keyOf("cursor", account, place);
-
 /** Moves a cursor past a message that was accepted, which makes its conversation a known one. */
 export function moveCursor(account: string, message: InboundMessage, atMs: number): Change[] {
   const member = placeOf(message.conversation);
   return [
     setCursor(account, cursorAfter(message), KNOWN_FOR_MS),
-    { op: "index", index: indexOf(account), member, score: -atMs },
+    { op: "index", index: cursorsKey({ account }), member, score: -atMs },
   ];
 }
 
@@ -35,7 +33,7 @@ export function moveCursor(account: string, message: InboundMessage, atMs: numbe
 export class IgnoredMessages {
   readonly #store: Store;
   readonly #account: string;
-  /** The places whose cursors are kept for long, which chatter must not shorten. */
+  /** The conversations whose cursors are kept for long, which chatter must not shorten. */
   readonly #known = new Set<string>();
   readonly #unsaved = new Map<string, Cursor>();
   #timer: NodeJS.Timeout | undefined;
@@ -69,11 +67,11 @@ export class IgnoredMessages {
     if (this.#unsaved.size === 0) return;
 
     const batch = [...this.#unsaved];
-    const changes = batch.map(([place, cursor]) =>
-      setCursor(this.#account, cursor, this.#known.has(place) ? KNOWN_FOR_MS : OVERHEARD_FOR_MS),
+    const changes = batch.map(([key, cursor]) =>
+      setCursor(this.#account, cursor, this.#known.has(key) ? KNOWN_FOR_MS : OVERHEARD_FOR_MS),
     );
     await this.#store.commit({ changes });
-    for (const [place, cursor] of batch) if (this.#unsaved.get(place) === cursor) this.#unsaved.delete(place);
+    for (const [key, cursor] of batch) if (this.#unsaved.get(key) === cursor) this.#unsaved.delete(key);
   }
 }
 
@@ -82,24 +80,28 @@ function cursorAfter({ id, conversation, sender }: InboundMessage): Cursor {
 }
 
 function setCursor(account: string, cursor: Cursor, ttlMs: number): Change {
-  const record = recordOf(account, placeOf(cursor.conversation));
+  const record = cursorKey({ account, conversation: placeOf(cursor.conversation) });
   return { op: "set", record, fields: { cursor: JSON.stringify(cursor) }, ttlMs };
 }
 
-export async function readCursor(store: Store, account: string, place: string): Promise<Cursor | undefined> {
-  const { cursor } = await store.get(recordOf(account, place));
+export async function readCursor(store: Store, account: string, conversation: string): Promise<Cursor | undefined> {
+  const { cursor } = await store.get(cursorKey({ account, conversation }));
   return cursor === undefined ? undefined : JSON.parse(cursor);
 }
 
 /** Of every known conversation, latest first. Those whose cursors have expired are known no more. */
 export async function readKnownCursors(store: Store, account: string): Promise<Cursor[]> {
-  const places = await store.members(indexOf(account));
-  const cursors = await Promise.all(places.map((place) => readCursor(store, account, place)));
-  const expired = places.filter((_, i) => !cursors[i]).slice(0, MAX_FORGOTTEN_AT_ONCE);
+  const keys = await store.members(cursorsKey({ account }));
+  const cursors = await Promise.all(keys.map((key) => readCursor(store, account, key)));
+  const expired = keys.filter((_, i) => !cursors[i]).slice(0, MAX_FORGOTTEN_AT_ONCE);
   if (expired.length > 0) {
     await store.commit({
-      guards: expired.map((place) => ({ record: recordOf(account, place), field: "cursor", equals: null })),
-      changes: expired.map((member) => ({ op: "unindex", index: indexOf(account), member })),
+      guards: expired.map((conversation) => ({
+        record: cursorKey({ account, conversation }),
+        field: "cursor",
+        equals: null,
+      })),
+      changes: expired.map((member) => ({ op: "unindex", index: cursorsKey({ account }), member })),
     });
   }
   return cursors.filter((cursor) => cursor !== undefined);
@@ -110,7 +112,7 @@ export async function readKnownCursors(store: Store, account: string): Promise<C
  * and resolves with `undefined`: what was said before a bot's first start was not meant for it.
  */
 export async function cursorsKeptSince(store: Store, account: string, nowMs: number): Promise<number | undefined> {
-  const record = keyOf("cursors-kept", account);
+  const record = cursorsKeptKey({ account });
   const { sinceMs } = await store.get(record);
   // A time in the future was noted by a clock that has since been set back, and is noted anew.
   if (sinceMs !== undefined && Number(sinceMs) <= nowMs) return Number(sinceMs);

@@ -1,11 +1,27 @@
 import type { Address } from "../../core/channel/account.js";
-import { WEB } from "../../core/channel/account.js";
-import type { InboundMessage } from "../../core/channel/messages.js";
-import type { ChatMessage } from "../../server/api/shapes.js";
-import { appendTo, type Change, keyOf, type Page, readLog, type Store } from "../../storage/backend.js";
+import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
+import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
+import { chatListKey, chatLogKey } from "./keys.js";
+import { WEB_ACCOUNT } from "./web-address.js";
 
-const WEB_ACCOUNT = keyOf(WEB, "default");
-const logOf = (conversationId: string) => keyOf("chat", conversationId);
+/** Show the parts in this order. Only `markdown` is Markdown. */
+export interface ChatMessage {
+  /** Counts from 1 in each chat, with no gaps. */
+  seq: number;
+  /** For the person's own message, its idempotency key. */
+  id: string;
+  atMs: number;
+  kind: MessageKind | "user";
+  text?: string;
+  markdown?: string;
+  code?: string;
+  footer?: string;
+  buttons?: readonly Button[];
+  attachments?: { name?: string; mediaType?: string; sizeBytes?: number }[];
+  replyToId?: string;
+  /** The idempotency key of the directive, command or press that this answers. */
+  causeId?: string;
+}
 
 /**
  * A web chat has no platform to keep what was said, so its outbox is a log that is never emptied. A reply is in it
@@ -14,7 +30,7 @@ const logOf = (conversationId: string) => keyOf("chat", conversationId);
 export const hasChatLog = ({ account }: Address) => account === WEB_ACCOUNT;
 
 export function addToChatLog({ conversation }: Address, messages: readonly Omit<ChatMessage, "seq">[]): Change {
-  return appendTo(logOf(conversation.id), messages);
+  return appendTo(chatLogKey({ chat: conversation.id }), messages);
 }
 
 /** The person's own side of the chat. A button press is not something they said. */
@@ -24,9 +40,18 @@ export function echoToChatLog(to: Address, { id, text, native, attachments }: In
   return [addToChatLog(to, [{ kind: "user", id, atMs, text, attachments: files }])];
 }
 
-export async function readChatLog(store: Store, conversationId: string, page: Required<Page>): Promise<ChatMessage[]> {
-  const messages = await readLog<Omit<ChatMessage, "seq">>(store, logOf(conversationId), page);
+export async function readChatLog(store: Store, chat: string, page: Required<Page>): Promise<ChatMessage[]> {
+  const messages = await readLog<Omit<ChatMessage, "seq">>(store, chatLogKey({ chat }), page);
   return messages.map((message, i) => ({ ...message, seq: page.from + i + 1 }));
 }
 
-export const chatLogLength = (store: Store, conversationId: string) => store.length(logOf(conversationId));
+export const chatLogLength = (store: Store, chat: string) => store.length(chatLogKey({ chat }));
+
+export function markChatUsed(store: Store, user: string, name: string): Promise<boolean> {
+  return store.commit({ changes: [{ op: "index", index: chatListKey({ user }), member: name, score: -store.now() }] });
+}
+
+/** The names of a person's web chats, the most recently used first. */
+export function recentChats(store: Store, user: string, limit: number): Promise<string[]> {
+  return store.members(chatListKey({ user }), { limit });
+}

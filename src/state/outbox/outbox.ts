@@ -3,6 +3,7 @@ import type { Address } from "../../core/channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
 import { addToChatLog, hasChatLog } from "./chat-log.js";
+import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
 
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
 export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
@@ -32,10 +33,6 @@ export const notice = (text: string): Reply => ({ kind: "notice", text });
 const LANES = ["turns", "commands"] as const;
 type Lane = (typeof LANES)[number];
 
-const logOf = (account: string, chat: string, lane: Lane) => keyOf("outbox", account, chat, lane);
-export const commandRepliesOf = (account: string, chat: string) => logOf(account, chat, "commands");
-const waitingOn = (account: string, lane: Lane) => keyOf("outboxes", account, lane);
-const cursorOf = (account: string, chat: string) => keyOf("outbox-cursor", account, chat);
 const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);
 
 export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number, askedBy?: string): Change[] {
@@ -52,21 +49,30 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
   const lane = replies.some(({ causeId }) => causeId) ? "commands" : "turns";
   const items = replies.map((reply): OutboxItem => ({ ...reply, id: randomUUID(), atMs, conversation, askedBy }));
   return [
-    appendTo(logOf(account, conversation.id, lane), items),
-    { op: "index", index: waitingOn(account, lane), member: conversation.id, score: atMs },
+    appendTo(outboxKey({ account, chat: conversation.id, lane }), items),
+    { op: "index", index: outboxesKey({ account, lane }), member: conversation.id, score: atMs },
   ];
 }
 
 export function dropUnsentBubbles({ account, conversation }: Address, atMs: number): Change {
   return {
     op: "set",
-    record: cursorOf(account, conversation.id),
+    record: outboxCursorKey({ account, chat: conversation.id }),
     fields: { [stoppedField(conversation)]: String(atMs) },
   };
 }
 
 export async function waitingConversations(store: Store, account: string): Promise<string[]> {
-  return (await Promise.all(LANES.map((lane) => store.members(waitingOn(account, lane))))).flat();
+  return (await Promise.all(LANES.map((lane) => store.members(outboxesKey({ account, lane }))))).flat();
+}
+
+/** How many answers to directives and commands are waiting in a chat. */
+export function countCommandReplies(store: Store, account: string, chat: string): Promise<number> {
+  return store.length(outboxKey({ account, chat, lane: "commands" }));
+}
+
+export function readCommandReplies(store: Store, account: string, chat: string): Promise<OutboxItem[]> {
+  return readLog(store, outboxKey({ account, chat, lane: "commands" }));
 }
 
 /** The next message of a chat's outbox. Its commits fail if another process has moved on in the meantime. */
@@ -82,8 +88,8 @@ export interface OutboxHead {
 }
 
 export async function readHead(store: Store, account: string, chat: string): Promise<OutboxHead | undefined> {
-  const record = cursorOf(account, chat);
-  const peek = (lane: Lane) => readLog<OutboxItem>(store, logOf(account, chat, lane), { limit: 2 });
+  const record = outboxCursorKey({ account, chat });
+  const peek = (lane: Lane) => readLog<OutboxItem>(store, outboxKey({ account, chat, lane }), { limit: 2 });
   const [fields, turns, commands] = await Promise.all([store.get(record), peek("turns"), peek("commands")]);
 
   const [ofTurn, ofCommand] = [turns[0], commands[0]];
@@ -91,7 +97,7 @@ export async function readHead(store: Store, account: string, chat: string): Pro
   const [lane, item] = turnGoesFirst ? (["turns", ofTurn] as const) : (["commands", ofCommand] as const);
   if (!item) return undefined;
 
-  const log = logOf(account, chat, lane);
+  const log = outboxKey({ account, chat, lane });
   const stoppedAtMs = Number(fields[stoppedField(item.conversation)] ?? 0);
   let cursor = fields[lane] ?? null;
   const advance = (mark: string, changes: Change[]) => {
@@ -110,7 +116,7 @@ export async function readHead(store: Store, account: string, chat: string): Pro
     remove: (alongside = []) =>
       advance("done", [
         { op: "shift", log, count: 1 },
-        { op: "unindex", index: waitingOn(account, lane), member: chat, ifEmpty: log },
+        { op: "unindex", index: outboxesKey({ account, lane }), member: chat, ifEmpty: log },
         ...alongside,
       ]),
   };

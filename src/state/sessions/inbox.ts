@@ -1,5 +1,4 @@
 import { waitWhile } from "../../base/time.js";
-import type { Overrides } from "../../chat/directives/settings.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
@@ -7,6 +6,7 @@ import { appendTo, type Change, type Page, readLog, type Store } from "../../sto
 import type { Scheduled } from "../schedules/runs.js";
 import { awaitedApproval } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
+import type { Overrides } from "./session.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
 
 export type Work =

@@ -1,7 +1,7 @@
 import { declareKind } from "../kinds.js";
 
 /** A session's settings, counters, fence and progress. */
-export const sessionKey = declareKind({
+export const sessionStateKey = declareKind({
   pattern: "session:{session}",
   shape: "record",
   owner: "conversation",

@@ -1,8 +1,13 @@
-import type { OverrideEdits, Overrides } from "../../chat/directives/settings.js";
 import type { Spend } from "../../core/provider/usage.js";
 import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
 import type { Approval, Verdict } from "./approval.js";
-import { sessionKey, sessionsKey } from "./keys.js";
+import { sessionStateKey, sessionsKey } from "./keys.js";
+
+/** The values that someone has chosen, by directive name. */
+export type Overrides = Readonly<Record<string, string>>;
+
+/** New values, and `null` for those to clear. */
+export type OverrideEdits = Readonly<Record<string, string | null>>;
 
 /** How often the session has been stopped, and interrupted. A message is cancelled once either passes its own copy. */
 export interface Cancellations {
@@ -91,7 +96,7 @@ export interface Session extends Cancellations {
 const OVERRIDE = "setting:";
 const REVISION = "revision:";
 
-const recordOf = (session: string) => sessionKey({ session });
+const recordOf = (session: string) => sessionStateKey({ session });
 
 export async function loadSession(store: Store, key: string): Promise<Session> {
   const fields = await store.get(recordOf(key));

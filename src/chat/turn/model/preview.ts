@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { withoutControlTokensSoFar } from "../../../agent/context/control-tokens.js";
 import type { Texts } from "../../../base/texts/catalog.js";
-import { DAY_MS } from "../../../base/time.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
+import { noteOmittedOpeningTag, omitsOpeningTag } from "../../../state/caches/caches.js";
 import type { BotEvent } from "../../../state/events.js";
 import { hasChatLog } from "../../../state/outbox/chat-log.js";
 import type { Origin } from "../../../state/sessions/inbox.js";
-import { type Broadcast, keyOf, type Store } from "../../../storage/backend.js";
+import type { Broadcast, Store } from "../../../storage/backend.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
 
@@ -19,10 +19,6 @@ const TOOL_LINE_EVERY_MS = 10_000;
 const MAX_REASONING_CHARS = 1500;
 const LONG_CHARS = 8000;
 const MIN_GROWTH = 0.1;
-
-// A model that really omits its opening tag renews this with every reply. One that only mentioned the tag is forgiven.
-const HABIT_MS = 7 * DAY_MS;
-const habitOf = (model: string) => keyOf("omits-opening-tag", model);
 
 /** A preview costs as much as all the text so far. Waiting for a long text to grow by a share keeps the sum in proportion. */
 export function isPreviewDue(length: number, lengthAtLast: number): boolean {
@@ -96,9 +92,7 @@ export class LivePreview {
 
   /** No preview can foresee a closing tag that had no opening one, so from now on this model's waits for it. */
   async rememberOrphanClose(model: string): Promise<void> {
-    await this.#store.commit({
-      changes: [{ op: "set", record: habitOf(model), fields: { seen: "1" }, ttlMs: HABIT_MS }],
-    });
+    await noteOmittedOpeningTag(this.#store, model);
   }
 
   pause(): void {
@@ -129,14 +123,14 @@ export class LivePreview {
   }
 
   async #preview(): Promise<void> {
-    const habit = await this.#store.get(habitOf(this.#output?.model ?? ""));
+    const omitsTag = await omitsOpeningTag(this.#store, this.#output?.model ?? "");
     const output = this.#output;
     this.#nextPreview = undefined;
     if (!output || !isPreviewDue(output.text.length, this.#seenLength)) return;
     this.#seenLength = output.text.length;
 
     const separated = separateReasoningSoFar(output.text);
-    const mayBeReasoning = habit.seen && !separated.hadOrphanClose && separated.reasoning === "";
+    const mayBeReasoning = omitsTag && !separated.hadOrphanClose && separated.reasoning === "";
     const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
     const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
 

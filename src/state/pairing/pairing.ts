@@ -1,26 +1,27 @@
 import { randomInt } from "node:crypto";
 import { NatterError } from "../../base/errors.js";
 import type { Catalog } from "../../base/texts/catalog.js";
-import { HOUR_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
-import { addToOutbox, notice } from "../../state/outbox/outbox.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
+import type { Change, Store } from "../../storage/backend.js";
+import { addToOutbox, notice } from "../outbox/outbox.js";
+import {
+  askedKey,
+  issuedKey,
+  pairedKey,
+  pairedOwnersKey,
+  pairingKey,
+  requestKey,
+  requestsKey,
+  warnedKey,
+} from "./keys.js";
 
-const CODE_LIFE_MS = HOUR_MS;
+const CODE_LIFE_MS = requestKey.lifetime.ttlMs;
 const CODE_LENGTH = 8;
 // No characters that can be taken for each other.
 const CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789";
 export const MAX_PENDING = 200;
 
-const PENDING = "pairing-requests";
-const ISSUED = "pairing-issued";
-const PAIRED = "paired";
-const OWNERS = "paired-owners";
 const ACCOUNT_FIELD = "account:";
-
-const requestOf = (code: string) => keyOf("pairing-request", code);
-const askedBy = (account: string, person: string) => keyOf("pairing-asked", account, person);
-const pairingOf = (person: string) => keyOf("paired", person);
 
 export interface PairingRequest {
   code: string;
@@ -40,7 +41,7 @@ export interface Pairing {
 }
 
 export async function loadPairing(store: Store, person: string): Promise<Pairing> {
-  const fields = await store.get(pairingOf(person));
+  const fields = await store.get(pairingKey({ person }));
   const accounts = Object.keys(fields).filter((field) => field.startsWith(ACCOUNT_FIELD));
   return {
     person,
@@ -52,20 +53,20 @@ export async function loadPairing(store: Store, person: string): Promise<Pairing
 
 /** A revoked pairing leaves a mark and nothing else, as on some platforms only that tells a person's id from a group's. */
 export async function wasEverPaired(store: Store, person: string): Promise<boolean> {
-  return Object.keys(await store.get(pairingOf(person))).length > 0;
+  return Object.keys(await store.get(pairingKey({ person }))).length > 0;
 }
 
 export async function listPairings(store: Store): Promise<Pairing[]> {
-  return Promise.all((await store.members(PAIRED)).map((person) => loadPairing(store, person)));
+  return Promise.all((await store.members(pairedKey())).map((person) => loadPairing(store, person)));
 }
 
 export async function hasPairedOwner(store: Store): Promise<boolean> {
-  return (await store.members(OWNERS, { limit: 1 })).length > 0;
+  return (await store.members(pairedOwnersKey(), { limit: 1 })).length > 0;
 }
 
 /** The requests that are still open, oldest first. */
 export async function listRequests(store: Store): Promise<PairingRequest[]> {
-  const codes = await store.members(PENDING);
+  const codes = await store.members(requestsKey());
   const requests = await Promise.all(codes.map((code) => loadRequest(store, code)));
 
   const expired = codes.filter((_, i) => !requests[i]);
@@ -80,10 +81,10 @@ export async function requestPairing(
   stranger: Omit<PairingRequest, "code" | "expiresAtMs">,
   causeId?: string,
 ): Promise<"sent" | "already_sent" | "too_many"> {
-  const asked = askedBy(stranger.replyTo.account, stranger.person);
+  const asked = askedKey({ account: stranger.replyTo.account, person: stranger.person });
   if ((await store.get(asked)).code) return "already_sent";
   // Read first, so that a code issued from here on counts against the room, whether or not it is seen as open.
-  const issued = Number((await store.get(ISSUED)).count ?? 0);
+  const issued = Number((await store.get(issuedKey())).count ?? 0);
   const room = MAX_PENDING - (await countOpen(store));
   if (room <= 0) return "too_many";
 
@@ -92,13 +93,13 @@ export async function requestPairing(
   const stored = await store.commit({
     guards: [
       { record: asked, field: "code", equals: null },
-      { record: ISSUED, sumOf: ["count"], atMost: issued + room - 1 },
+      { record: issuedKey(), sumOf: ["count"], atMost: issued + room - 1 },
     ],
     changes: [
-      { op: "add", record: ISSUED, amounts: { count: 1 } },
+      { op: "add", record: issuedKey(), amounts: { count: 1 } },
       { op: "set", record: asked, fields: { code }, ttlMs: CODE_LIFE_MS },
-      { op: "set", record: requestOf(code), fields: { request: JSON.stringify(request) }, ttlMs: CODE_LIFE_MS },
-      { op: "index", index: PENDING, member: code, score: request.expiresAtMs },
+      { op: "set", record: requestKey({ code }), fields: { request: JSON.stringify(request) }, ttlMs: CODE_LIFE_MS },
+      { op: "index", index: requestsKey(), member: code, score: request.expiresAtMs },
       ...addToOutbox(
         request.replyTo,
         [{ ...notice(catalog.texts(request.locale).pairing.code(code, request.person)), causeId }],
@@ -110,9 +111,19 @@ export async function requestPairing(
   return stored ? "sent" : requestPairing(store, catalog, stranger, causeId);
 }
 
+/** Resolves with `true` for one caller in ten minutes, who is to warn that too many requests are open. */
+export async function claimCrowdWarning(store: Store): Promise<boolean> {
+  const record = warnedKey();
+  if ((await store.get(record)).warned) return false;
+  return store.commit({
+    guards: [{ record, field: "warned", equals: null }],
+    changes: [{ op: "set", record, fields: { warned: "1" }, ttlMs: warnedKey.lifetime.ttlMs }],
+  });
+}
+
 /** Requests run out in the order of the index, so while the oldest is open, none of the others need be read. */
 async function countOpen(store: Store): Promise<number> {
-  const codes = await store.members(PENDING);
+  const codes = await store.members(requestsKey());
   const [oldest] = codes;
   if (oldest === undefined || (await loadRequest(store, oldest))) return codes.length;
   return (await listRequests(store)).length;
@@ -126,13 +137,13 @@ export async function approvePairing(
   const request = await requireRequest(store, code);
   const { person, name = null, replyTo, locale } = request;
   const fields = { name, [ACCOUNT_FIELD + replyTo.account]: "1", ...(asOwner && { owner: "1" }) };
-  const indexes = asOwner ? [PAIRED, OWNERS] : [PAIRED];
+  const indexes = asOwner ? [pairedKey(), pairedOwnersKey()] : [pairedKey()];
 
   await store.commit({
     changes: [
       ...closeRequest(request),
-      { op: "delete", record: askedBy(replyTo.account, person) },
-      { op: "set", record: pairingOf(person), fields },
+      { op: "delete", record: askedKey({ account: replyTo.account, person }) },
+      { op: "set", record: pairingKey({ person }), fields },
       ...indexes.map((index): Change => ({ op: "index", index, member: person, score: store.now() })),
       ...addToOutbox(replyTo, [notice(catalog.texts(locale).pairing.approved)], store.now()),
     ],
@@ -153,15 +164,15 @@ export async function revokePairing(store: Store, person: string): Promise<void>
   }
   await store.commit({
     changes: [
-      { op: "delete", record: pairingOf(person) },
-      { op: "set", record: pairingOf(person), fields: { revoked: "1" } },
-      ...[PAIRED, OWNERS].map((index): Change => ({ op: "unindex", index, member: person })),
+      { op: "delete", record: pairingKey({ person }) },
+      { op: "set", record: pairingKey({ person }), fields: { revoked: "1" } },
+      ...[pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),
     ],
   });
 }
 
 async function loadRequest(store: Store, code: string): Promise<PairingRequest | undefined> {
-  const { request } = await store.get(requestOf(code));
+  const { request } = await store.get(requestKey({ code }));
   return request === undefined ? undefined : JSON.parse(request);
 }
 
@@ -175,9 +186,9 @@ async function requireRequest(store: Store, code: string): Promise<PairingReques
 }
 
 function closeRequest({ code }: PairingRequest): Change[] {
-  return [{ op: "delete", record: requestOf(code) }, unlist(code)];
+  return [{ op: "delete", record: requestKey({ code }) }, unlist(code)];
 }
 
 function unlist(code: string): Change {
-  return { op: "unindex", index: PENDING, member: code };
+  return { op: "unindex", index: requestsKey(), member: code };
 }

@@ -1,0 +1,21 @@
+import { DAY_MS } from "../../base/time.js";
+import { declareKind } from "../kinds.js";
+
+/** The tools that an MCP server last listed. */
+export const mcpToolsKey = declareKind({
+  pattern: "mcp-tools:{server}",
+  shape: "record",
+  owner: "bot",
+  lifetime: "permanent",
+});
+
+/**
+ * A model has closed a reasoning tag that it never opened. One that really omits the opening tag renews this with every
+ * reply, and for one that only mentioned the tag it expires.
+ */
+export const omitsOpeningTagKey = declareKind({
+  pattern: "omits-opening-tag:{model}",
+  shape: "record",
+  owner: "bot",
+  lifetime: { ttlMs: 7 * DAY_MS },
+});
