@@ -18,7 +18,7 @@ import { startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, OWNER, STRANGER } from "../support/world.js";
 
-// Written by scripts/write-fixtures.mjs. If these tests fail, people's stored data would be misread too.
+// Written by a bot that was stopped in mid-work. If these tests fail, people's stored data would be misread too.
 const FIXTURES = fileURLToPath(new URL(`../fixtures/format-${FORMAT_VERSION}`, import.meta.url));
 const sessionOf = (id) => `main:telegram:default:direct:${id}`;
 
