@@ -1,4 +1,5 @@
 import { withLf } from "./line-ends.js";
+import { en } from "./texts/en.js";
 
 /** Windows saves "Unicode" as UTF-16, behind a byte-order mark. */
 export function markedEncoding([first, second, third]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" | undefined {
@@ -7,19 +8,31 @@ export function markedEncoding([first, second, third]: Uint8Array): "utf-8" | "u
   return first === 0xef && second === 0xbb && third === 0xbf ? "utf-8" : undefined;
 }
 
-/**
- * By its byte-order mark, else as declared, else as UTF-8. The text has no mark, and `\n` between its lines.
- * Nothing is guessed: bytes that make no sense become U+FFFD, which `isGarbled` finds.
- */
-export function decodeText(bytes: Uint8Array, declared = "utf-8"): string {
-  const decoder = new TextDecoder(markedEncoding(bytes) ?? declared);
+interface DecodeOptions {
+  /** The encoding that the source claims. A byte-order mark overrides it, and the default is UTF-8. */
+  declared?: string;
+  /** Throws a `TypeError` for bytes that cannot be read. Otherwise they become U+FFFD. */
+  fatal?: boolean;
+}
+
+/** The decoder for a text that starts with these bytes. It guesses nothing, and drops the byte-order mark. */
+export function decoderFor(start: Uint8Array, { declared, fatal }: DecodeOptions = {}) {
+  return new TextDecoder(markedEncoding(start) ?? declared, { fatal });
+}
+
+/** Decodes a whole file or page, with `\n` between its lines. */
+export function decodeText(bytes: Uint8Array, options?: DecodeOptions): string {
+  const decoder = decoderFor(bytes, options);
   // Unless it is told that more may follow, Node 20 reads windows-1252 as Latin-1, which has no € and no curly quotes.
   return withLf(decoder.decode(bytes, { stream: true }) + decoder.decode(), { loneCr: true });
 }
 
 export const isGarbled = (text: string) => text.includes("\uFFFD");
 
-/** A line to put before a text, so that a model does not take what is left of it for the whole. Usually empty. */
+/** The one message about undecodable text, for people, logs and models alike. */
+export const garbledMessage = en.attachment.garbled;
+
+/** A line to put before a garbled text, so that a model knows that some of it is missing. Empty for any other text. */
 export function garbledNote(text: string): string {
-  return isGarbled(text) ? "[Each \uFFFD is a character that could not be read. The source may not be UTF-8.]\n" : "";
+  return isGarbled(text) ? `[${garbledMessage("this text")}]\n` : "";
 }

@@ -1,17 +1,53 @@
 import { NatterError } from "./errors.js";
-import { type Backoff, backoffMs } from "./time.js";
+import { pause } from "./time.js";
+
+export interface Backoff {
+  firstMs: number;
+  maxMs: number;
+}
+
+/** Doubles with each failure. The jitter keeps many waiters from returning at the same instant. */
+export function backoffMs(failures: number, { firstMs, maxMs }: Backoff): number {
+  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.8 + 0.2 * Math.random());
+}
 
 /** Whether trying again would be of no use. An error that Natter does not know is worth another try. */
 export function isFinal(error: unknown): error is NatterError {
   return error instanceof NatterError && !error.retryable;
 }
 
-/** A pause of no length counts as none, or its retries would follow each other with no rest. */
+/** The pause that the other side asked for. Zero counts as no request, so that retries still back off. */
 export function askedPauseMs(error: unknown): number | undefined {
   return (error instanceof NatterError && error.retryAfterMs) || undefined;
 }
 
-/** The pause that the other side asked for, or else one that doubles with each failure, the first being 1. */
+/** The pause that the other side asked for, or else the backoff for this many failures, counted from 1. */
 export function retryDelayMs(error: unknown, failures: number, backoff: Backoff): number {
   return askedPauseMs(error) ?? backoffMs(failures, backoff);
+}
+
+export interface RetryOptions {
+  backoff: Backoff;
+  /** Ends the pause between attempts, and with it the retrying. */
+  signal: AbortSignal;
+  /** Asked after each failure that is not final. Without it, there is no limit to the attempts. */
+  shouldRetry?(error: unknown, next: { failures: number; delayMs: number }): boolean;
+  /** Called before each pause. */
+  onRetry?(error: unknown): void;
+}
+
+/** Repeats an attempt until it succeeds. Rejects with its last error if that is final, or once the options end the retrying. */
+export async function retry<T>(attempt: () => Promise<T>, options: RetryOptions): Promise<T> {
+  const { backoff, signal, shouldRetry = () => true, onRetry } = options;
+  for (let failures = 1; ; failures += 1) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const delayMs = retryDelayMs(error, failures, backoff);
+      if (isFinal(error) || signal.aborted || !shouldRetry(error, { failures, delayMs })) throw error;
+      onRetry?.(error);
+      await pause(delayMs, signal);
+      if (signal.aborted) throw error;
+    }
+  }
 }

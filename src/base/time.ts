@@ -20,16 +20,6 @@ export async function waitWhile(holds: () => Promise<boolean>, signal?: AbortSig
   }
 }
 
-export interface Backoff {
-  firstMs: number;
-  maxMs: number;
-}
-
-/** Doubles with each failure. The jitter keeps many waiters from returning at the same instant. */
-export function backoffMs(failures: number, { firstMs, maxMs }: Backoff): number {
-  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.8 + 0.2 * Math.random());
-}
-
 /** Waits for the work to end, well or badly, but no longer than the limit. */
 export async function waitAtMost(limitMs: number, work: Promise<unknown>): Promise<void> {
   const ended = new AbortController();

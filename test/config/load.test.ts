@@ -185,7 +185,7 @@ test.each([
     /not valid JSON5: invalid character 'o' at line 2, column 23\.$/,
   ],
   [{ "natter.yaml": "apiKey: sk-secret\n\tb: 1" }, /not valid YAML: .* at line \d, column \d+\.$/],
-  [{ "natter.json": Buffer.from('{"$schema": "é"}', "latin1") }, /is not UTF-8 text/],
+  [{ "natter.json": Buffer.from('{"$schema": "é"}', "latin1") }, /natter\.json cannot be read\. .* UTF-8/],
   [{ "natter.json": "[]" }, /must be a group of settings/],
   [{ "natter.json": "{}", "natter.yml": "" }, /Both natter.json and natter.yml/],
   [asJson({ channels: { telegram: { botToken: "sk-secret" } } }), /is not a bot token/],

@@ -161,7 +161,7 @@ test.each([
 
 test("a memory.md that cannot be read whole is left as it is", () => {
   const folder = scratchFolder({ "memory.md": Buffer.from("José", "latin1"), "MEMORY.md": "one" });
-  expect(() => mergeStrayMemory(folder)).toThrow("not valid UTF-8");
+  expect(() => mergeStrayMemory(folder)).toThrow(/memory\.md cannot be read\. .* UTF-8/);
   expect(contentsOf(folder)).toEqual({ "memory.md": "Jos\uFFFD", "MEMORY.md": "one" });
 });
 

@@ -84,7 +84,7 @@ test("a file, a skill or a note in an old code page is not guessed at, and is na
   };
   const chat = await startBot({ files });
   expect(await promptOf(chat)).toMatch(/## SOUL.md\n\[.*UTF-8\.\]\ncaf\uFFFD$/);
-  expect(await callTool(chat, "memory_search", { query: "José" })).toContain("not valid UTF-8: memory/old.md]");
+  expect(await callTool(chat, "memory_search", { query: "José" })).toMatch(/memory\/old\.md cannot be read\. .* UTF-8/);
   const named = chat.logs.flatMap(({ msg }) => /^Some characters of (.*) in /.exec(msg)?.[1] ?? []);
   expect(named).toEqual(["SOUL.md", "the skill a"]);
 

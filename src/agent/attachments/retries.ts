@@ -1,21 +1,59 @@
-import { isFinal, retryDelayMs } from "../../base/retry.js";
-import { pause, SECOND_MS } from "../../base/time.js";
-import { isDiskFull } from "./full-disk.js";
+import { codeOf } from "../../base/errors.js";
+import type { Logger } from "../../base/logging/logger.js";
+import { retry } from "../../base/retry.js";
+import { SECOND_MS } from "../../base/time.js";
 
 const MAX_ATTEMPTS = 3;
-const BACKOFF = { firstMs: 500, maxMs: 2 * SECOND_MS };
-const MAX_WAIT_MS = 30 * SECOND_MS;
+const MAX_DELAY_MS = 30 * SECOND_MS;
+const REQUEST_BACKOFF = { firstMs: 500, maxMs: 2 * SECOND_MS };
+const DISK_BACKOFF = { firstMs: 250, maxMs: 10 * SECOND_MS };
+/** No space, no quota, or a limit on the size of this process's files. */
+const FULL = ["ENOSPC", "EDQUOT", "EFBIG"];
 
-/** Tries again after any failure but one that says it is final, or a full disk, which takes a longer wait. */
-export async function withRetries<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
-  for (let attempts = 1; ; attempts += 1) {
-    try {
-      return await attempt();
-    } catch (error) {
-      const delayMs = retryDelayMs(error, attempts, BACKOFF);
-      if (isFinal(error) || isDiskFull(error) || attempts === MAX_ATTEMPTS || delayMs > MAX_WAIT_MS) throw error;
-      await pause(delayMs, signal);
-      if (signal.aborted) throw error;
+export const isDiskFull = (error: unknown) => FULL.some((code) => code === codeOf(error));
+
+/** Retries a download or a transcription a few times. A full disk is left to `retryWhileDiskIsFull`. */
+export function withRetries<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+  return retry(attempt, {
+    backoff: REQUEST_BACKOFF,
+    signal,
+    shouldRetry: (error, { failures, delayMs }) =>
+      !isDiskFull(error) && failures < MAX_ATTEMPTS && delayMs <= MAX_DELAY_MS,
+  });
+}
+
+interface Wait {
+  stateDir: string;
+  log: Logger;
+  signal: AbortSignal;
+  /** Called before each pause. */
+  onWait(): void;
+}
+
+/** How many writes are waiting, so that the log has one line for them all. */
+let waitingCount = 0;
+
+/** Tries a write again for as long as the disk is full, as the store does. */
+export async function retryWhileDiskIsFull<T>(
+  { stateDir, log, signal, onWait }: Wait,
+  write: () => Promise<T>,
+): Promise<T> {
+  let isWaiting = false;
+  const onRetry = () => {
+    if (waitingCount === 0) {
+      const message = `The disk that holds ${stateDir} is full. Free some space. Attachments wait, and none is lost.`;
+      log.error({ code: "disk_full" }, message);
     }
+    if (!isWaiting) waitingCount += 1;
+    isWaiting = true;
+    onWait();
+  };
+
+  try {
+    return await retry(write, { backoff: DISK_BACKOFF, signal, shouldRetry: isDiskFull, onRetry });
+  } catch (error) {
+    throw isDiskFull(error) ? signal.reason : error;
+  } finally {
+    if (isWaiting) waitingCount -= 1;
   }
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isGarbled } from "../../base/decoding.js";
+import { garbledMessage, isGarbled } from "../../base/decoding.js";
 import type { Logger } from "../../base/logging/logger.js";
 import type { WorkspaceFile } from "../space/workspace-files.js";
 import type { Skills } from "./skills.js";
@@ -11,10 +11,9 @@ export function reportBrokenSkills(log: Logger, workspace: string, { broken }: S
   for (const { path, fault } of broken) warnOnce(log, `Skipped the skill ${join(workspace, path)}: ${fault}.`);
 }
 
-/** Names once each file of the workspace, and each skill, that reaches the prompt with characters missing. */
+/** Warns once of each workspace file and skill that reaches the prompt with characters missing. */
 export function reportGarbled(log: Logger, workspace: string, files: WorkspaceFile[], { listed }: Skills): void {
-  const warn = (what: string) =>
-    warnOnce(log, `Some characters of ${what} in ${workspace} cannot be read. Save it as UTF-8.`);
+  const warn = (name: string) => warnOnce(log, garbledMessage(`${name} in ${workspace}`));
   for (const { name, text } of files) if (isGarbled(text)) warn(name);
   for (const { name, line } of listed) if (isGarbled(line)) warn(`the skill ${name}`);
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, lstatSync, readFileSync, realpathSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText, isGarbled, markedEncoding } from "../../base/decoding.js";
+import { decodeText, garbledMessage, isGarbled, markedEncoding } from "../../base/decoding.js";
 import { namesIn } from "../space/text-files.js";
 import { MEMORY_FILE } from "../space/workspace-files.js";
 
@@ -27,7 +27,7 @@ export function mergeStrayMemory(folder: string): string | undefined {
 
   const bytes = readFileSync(main);
   const addition = decodeText(readFileSync(stray)).trim();
-  if (isGarbled(addition)) throw new Error(`${stray} is not valid UTF-8. Save it as that, and try again.`);
+  if (isGarbled(addition)) throw new Error(garbledMessage(stray));
   const isThere = `\n${decodeText(bytes).trim()}\n`.includes(`\n${addition}\n`);
   if (addition && !isThere) appendFileSync(main, encodedLike(bytes, `\n\n${addition}\n`));
 

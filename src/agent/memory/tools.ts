@@ -1,5 +1,6 @@
 import { normalize } from "node:path/posix";
 import { z } from "zod";
+import { garbledMessage } from "../../base/decoding.js";
 import { defineTool } from "../../core/tool/tool.js";
 import { isNote } from "../space/note-files.js";
 import { filePath } from "../space/space.js";
@@ -24,8 +25,7 @@ export const memorySearch = defineTool({
     return [
       found,
       skipped > 0 && `[The ${skipped} oldest notes were not searched.]`,
-      garbled.length > 0 &&
-        `[Not searched in full, as they are not valid UTF-8: ${garbled.slice(0, MAX_NAMED_NOTES).join(", ")}]`,
+      garbled.length > 0 && `[${garbledMessage(garbled.slice(0, MAX_NAMED_NOTES).join(", "))}]`,
     ]
       .filter(Boolean)
       .join("\n\n");

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { withLf } from "../../base/line-ends.js";
 import { occurrencesOf } from "../../base/occurrences.js";
 import { defineTool } from "../../core/tool/tool.js";
 import { filePath } from "../space/space.js";
 import { changeFile } from "./change-file.js";
-import { readExactly, withLf, withLineEndsOf } from "./file-text.js";
+import { readExactly, withLineEndsOf } from "./file-text.js";
 
 export const editTool = (maxSpaceBytes: number) =>
   defineTool({

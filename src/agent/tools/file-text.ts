@@ -13,8 +13,6 @@ export async function readExactly(path: string, real: string, { size }: Stats): 
   return bytes.toString();
 }
 
-export { withLf };
-
 /** Makes new lines end as most of a file's do. */
 export function withLineEndsOf(file: string, addition: string): string {
   let crlfLead = 0;

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { z } from "zod";
-import { garbledNote, markedEncoding } from "../../base/decoding.js";
+import { decoderFor, garbledNote } from "../../base/decoding.js";
 import { defineTool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { kindOf, MAX_BYTES } from "../attachments/contents.js";
 import { filePath, inPlainWords } from "../space/space.js";
@@ -70,13 +70,13 @@ async function readLines(
   { offset, column, limit }: Span,
   { maxResultChars, signal }: ToolContext,
 ): Promise<Lines> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let decoder: ReturnType<typeof decoderFor> | undefined;
   let text = "";
   let line = 1;
   let toSkip = column - 1;
 
   for await (const bytes of createReadStream(file, { signal })) {
-    decoder ??= new TextDecoder(markedEncoding(bytes));
+    decoder ??= decoderFor(bytes);
     const chunk = decoder.decode(bytes, { stream: true });
     if (chunk.includes("\0")) throw new Error("That is not a UTF-8 text file.");
 
@@ -97,7 +97,7 @@ async function readLines(
 /** What fits in one result. It ends where a line does, unless the first one alone is too long. */
 function partOf({ text, hasMore }: Lines, span: Span, context: ToolContext): string {
   const { offset, column } = span;
-  if (text === "") return offset > 1 || column > 1 ? `(the file ends before ${placeOf(span)})` : "(empty file)";
+  if (text === "") return offset > 1 || column > 1 ? `(the file ends before ${describeStart(span)})` : "(empty file)";
 
   const note = garbledNote(text);
   const kept = takeWithin(text, roomBeside(note.length + TRAILER_CHARS, context));
@@ -108,4 +108,5 @@ function partOf({ text, hasMore }: Lines, span: Span, context: ToolContext): str
   return `${note}${kept}\n[More follows: use offset ${offset} and column ${column + kept.length}.]`;
 }
 
-const placeOf = ({ offset, column }: Span) => (column > 1 ? `column ${column} of line ${offset}` : `line ${offset}`);
+const describeStart = ({ offset, column }: Span) =>
+  column > 1 ? `column ${column} of line ${offset}` : `line ${offset}`;

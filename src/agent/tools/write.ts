@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
+import { withLf } from "../../base/line-ends.js";
 import { occurrencesOf } from "../../base/occurrences.js";
 import type { Space } from "../../core/tool/context.js";
 import { defineTool } from "../../core/tool/tool.js";
@@ -8,7 +9,7 @@ import { filePath } from "../space/space.js";
 import { readText } from "../space/text-files.js";
 import { USER_FILE } from "../space/workspace-files.js";
 import { changeFile } from "./change-file.js";
-import { readExactly, withLf, withLineEndsOf } from "./file-text.js";
+import { readExactly, withLineEndsOf } from "./file-text.js";
 
 export const writeTool = (maxSpaceBytes: number) =>
   defineTool({

@@ -238,7 +238,7 @@ export const en = {
       `I cannot tell how long ${name} is, which the budget needs. Send it as a voice note or an MP3.`,
     not_transcribed: (name: string) => `I could not transcribe ${name}, so please try again or type it.`,
     cut: (name: string) => `I read only the start of ${name}, as it is long.`,
-    garbled: (name: string) => `I could not read some characters of ${name}. If it is a text file, save it as UTF-8.`,
+    garbled: (name: string) => `Some characters of ${name} cannot be read. Check the encoding, which may not be UTF-8.`,
   },
 
   failure: {

@@ -1,5 +1,6 @@
 import { logFault } from "../../base/logging/logger.js";
-import { backoffMs, pause, SECOND_MS } from "../../base/time.js";
+import { backoffMs } from "../../base/retry.js";
+import { pause, SECOND_MS } from "../../base/time.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { type Booking, bookingFor, today } from "../../state/usage/ledger.js";
 import type { Parts } from "../services.js";

@@ -1,3 +1,5 @@
+import { retry } from "../../base/retry.js";
+
 // Invariants:
 // - A known conversation's gap is marked before a new message can move its cursor, however many conversations there are.
 // - While a gap is open, new messages leave the cursor where it is. So a crash loses no gap, and the next start marks it again.
@@ -7,8 +9,8 @@
 
 import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
-import { askedPauseMs, isFinal, retryDelayMs } from "../../base/retry.js";
-import { DAY_MS, MINUTE_MS, pause, SECOND_MS, waitAtMost } from "../../base/time.js";
+import { askedPauseMs } from "../../base/retry.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import { type Conversation, type InboundMessage, placeOf, type Receipt } from "../../core/channel/messages.js";
 import { cursorsKeptSince, IgnoredMessages, readKnownCursors } from "../../state/channels/cursors.js";
@@ -244,16 +246,15 @@ export class Backfill {
   /** Resolves once the work has succeeded, has failed for good, or is no longer wanted. */
   async #keepTrying(isWanted: () => boolean, work: () => Promise<void>): Promise<void> {
     const signal = this.#signal;
-    for (let failures = 1; isWanted() && !signal.aborted; failures += 1) {
-      try {
-        await work();
-        return this.#outage.recovered();
-      } catch (error) {
-        if (!signal.aborted && askedPauseMs(error) === undefined) this.#outage.failed(error);
-        if (isFinal(error)) return;
-        await pause(retryDelayMs(error, failures, RETRY), signal);
-      }
-    }
+    const attempt = async () => {
+      if (signal.aborted || !isWanted()) return;
+      await work();
+      this.#outage.recovered();
+    };
+    const report = (error: unknown) => {
+      if (!signal.aborted && askedPauseMs(error) === undefined) this.#outage.failed(error);
+    };
+    await retry(attempt, { backoff: RETRY, signal, onRetry: report }).catch(report);
   }
 }
 

@@ -1,12 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logging/logger.js";
-import { isFinal, retryDelayMs } from "../../base/retry.js";
-import { pause } from "../../base/time.js";
+import { isFinal, retry } from "../../base/retry.js";
 import type { Account } from "../../core/channel/account.js";
 import { type Conversation, type OutboundMessage, placeOf } from "../../core/channel/messages.js";
-import type { PostedDraft } from "../../state/outbox/drafts.js";
-import { forgetDraft, noteDraft, readDrafts } from "../../state/outbox/drafts.js";
+import { forgetDraft, noteDraft, type PostedDraft, readDrafts } from "../../state/outbox/drafts.js";
 import type { Change, Store } from "../../storage/backend.js";
 
 /** Between tries at sending, editing or deleting a message. */
@@ -114,16 +112,13 @@ export class Drafts {
   }
 
   async #delete(posted: PostedDraft): Promise<void> {
-    for (let failures = 1; ; failures += 1) {
-      try {
-        await this.#account.channel.drafts?.delete(posted.messageId, posted.conversation, this.#signal);
-        break;
-      } catch (error) {
-        this.#signal.throwIfAborted();
-        if (isFinal(error)) break;
-        await pause(retryDelayMs(error, failures, SEND_BACKOFF), this.#finishing);
-        if (this.#finishing.aborted) throw error;
-      }
+    const attempt = async () =>
+      this.#account.channel.drafts?.delete(posted.messageId, posted.conversation, this.#signal);
+    try {
+      await retry(attempt, { backoff: SEND_BACKOFF, signal: this.#finishing });
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      if (!isFinal(error)) throw error;
     }
     await this.#store.commit({ changes: [forgetDraft(this.#account.key, posted)] });
   }

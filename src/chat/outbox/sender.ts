@@ -3,7 +3,7 @@ import { untilAborted } from "../../base/abort.js";
 import { type Logger, logFault } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
 import type { RichText } from "../../base/markdown/rich-text.js";
-import { askedPauseMs, isFinal, retryDelayMs } from "../../base/retry.js";
+import { askedPauseMs, isFinal, retry } from "../../base/retry.js";
 import { KeyedRunner } from "../../base/runners.js";
 import { pause } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
@@ -210,22 +210,27 @@ export class OutboxSender {
 
   /** Tries for as long as it takes. If a failure hid a send that did arrive, the message shows twice. */
   async #persist(conversation: Conversation, call: () => unknown): Promise<void> {
-    for (let failures = 1; ; failures += 1) {
+    let hasFailed = false;
+    const attempt = async () => {
       await this.#wait(this.#pacer.bookInChat(conversation, performance.now()));
       await this.#wait(this.#pacer.bookOverall(performance.now()));
-      try {
-        await untilAborted(this.#signal, call());
-        if (failures > 1) this.#outage.recovered();
-        return;
-      } catch (error) {
-        if (isFinal(error) || this.#signal.aborted) throw error;
-        this.#stats.failedSends.retried += 1;
-        const askedMs = askedPauseMs(error);
-        if (askedMs === undefined) this.#outage.failed(error);
-        else this.#pacer.holdTyping(askedMs, performance.now());
-        await this.#wait(retryDelayMs(error, failures, SEND_BACKOFF));
-      }
-    }
+      await untilAborted(this.#signal, call());
+    };
+    const onRetry = (error: unknown) => {
+      hasFailed = true;
+      this.#stats.failedSends.retried += 1;
+      const askedMs = askedPauseMs(error);
+      if (askedMs === undefined) this.#outage.failed(error);
+      else this.#pacer.holdTyping(askedMs, performance.now());
+    };
+
+    await retry(attempt, {
+      backoff: SEND_BACKOFF,
+      signal: this.#finishing.signal,
+      shouldRetry: this.#maySend,
+      onRetry,
+    });
+    if (hasFailed) this.#outage.recovered();
   }
 
   async #wait(delayMs: number): Promise<void> {

@@ -3,7 +3,7 @@ import { chmod, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { loadResources } from "../../agent/agents/resources.js";
 import { hasStrayMemory, mergeStrayMemory } from "../../agent/memory/merge.js";
-import { isGarbled } from "../../base/decoding.js";
+import { garbledMessage, isGarbled } from "../../base/decoding.js";
 import { WEB } from "../../core/channel/account.js";
 import type { Space } from "../../core/tool/context.js";
 import { type Check, type Finding, ok, problem, warning } from "./check.js";
@@ -39,9 +39,7 @@ export const checkWorkspaces: Check = ({ setup }) => {
         const cut = warning(`The model sees ${injectedChars} of the ${rawChars} characters of ${name}. ${advice}`);
         return injectedChars < rawChars ? cut : [];
       }),
-      ...files
-        .filter(({ text }) => isGarbled(text))
-        .map(({ name }) => warning(`Some characters of ${name} cannot be read. Save it as UTF-8.`)),
+      ...files.filter(({ text }) => isGarbled(text)).map(({ name }) => warning(garbledMessage(name))),
       ...skills.broken.map(({ path, fault }) => problem(`The skill ${path} is skipped: ${fault}.`)),
       ...strayMemoryIn(workspace),
     ];

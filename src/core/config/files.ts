@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
-import { markedEncoding } from "../../base/decoding.js";
+import { decodeText, garbledMessage } from "../../base/decoding.js";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { envFileFaults } from "./env-file.js";
 import type { Env } from "./environment.js";
@@ -45,11 +45,10 @@ export async function readEnvFile(directory: string): Promise<Env> {
 function readText(file: string): string {
   try {
     if (statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new Error(`it is over ${MAX_FILE_MB} MB`);
-    const bytes = readFileSync(file);
-    return new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return decodeText(readFileSync(file), { fatal: true });
   } catch (cause) {
     if (codeOf(cause) === "ENOENT") throw noSuchFile(file);
-    if (cause instanceof TypeError) throw badFile(`${file} is not UTF-8 text. Save it as UTF-8.`);
+    if (cause instanceof TypeError) throw badFile(garbledMessage(file));
     throw badFile(`Cannot read ${file} (${messageOf(cause)}).`);
   }
 }

@@ -24,7 +24,7 @@ export async function pageText(page: Page, options: { maxChars: number; signal: 
   const isHtml = type ? type.includes("html") : /^\s*<(!doctype )?html/i.test(opening);
   const isMarkup = isHtml || type.endsWith("xml");
   const declared = IN_HEADER.exec(page.contentType) ?? (isMarkup ? IN_MARKUP.exec(opening) : null);
-  const text = decodeText(page.bytes, knownEncoding(declared?.[1]));
+  const text = decodeText(page.bytes, { declared: knownEncoding(declared?.[1]) });
 
   if (/^(image|audio|video)\/(?!svg)/.test(type) || text.includes("\0")) {
     throw new Error(`That is ${type || "binary data"}, not text.`);

@@ -1,4 +1,5 @@
-import { backoffMs, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { backoffMs } from "../../../base/retry.js";
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import type { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model } from "../../../core/provider/provider.js";
 import { type KeyPauses, MAX_RETRY_AFTER_MS } from "../../key-pauses.js";

@@ -1,6 +1,6 @@
 import type { Abilities, Contents } from "../../../agent/attachments/contents.js";
 import { saveImage } from "../../../agent/attachments/files.js";
-import { retryWhileDiskIsFull } from "../../../agent/attachments/full-disk.js";
+import { retryWhileDiskIsFull } from "../../../agent/attachments/retries.js";
 import { charsWithinShare } from "../../../agent/context/trimming.js";
 import { withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { resultLimit } from "../../../agent/tools/toolbox.js";

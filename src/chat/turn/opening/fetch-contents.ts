@@ -8,7 +8,7 @@ import {
   readContents,
 } from "../../../agent/attachments/contents.js";
 import { download } from "../../../agent/attachments/download.js";
-import { isDiskFull } from "../../../agent/attachments/full-disk.js";
+import { isDiskFull } from "../../../agent/attachments/retries.js";
 import { withBytes, withSpoolFile } from "../../../agent/attachments/spool.js";
 import { untilAborted, withTimeLimit } from "../../../base/abort.js";
 import { MINUTE_MS } from "../../../base/time.js";
