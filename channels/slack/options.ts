@@ -15,20 +15,29 @@ export interface SlackOptions extends ChannelSettings {
 
 export const schema = channelSettings
   .extend({
-    botToken: credential.regex(/^xoxb-\S+$/, {
-      error: "is not a bot token. The app's OAuth & Permissions page has one that starts with xoxb-.",
-    }),
+    botToken: credential
+      .regex(/^xoxb-\S+$/, {
+        error: "is not a bot token. The app's OAuth & Permissions page has one that starts with xoxb-.",
+      })
+      .meta({ description: "The `xoxb-` token", defaultsTo: "`SLACK_BOT_TOKEN`" }),
     appToken: credential
       .regex(/^xapp-\S+$/, {
         error: "is not an app-level token. The app's Basic Information page makes one that starts with xapp-.",
       })
-      .optional(),
-    signingSecret: credential.optional(),
-    apiRoot: httpUrl.optional(),
+      .optional()
+      .meta({ description: "The `xapp-` token, for Socket Mode", defaultsTo: "`SLACK_APP_TOKEN`" }),
+    signingSecret: credential.optional().meta({
+      description: "For HTTP, which is used when there is no `appToken`",
+      defaultsTo: "`SLACK_SIGNING_SECRET`",
+    }),
+    apiRoot: httpUrl
+      .optional()
+      .meta({ description: "The address of the platform's API", defaultsTo: "the platform's" }),
   })
   .refine(({ appToken, signingSecret }) => appToken ?? signingSecret, {
     params: { isMissing: true },
     error:
       "needs appToken (SLACK_APP_TOKEN) for Socket Mode, or signingSecret (SLACK_SIGNING_SECRET) for HTTP. " +
       "Both are on the app's Basic Information page.",
-  });
+  })
+  .describe("Slack");

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { agentSections } from "../agent/config.js";
 import { didYouMean } from "../base/did-you-mean.js";
 import { budget } from "../core/config/budget.js";
-import { choice, count, duration, platformId, section, text, type ValuesOf } from "../core/config/values.js";
+import { choice, count, duration, optional, platformId, section, text, type ValuesOf } from "../core/config/values.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../models/usage/template.js";
 
 const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
@@ -18,38 +18,61 @@ export const owner = platformId.refine((id) => /^[\w-]+:[^*]+$/.test(id), {
   error: 'must name the channel and the id, as in "telegram:123".',
 });
 
-const jobLimits = (maxJobs: number, minInterval: string) => ({
-  maxJobs: count.default(maxJobs),
-  minInterval: duration.default(minInterval),
-});
-
-const schedulesSection = section({ ...jobLimits(10, "30m"), owners: section(jobLimits(100, "1m")) });
+const schedulesSection = section({
+  maxJobs: count.default(10).describe("Jobs per person"),
+  minInterval: duration.default("30m").describe("The least time between two runs of a job"),
+  owners: section({
+    maxJobs: count.default(100).describe("Jobs per owner"),
+    minInterval: duration.default("1m").describe("The least time between two runs of an owner's job"),
+  }).describe("The limits for owners"),
+}).describe("Limits on reminders and recurring jobs");
 
 const budgetsSection = section({
-  sender: budget.optional(),
-  stranger: budget.optional(),
-  people: z.record(z.string(), budget).default({}),
-  agent: budget.optional(),
-  heartbeat: budget.optional(),
-});
+  sender: optional(budget, "The budget of each person, owners included"),
+  stranger: optional(
+    budget,
+    "In place of `sender`, for guests on an open channel or in a group that is not trusted",
+    "`sender`, or 200,000 tokens a day",
+  ),
+  people: z
+    .record(z.string(), budget)
+    .default({})
+    .describe("A budget by person, such as `telegram:123`, in place of both"),
+  agent: optional(budget, "The budget for all that each agent spends"),
+  heartbeat: optional(budget, "The budget of each agent's heartbeat"),
+}).describe("Spending caps");
 
 export const chatSections = {
   ...agentSections,
 
-  // Both names mean one session per sender on each channel account. No scope mixes two people's chats.
-  session: section({ dmScope: choice(["per-channel-peer", "per-account-channel-peer"]).default("per-channel-peer") }),
+  // No scope mixes two people's chats.
+  session: section({
+    dmScope: choice(["per-channel-peer", "per-account-channel-peer"])
+      .default("per-channel-peer")
+      .describe("Both values mean a session for each sender on each account"),
+  }).describe("What counts as one conversation"),
 
   commands: section({
-    ownerAllowFrom: z.array(owner).default([]),
-    allowFrom: z.record(z.string(), z.array(platformId)).optional(),
-  }),
+    ownerAllowFrom: z.array(owner).default([]).describe("The owners, as `telegram:123`"),
+    allowFrom: optional(
+      z.record(z.string(), z.array(platformId)),
+      "By channel or `*`, all who may use directives and commands",
+      "owners and members",
+    ),
+  }).describe("Who may steer the bot"),
 
   messages: section({
-    locale: text.default("auto"),
-    responseUsage: z.union([usageMode, z.record(z.string(), usageMode)]).optional(),
-    usageTemplate: usageTemplate.optional(),
-    queue: section({ mode: choice(["followup", "collect", "interrupt"]).default("followup") }),
-  }),
+    locale: text.default("auto").describe("`en`, `ar`, `fa`, or `auto` for the language of the sender's app"),
+    responseUsage: optional(
+      z.union([usageMode, z.record(z.string(), usageMode)]),
+      "The default for `/usage`, or a map of them by channel and `default`",
+      "`off`",
+    ),
+    usageTemplate: optional(usageTemplate, "Replaces the `full` footer"),
+    queue: section({
+      mode: choice(["followup", "collect", "interrupt"]).default("followup").describe("The default for `/queue`"),
+    }).describe("Messages that arrive during a turn"),
+  }).describe("What the bot itself says"),
 
   schedules: schedulesSection,
 

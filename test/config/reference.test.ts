@@ -5,7 +5,6 @@ import { directivesPage } from "../../src/cli/reference/directives.js";
 import { generatedFiles } from "../../src/cli/reference/files.js";
 import { configJsonSchema } from "../../src/cli/reference/json-schema.js";
 import { keysOf } from "../../src/cli/reference/keys.js";
-import { MEANINGS } from "../../src/cli/reference/meanings.js";
 
 const keys = keysOf(configJsonSchema(CHANNEL_TYPES));
 
@@ -14,13 +13,9 @@ test.each(["configuration", "directives"])("the %s reference is current (`npm ru
   expect(readFileSync(path, "utf8")).toBe(generatedFiles(CHANNEL_TYPES)[path]);
 });
 
-test("every key has a description (add a row to src/cli/reference/meanings.ts)", () => {
+test("every key has a description (add `.describe()` where it is declared)", () => {
   expect(keys.map(({ path }) => path)).toContain("channels.slack.accounts.<name>.groups.<name>.trusted");
   expect(keys.filter(({ node }) => !node.description).map(({ path }) => path)).toEqual([]);
-});
-
-test("no description is left of a key that is gone", () => {
-  expect(Object.keys(MEANINGS).filter((row) => !keys.some((key) => key.row === row))).toEqual([]);
 });
 
 test("every directive and command has a description", () => {

@@ -1,20 +1,25 @@
 import { z } from "zod";
-import { choice, credential, section, text } from "../../core/config/values.js";
+import { choice, credential, optional, seconds, section, text } from "../../core/config/values.js";
 import { SERVER_NAME } from "./names.js";
 
 const STDIO_ONLY = ["args", "env", "cwd"] as const;
 
 const server = z
   .strictObject({
-    command: text.optional(),
-    args: z.array(z.string()).optional(),
-    env: z.record(z.string(), z.string()).optional(),
-    cwd: text.optional(),
+    command: optional(text, "The program of a server on stdio"),
+    args: optional(z.array(z.string()), "Its arguments"),
+    env: optional(z.record(z.string(), z.string()), "Its environment variables"),
+    cwd: optional(text, "Its working directory", "Natter's"),
     // Not `httpUrl`, which drops a closing slash. Some servers need theirs.
-    url: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL." }).optional(),
-    headers: z.record(z.string(), credential).optional(),
-    access: choice(["owners", "everyone"]).default("owners"),
-    timeoutSeconds: z.number().positive().max(86_400).default(120),
+    url: optional(
+      z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL." }),
+      "The address of a server on streamable HTTP",
+    ),
+    headers: optional(z.record(z.string(), credential), "The HTTP headers that it gets"),
+    access: choice(["owners", "everyone"])
+      .default("owners")
+      .describe("`owners` is an owner's direct chat and trusted groups. `everyone` is every chat"),
+    timeoutSeconds: seconds.default(120).describe("How long one call may take"),
   })
   .superRefine((settings, context) => {
     const refuse = (message: string, ...path: string[]) => context.addIssue({ code: "custom", message, path });
@@ -35,7 +40,8 @@ export const mcpSection = section({
         if (!SERVER_NAME.test(name)) context.addIssue({ code: "custom", message, path: [name] });
       }
     })
-    .default({}),
-});
+    .default({})
+    .describe("By the name that their tools start with"),
+}).describe("Tools from MCP servers");
 
 export type McpSettings = z.output<typeof mcpSection>;

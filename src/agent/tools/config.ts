@@ -1,23 +1,28 @@
 import { z } from "zod";
-import { count, section, text } from "../../core/config/values.js";
+import { count, optional, seconds, section, text } from "../../core/config/values.js";
 import { mediaSection } from "../attachments/config.js";
 import { readRule } from "./exec/words.js";
-
-const seconds = z.number().positive().max(86_400);
 
 const allowedCommand = text.refine(readRule, {
   error: 'must be one plain command, such as "git status", or "git log *" to allow any further arguments.',
 });
 
-const toolNames = z.array(text).optional();
-export const toolFilter = z.strictObject({ allow: toolNames, alsoAllow: toolNames, deny: toolNames });
+const toolNames = z.array(text);
+export const toolFilter = z.strictObject({
+  allow: optional(toolNames, "Only these tools are offered", "all but the optional ones"),
+  alsoAllow: optional(toolNames, "Adds tools, such as `llm-task`, and removes none"),
+  deny: optional(toolNames, "These are never offered"),
+});
 
 export const toolsSection = section({
   ...toolFilter.shape,
-  exec: section({ allow: z.array(allowedCommand).default([]), timeoutSeconds: seconds.default(120) }),
-  approvalTimeoutSeconds: seconds.default(1800),
-  maxSpaceBytes: count.default(10_000_000),
+  exec: section({
+    allow: z.array(allowedCommand).default([]).describe("Commands that need no approval, such as `docker logs *`"),
+    timeoutSeconds: seconds.default(120).describe("How long one command may run"),
+  }).describe("Shell commands"),
+  approvalTimeoutSeconds: seconds.default(1800).describe("How long a request for approval stays open"),
+  maxSpaceBytes: count.default(10_000_000).describe("The size of each private space"),
   media: mediaSection,
-});
+}).describe("What the model can do");
 
 export type ToolsConfig = z.output<typeof toolsSection>;

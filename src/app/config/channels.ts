@@ -5,7 +5,7 @@ import { check } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import { isObject, objectOr } from "../../core/config/tree.js";
-import { section } from "../../core/config/values.js";
+import { optional, section } from "../../core/config/values.js";
 
 const DEFAULT_ACCOUNT = "default";
 
@@ -13,10 +13,19 @@ const DEFAULT_ACCOUNT = "default";
 export function channelsSchema(types: readonly ChannelType[]) {
   const sections = types.map(({ id, schema }) => {
     // Made anew from its keys, as a rule that spans keys must wait for inheritance too.
-    const account = z.strictObject({ ...schema.shape, enabled: z.boolean() }).partial();
-    return [id, account.extend({ accounts: z.record(z.string(), account).optional() }).nullish()] as const;
+    const account = z
+      .strictObject({
+        ...schema.shape,
+        enabled: z.boolean().meta({ description: "`false` turns it off", defaultsTo: "`true`" }),
+      })
+      .partial();
+    const accounts = optional(
+      z.record(z.string(), account),
+      "More bots, by name. Each takes the channel's keys, and inherits all but the tokens",
+    );
+    return [id, account.extend({ accounts }).nullish().meta({ description: schema.description })] as const;
   });
-  return section(Object.fromEntries(sections));
+  return section(Object.fromEntries(sections)).describe("The chat platforms");
 }
 
 /** What the rest of a configuration is checked against. An account whose token is missing still has a name. */

@@ -8,14 +8,20 @@ import { codeOf, messageOf } from "../../base/errors.js";
 import { check } from "../../core/config/check.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import { isObject } from "../../core/config/tree.js";
-import { text } from "../../core/config/values.js";
+import { optional, text } from "../../core/config/values.js";
 import type { ConfigurablePlugin } from "../../core/plugin/configurable.js";
 import type { Plugin } from "../../core/plugin/plugin.js";
 
-const entry = z.strictObject({ use: text, settings: z.record(z.string(), z.unknown()).optional() });
+const entry = z.strictObject({
+  use: text.describe("Its path, from the file's folder, or its package name"),
+  settings: optional(z.record(z.string(), z.unknown()), "What the plugin itself asks for"),
+});
 
 /** What `plugins` holds in the configuration file. */
-export const pluginsSchema = z.array(z.union([text, entry])).optional();
+export const pluginsSchema = optional(
+  z.array(z.union([text, entry])),
+  "Plugins to load, by path or package name, each with its own settings",
+);
 
 type Path = ConfigFault["path"];
 

@@ -3,12 +3,12 @@ import { channelsSchema } from "../../app/config/channels.js";
 import { configSchema } from "../../app/config/schema.js";
 import { pluginsSchema } from "../../app/plugins/load.js";
 import type { ChannelType } from "../../core/channel/settings.js";
-import { keysOf } from "./keys.js";
+import { isNode, type Node } from "./keys.js";
 
-/** The configuration file as JSON Schema, for editors. */
-export function configJsonSchema(channelTypes: readonly ChannelType[]): z.core.JSONSchema.JSONSchema {
+/** Every key of the configuration file, with all that its declaration says of it. */
+export function describeConfig(channelTypes: readonly ChannelType[]): Node {
   const schema = configSchema.extend({ channels: channelsSchema(channelTypes), plugins: pluginsSchema });
-  const generated = z.toJSONSchema(schema.meta({ title: "Natter configuration" }), {
+  return z.toJSONSchema(schema.meta({ title: "Natter configuration" }), {
     io: "input",
     override({ zodSchema, jsonSchema }) {
       // Zod leaves out the default of a value that is tidied before it is checked.
@@ -19,9 +19,15 @@ export function configJsonSchema(channelTypes: readonly ChannelType[]): z.core.J
       jsonSchema.required = required?.length ? required : undefined;
     },
   });
+}
 
-  // Keys that share a declaration share an object, and each needs its own description.
-  const described: z.core.JSONSchema.JSONSchema = JSON.parse(JSON.stringify(generated));
-  for (const { node, meaning } of keysOf(described)) node.description = meaning;
-  return described;
+/** The configuration file as standard JSON Schema, for editors. */
+export function configJsonSchema(channelTypes: readonly ChannelType[]): Node {
+  return JSON.parse(JSON.stringify(describeConfig(channelTypes), (_, node) => withoutDefaultsTo(node)));
+}
+
+function withoutDefaultsTo(node: unknown): unknown {
+  if (!isNode(node) || typeof node.description !== "string") return node;
+  const { defaultsTo, description, ...rules } = node;
+  return { ...rules, description };
 }

@@ -1,35 +1,54 @@
 import { z } from "zod";
 import { type Budget, budget } from "../config/budget.js";
 import { checked } from "../config/check.js";
-import { choice, platformId } from "../config/values.js";
+import { choice, optional, platformId } from "../config/values.js";
 import type { Channel } from "./channel.js";
 
+const ALLOW_FROM = "The ids of people who may chat and use directives. `*` is everyone";
+
 const group = z.strictObject({
-  requireMention: z.boolean().optional(),
-  trusted: z.boolean().optional(),
-  budget: budget.optional(),
+  requireMention: optional(z.boolean(), "`false` answers every message", "`true`"),
+  trusted: optional(z.boolean(), "Lets the group reach the owner's workspace", "`false`"),
+  budget: optional(budget, "The budget of each guest there. `{}` lifts the strangers' budget", "`budgets.stranger`"),
 });
 
 /** The keys that every channel has. None has a default here, so that an account can inherit what it leaves out. */
 export const channelSettings = z.strictObject({
-  dmPolicy: choice(["pairing", "allowlist", "open", "disabled"]).optional(),
-  allowFrom: z.array(platformId).optional(),
-  groupPolicy: choice(["allowlist", "open", "disabled"]).optional(),
-  groups: z
-    .record(
+  dmPolicy: optional(
+    choice(["pairing", "allowlist", "open", "disabled"]),
+    "What a stranger's direct message gets",
+    "`pairing`",
+  ),
+  allowFrom: optional(z.array(platformId), ALLOW_FROM),
+  groupPolicy: optional(choice(["allowlist", "open", "disabled"]), "Which groups are open", "`allowlist`"),
+  groups: optional(
+    z.record(
       z.string(),
       z.preprocess((value) => value ?? {}, group),
-    )
-    .optional(),
-  streaming: z.strictObject({ mode: choice(["partial", "off"]).optional() }).optional(),
-  pacing: z.boolean().optional(),
-  linkPreview: z.boolean().optional(),
+    ),
+    "The open groups, by id or `*`",
+  ),
+  streaming: optional(
+    z.strictObject({
+      mode: optional(choice(["partial", "off"]), "`off` shows none", "`partial`"),
+    }),
+    "The live preview",
+  ),
+  pacing: optional(
+    z.boolean(),
+    "Keeps to the platform's send rates. `false` is for a self-hosted API or a benchmark",
+    "`true`",
+  ),
+  linkPreview: optional(z.boolean(), "Lets the platform unfurl links", "`false`"),
 });
 
 /** An `allowFrom` for a platform whose ids have a known shape, so that a name written there is caught. */
 export function allowFromMatching(shape: RegExp) {
   const error = "is not an id on this platform. /whoami tells a person theirs.";
-  return z.array(platformId.pipe(z.string().refine((id) => id === "*" || shape.test(id), { error }))).optional();
+  return optional(
+    z.array(platformId.pipe(z.string().refine((id) => id === "*" || shape.test(id), { error }))),
+    ALLOW_FROM,
+  );
 }
 
 export interface ChannelSettings {

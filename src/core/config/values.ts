@@ -9,6 +9,9 @@ export const text = z.string().trim().min(1, { error: "is empty." });
 
 export const count = z.int().positive();
 
+/** A time limit of up to a day. */
+export const seconds = z.number().positive().max(86_400);
+
 export const httpUrl = text
   .refine((value) => /^https?:\/\//i.test(value) && URL.canParse(value), {
     error: "must be an http:// or https:// URL.",
@@ -73,6 +76,16 @@ export const duration = z
 
 /** A name that the operator chooses, and that may become part of a key or a path. */
 export const plainName = text.regex(/^[\w-]+$/, { error: "may hold only letters, digits, - and _." });
+
+/**
+ * A key that may be left out, with what editors and the reference page say of it. `defaultsTo` words the default that
+ * code gives it. This is `.optional().meta()`, without the copy of the schema that `meta` makes at every start.
+ */
+export function optional<Schema extends z.ZodType>(schema: Schema, description: string, defaultsTo?: string) {
+  const key = schema.optional();
+  z.globalRegistry.add(key, { description, defaultsTo });
+  return key;
+}
 
 /** A group of settings that may be left out, and that allows no unknown key. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
