@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -5,9 +6,9 @@ const ENTRIES = {
   natter: "src/index.ts",
   "natter/plugin-sdk": "src/plugin-sdk.ts",
   "natter/testing": "src/testing/index.ts",
-  "natter/telegram": "channels/telegram/index.ts",
-  "natter/discord": "channels/discord/index.ts",
-  "natter/slack": "channels/slack/index.ts",
+  ...Object.fromEntries(
+    readdirSync(new URL("channels", import.meta.url)).map((id) => [`natter/${id}`, `channels/${id}/index.ts`]),
+  ),
 };
 
 // Tests import the sources, so that there is one copy of each class however a test reaches it.

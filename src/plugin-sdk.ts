@@ -45,10 +45,10 @@ export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } 
 export {
   allowFromMatching,
   type ChannelSettings,
-  type ChannelType,
   channelSettings,
   checkChannelOptions,
 } from "./core/channel/settings.js";
+export type { ChannelType } from "./core/channel/channel-type.js";
 export { credential, httpUrl } from "./core/config/values.js";
 export { placeOf } from "./core/channel/messages.js";
 export { isFinal, retryDelayMs } from "./base/retry.js";

@@ -28,8 +28,10 @@ test("channels import only the public API and their own files", () => {
   expect(strays).toEqual([]);
 });
 
-test("only the command line imports channels", () => {
-  expect(importersOf(/^channels\//).filter((file) => !/^(channels|src\/cli)\//.test(file))).toEqual([]);
+test("only the list of built-in channels imports them", () => {
+  expect(importersOf(/^channels\//).filter((file) => !file.startsWith("channels/"))).toEqual([
+    "src/app/built-in-channels.ts",
+  ]);
 });
 
 test("only one file names a backend", () => {
@@ -48,6 +50,10 @@ function librariesLoadedBy(...files) {
 test("no SDK or storage library is loaded before it is needed", () => {
   const libraries = librariesLoadedBy("src/index.ts", "src/plugin-sdk.ts", "src/cli/main.ts", "src/cli/start.ts");
   expect(libraries).toEqual(["commander", "entities/decode", "marked", "pino", "zod"]);
+});
+
+test.each(readdirSync("channels"))("the definition of %s loads no SDK", (id) => {
+  expect(librariesLoadedBy(`channels/${id}/index.ts`).filter((name) => name !== "zod")).toEqual([]);
 });
 
 test("a command that joins a running bot loads only the socket", () => {

@@ -58,10 +58,13 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
   });
 }
 
-/** Lets the configuration file make Discord channels. */
+/** What the configuration file and the command line know of Discord. */
 export const discordType: ChannelType<DiscordOptions> = {
   id: "discord",
+  name: "Discord",
   schema,
   env: { token: "DISCORD_BOT_TOKEN" },
+  hints: { token: "from the Developer Portal's Bot page" },
+  openClaw: { groupsKey: "guilds", groupId: /^\d+$/ },
   create: discord,
 };

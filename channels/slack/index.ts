@@ -5,6 +5,7 @@ import { format } from "./render.js";
 export type { SlackOptions };
 
 const PERSON_ID = /^[UW][A-Z\d]+$/;
+const GROUP_ID = /^[CG][A-Z\d]+$/;
 
 /** A Slack app, by Socket Mode or by HTTP. Bolt is loaded on first use. */
 export function slack({ accountId, ...options }: SlackOptions): Channel {
@@ -26,7 +27,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     settings,
     idShapes: {
       person: { pattern: PERSON_ID, description: "a person's id, such as U012AB3CD" },
-      group: { pattern: /^[CG][A-Z\d]+$/, description: "a channel's id, such as C012AB3CD" },
+      group: { pattern: GROUP_ID, description: "a channel's id, such as C012AB3CD" },
       server: { pattern: /^[TE][A-Z\d]+$/, description: "a workspace's id, such as T012AB3CD" },
       directChat: { pattern: /^D[A-Z\d]+$/, description: "a direct chat's id, such as D012AB3CD" },
     },
@@ -70,10 +71,21 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
   });
 }
 
-/** Lets the configuration file make Slack channels. */
+/** What the configuration file and the command line know of Slack. */
 export const slackType: ChannelType<SlackOptions> = {
   id: "slack",
+  name: "Slack",
   schema,
   env: { botToken: "SLACK_BOT_TOKEN", appToken: "SLACK_APP_TOKEN", signingSecret: "SLACK_SIGNING_SECRET" },
+  hints: {
+    botToken: "from the app's OAuth & Permissions page",
+    appToken: "from the app's Basic Information page",
+    signingSecret: "only if there is no app token",
+  },
+  openClaw: {
+    groupsKey: "channels",
+    groupId: GROUP_ID,
+    wildcardRefusal: "on Slack this would open group messages too.",
+  },
   create: slack,
 };

@@ -61,11 +61,22 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
   });
 }
 
-/** Lets the configuration file make Telegram channels. */
+const OLD_WEBHOOK = "that webhook leads to OpenClaw, so Natter polls.";
+
+/** What the configuration file and the command line know of Telegram. */
 export const telegramType: ChannelType<TelegramOptions> = {
   id: "telegram",
+  name: "Telegram",
   schema,
   env: { botToken: "TELEGRAM_BOT_TOKEN" },
+  hints: { botToken: "from @BotFather" },
   notInherited: ["webhookUrl", "webhookSecret"],
+  openClaw: {
+    groupsKey: "groups",
+    groupId: /^-?\d+$/,
+    allowFromLimitsGroups: true,
+    aliases: ["tg"],
+    leftOut: { webhookUrl: OLD_WEBHOOK, webhookSecret: OLD_WEBHOOK },
+  },
   create: telegram,
 };

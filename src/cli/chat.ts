@@ -2,7 +2,7 @@ import type { Loaded } from "../app/setup/load.js";
 import { printable } from "../base/printable.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
 import { attend } from "./attend.js";
-import { type CommonFlags, load } from "./context.js";
+import { type CommonFlags, load, suggestedChannel } from "./context.js";
 import type { LifetimeFlags } from "./lifetime.js";
 import { TerminalChat } from "./terminal/chat.js";
 import { answerLines } from "./terminal/piped.js";
@@ -47,9 +47,10 @@ export async function chatWith(loaded: Loaded, flags: ChatFlags, { offersWebApp 
 function greeting({ setup, channels }: Loaded): (string | false)[] {
   const { ref } = setup.agents.default.model;
   const isDemo = ref === DEMO_MODEL;
+  const { name, variable, hint } = suggestedChannel();
   return [
     isDemo ? "Natter, on its offline demo model: scripted answers, not an AI." : `Natter, on ${ref}.`,
     isDemo && "For a real model, put NATTER_MODEL=openai/gpt-5.2 and OPENAI_API_KEY=<key> in .env.",
-    channels.length === 0 && "For Telegram, put TELEGRAM_BOT_TOKEN=<token from @BotFather> in .env.",
+    channels.length === 0 && `For ${name}, put ${variable}=<token ${hint}> in .env.`,
   ];
 }

@@ -1,12 +1,19 @@
-import { discordType } from "../../channels/discord/index.js";
-import { slackType } from "../../channels/slack/index.js";
-import { telegramType } from "../../channels/telegram/index.js";
+import { BUILT_IN_CHANNELS } from "../app/built-in-channels.js";
 import { type Loaded, loadConfig } from "../app/setup/load.js";
 import { secretsOf } from "../app/setup/secrets.js";
 import { createLogger } from "../base/logging/logger.js";
-import type { ChannelType } from "../core/channel/settings.js";
+import type { ChannelType } from "../core/channel/channel-type.js";
 
-export const CHANNEL_TYPES: readonly ChannelType[] = [telegramType, discordType, slackType];
+export const CHANNEL_TYPES: readonly ChannelType[] = await Promise.all(
+  Object.values(BUILT_IN_CHANNELS).map((load) => load()),
+);
+
+/** The channel that a message suggests to someone who has none, with the variable that turns it on. */
+export function suggestedChannel() {
+  const [{ name, env = {}, hints } = {}]: readonly Partial<ChannelType>[] = CHANNEL_TYPES;
+  const [key = "", variable] = Object.entries(env)[0] ?? [];
+  return { name, variable, hint: hints?.[key] };
+}
 
 /** The flags that every command takes. */
 export interface CommonFlags {

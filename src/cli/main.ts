@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { BUILT_IN_CHANNELS } from "../app/built-in-channels.js";
 import { NatterError } from "../base/errors.js";
 import { MAX_PAGE_LENGTH } from "../server/api/limits.js";
 import { exitCleanlyAfterHangUp } from "./hang-up.js";
@@ -41,7 +42,7 @@ natter
   .description("set a bot up in this folder: by questions, or with --model, from flags and the environment")
   .option("--model <model>", "a provider/model, such as openai/gpt-5.2")
   .option("--base-url <url>", "the provider's address, if it is not the usual one")
-  .option("--channel <channel>", "telegram, discord or slack (default: only the terminal)")
+  .option("--channel <channel>", `one of ${Object.keys(BUILT_IN_CHANNELS).join(", ")} (default: only the terminal)`)
   .option("--api-root <url>", "the channel's address, if it is not the usual one")
   .option("--owner <id>", "your id on that channel")
   .option("--no-check", "do not try the credentials")

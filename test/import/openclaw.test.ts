@@ -141,6 +141,12 @@ test.each([
   expect((await converted({ channels: { discord } })).settings.channels.discord).toMatchObject(expected);
 });
 
+test("an id from another platform admits nobody who has the same number here", async () => {
+  const { settings, notes } = await converted({ channels: { telegram: { allowFrom: ["tg:1", "discord:2"] } } });
+  expect(settings.channels.telegram.allowFrom).toEqual(["1"]);
+  expect(notes).toEqual([expect.stringContaining("allowFrom[1]: is not an id on this platform")]);
+});
+
 test("a channel whose plugin was not allowed stays off", async () => {
   const { settings } = await converted({ plugins: { allow: ["telegram"] }, channels: { telegram: {}, discord: {} } });
   expect([settings.channels.telegram.enabled, settings.channels.discord.enabled]).toEqual([undefined, false]);

@@ -91,7 +91,7 @@ export const ar: Texts = {
     periods: { daily: "اليوم", monthly: "هذا الشهر" },
   },
   activity: {
-    channels: { title: "القنوات", empty: "محادثة الويب وحدها تعمل. أضف تيليغرام أو ديسكورد أو سلاك في الإعدادات." },
+    channels: { title: "القنوات", empty: "محادثة الويب وحدها تعمل. أضف قناة في الإعدادات." },
     pairings: { title: "طلبات الاقتران", empty: "لا أحد ينتظر الإذن." },
     undelivered: { title: "ردود لم تصل", empty: "لم يتعذر إيصال أي رد." },
     heartbeats: { title: "النبضات", empty: "النبضات متوقفة. اضبط agents.defaults.heartbeat.every لتشغيلها." },

@@ -93,7 +93,7 @@ export const en = {
     periods: { daily: "Today", monthly: "This month" },
   },
   activity: {
-    channels: { title: "Channels", empty: "Only web chat is on. Add Telegram, Discord or Slack in the configuration." },
+    channels: { title: "Channels", empty: "Only web chat is on. Add a channel in the configuration." },
     pairings: { title: "Pairing requests", empty: "Nobody is waiting to be let in." },
     undelivered: { title: "Undelivered replies", empty: "No reply has failed to arrive." },
     heartbeats: {

@@ -102,7 +102,7 @@ export const fa: Texts = {
     periods: { daily: "امروز", monthly: "این ماه" },
   },
   activity: {
-    channels: { title: "کانال‌ها", empty: "فقط گفتگوی وب روشن است. تلگرام، دیسکورد یا اسلک را در پیکربندی بیفزایید." },
+    channels: { title: "کانال‌ها", empty: "فقط گفتگوی وب روشن است. در پیکربندی یک کانال بیفزایید." },
     pairings: { title: "درخواست‌های جفت‌سازی", empty: "کسی منتظر پذیرش نیست." },
     undelivered: { title: "پاسخ‌های نرسیده", empty: "پاسخ نرسیده‌ای نیست." },
     heartbeats: {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Channel } from "../../core/channel/channel.js";
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { check } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";

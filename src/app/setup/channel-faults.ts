@@ -2,14 +2,15 @@ import { CLI, idsOn, peopleOn, WEB } from "../../core/channel/account.js";
 import type { Channel, IdKind } from "../../core/channel/channel.js";
 import { idFault } from "../../core/channel/ids.js";
 import { type ConfigFault, oneOf } from "../../core/config/faults.js";
+import { BUILT_IN_CHANNELS } from "../built-in-channels.js";
 import type { ChannelOutline } from "../config/channels.js";
 import type { Config } from "../config/schema.js";
 
 /** A configuration may name these while they are not turned on. */
-const BUILT_IN = ["telegram", "discord", "slack", WEB, CLI];
+const BUILT_IN = [...Object.keys(BUILT_IN_CHANNELS), WEB, CLI];
 
 /**
- * Checks every place that names a channel, an account or a chat. A typo there would match nothing in silence, and send people
+ * Checks every key that names a channel, an account or a chat. A typo there would match nothing in silence, and send people
  * to the wrong agent.
  */
 export function channelNameFaults(

@@ -1,5 +1,5 @@
 import type { Channel } from "../../core/channel/channel.js";
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { check, unknownKey } from "../../core/config/check.js";
 import { expandVariables } from "../../core/config/environment.js";
 import { type ConfigFault, configError, formatPath } from "../../core/config/faults.js";

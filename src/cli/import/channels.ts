@@ -1,13 +1,22 @@
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { isObject, objectOr, valueAt } from "../../core/config/tree.js";
 import { convertGroups, setsLimits } from "./groups.js";
 import { mapValues, type Note, noteEach, type Path, type Section, wordsIn } from "./notes.js";
 
 /** Drops the prefixes and the mention marks that an id may be written with. */
-function plainId(id: unknown): unknown {
-  return typeof id === "string" ? id.replace(/^((tg|telegram|discord|slack|user):)+|^<@!?|>$/gi, "") : id;
+function plainId({ id: channel, openClaw }: ChannelType, id: unknown): unknown {
+  const prefixes = [channel, ...(openClaw?.aliases ?? []), "user"].join("|");
+  return typeof id === "string" ? id.replace(new RegExp(`^((${prefixes}):)+|^<@!?|>$`, "gi"), "") : id;
 }
 
-export function convertChannels({ channels, plugins }: Section, known: readonly string[], note: Note): Section {
+/** Names the person's channel by its id, where an alias stood. */
+function plainPerson(types: readonly ChannelType[], person: string): string {
+  const [prefix = "", ...rest] = person.replace(":user:", ":").split(":");
+  const channel = types.find(({ openClaw }) => openClaw?.aliases?.includes(prefix));
+  return [channel?.id ?? prefix, ...rest].join(":");
+}
+
+export function convertChannels({ channels, plugins }: Section, types: readonly ChannelType[], note: Note): Section {
   const { defaults, ...sections } = objectOr(channels);
   const { groupPolicy, ...otherDefaults } = objectOr(defaults);
   noteEach(otherDefaults, ["channels", "defaults"], note);
@@ -15,20 +24,21 @@ export function convertChannels({ channels, plugins }: Section, known: readonly 
   const converted: Section = {};
   for (const [id, section] of Object.entries(sections)) {
     const path = ["channels", id];
-    if (!known.includes(id)) {
-      note(path, `Natter's channels are ${known.join(", ")}.`);
+    const type = types.find((type) => type.id === id);
+    if (!type) {
+      note(path, `Natter's channels are ${types.map((type) => type.id).join(", ")}.`);
       continue;
     }
     const { accounts, ...own } = flattenDm(section, path, note);
     const base = { groupPolicy, ...own };
     const named = mapValues(objectOr(accounts), (account, name) => {
       const at = [...path, "accounts", name];
-      return convertAccount(id, flattenDm(account, at, note), base, at, note);
+      return convertAccount(type, flattenDm(account, at, note), base, at, note);
     });
     const isOff = isTurnedOff(id, objectOr(plugins));
     if (isOff) note([...path, "enabled"], "now false, as the rules under plugins left this channel out.");
     converted[id] = {
-      ...convertAccount(id, base, {}, path, note),
+      ...convertAccount(type, base, {}, path, note),
       ...(isObject(accounts) && { accounts: named }),
       ...(isOff && { enabled: false }),
     };
@@ -58,13 +68,16 @@ function flattenDm(section: unknown, path: Path, note: Note): Section {
 }
 
 /** Spells out who may chat, so that nothing depends on the two products inheriting alike. */
-function convertAccount(channel: string, own: Section, base: Section, path: Path, note: Note): Section {
-  const { groups, guilds, channels, groupAllowFrom, requireMention, webhookUrl, webhookSecret, streaming, ...rest } =
-    own;
-  noteEach({ webhookUrl, webhookSecret }, path, note, "that webhook leads to OpenClaw, so Natter polls.");
+function convertAccount(type: ChannelType, own: Section, base: Section, path: Path, note: Note): Section {
+  const { groupsKey = "groups", leftOut = {} } = type.openClaw ?? {};
+  const { groups, [groupsKey]: listedGroups, groupAllowFrom, requireMention, streaming, ...rest } = own;
+  for (const [key, reason] of Object.entries(leftOut)) {
+    noteEach({ [key]: rest[key] }, path, note, reason);
+    delete rest[key];
+  }
 
   const account = { ...base, ...own };
-  const allowFrom = Array.isArray(account.allowFrom) ? account.allowFrom.map(plainId) : [];
+  const allowFrom = Array.isArray(account.allowFrom) ? account.allowFrom.map((id) => plainId(type, id)) : [];
   let { dmPolicy = "pairing" } = account;
   if (dmPolicy === "open" && !allowFrom.includes("*")) {
     dmPolicy = "allowlist";
@@ -81,12 +94,17 @@ function convertAccount(channel: string, own: Section, base: Section, path: Path
     ...(mode !== undefined && { streaming: isObject(mode) ? mode : { mode } }),
     dmPolicy,
     allowFrom,
-    ...convertGroups(channel, account, path, note),
+    ...convertGroups(type, account, path, note),
   };
 }
 
 /** In Natter an owner may chat whatever `allowFrom` says, so one whom an allowlist kept out is not made an owner. */
-export function convertCommands(written: unknown, channels: Section, note: Note): Section {
+export function convertCommands(
+  written: unknown,
+  channels: Section,
+  types: readonly ChannelType[],
+  note: Note,
+): Section {
   const commands = { ...objectOr(written) };
   if (commands.text === false) {
     commands.allowFrom = {};
@@ -94,9 +112,7 @@ export function convertCommands(written: unknown, channels: Section, note: Note)
   }
   if (!Array.isArray(commands.ownerAllowFrom)) return commands;
 
-  const owners = wordsIn(commands.ownerAllowFrom).map((owner) =>
-    owner.replace(/^tg:/, "telegram:").replace(":user:", ":"),
-  );
+  const owners = wordsIn(commands.ownerAllowFrom).map((owner) => plainPerson(types, owner));
   commands.ownerAllowFrom = owners.filter((owner, i) => {
     const [channel = "", id = ""] = owner.split(":");
     const section = objectOr(channels[channel]);

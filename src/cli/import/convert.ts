@@ -34,18 +34,14 @@ export function convert(source: Source, site: Site): Conversion {
   const context = { folder: source.folder, servers: Object.keys(servers), hasExecRules: source.hasExecRules };
   const sandbox = valueAt(written, ["agents", "defaults", "sandbox"]);
   const { agents, workspaces } = convertAgents(written.agents, context, note);
-  const channels = convertChannels(
-    source.settings,
-    site.channelTypes.map(({ id }) => id),
-    note,
-  );
+  const channels = convertChannels(source.settings, site.channelTypes, note);
   const draft = {
     ...written,
     agents,
     channels,
     auth: { profiles: storedKeys(source.profiles) },
     mcp: { ...objectOr(written.mcp), servers },
-    commands: convertCommands(written.commands, channels, note),
+    commands: convertCommands(written.commands, channels, site.channelTypes, note),
     tools: convertTools(written.tools, { ...context, sandbox }, ["tools"], note),
     bindings: Array.isArray(written.bindings) ? written.bindings.map((it) => withAccount(it, channels)) : undefined,
   };

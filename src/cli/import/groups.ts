@@ -1,3 +1,4 @@
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { isObject, objectOr } from "../../core/config/tree.js";
 import { type Note, noteEach, type Path, type Section, wordsIn } from "./notes.js";
 
@@ -8,12 +9,6 @@ interface Listed {
   path: Path;
   entry: Section;
 }
-
-const PLATFORMS: Record<string, { key: string; id: RegExp }> = {
-  telegram: { key: "groups", id: /^-?\d+$/ },
-  discord: { key: "guilds", id: /^\d+$/ },
-  slack: { key: "channels", id: /^[CG][A-Z\d]+$/ },
-};
 
 const SENDER_LISTS = ["allowFrom", "users", "roles"];
 const OTHER_LIMITS = ["tools", "toolsBySender", "dmPolicy"];
@@ -29,25 +24,25 @@ export function setsLimits(entry: unknown): boolean {
 }
 
 /** `account` has inherited its channel's keys. */
-export function convertGroups(channel: string, account: Section, path: Path, note: Note): Section {
-  const { key = "groups", id: shape = /^$/ } = PLATFORMS[channel] ?? {};
+export function convertGroups({ openClaw }: ChannelType, account: Section, path: Path, note: Note): Section {
+  const { groupsKey = "groups", groupId, allowFromLimitsGroups, wildcardRefusal } = openClaw ?? {};
   const { groupPolicy = "allowlist", groupAllowFrom, allowFrom, requireMention } = account;
   if (groupPolicy !== "allowlist" && groupPolicy !== "open") return { groupPolicy: "disabled" };
 
-  const written = listed(account[key], [...path, key]);
+  const written = listed(account[groupsKey], [...path, groupsKey]);
   const all =
     groupPolicy === "open" && written.length === 0 ? [{ id: "*", path: [...path, "groupPolicy"], entry: {} }] : written;
-  const senders = groupAllowFrom ?? (channel === "telegram" && groupPolicy !== "open" ? (allowFrom ?? []) : ["*"]);
+  const senders = groupAllowFrom ?? (allowFromLimitsGroups && groupPolicy !== "open" ? (allowFrom ?? []) : ["*"]);
   if (groupAllowFrom) note([...path, "groupAllowFrom"], "Natter has no list of who may speak in groups.");
 
   const whyClosed = ({ id, entry }: Listed): string | undefined => {
     const isForAll = wordsIn(entry.allowFrom ?? senders).includes("*") || entry.groupPolicy === "open";
-    if (id !== "*" && !shape.test(id)) return "Natter knows a group by its id, not by its name.";
+    if (id !== "*" && !groupId?.test(id)) return "Natter knows a group by its id, not by its name.";
     if (!isForAll || setsLimits(entry) || all.some((other) => other.id === "*" && setsLimits(other.entry))) {
       return "it was off, or limited to some people or tools, and in Natter all its members could chat.";
     }
     if (id !== "*") return undefined;
-    if (channel === "slack") return "on Slack this would open group messages too.";
+    if (wildcardRefusal) return wildcardRefusal;
     return all.some((other) => other.id !== "*" && whyClosed(other)) ? "it would open the closed ones too." : undefined;
   };
 
@@ -73,7 +68,7 @@ export function convertGroups(channel: string, account: Section, path: Path, not
   return { groupPolicy: "allowlist", groups };
 }
 
-/** A Discord server that lists channels stands for those alone. */
+/** A server that lists channels stands for those alone. */
 function listed(section: unknown, path: Path): Listed[] {
   return Object.entries(objectOr(section)).flatMap(([id, value]): Listed[] => {
     const { channels, ...entry } = isObject(value) ? value : { enabled: value ?? true, channels: undefined };

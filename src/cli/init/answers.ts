@@ -1,4 +1,4 @@
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import type { Env } from "../../core/config/environment.js";
 import { VENDORS } from "../../models/providers/profiles/vendors.js";
 import type { Project } from "./project.js";

@@ -1,5 +1,6 @@
 import * as prompts from "@clack/prompts";
 import { NatterError } from "../../base/errors.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import type { Env } from "../../core/config/environment.js";
 import { DEMO_MODEL } from "../../models/providers/demo.js";
 import { VENDORS } from "../../models/providers/profiles/vendors.js";
@@ -10,14 +11,6 @@ import { hasProblem, PROBES, verify } from "./verify.js";
 
 const CUSTOM = "custom";
 const NONE = "none";
-
-const WHERE_TO_GET: Record<string, string> = {
-  TELEGRAM_BOT_TOKEN: "from @BotFather",
-  DISCORD_BOT_TOKEN: "from the Developer Portal's Bot page",
-  SLACK_BOT_TOKEN: "from the app's OAuth & Permissions page",
-  SLACK_APP_TOKEN: "from the app's Basic Information page",
-  SLACK_SIGNING_SECRET: "only if there is no app token",
-};
 
 export interface FormOptions extends Pick<Answers, "baseUrl" | "apiRoot" | "channel" | "owner"> {
   check: boolean;
@@ -44,7 +37,7 @@ export async function askAll(site: Site, { check, show, ...given }: FormOptions)
   const withModel = await step(() => askModel(site.env, given.baseUrl), "model");
   const withChannel = await step(async () => {
     const channel = given.channel ?? (await askChannel(site));
-    const tokens = await askSecrets(Object.values(channel?.env ?? {}), site.env);
+    const tokens = await askSecrets(channel ? variablesOf(channel) : [], site.env);
     return { ...withModel, channel, apiRoot: given.apiRoot, secrets: { ...withModel.secrets, ...tokens } };
   }, "channel");
 
@@ -66,7 +59,10 @@ async function askModel(env: Env, givenUrl: string | undefined): Promise<Answers
   const baseUrl = provider === CUSTOM ? await askText(address) : givenUrl;
   const id = await askText({ message: "The model's id, as the provider spells it", validate });
   const model = `${provider}/${id}`;
-  return { model, baseUrl, secrets: await askSecrets(keyVariablesOf(model).slice(0, 1), env) };
+  const usualKey = keyVariablesOf(model)
+    .slice(0, 1)
+    .map((name) => ({ name }));
+  return { model, baseUrl, secrets: await askSecrets(usualKey, env) };
 }
 
 async function askChannel({ channelTypes }: Site) {
@@ -75,10 +71,14 @@ async function askChannel({ channelTypes }: Site) {
   return channelTypes.find(({ id }) => id === chosen);
 }
 
-async function askSecrets(names: readonly string[], env: Env): Promise<Env> {
+function variablesOf({ env, hints }: ChannelType) {
+  return Object.entries(env).map(([key, name]) => ({ name, whereToGet: hints?.[key] }));
+}
+
+async function askSecrets(variables: readonly { name: string; whereToGet?: string }[], env: Env): Promise<Env> {
   const secrets: Record<string, string> = {};
-  for (const name of names) {
-    const hint = env[name] ? "leave it empty to use the one in your environment" : WHERE_TO_GET[name];
+  for (const { name, whereToGet } of variables) {
+    const hint = env[name] ? "leave it empty to use the one in your environment" : whereToGet;
     const typed = await answer(prompts.password({ message: hint ? `${name} (${hint})` : name }));
     const value = typed?.trim() || env[name];
     if (value) secrets[name] = value;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { configuredChannels } from "../../app/config/channels.js";
 import type { Loaded } from "../../app/setup/load.js";
 import { prepareSetup } from "../../app/setup/prepare.js";
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { type Env, expandVariables } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import { objectOr } from "../../core/config/tree.js";

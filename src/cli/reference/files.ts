@@ -1,4 +1,4 @@
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { configurationPage } from "./configuration.js";
 import { directivesPage } from "./directives.js";
 import { configJsonSchema, describeConfig } from "./json-schema.js";

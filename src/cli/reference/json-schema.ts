@@ -2,7 +2,7 @@ import { z } from "zod";
 import { channelsSchema } from "../../app/config/channels.js";
 import { configSchema } from "../../app/config/schema.js";
 import { pluginsSchema } from "../../app/plugins/load.js";
-import type { ChannelType } from "../../core/channel/settings.js";
+import type { ChannelType } from "../../core/channel/channel-type.js";
 import { isNode, type Node } from "./keys.js";
 
 /** Every key of the configuration file, with all that its declaration says of it. */

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { type Budget, budget } from "../config/budget.js";
 import { checked } from "../config/check.js";
 import { choice, optional, platformId } from "../config/values.js";
-import type { Channel } from "./channel.js";
 
 const ALLOW_FROM = "The ids of people who may chat and use directives. `*` is everyone";
 
@@ -68,18 +67,6 @@ export interface ChannelSettings {
   pacing?: boolean;
   /** Whether the platform may unfurl links in the bot's messages. */
   linkPreview?: boolean;
-}
-
-/** What lets the configuration file make a channel: its keys under `channels.<id>`, and their usual variables. */
-export interface ChannelType<Options extends object = object> {
-  id: string;
-  /** `channelSettings`, extended with the channel's own keys. */
-  schema: z.ZodObject & z.ZodType<Options>;
-  /** For each key, the environment variable that supplies it to the default account. */
-  env: Record<string, string>;
-  /** Keys besides those in `env` that a named account does not get from the section above it. */
-  notInherited?: readonly string[];
-  create(options: Options & { accountId: string }): Channel;
 }
 
 /** Checks a channel's options as the configuration file's would be, and throws a message that names each fault. */

@@ -1,5 +1,5 @@
 import type { Translation } from "../../base/texts/catalog.js";
-import type { ChannelType } from "../channel/settings.js";
+import type { ChannelType } from "../channel/channel-type.js";
 import type { Directive } from "../directive.js";
 import type { Provider, ThinkingQuery } from "../provider/provider.js";
 import type { ThinkingLevel, ThinkingPolicy } from "../provider/thinking.js";
