@@ -13,7 +13,7 @@ export interface Self {
   ownsRole(roleId: string): boolean;
 }
 
-export interface Place {
+export interface ChannelInfo {
   id: string;
   type: ChannelType;
   name?: string | null;
@@ -21,7 +21,7 @@ export interface Place {
   parentId?: string | null;
 }
 
-export function conversationOf({ id, type, parentId }: Place, serverId: string | undefined): Conversation {
+export function conversationOf({ id, type, parentId }: ChannelInfo, serverId: string | undefined): Conversation {
   if (type === ChannelType.DM) return { id, kind: "direct" };
   return THREADS.includes(type) && parentId
     ? { id: parentId, kind: "thread", threadId: id, parentId: serverId }

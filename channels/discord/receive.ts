@@ -11,7 +11,7 @@ import { Arrivals } from "./arrivals.js";
 import { publishCommands } from "./commands.js";
 import type { Gateway } from "./gateway.js";
 import { readHistory } from "./history.js";
-import { conversationOf, isSpoken, type Place, readMessage, type Self } from "./inbound.js";
+import { type ChannelInfo, conversationOf, isSpoken, readMessage, type Self } from "./inbound.js";
 import type { Interactions } from "./interactions.js";
 import { findLeads } from "./leads.js";
 import { channelOf } from "./send.js";
@@ -73,9 +73,9 @@ export class Receiver {
     const { channel_id: id, guild_id: serverId } = message;
 
     this.#arrivals.add(id, async ({ receive }) => {
-      const place = serverId ? await this.#lookUp(id) : undefined;
-      const conversation: Conversation = place ? conversationOf(place, serverId) : { id, kind: "direct" };
-      await receive(readMessage(message, { conversation, self: this.#selfIn(conversation), title: place?.name }));
+      const info = serverId ? await this.#lookUp(id) : undefined;
+      const conversation: Conversation = info ? conversationOf(info, serverId) : { id, kind: "direct" };
+      await receive(readMessage(message, { conversation, self: this.#selfIn(conversation), title: info?.name }));
     });
   }
 
@@ -89,7 +89,7 @@ export class Receiver {
   }
 
   /** A message does not say whether it is in a thread. The gateway has told of nearly every channel beforehand. */
-  async #lookUp(id: string): Promise<Place> {
+  async #lookUp(id: string): Promise<ChannelInfo> {
     const known = this.#known(id);
     if (known) return known;
 
@@ -98,7 +98,7 @@ export class Receiver {
     return { id, type: channel.type, parentId, name: channel.name };
   }
 
-  #known(id: string): Place | undefined {
+  #known(id: string): ChannelInfo | undefined {
     const channel = this.#client?.channels.cache.get(id);
     return channel?.isDMBased() ? undefined : channel;
   }

@@ -6,7 +6,7 @@ import { CHANNEL_TYPES } from "./context.js";
 import type { Finding } from "./doctor/check.js";
 import { type Answers, keyVariablesOf, nextSteps, projectOf } from "./init/answers.js";
 import { describeWritten, requireVacant, writeProject } from "./init/project.js";
-import type { Site } from "./init/trial.js";
+import type { Destination } from "./init/trial.js";
 import { hasProblem, PROBES, verify } from "./init/verify.js";
 
 interface InitFlags {
@@ -22,8 +22,8 @@ const show = ({ text }: Finding) => printable(text);
 const refusal = (message: string) => new NatterError(message, { code: "bad_usage" });
 
 export async function init({ model, check, ...flags }: InitFlags): Promise<void> {
-  const site: Site = { folder: process.cwd(), env: mergeEnv(process.env), channelTypes: CHANNEL_TYPES };
-  requireVacant(site.folder);
+  const destination: Destination = { folder: process.cwd(), env: mergeEnv(process.env), channelTypes: CHANNEL_TYPES };
+  requireVacant(destination.folder);
   const given = { ...flags, channel: flags.channel === undefined ? undefined : channelNamed(flags.channel) };
 
   if (model === undefined && !process.stdin.isTTY) {
@@ -31,10 +31,10 @@ export async function init({ model, check, ...flags }: InitFlags): Promise<void>
   }
   const answers =
     model === undefined
-      ? await (await import("./init/form.js")).askAll(site, { ...given, check, show })
-      : await fromFlags({ ...given, model }, site, check);
+      ? await (await import("./init/form.js")).askAll(destination, { ...given, check, show })
+      : await fromFlags({ ...given, model }, destination, check);
 
-  const written = await writeProject(site.folder, projectOf(answers));
+  const written = await writeProject(destination.folder, projectOf(answers));
   console.log(`\n${describeWritten(written)}\n${nextSteps(answers)}`);
 }
 
@@ -46,13 +46,16 @@ function channelNamed(name: string) {
 }
 
 /** Secrets come from the environment, as a flag would show in the shell's history and in the list of processes. */
-async function fromFlags(given: Omit<Answers, "secrets">, site: Site, check: boolean): Promise<Answers> {
+async function fromFlags(given: Omit<Answers, "secrets">, destination: Destination, check: boolean): Promise<Answers> {
   if (given.apiRoot && !given.channel) throw refusal("--api-root needs --channel.");
   const names = [...keyVariablesOf(given.model), ...Object.values(given.channel?.env ?? {})];
-  const answers = { ...given, secrets: mergeEnv(Object.fromEntries(names.map((name) => [name, site.env[name]]))) };
+  const answers = {
+    ...given,
+    secrets: mergeEnv(Object.fromEntries(names.map((name) => [name, destination.env[name]]))),
+  };
 
   const probes = given.channel ? [PROBES.model, PROBES.channel] : [PROBES.model];
-  const findings = await verify(answers, site, check ? probes : []);
+  const findings = await verify(answers, destination, check ? probes : []);
   for (const finding of findings) console.log(`${finding.level.padEnd(9)}  ${show(finding)}`);
   if (hasProblem(findings)) throw refusal("Nothing was written.");
   return answers;

@@ -20,7 +20,7 @@ export function loadToken(stateDir: string): string {
   const file = tokenFile(stateDir);
   try {
     if (!existsSync(file))
-      writeSecretSync(file, `${randomBytes(32).toString("base64url")}\n`, { putInPlace: linkSync, flush: true });
+      writeSecretSync(file, `${randomBytes(32).toString("base64url")}\n`, { publish: linkSync, flush: true });
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
@@ -31,7 +31,7 @@ export function loadToken(stateDir: string): string {
 }
 
 export function leaveWhereabouts(stateDir: string, { url, token }: Omit<Whereabouts, "pid">): void {
-  writeSecretSync(addressFile(stateDir), JSON.stringify({ url, token, pid: process.pid }), { putInPlace: renameSync });
+  writeSecretSync(addressFile(stateDir), JSON.stringify({ url, token, pid: process.pid }), { publish: renameSync });
 }
 
 export function readWhereabouts(stateDir: string): Whereabouts | undefined {
@@ -51,13 +51,13 @@ export function removeWhereabouts(stateDir: string): void {
 function writeSecretSync(
   file: string,
   text: string,
-  { putInPlace, flush }: { putInPlace(from: string, to: string): void; flush?: boolean },
+  { publish, flush }: { publish(from: string, to: string): void; flush?: boolean },
 ): void {
   const unfinished = `${file}.${randomUUID()}.tmp`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   try {
     writeFileSync(unfinished, text, { mode: 0o600, flush });
-    putInPlace(unfinished, file);
+    publish(unfinished, file);
   } finally {
     rmSync(unfinished, { force: true });
   }

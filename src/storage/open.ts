@@ -20,7 +20,7 @@ export { embeddedFiles } from "./embedded/files.js";
 export type BackendKind = StoreNote["kind"];
 
 /** Where the bot's data is: in Redis if one is configured, and otherwise in the state folder. */
-interface Place {
+interface StorageLocation {
   config: { queue: { redisUrl?: string; prefix: string; allowNoAppendOnly?: boolean } };
   stateDir: string;
 }
@@ -40,33 +40,39 @@ export interface UncheckedOptions extends Pick<OpenOptions, "log" | "mustBeDurab
   use: Use;
 }
 
-export const configuredKind = ({ config }: Place): BackendKind => (config.queue.redisUrl ? "redis" : "sqlite");
+export const configuredKind = ({ config }: StorageLocation): BackendKind =>
+  config.queue.redisUrl ? "redis" : "sqlite";
 
-export const hasDatabase = ({ stateDir }: Place) => existsSync(databaseFile(stateDir));
+export const hasDatabase = ({ stateDir }: StorageLocation) => existsSync(databaseFile(stateDir));
 
 /** Whether the bot is to keep its data in SQLite, and has stored none yet. Opening its store would make a database. */
-export const isUnused = (place: Place) =>
-  configuredKind(place) === "sqlite" && !hasDatabase(place) && !existsSync(storeNoteFile(place.stateDir));
+export const isUnused = (location: StorageLocation) =>
+  configuredKind(location) === "sqlite" && !hasDatabase(location) && !existsSync(storeNoteFile(location.stateDir));
 
 /** Where a restore gathers its files. It is there only while one runs, or after one was killed. */
 export const stagingFolder = (stateDir: string) => join(stateDir, "restore.partial");
 
 /** Opens the configured backend, if its data is fit to use and is what the bot left. */
 export async function openBackend<Event>(
-  place: Place,
+  location: StorageLocation,
   { log, exclusive, fresh, mustBeDurable = exclusive }: OpenOptions,
 ): Promise<OpenedBackend<Event>> {
-  const { stateDir } = place;
-  const kind = configuredKind(place);
+  const { stateDir } = location;
+  const kind = configuredKind(location);
   // The note is read before the store, so that another process cannot move it ahead of what is read there.
   const left = fresh ? undefined : await readStoreNote(stateDir);
-  if (kind === "sqlite" && !hasDatabase(place)) requireSameStore(place, left, {});
-  const backend = await openUnchecked<Event>(place, { kind, log, use: exclusive ? "run" : "inspect", mustBeDurable });
+  if (kind === "sqlite" && !hasDatabase(location)) requireSameStore(location, left, {});
+  const backend = await openUnchecked<Event>(location, {
+    kind,
+    log,
+    use: exclusive ? "run" : "inspect",
+    mustBeDurable,
+  });
 
   try {
     const meta = await readMeta(backend.store);
     requireUsable(meta);
-    if (!fresh) requireSameStore(place, left, meta);
+    if (!fresh) requireSameStore(location, left, meta);
     if (exclusive && existsSync(stagingFolder(stateDir))) {
       const wasUndone = await (await import("../cli/transfer/staging.js")).settleRestore(stateDir, backend);
       if (wasUndone) log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
@@ -83,11 +89,11 @@ export async function openBackend<Event>(
   }
 }
 
-function requireSameStore(place: Place, left: StoreNote | undefined, meta: Meta): void {
-  const kind = configuredKind(place);
-  if (kind === "redis" && meta.format === undefined && left?.kind !== "redis" && hasDatabase(place)) {
+function requireSameStore(location: StorageLocation, left: StoreNote | undefined, meta: Meta): void {
+  const kind = configuredKind(location);
+  if (kind === "redis" && meta.format === undefined && left?.kind !== "redis" && hasDatabase(location)) {
     throw new NatterError(
-      `Redis is empty, but ${place.stateDir} holds conversations that the bot would no longer see. ` +
+      `Redis is empty, but ${location.stateDir} holds conversations that the bot would no longer see. ` +
         "Run `natter migrate` to copy them over, or start once with --fresh to leave them behind.",
       { code: "state_left_behind" },
     );
@@ -113,9 +119,9 @@ export function unlessLost<T>(
   return continuity ? Promise.race([work, continuity.lost.then((fault) => Promise.reject(fault))]) : work;
 }
 
-/** The one place that chooses a backend. Only the chosen one's libraries are loaded. */
+/** Only this function chooses a backend. Only the chosen one's libraries are loaded. */
 export async function openUnchecked<Event>(
-  { config, stateDir }: Place,
+  { config, stateDir }: StorageLocation,
   { kind, log, use, mustBeDurable = false }: UncheckedOptions,
 ): Promise<OpenedBackend<Event>> {
   if (kind === "sqlite") {

@@ -35,7 +35,7 @@ export interface AgentResources {
   toolbox: Toolbox;
 }
 
-interface Place {
+interface ResourceQuery {
   agent: Agent;
   channelId: string;
   space: string | null;
@@ -60,7 +60,7 @@ interface Needs {
 
 export function loadResources(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,
-  { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: Place,
+  { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new (isGuestInGroup ? GuestSpace : FolderSpace)({

@@ -19,7 +19,7 @@ export interface Rights {
 }
 
 /** Where a message is written, whoever writes it. */
-interface Place {
+interface ChatFacts {
   account: Account;
   message: Pick<InboundMessage, "conversation">;
 }
@@ -65,7 +65,7 @@ export function decideAccess(facts: AccessFacts): Admission {
 }
 
 /** The operator vouches for a group's guests by trusting the group, or by giving it a budget of `{}`. */
-export function guestBudget(facts: Place): Pick<Rights, "isStranger" | "groupBudget"> {
+export function guestBudget(facts: ChatFacts): Pick<Rights, "isStranger" | "groupBudget"> {
   const { account, message } = facts;
   if (message.conversation.kind === "direct") return { isStranger: isOpenToAnyone(account) };
 
@@ -87,7 +87,7 @@ function refuseDirect({ dmPolicy, allowFrom }: Account, isKnown: boolean): Admis
 }
 
 /** A group's own entry, or else its server's. */
-function namedGroup({ account: { groups }, message: { conversation } }: Place) {
+function namedGroup({ account: { groups }, message: { conversation } }: ChatFacts) {
   return groups.get(conversation.id) ?? (conversation.parentId ? groups.get(conversation.parentId) : undefined);
 }
 

@@ -32,7 +32,7 @@ export class TypingQueue {
     return this.#urgent.size > 0;
   }
 
-  /** Resolves with `false` if no room came in time. A chat that asks again keeps its place. */
+  /** Resolves with `false` if no room came in time. A chat that asks again keeps its position in the queue. */
   add(conversation: Conversation, { isUrgent = false } = {}): Promise<boolean> {
     const line = isUrgent ? this.#urgent : this.#ordinary;
     const request = line.get(placeOf(conversation)) ?? requestFor(conversation);

@@ -64,7 +64,7 @@ export class Updates {
     return [...this.#held.splice(0), ...ends];
   }
 
-  /** The answer joins the text of every step. What was missed of an earlier one has no place in it any more. */
+  /** The answer joins the text of every step. What was missed of an earlier one cannot be added to it any more. */
   #finish(answer: string): SessionUpdate[] {
     const pieces = this.#pieces.splice(0);
     let [start, end] = [-1, 0];
@@ -80,7 +80,7 @@ export class Updates {
     return chunk("answer", answer.slice(end));
   }
 
-  /** The preview of a long thought holds only its end, so the place to go on from is found by what was sent last. */
+  /** The preview of a long thought holds only its end, so the point to go on from is found by what was sent last. */
   #think(markdown: string): SessionUpdate[] {
     const [sent, text] = [this.#thought, bareThought(markdown).trim()];
     this.#thought = text;

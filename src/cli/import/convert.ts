@@ -3,7 +3,7 @@ import { type ConfigFault, formatPath } from "../../core/config/faults.js";
 import { isObject, objectOr, valueAt } from "../../core/config/tree.js";
 import { VENDORS } from "../../models/providers/profiles/vendors.js";
 import type { Project } from "../init/project.js";
-import type { Site } from "../init/trial.js";
+import type { Destination } from "../init/trial.js";
 import { convertAgents } from "./agents.js";
 import { convertChannels, convertCommands } from "./channels.js";
 import { mapValues, type Note, noteEach, type Path, type Section } from "./notes.js";
@@ -20,7 +20,7 @@ export interface Conversion extends Project {
 }
 
 /** Translates what differs between the products. What has the same name passes through, if Natter's checks take it. */
-export function convert(source: Source, site: Site): Conversion {
+export function convert(source: Source, destination: Destination): Conversion {
   const notes = new Set<string>();
   const note: Note = (path, reason) => notes.add(`${formatPath(asWritten(path, source.settings))}: ${reason}`);
 
@@ -34,22 +34,22 @@ export function convert(source: Source, site: Site): Conversion {
   const context = { folder: source.folder, servers: Object.keys(servers), hasExecRules: source.hasExecRules };
   const sandbox = valueAt(written, ["agents", "defaults", "sandbox"]);
   const { agents, workspaces } = convertAgents(written.agents, context, note);
-  const channels = convertChannels(source.settings, site.channelTypes, note);
+  const channels = convertChannels(source.settings, destination.channelTypes, note);
   const draft = {
     ...written,
     agents,
     channels,
     auth: { profiles: storedKeys(source.profiles) },
     mcp: { ...objectOr(written.mcp), servers },
-    commands: convertCommands(written.commands, channels, site.channelTypes, note),
+    commands: convertCommands(written.commands, channels, destination.channelTypes, note),
     tools: convertTools(written.tools, { ...context, sandbox }, ["tools"], note),
     bindings: Array.isArray(written.bindings) ? written.bindings.map((it) => withAccount(it, channels)) : undefined,
   };
 
   // A token for a channel that the file does not describe would turn that channel on.
-  const tokens = site.channelTypes.flatMap(({ id, env }) => (id in channels ? Object.values(env) : []));
+  const tokens = destination.channelTypes.flatMap(({ id, env }) => (id in channels ? Object.values(env) : []));
   const usual = [...tokens, ...VENDORS.flatMap(({ keyVariables = [] }) => keyVariables)];
-  const pruned = prune(draft, { ...site, env: mergeEnv(source.variables, site.env) }, note);
+  const pruned = prune(draft, { ...destination, env: mergeEnv(source.variables, destination.env) }, note);
   const { settings, variables } = extractSecrets(withoutBlanks(pruned.settings), source.variables, usual);
   const unused = Object.keys(source.variables).filter((name) => !(name in variables));
   for (const name of unused) note(["env", name], "nothing that was carried over reads it.");

@@ -1,6 +1,6 @@
 import { type ConfigFault, configError, formatPath } from "../../core/config/faults.js";
 import { isObject, objectOr, updateAt, valueAt } from "../../core/config/tree.js";
-import { type Site, tryOut } from "../init/trial.js";
+import { type Destination, tryOut } from "../init/trial.js";
 import { NO_SUCH_SETTING, type Note, type Path } from "./notes.js";
 
 /** Without one of these keys more would be allowed, so a fault in it stops the import. */
@@ -17,10 +17,14 @@ const WHOLES: readonly [RegExp, number][] = [
 const HEARTBEAT_AIM = /\.heartbeat\.(target|to|accountId)$/;
 
 /** Takes out whatever Natter would refuse, by its own checks. `needed` are the secrets that the user has yet to supply. */
-export function prune(written: unknown, site: Site, note: Note): { settings: unknown; needed: ConfigFault[] } {
+export function prune(
+  written: unknown,
+  destination: Destination,
+  note: Note,
+): { settings: unknown; needed: ConfigFault[] } {
   let settings = written;
   for (;;) {
-    const { unset, faults } = tryOut(compact(settings), site);
+    const { unset, faults } = tryOut(compact(settings), destination);
     const waiting = new Set(unset.map(({ path }) => formatPath(path)));
     const fresh = faults.filter(({ path }) => !waiting.has(formatPath(path)));
     const isMcpUnread = faults.some(({ path }) => path[0] === "mcp");

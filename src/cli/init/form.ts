@@ -6,7 +6,7 @@ import { DEMO_MODEL } from "../../models/providers/demo.js";
 import { VENDORS } from "../../models/providers/profiles/vendors.js";
 import type { Finding } from "../doctor/check.js";
 import { type Answers, keyVariablesOf } from "./answers.js";
-import type { Site } from "./trial.js";
+import type { Destination } from "./trial.js";
 import { hasProblem, PROBES, verify } from "./verify.js";
 
 const CUSTOM = "custom";
@@ -18,7 +18,7 @@ export interface FormOptions extends Pick<Answers, "baseUrl" | "apiRoot" | "chan
 }
 
 /** Asks for the model, the channel and the owner. A step that fails its check is asked again. */
-export async function askAll(site: Site, { check, show, ...given }: FormOptions): Promise<Answers> {
+export async function askAll(destination: Destination, { check, show, ...given }: FormOptions): Promise<Answers> {
   const report = (findings: Finding[]) => {
     for (const finding of findings) prompts.log[finding.level === "ok" ? "success" : "warn"](show(finding));
     return !hasProblem(findings);
@@ -26,18 +26,18 @@ export async function askAll(site: Site, { check, show, ...given }: FormOptions)
   const step = async (ask: () => Promise<Answers>, probe?: keyof typeof PROBES): Promise<Answers> => {
     for (;;) {
       const answers = await ask();
-      if (!report(await verify(answers, site, []))) continue;
+      if (!report(await verify(answers, destination, []))) continue;
       if (!check || !probe || (probe === "channel" && !answers.channel)) return answers;
-      if (report(await verify(answers, site, [PROBES[probe]]))) return answers;
+      if (report(await verify(answers, destination, [PROBES[probe]]))) return answers;
       if (!(await answer(prompts.confirm({ message: "Enter it again?", inactive: "No, keep it" })))) return answers;
     }
   };
 
   prompts.intro("Set up a Natter bot");
-  const withModel = await step(() => askModel(site.env, given.baseUrl), "model");
+  const withModel = await step(() => askModel(destination.env, given.baseUrl), "model");
   const withChannel = await step(async () => {
-    const channel = given.channel ?? (await askChannel(site));
-    const tokens = await askSecrets(channel ? variablesOf(channel) : [], site.env);
+    const channel = given.channel ?? (await askChannel(destination));
+    const tokens = await askSecrets(channel ? variablesOf(channel) : [], destination.env);
     return { ...withModel, channel, apiRoot: given.apiRoot, secrets: { ...withModel.secrets, ...tokens } };
   }, "channel");
 
@@ -65,7 +65,7 @@ async function askModel(env: Env, givenUrl: string | undefined): Promise<Answers
   return { model, baseUrl, secrets: await askSecrets(usualKey, env) };
 }
 
-async function askChannel({ channelTypes }: Site) {
+async function askChannel({ channelTypes }: Destination) {
   const options = [...channelTypes.map(({ id }) => ({ value: id })), { value: NONE, label: "only in the terminal" }];
   const chosen = await answer(prompts.select({ message: "Where will people chat?", options }));
   return channelTypes.find(({ id }) => id === chosen);

@@ -8,7 +8,7 @@ import type { ConfigFault } from "../../core/config/faults.js";
 import { objectOr } from "../../core/config/tree.js";
 
 /** Where a new bot is being set up. */
-export interface Site {
+export interface Destination {
   folder: string;
   env: Env;
   channelTypes: readonly ChannelType[];
@@ -23,7 +23,7 @@ export interface Trial {
 }
 
 /** What a start would make of settings that are not in a file yet. */
-export function tryOut(settings: unknown, { folder, env, channelTypes }: Site): Trial {
+export function tryOut(settings: unknown, { folder, env, channelTypes }: Destination): Trial {
   const { expanded, faults: unset } = expandVariables(settings, env);
   const { channels: section, ...config } = objectOr(expanded);
   const { channels, outlines, faults } = configuredChannels(section, channelTypes, env);

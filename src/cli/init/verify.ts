@@ -9,14 +9,14 @@ import { type Check, type Finding, problem } from "../doctor/check.js";
 import { checkCredentials } from "../doctor/credentials.js";
 import { TIME_LIMIT_MS } from "../doctor/doctor.js";
 import { type Answers, projectOf } from "./answers.js";
-import { type Site, tryOut } from "./trial.js";
+import { type Destination, tryOut } from "./trial.js";
 
 export const PROBES = { model: checkCredentials, channel: checkChannels };
 
 /** Finds what would stop a start. If nothing would, runs the probes. No finding holds a secret. */
-export async function verify(answers: Answers, site: Site, probes: readonly Check[]): Promise<Finding[]> {
+export async function verify(answers: Answers, destination: Destination, probes: readonly Check[]): Promise<Finding[]> {
   const { settings } = projectOf(answers);
-  const { loaded, faults } = tryOut(settings, { ...site, env: answers.secrets });
+  const { loaded, faults } = tryOut(settings, { ...destination, env: answers.secrets });
   faults.push(...lookalikeFaults(settings));
   for (const [name, value] of Object.entries(answers.secrets))
     faults.push(...(check(credential, value, [name]).faults ?? []));

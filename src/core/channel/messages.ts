@@ -10,7 +10,7 @@ export interface Conversation {
   parentId?: string;
 }
 
-/** Tells apart a chat and each of its threads. */
+/** The key of a place, which is a chat or one thread in it. It tells a chat apart from each of its threads. */
 export const placeOf = ({ id, threadId }: Conversation) => keyOf(id, threadId ?? "");
 
 export interface Sender {

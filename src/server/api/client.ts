@@ -116,17 +116,17 @@ export class GatewayClient {
     if (this.#followed.size >= MAX_FOLLOWED_CHATS && !this.#followed.has(chat)) {
       throw new NatterError(`A client can follow ${MAX_FOLLOWED_CHATS} chats at most.`, { code: "too_many" });
     }
-    const place = this.#followed.get(chat) ?? {};
-    this.#followed.set(chat, place);
-    const isStillWanted = () => this.#followed.get(chat) === place;
+    const position = this.#followed.get(chat) ?? {};
+    this.#followed.set(chat, position);
+    const isStillWanted = () => this.#followed.get(chat) === position;
 
     try {
       const history = await this.call("chat.history", { chat, limit });
-      place.seq = history.messages.at(-1)?.seq ?? 0;
-      if (isStillWanted()) this.#subscribe(chat, place.seq);
+      position.seq = history.messages.at(-1)?.seq ?? 0;
+      if (isStillWanted()) this.#subscribe(chat, position.seq);
       return history;
     } catch (error) {
-      if (isStillWanted() && place.seq === undefined) this.#followed.delete(chat);
+      if (isStillWanted() && position.seq === undefined) this.#followed.delete(chat);
       throw error;
     }
   }
@@ -178,14 +178,14 @@ export class GatewayClient {
 
   #onEvent(frame: EventFrame): void {
     if (frame.event === "chat.rewound") {
-      const place = this.#followed.get(frame.payload.chat);
-      if (place?.seq !== undefined) place.seq = frame.payload.seq;
+      const position = this.#followed.get(frame.payload.chat);
+      if (position?.seq !== undefined) position.seq = frame.payload.seq;
     }
     if (frame.event === "chat.message") {
       const { chat, message } = frame.payload;
-      const place = this.#followed.get(chat);
-      if (place?.seq !== message.seq - 1) return;
-      place.seq = message.seq;
+      const position = this.#followed.get(chat);
+      if (position?.seq !== message.seq - 1) return;
+      position.seq = message.seq;
     }
     this.#emit(frame.event, frame.payload);
   }
