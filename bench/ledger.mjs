@@ -3,8 +3,8 @@
 
 import { daysEnding, localDate } from "../dist/src/base/time.js";
 import { payersOf } from "../dist/src/chat/budgets/caps.js";
-import { chargeMeters } from "../dist/src/chat/budgets/meters.js";
 import { createBot } from "../dist/src/index.js";
+import { chargeMeters } from "../dist/src/state/budgets/meters.js";
 import { appendToTranscript } from "../dist/src/state/sessions/transcript.js";
 import { bookCalls } from "../dist/src/state/usage/ledger.js";
 import { usageReport } from "../dist/src/state/usage/report.js";

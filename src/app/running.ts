@@ -7,11 +7,11 @@ import type { Services } from "../chat/services.js";
 import { Drainer } from "../chat/turn/drain/drainer.js";
 import type { Account } from "../core/channel/account.js";
 import { WEB } from "../core/channel/account.js";
-import { keepPricesFresh } from "../models/prices/refresh.js";
 import type { GatewaySettings } from "../server/config.js";
 import type { Gateway } from "../server/gateway.js";
 import type { Port } from "../server/http/port.js";
 import { pendingSessions } from "../state/sessions/inbox.js";
+import { keepPricesFresh } from "./price-refresh.js";
 
 // Sweeps only catch what a crash or another process left, so they need not be frequent.
 const OUTBOX_SWEEP_MS = 3 * SECOND_MS;

@@ -13,10 +13,10 @@ export async function backup(file: string, flags: CommonFlags): Promise<void> {
 }
 
 export async function restore(file: string, flags: CommonFlags & { replace?: boolean }): Promise<void> {
-  const place = await loadForAdmin(flags);
-  const summary = await restoreBackup(place, resolve(file), { replace: flags.replace === true });
+  const context = await loadForAdmin(flags);
+  const summary = await restoreBackup(context, resolve(file), { replace: flags.replace === true });
   console.log(`Restored ${describe(summary)}.`);
   if (!summary.setAside) return;
-  const folder = longPathsFolder(place.setup.stateDir);
+  const folder = longPathsFolder(context.setup.stateDir);
   console.error(`Files whose paths are too long for this system: ${summary.setAside}. They are in ${folder}.`);
 }

@@ -1,26 +1,34 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change, Fields } from "../storage/backend.js";
 import type { Item } from "../storage/contents.js";
+import * as budgets from "./budgets/keys.js";
 import * as caches from "./caches/keys.js";
 import * as channels from "./channels/keys.js";
+import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
 import type { Kind, Owner, Owners } from "./kinds.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
+import * as schedules from "./schedules/keys.js";
 import * as sessions from "./sessions/keys.js";
 import { personOfSession } from "./sessions/session-key.js";
 import * as store from "./store/keys.js";
+import * as usage from "./usage/keys.js";
 
 /** Everything that a store can hold. */
 export const KINDS: readonly Kind[] = [
   // One line for each folder's `keys.ts`.
+  budgets,
   caches,
   channels,
+  files,
   intake,
   outbox,
   pairing,
+  schedules,
   sessions,
   store,
+  usage,
 ].flatMap((keys) => Object.values<Kind>(keys));
 
 /** The kind that a piece of a store is of, with the variable parts of its key. */

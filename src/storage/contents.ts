@@ -8,6 +8,13 @@ export type Item =
   | { kind: "log"; key: string; values: string[] }
   | { kind: "index"; key: string; members: [member: string, score: number][] };
 
+/** A piece of a folder, as a backup holds it. A file's bytes come first, and its `file` item closes it. */
+export type FileItem =
+  | { kind: "folder" }
+  | { kind: "link"; target: string }
+  | { kind: "bytes"; base64: string }
+  | { kind: "file"; mode: number; modifiedAtMs: number };
+
 /** The most values or members in one item. */
 export const ITEM_LENGTH = 100;
 

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { NatterError } from "../base/errors.js";
 import type { Logger } from "../base/logging/logger.js";
 import type { OpenedBackend, Use } from "./contents.js";
@@ -14,6 +13,7 @@ import {
   storeNoteFile,
   writeStoreNote,
 } from "./identity.js";
+import { settleRestore } from "./staging.js";
 
 export { embeddedFiles } from "./embedded/files.js";
 
@@ -49,9 +49,6 @@ export const hasDatabase = ({ stateDir }: StorageLocation) => existsSync(databas
 export const isUnused = (location: StorageLocation) =>
   configuredKind(location) === "sqlite" && !hasDatabase(location) && !existsSync(storeNoteFile(location.stateDir));
 
-/** Where a restore gathers its files. It is there only while one runs, or after one was killed. */
-export const stagingFolder = (stateDir: string) => join(stateDir, "restore.partial");
-
 /** Opens the configured backend, if its data is fit to use and is what the bot left. */
 export async function openBackend<Event>(
   location: StorageLocation,
@@ -73,9 +70,8 @@ export async function openBackend<Event>(
     const meta = await readMeta(backend.store);
     requireUsable(meta);
     if (!fresh) requireSameStore(location, left, meta);
-    if (exclusive && existsSync(stagingFolder(stateDir))) {
-      const wasUndone = await (await import("../cli/transfer/staging.js")).settleRestore(stateDir, backend);
-      if (wasUndone) log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
+    if (exclusive && (await settleRestore(stateDir, backend))) {
+      log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
     }
     if (!exclusive) return await claimFormat(backend.store, meta).then(() => backend);
 
@@ -119,7 +115,7 @@ export function unlessLost<T>(
   return continuity ? Promise.race([work, continuity.lost.then((fault) => Promise.reject(fault))]) : work;
 }
 
-/** Only this function chooses a backend. Only the chosen one's libraries are loaded. */
+/** Nothing else chooses a backend. Only the chosen one's libraries are loaded. */
 export async function openUnchecked<Event>(
   { config, stateDir }: StorageLocation,
   { kind, log, use, mustBeDurable = false }: UncheckedOptions,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { spaceName } from "../../src/chat/intake/routing.js";
+import { spaceName } from "../../src/state/files/paths.js";
 
 export const systemOf = ({ body }) => body.messages[0].content;
 export const sentIn = ({ body }) => JSON.stringify(body);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { localDate } from "../../src/base/time.js";
-import { readMeters } from "../../src/chat/budgets/meters.js";
 import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
+import { readMeters } from "../../src/state/budgets/meters.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
 import { never } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { en } from "../../src/base/texts/en.js";
 import { DAY_MS } from "../../src/base/time.js";
-import { RESERVATION_LIFE_MS, settleAbandoned } from "../../src/chat/budgets/reservations.js";
+import { RESERVATION_LIFE_MS, settleAbandoned } from "../../src/state/budgets/reservations.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";

@@ -1,6 +1,6 @@
-import type { Charge } from "../../chat/budgets/meters.js";
 import { type CallRecord, makeUsage, NANO_PER_USD } from "../../core/provider/usage.js";
 import { bundledTable } from "../../models/prices/bundled.js";
+import type { Charge } from "../../state/budgets/meters.js";
 import type { Transcriber } from "./config.js";
 import type { SpeechUsage } from "./speech.js";
 

@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { z } from "zod";
 import { codeOf } from "../../base/errors.js";
 import type { LockedWork, Space } from "../../core/tool/context.js";
+import { spacePath } from "../../state/files/paths.js";
 import type { Store } from "../../storage/backend.js";
 import { withSpaceLocked } from "./lock.js";
 
@@ -43,7 +44,7 @@ export class FolderSpace implements Space {
   readonly #shared: readonly string[];
 
   constructor({ name, workspace, stateDir, alsoShared = [], sharedStore }: SpaceOptions) {
-    this.root = name === null ? workspace : join(stateDir, "spaces", name);
+    this.root = name === null ? workspace : join(stateDir, spacePath(name));
     this.isWorkspace = name === null;
     this.#name = name;
     this.#store = sharedStore;

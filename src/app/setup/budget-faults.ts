@@ -1,9 +1,9 @@
 import type { Agents } from "../../agent/agents/agents.js";
-import { PERIODS } from "../../chat/budgets/caps.js";
 import { hasPrice } from "../../chat/budgets/estimate.js";
 import { owner as personName } from "../../chat/config.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Models } from "../../models/providers/models.js";
+import { PERIODS } from "../../state/budgets/meters.js";
 import type { ChannelOutline } from "../config/channels.js";
 import type { Config } from "../config/schema.js";
 

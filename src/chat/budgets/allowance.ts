@@ -1,5 +1,4 @@
-import type { Amounts, Cap } from "./caps.js";
-import type { Reading } from "./meters.js";
+import type { Amounts, Cap, Reading } from "../../state/budgets/meters.js";
 
 /** An answer with less room than this is not worth its prompt. */
 const FLOOR_TOKENS = 256;

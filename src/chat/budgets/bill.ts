@@ -1,13 +1,13 @@
 import type { ModelRequest } from "../../core/provider/provider.js";
 import type { CallUsage } from "../../core/provider/usage.js";
 import { maxTokensOf } from "../../models/providers/wire/params.js";
+import { type Charge, chargeMeters, estimated, refundOf, sumOf } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { today } from "../../state/usage/ledger.js";
 import type { Parts } from "../services.js";
 import { payersOf } from "./caps.js";
 import { type Claim, claimRoom } from "./claim.js";
 import { chargeFor, worstCaseOf } from "./estimate.js";
-import { type Charge, chargeMeters, estimated, refundOf, sumOf } from "./meters.js";
 
 /** For a model with no known limit: without one, there would be no worst case to reserve. */
 const DEFAULT_OUTPUT_TOKENS = 8192;

@@ -1,30 +1,9 @@
 import type { Budget } from "../../core/config/budget.js";
 import { NANO_PER_USD } from "../../core/provider/usage.js";
+import type { Cap, Payer } from "../../state/budgets/meters.js";
+import { PERIODS, UNITS } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import type { ChatConfig } from "../config.js";
-
-export const PERIODS = ["monthly", "daily"] as const;
-export const UNITS = ["usd", "tokens"] as const;
-
-export type Period = (typeof PERIODS)[number];
-export type Unit = (typeof UNITS)[number];
-
-/** Both are whole numbers: `usd` counts billionths of a dollar. */
-export type Amounts = Record<Unit, number>;
-
-/** Someone or something that a budget can be set for. */
-export interface Payer {
-  scope: "sender" | "agent" | "heartbeat";
-  /** A person, or an agent's id. */
-  id: string;
-}
-
-export interface Cap {
-  payer: Payer;
-  period: Period;
-  unit: Unit;
-  limit: number;
-}
 
 export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget" | "scheduled">;
 

@@ -1,13 +1,19 @@
 import { logFault } from "../../base/logging/logger.js";
 import { backoffMs } from "../../base/retry.js";
 import { pause, SECOND_MS } from "../../base/time.js";
+import { readMeters } from "../../state/budgets/meters.js";
+import {
+  RESERVATION_LIFE_MS,
+  type Reservation,
+  reserve,
+  settleAbandoned,
+  type Terms,
+} from "../../state/budgets/reservations.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { type Booking, bookingFor, today } from "../../state/usage/ledger.js";
 import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance } from "./allowance.js";
 import { capsOn, payersOf } from "./caps.js";
-import { readMeters } from "./meters.js";
-import { RESERVATION_LIFE_MS, type Reservation, reserve, settleAbandoned, type Terms } from "./reservations.js";
 import { refuse, warnIfRunningOut } from "./warning.js";
 
 const WAIT = { firstMs: 25, maxMs: SECOND_MS };

@@ -1,6 +1,6 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import { formatTokens, formatUsd } from "../../models/usage/format.js";
-import type { Reading } from "./meters.js";
+import type { Reading } from "../../state/budgets/meters.js";
 
 /** `💰 You today: $1.20 of $2.00 left` */
 export function describeLeft(reading: Reading, texts: Texts): string {

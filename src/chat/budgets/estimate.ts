@@ -2,8 +2,7 @@ import type { Model, ModelRequest } from "../../core/provider/provider.js";
 import { type CallUsage, makeUsage, promptTokens } from "../../core/provider/usage.js";
 import { estimateCharge, recordCall } from "../../models/prices/charge.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
-import type { Amounts, Cap } from "./caps.js";
-import type { Charge } from "./meters.js";
+import type { Amounts, Cap, Charge } from "../../state/budgets/meters.js";
 
 /** A prompt long enough that its price is not lost in rounding, and too short for a long-context price. */
 const SAMPLE_TOKENS = 1000;

@@ -1,10 +1,10 @@
 import type { Scope } from "../../core/directive.js";
 import { paramsFor } from "../../models/providers/model-params.js";
+import type { Cap } from "../../state/budgets/meters.js";
+import { readMeters } from "../../state/budgets/meters.js";
 import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance, type Refusal } from "./allowance.js";
-import type { Cap } from "./caps.js";
 import { worstCaseOf } from "./estimate.js";
-import { readMeters } from "./meters.js";
 
 /** What an answer would ask of a budget, for use before there is a request to go by. */
 export function estimateCall(scope: Pick<Scope, "model" | "agent">, inputTokens: number): CallEstimate {

@@ -1,12 +1,12 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import { en } from "../../base/texts/en.js";
+import type { Cap } from "../../state/budgets/meters.js";
+import { type Reading, readMeters, warnOnce } from "../../state/budgets/meters.js";
 import { addToOutbox, notice } from "../../state/outbox/outbox.js";
 import { findOwner } from "../access/recipients.js";
 import type { Parts } from "../services.js";
 import type { Refusal } from "./allowance.js";
-import type { Cap } from "./caps.js";
 import { describeWarning } from "./describe.js";
-import { firstWarning, type Reading, readMeters } from "./meters.js";
 import { OverBudget, reasonFor } from "./refusal.js";
 
 const WARNING_PERCENT = 80;
@@ -34,13 +34,12 @@ async function warnOwner(parts: Parts, reading: Reading, date: string): Promise<
   if (reading.wasWarned) return;
   const { store, registry, broadcast, log } = parts;
   const owner = await findOwner(parts, { target: "owner" });
-  const { guard, change } = firstWarning(reading, date);
   const wording = (texts: Texts) => describeWarning(reading, texts);
 
   const told = owner
     ? addToOutbox(owner.replyTo, [notice(wording(registry.catalog.texts(owner.locale)))], store.now())
     : [];
-  if (!(await store.commit({ guards: [guard], changes: [change, ...told] }))) return;
+  if (!(await warnOnce(store, reading, date, told))) return;
   log.warn(wording(en));
   if (owner) broadcast.publish({ type: "outbox", to: owner.replyTo });
 }

@@ -1,11 +1,12 @@
 import { promptTokens } from "../../core/provider/usage.js";
 import { runtimeOf } from "../../models/providers/runtimes/routing.js";
 import { formatFill, formatPercent, formatTokens } from "../../models/usage/format.js";
+import type { Payer } from "../../state/budgets/meters.js";
+import { readMeters } from "../../state/budgets/meters.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { today } from "../../state/usage/ledger.js";
-import { capsOn, type Payer, type Spender } from "../budgets/caps.js";
+import { capsOn, type Spender } from "../budgets/caps.js";
 import { describeLeft } from "../budgets/describe.js";
-import { readMeters } from "../budgets/meters.js";
 import { fast, queue, reasoning, think, trace, verbose } from "../directives/builtin.js";
 import { describeCost, describeTokens } from "../reply/footer.js";
 import { traceLines } from "../reply/trace.js";

@@ -2,6 +2,7 @@ import { waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
 import type { Directive } from "../../core/directive.js";
+import { spaceName } from "../../state/files/paths.js";
 import { hasJoined } from "../../state/intake/marks.js";
 import { readHead } from "../../state/outbox/outbox.js";
 import { loadPairing } from "../../state/pairing/pairing.js";
@@ -16,7 +17,7 @@ import { currentAccount, type Parts } from "../services.js";
 import { accept } from "./accept.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
-import { type Route, routeMessage, spaceName } from "./routing.js";
+import { type Route, routeMessage } from "./routing.js";
 import { whereAnswered, withInheritedSettings } from "./threads.js";
 import { logIgnored, offerPairing } from "./turn-away.js";
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Agent } from "../../agent/agents/agents.js";
 import type { Account } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
@@ -35,10 +34,4 @@ export function routeMessage(
 
   const peerKey = peerKeyOf(agent.id, { channelId, accountId }, peer);
   return { agent, session: sessionIn(peerKey, conversation), peerKey };
-}
-
-/** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */
-export function spaceName(peerKey: string): string {
-  const digest = createHash("sha256").update(peerKey).digest("hex").slice(0, 16);
-  return `${peerKey.replace(/[^\w-]+/g, "-").slice(0, 80)}-${digest}`;
 }

@@ -5,6 +5,7 @@ import { type Account, type AccountName, senderIdOf } from "../../core/channel/a
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { paramsFor } from "../../models/providers/model-params.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
+import { spaceName } from "../../state/files/paths.js";
 import type { Scheduled, SkipReason, Tick } from "../../state/schedules/runs.js";
 import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
@@ -22,7 +23,7 @@ import { applyDirectives } from "../directives/apply.js";
 import { parseDirectives } from "../directives/parse.js";
 import { type Settings, settingsOf } from "../directives/settings.js";
 import { findChat } from "../intake/named-chat.js";
-import { routeMessage, spaceName } from "../intake/routing.js";
+import { routeMessage } from "../intake/routing.js";
 import type { Parts } from "../services.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
 

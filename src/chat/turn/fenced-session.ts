@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
+import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
 import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
 import { readHistory } from "../../state/sessions/history.js";
@@ -11,7 +12,6 @@ import { bookCalls, bookingFor, type Cause, today } from "../../state/usage/ledg
 import { type Change, elapsedSince } from "../../storage/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeFor } from "../budgets/estimate.js";
-import { chargeMeters, sumOf } from "../budgets/meters.js";
 import type { Parts } from "../services.js";
 import { seesWholeHistory } from "./history-view.js";
 

@@ -1,11 +1,11 @@
 import { type AgentResources, loadResources } from "../../agent/agents/resources.js";
-import { loadImage } from "../../agent/attachments/files.js";
 import { refineEstimate } from "../../agent/context/history.js";
 import { lazily } from "../../base/lazily.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Directive } from "../../core/directive.js";
 import type { Model, ModelReply, Prompt } from "../../core/provider/provider.js";
 import { estimatePrompt } from "../../models/providers/tokens.js";
+import { loadImage } from "../../state/files/images.js";
 import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { notice } from "../../state/outbox/outbox.js";
 import { isGuestInGroup } from "../../state/sessions/inbox.js";

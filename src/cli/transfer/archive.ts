@@ -15,17 +15,17 @@ const header = z.object({ kind: z.literal("natter-backup"), format: z.int() });
 
 const key = z.string();
 const isPlainName = (name: string) => !["", ".", ".."].includes(name) && !name.includes("\0");
-const place = { root: z.string(), path: z.string().refine((path) => path.split("/").every(isPlainName)) };
+const location = { root: z.string(), path: z.string().refine((path) => path.split("/").every(isPlainName)) };
 
 const entry = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("record"), key, fields: z.record(key, z.string()), expiresAtMs: z.int().optional() }),
   z.object({ kind: z.literal("log"), key, values: z.array(z.string()) }),
   z.object({ kind: z.literal("index"), key, members: z.array(z.tuple([z.string(), z.number()])) }),
-  z.object({ kind: z.literal("folder"), ...place }),
-  z.object({ kind: z.literal("link"), ...place, target: z.string() }),
+  z.object({ kind: z.literal("folder"), ...location }),
+  z.object({ kind: z.literal("link"), ...location, target: z.string() }),
   // A file's bytes come first, and its `file` entry closes it.
-  z.object({ kind: z.literal("bytes"), ...place, base64: z.string() }),
-  z.object({ kind: z.literal("file"), ...place, mode: z.int(), modifiedAtMs: z.number(), sha256: z.string() }),
+  z.object({ kind: z.literal("bytes"), ...location, base64: z.string() }),
+  z.object({ kind: z.literal("file"), ...location, mode: z.int(), modifiedAtMs: z.number(), sha256: z.string() }),
 ]);
 
 const END = '{"kind":"end"}';

@@ -2,11 +2,11 @@ import { NatterError } from "../../base/errors.js";
 import { gatewayFiles } from "../../server/gateway-files.js";
 import { readMeta } from "../../storage/format.js";
 import { storeNoteFile } from "../../storage/identity.js";
-import { configuredKind, embeddedFiles, stagingFolder } from "../../storage/open.js";
+import { configuredKind, embeddedFiles } from "../../storage/open.js";
+import { isHalfRestored, stagingFolder } from "../../storage/staging.js";
 import { type FileEntry, writeArchive } from "./archive.js";
 import { readFiles, rootsOf } from "./files.js";
-import { type Place, withSource } from "./place.js";
-import { isHalfRestored } from "./staging.js";
+import { type TransferContext, withSource } from "./open.js";
 import { counted, emptyTally, readData, type Tally } from "./stores.js";
 
 export interface Summary {
@@ -17,9 +17,9 @@ export interface Summary {
 export const countsAsFile = ({ kind }: FileEntry) => kind === "file" || kind === "link";
 
 /** Safe beside a running bot. `isStale` says that the data had been migrated away from this store. */
-export function writeBackup(place: Place, file: string): Promise<Summary & { isStale: boolean }> {
-  const { setup } = place;
-  return withSource(place, configuredKind(setup), "inspect", async (source) => {
+export function writeBackup(context: TransferContext, file: string): Promise<Summary & { isStale: boolean }> {
+  const { setup } = context;
+  return withSource(context, configuredKind(setup), "inspect", async (source) => {
     if (await isHalfRestored(setup.stateDir, source)) {
       const message = "`natter restore` has not finished. Run it again, or start the bot once to undo it.";
       throw new NatterError(message, { code: "state_unfinished" });

@@ -46,16 +46,16 @@ async function withRealFolder(file: string): Promise<string> {
   return join((await unlessMissing(fs.realpath(folder))) ?? folder, relative(folder, file));
 }
 
-async function* readOne(file: string, place: { root: string; path: string }): AsyncIterable<FileEntry> {
+async function* readOne(file: string, location: { root: string; path: string }): AsyncIterable<FileEntry> {
   const handle = await unlessMissing(fs.open(file, constants.O_RDONLY | constants.O_NOFOLLOW));
   if (!handle) return;
   const { mode, mtimeMs } = await handle.stat();
   const hash = createHash("sha256");
   for await (const bytes of handle.createReadStream()) {
     hash.update(bytes);
-    yield { kind: "bytes", ...place, base64: bytes.toString("base64") };
+    yield { kind: "bytes", ...location, base64: bytes.toString("base64") };
   }
-  yield { kind: "file", ...place, mode, modifiedAtMs: mtimeMs, sha256: hash.digest("hex") };
+  yield { kind: "file", ...location, mode, modifiedAtMs: mtimeMs, sha256: hash.digest("hex") };
 }
 
 /** Throws if an entry cannot be put at `file`, or would overwrite something different without `replace`. */
@@ -79,10 +79,10 @@ async function isSame(file: string, present: Stats, entry: FileEntry): Promise<b
 }
 
 /**
- * Finds where each entry belongs, which is never behind a link, as that could lead anywhere. An entry has no place if its
- * path is too long for this system.
+ * Finds where each entry belongs, which is never behind a link, as that could lead anywhere. An entry has no
+ * destination if its path is too long for this system.
  */
-export function placeFinder(roots: Roots): (entry: FileEntry) => Promise<string | undefined> {
+export function destinationFinder(roots: Roots): (entry: FileEntry) => Promise<string | undefined> {
   const checked = new Set<string>();
 
   async function requireFolders(top: string, folder: string): Promise<void> {

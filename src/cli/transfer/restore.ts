@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { codeOf, messageOf, NatterError } from "../../base/errors.js";
 import type { Item } from "../../storage/contents.js";
 import { configuredKind } from "../../storage/open.js";
+import { Staging, settleRestore } from "../../storage/staging.js";
 import { type FileEntry, readArchive } from "./archive.js";
 import { countsAsFile, type Summary } from "./backup.js";
-import { checkFile, placeFinder, rootsOf } from "./files.js";
-import { type Place, withTarget } from "./place.js";
-import { Staging, settleRestore } from "./staging.js";
+import { checkFile, destinationFinder, rootsOf } from "./files.js";
+import { type TransferContext, withTarget } from "./open.js";
 import { refill, requireTarget } from "./stores.js";
 
 /** Where a file goes whose own path is longer than this system takes, as it can be when its folder has moved. */
@@ -15,16 +15,16 @@ export const longPathsFolder = (stateDir: string) => join(stateDir, "long-paths"
 
 /** Either puts the whole backup in place, or changes nothing. `setAside` counts the files in `longPathsFolder`. */
 export async function restoreBackup(
-  place: Place,
+  context: TransferContext,
   file: string,
   { replace }: { replace: boolean },
 ): Promise<Summary & { setAside?: number }> {
-  const { stateDir } = place.setup;
-  const placeOf = placeFinder(rootsOf(place.setup));
+  const { stateDir } = context.setup;
+  const destinationOf = destinationFinder(rootsOf(context.setup));
   const counts: { files: number; setAside?: number } = { files: 0 };
 
   async function stageFile(staging: Staging, entry: FileEntry): Promise<void> {
-    const destination = await placeOf(entry);
+    const destination = await destinationOf(entry);
     if (destination) return staging.add(destination, entry);
     if (entry.kind === "folder") return;
 
@@ -48,11 +48,11 @@ export async function restoreBackup(
     for await (const entry of readArchive(file)) if ("root" in entry && countsAsFile(entry)) counts.files += 1;
     for await (const entry of readArchive(file)) {
       if ("key" in entry || entry.kind === "bytes") continue;
-      const destination = await placeOf(entry);
+      const destination = await destinationOf(entry);
       if (destination) await checkFile(destination, entry, replace);
     }
 
-    return await withTarget(place, configuredKind(place.setup), async (target) => {
+    return await withTarget(context, configuredKind(context.setup), async (target) => {
       await settleRestore(stateDir, target);
       await requireTarget(target, () => replace);
       const id = randomUUID();

@@ -1,10 +1,11 @@
 import { localDate } from "../../base/time.js";
 import type { Rights } from "../../chat/access/access.js";
 import { admissionOf } from "../../chat/access/recipients.js";
-import { capsOn, type Payer } from "../../chat/budgets/caps.js";
-import { readMeters } from "../../chat/budgets/meters.js";
+import { capsOn } from "../../chat/budgets/caps.js";
 import type { Parts } from "../../chat/services.js";
 import { isOn, senderIdOf } from "../../core/channel/account.js";
+import type { Payer } from "../../state/budgets/meters.js";
+import { readMeters } from "../../state/budgets/meters.js";
 import { usageReport } from "../../state/usage/report.js";
 import type { Handlers } from "../api/dispatch.js";
 import type { BudgetRow } from "../api/shapes.js";

@@ -1,6 +1,6 @@
-import type { Cap } from "../../chat/budgets/caps.js";
 import type { ChannelState } from "../../chat/stats.js";
 import type { Usage } from "../../core/provider/usage.js";
+import type { Cap } from "../../state/budgets/meters.js";
 import type { Run } from "../../state/schedules/runs.js";
 
 export type Scope = "operator.read" | "operator.write" | "operator.admin";

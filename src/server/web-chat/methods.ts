@@ -7,7 +7,9 @@ import type { Intake } from "../../chat/intake/intake.js";
 import { routeMessage } from "../../chat/intake/routing.js";
 import type { Services } from "../../chat/services.js";
 import type { Account } from "../../core/channel/account.js";
+import { personId, WEB } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
+import { saveUpload } from "../../state/files/uploads.js";
 import { chatLogLength, markChatUsed, readChatLog } from "../../state/outbox/chat-log.js";
 import { untilIdle } from "../../state/sessions/inbox.js";
 import { readRow } from "../admin/rows.js";
@@ -16,7 +18,7 @@ import type { Call, Handlers } from "../api/dispatch.js";
 import { MAX_FOLLOWED_CHATS, MAX_PAGE_CHARS } from "../api/limits.js";
 import type { ChatMethod, Checked } from "../api/protocol.js";
 import type { ChatMessage, ChatPreview } from "../api/shapes.js";
-import { blankMessage, upload } from "../web-channel.js";
+import { blankMessage } from "../web-channel.js";
 import { listChats } from "./chat-list.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
 
@@ -110,8 +112,9 @@ async function receive(
   files: Checked<"chat.send">["attachments"] = [],
 ) {
   const { parts, caller, web, feeds } = call;
+  const person = personId(WEB, caller.user);
   // Also with no files, so that nothing overtakes a message whose files are still being stored.
-  const attachments = await call.uploads(() => Promise.all(files.map((file) => upload(parts.store, file))));
+  const attachments = await call.uploads(() => Promise.all(files.map((file) => saveUpload(parts.store, person, file))));
   const message = { ...blankMessage(caller, chat), ...said, attachments };
 
   const [, { refusal }] = await Promise.all([

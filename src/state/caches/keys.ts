@@ -19,3 +19,11 @@ export const omitsOpeningTagKey = declareKind({
   owner: "bot",
   lifetime: { ttlMs: 7 * DAY_MS },
 });
+
+/** What one catalog says a model costs. `address` is a digest of the catalog's. */
+export const pricesKey = declareKind({
+  pattern: "prices:{catalog}:{address}:{name}:{modelId}",
+  shape: "record",
+  owner: "bot",
+  lifetime: { ttlMs: 30 * DAY_MS },
+});

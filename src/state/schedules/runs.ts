@@ -1,8 +1,8 @@
 import type { Texts } from "../../base/texts/catalog.js";
-import { DAY_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Spend } from "../../core/provider/usage.js";
-import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Change, readLog, type Store } from "../../storage/backend.js";
+import { beatsKey, scheduleStateKey } from "./keys.js";
 import type { Task } from "./schedules.js";
 
 /** Names one run of a schedule. */
@@ -55,14 +55,9 @@ export interface RunMemory {
 }
 
 const KEPT_BEATS = 200;
-// It expires instead of being deleted, as a run may end after its schedule is gone.
-const STATE_LIFE_MS = 40 * DAY_MS;
-
-const stateOf = (id: string) => keyOf("schedule-state", id);
-const beatsOf = (id: string) => keyOf("beats", id);
 
 export async function loadState(store: Store, id: string): Promise<{ memory: RunMemory; lastRun?: Run }> {
-  const { memory, lastRun } = await store.get(stateOf(id));
+  const { memory, lastRun } = await store.get(scheduleStateKey({ id }));
   return { memory: memory ? JSON.parse(memory) : { failures: 0 }, lastRun: lastRun ? JSON.parse(lastRun) : undefined };
 }
 
@@ -74,21 +69,21 @@ export function recordRun(
   const run: Run = { dueAtMs, ...result };
   const fields = { lastRun: JSON.stringify(run), ...(memory && { memory: JSON.stringify(memory) }) };
   return [
-    { op: "set", record: stateOf(id), fields, ttlMs: STATE_LIFE_MS },
-    ...(cause === "heartbeat" ? [appendTo(beatsOf(id), [run])] : []),
+    { op: "set", record: scheduleStateKey({ id }), fields, ttlMs: scheduleStateKey.lifetime.ttlMs },
+    ...(cause === "heartbeat" ? [appendTo(beatsKey({ id }), [run])] : []),
   ];
 }
 
 export function clearMemory(id: string): Change {
-  return { op: "set", record: stateOf(id), fields: { memory: null } };
+  return { op: "set", record: scheduleStateKey({ id }), fields: { memory: null } };
 }
 
 /** Oldest first. */
 export function readBeats(store: Store, id: string): Promise<Run[]> {
-  return readLog(store, beatsOf(id));
+  return readLog(store, beatsKey({ id }));
 }
 
 export async function trimBeats(store: Store, id: string): Promise<Change[]> {
-  const { length: count } = await store.range(beatsOf(id), { from: KEPT_BEATS });
-  return count > 0 ? [{ op: "shift", log: beatsOf(id), count }] : [];
+  const { length: count } = await store.range(beatsKey({ id }), { from: KEPT_BEATS });
+  return count > 0 ? [{ op: "shift", log: beatsKey({ id }), count }] : [];
 }

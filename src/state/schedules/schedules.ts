@@ -1,7 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Timing } from "../../base/timing.js";
 import type { Address } from "../../core/channel/account.js";
-import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { Change, Guard, Store } from "../../storage/backend.js";
+import { heartbeatsKey, jobsKey, latestJobKey, scheduleChangesKey, scheduleKey, schedulesKey } from "./keys.js";
 
 /** What someone asked to have done later, and where to report it. */
 export interface Job {
@@ -32,20 +33,15 @@ export interface Schedule {
   strandedAtMs?: number;
 }
 
-const ALL = "schedules";
-const HEARTBEATS = "heartbeats";
-/** Changes that the alarms have yet to follow. This is how a running bot learns what an admin command stored. */
-const CHANGES = "schedule-changes";
-
-const recordOf = (id: string) => keyOf("schedule", id);
-const jobsBy = (person: string) => keyOf("jobs", person);
-const latestJobOf = (person: string) => keyOf("latest-job", person);
-const indexesOf = ({ task }: Schedule) => [ALL, task.kind === "job" ? jobsBy(task.person) : HEARTBEATS];
+const indexesOf = ({ task }: Schedule) => [
+  schedulesKey(),
+  task.kind === "job" ? jobsKey({ person: task.person }) : heartbeatsKey(),
+];
 
 export const heartbeatId = (agentId: string) => `heartbeat-${agentId}`;
 
 export async function loadSchedule(store: Store, id: string): Promise<Schedule | undefined> {
-  const { schedule } = await store.get(recordOf(id));
+  const { schedule } = await store.get(scheduleKey({ id }));
   return schedule === undefined ? undefined : JSON.parse(schedule);
 }
 
@@ -54,40 +50,40 @@ export async function loadSchedules(store: Store, ids: readonly string[]): Promi
   return schedules.filter((schedule) => schedule !== undefined);
 }
 
-export const allScheduleIds = (store: Store) => store.members(ALL);
-export const heartbeatIds = (store: Store) => store.members(HEARTBEATS);
-export const jobIdsOf = (store: Store, person: string) => store.members(jobsBy(person));
+export const allScheduleIds = (store: Store) => store.members(schedulesKey());
+export const heartbeatIds = (store: Store) => store.members(heartbeatsKey());
+export const jobIdsOf = (store: Store, person: string) => store.members(jobsKey({ person }));
 
 /** Holds while the schedule is as it was read, or for `undefined`, while there is none. */
 export function scheduleIs(id: string, schedule: Schedule | undefined): Guard {
-  return { record: recordOf(id), field: "schedule", equals: schedule ? JSON.stringify(schedule) : null };
+  return { record: scheduleKey({ id }), field: "schedule", equals: schedule ? JSON.stringify(schedule) : null };
 }
 
 export function putSchedule(schedule: Schedule): Change[] {
   const { id: member, dueAtMs: score } = schedule;
   return [
-    { op: "set", record: recordOf(member), fields: { schedule: JSON.stringify(schedule) } },
+    { op: "set", record: scheduleKey({ id: member }), fields: { schedule: JSON.stringify(schedule) } },
     ...indexesOf(schedule).map((index): Change => ({ op: "index", index, member, score })),
   ];
 }
 
 export function dropSchedule(schedule: Schedule): Change[] {
   return [
-    { op: "delete", record: recordOf(schedule.id) },
+    { op: "delete", record: scheduleKey({ id: schedule.id }) },
     ...indexesOf(schedule).map((index): Change => ({ op: "unindex", index, member: schedule.id })),
   ];
 }
 
 /** Each note is unique, so that settling one cannot swallow a later change to the same schedule. They have no order. */
 export function noteChange(id: string): Change {
-  return { op: "index", index: CHANGES, member: `${randomUUID()} ${id}`, score: 0 };
+  return { op: "index", index: scheduleChangesKey(), member: `${randomUUID()} ${id}`, score: 0 };
 }
 
 export async function readChanges(store: Store, limit: number): Promise<{ ids: string[]; settle: Change[] }> {
-  const notes = await store.members(CHANGES, { limit });
+  const notes = await store.members(scheduleChangesKey(), { limit });
   return {
     ids: [...new Set(notes.map((note) => note.slice(note.indexOf(" ") + 1)))],
-    settle: notes.map((member) => ({ op: "unindex", index: CHANGES, member })),
+    settle: notes.map((member) => ({ op: "unindex", index: scheduleChangesKey(), member })),
   };
 }
 
@@ -99,7 +95,7 @@ export async function storeJob(
 ): Promise<Schedule | undefined> {
   const { person } = job.task;
   // The commit is guarded by the person's latest addition, so that two chats cannot both add their last allowed job.
-  const record = latestJobOf(person);
+  const record = latestJobKey({ person });
   for (;;) {
     const { id: latest = null } = await store.get(record);
     if ((await jobIdsOf(store, person)).length >= maxJobs) return undefined;

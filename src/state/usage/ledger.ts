@@ -1,7 +1,8 @@
 import { daysEnding, localDate } from "../../base/time.js";
 import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/provider/usage.js";
-import { type Change, type Fields, keyOf, type Store } from "../../storage/backend.js";
+import type { Change, Fields, Store } from "../../storage/backend.js";
 import type { Origin } from "../sessions/inbox.js";
+import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey } from "./keys.js";
 
 // The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
 
@@ -28,11 +29,6 @@ export interface Line {
   cause: Cause;
 }
 
-const sessionKey = (session: string, sender: string) => keyOf("spend", "session", session, sender);
-const dayKey = (date: string, sender: string) => keyOf("spend", "day", date, sender);
-const lineKey = (date: string, name: string) => keyOf("spend", "line", date, name);
-const linesOn = (date: string) => keyOf("spend", "lines", date);
-
 /** By the store's clock, so that a worker whose own is wrong cannot spend tomorrow's budget. */
 export function today({ store, timeZone }: { store: Store; timeZone: string }): string {
   return localDate(store.now(), timeZone);
@@ -50,10 +46,15 @@ export function bookCalls(calls: readonly (CallRecord & { cause?: Cause })[], bo
   return [...new Set(names)].flatMap((name): Change[] => {
     const spend = spendOf(calls.filter((_, i) => names[i] === name));
     const amounts = Object.fromEntries(Object.entries(spend).filter(([, amount]) => amount !== 0));
-    const records = [sessionKey(session, sender), dayKey(date, sender), dayKey(date, EVERYONE), lineKey(date, name)];
+    const records = [
+      sessionSpendKey({ session, sender }),
+      daySpendKey({ date, sender }),
+      daySpendKey({ date, sender: EVERYONE }),
+      spendLineKey({ date, line: name }),
+    ];
     return [
       ...records.map((record): Change => ({ op: "add", record, amounts })),
-      { op: "index", index: linesOn(date), member: name, score: 0 },
+      { op: "index", index: spendLinesKey({ date }), member: name, score: 0 },
     ];
   });
 }
@@ -70,18 +71,27 @@ export async function recentSpend(
   { session, sender, date, ofEveryone }: Pick<Booking, "session" | "sender" | "date"> & { ofEveryone: boolean },
 ): Promise<RecentSpend> {
   const [ofSession, days] = await Promise.all([
-    store.get(sessionKey(session, sender)),
-    Promise.all(daysEnding(date, 30).map((day) => store.get(dayKey(day, ofEveryone ? EVERYONE : sender)))),
+    store.get(sessionSpendKey({ session, sender })),
+    Promise.all(
+      daysEnding(date, 30).map((day) => store.get(daySpendKey({ date: day, sender: ofEveryone ? EVERYONE : sender }))),
+    ),
   ]);
   return { session: addUp([ofSession]), today: addUp(days.slice(-1)), last30Days: addUp(days) };
 }
 
 export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
-  const names = await store.members(linesOn(day));
+  const names = await store.members(spendLinesKey({ date: day }));
   return Promise.all(
     names.map(async (name) => {
       const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(name);
-      return { day, model, agent, sender, cause, spend: addUp([await store.get(lineKey(day, name))]) };
+      return {
+        day,
+        model,
+        agent,
+        sender,
+        cause,
+        spend: addUp([await store.get(spendLineKey({ date: day, line: name }))]),
+      };
     }),
   );
 }

@@ -1,5 +1,4 @@
 import type { Abilities, Contents } from "../../../agent/attachments/contents.js";
-import { saveImage } from "../../../agent/attachments/files.js";
 import { retryWhileDiskIsFull } from "../../../agent/attachments/retries.js";
 import { charsWithinShare } from "../../../agent/context/trimming.js";
 import { withoutForgedNotes } from "../../../agent/context/turn-note.js";
@@ -10,6 +9,7 @@ import { clipLine, head } from "../../../base/text.js";
 import { MAX_ATTACHMENTS } from "../../../core/channel/limits.js";
 import type { Attachment } from "../../../core/channel/messages.js";
 import type { Image } from "../../../core/provider/provider.js";
+import { saveImage } from "../../../state/files/images.js";
 import type { Turn } from "../turn.js";
 import { fetchContents } from "./fetch-contents.js";
 
@@ -57,7 +57,8 @@ export async function openAttachments(
 
     opened.hasContent = true;
     if (contents.kind === "image") {
-      const save = () => saveImage(parts.stateDir, contents.bytes, contents.mediaType);
+      const owner = { session: turn.session.key, person: turn.session.head.person };
+      const save = () => saveImage(parts.stateDir, owner, contents);
       opened.images.push(await retryWhileDiskIsFull(wait, save));
       continue;
     }

@@ -1,7 +1,7 @@
-import { saveImage } from "../../../agent/attachments/files.js";
 import { charsWithinShare, resultTokens } from "../../../agent/context/trimming.js";
 import { limitResult, resultLimit, type ToolResult } from "../../../agent/tools/toolbox.js";
 import type { ToolContext } from "../../../core/tool/tool.js";
+import { saveImage } from "../../../state/files/images.js";
 import { jobsOf } from "../../schedule/jobs.js";
 import type { Turn } from "../turn.js";
 import { statusOf } from "./status.js";
@@ -24,8 +24,8 @@ export function toolContext(turn: Turn): SharedContext {
     async storeImage(original) {
       if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
       const { scaleImage } = await import("../../../agent/attachments/image.js");
-      const { bytes, mediaType } = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
-      return saveImage(parts.stateDir, bytes, mediaType);
+      const scaled = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
+      return saveImage(parts.stateDir, { session: session.key, person: session.head.person }, scaled);
     },
   };
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { DAY_MS, SECOND_MS } from "../../base/time.js";
-import { type Booking, bookCalls } from "../../state/usage/ledger.js";
-import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
-import type { Amounts, Cap, Payer } from "./caps.js";
+import { SECOND_MS } from "../../base/time.js";
+import type { Change, Guard, Store } from "../../storage/backend.js";
+import { type Booking, bookCalls } from "../usage/ledger.js";
+import { lapsedKey, reservationKey, reservationsKey } from "./keys.js";
+import type { Amounts, Cap, Payer } from "./meters.js";
 import { type Charge, changeHeld, chargeMeters, estimated, hasRoom, refundOf } from "./meters.js";
 
 // A reservation is the most that one call can cost, held on its payers' meters from before the call until it is settled.
@@ -13,8 +14,6 @@ import { type Charge, changeHeld, chargeMeters, estimated, hasRoom, refundOf } f
 
 /** A reservation that has not been renewed for this long belonged to a worker that is gone. */
 export const RESERVATION_LIFE_MS = 30 * SECOND_MS;
-
-const BY_EXPIRY = "reservations";
 
 export interface Terms {
   payers: Payer[];
@@ -29,21 +28,18 @@ export interface Reservation {
   settle(charge: Charge, alongside?: readonly Change[]): Promise<void>;
 }
 
-const recordOf = (id: string) => keyOf("reservation", id);
-const lapseOf = (id: string) => keyOf("lapsed", id);
-
 /** `undefined` if a cap no longer has room. The check and the claim are one commit, so no two workers share the room. */
 export async function reserve(store: Store, caps: readonly Cap[], terms: Terms): Promise<Reservation | undefined> {
   const { payers, amounts } = terms;
   const { date } = terms.booking;
   const id = randomUUID();
   const stored = JSON.stringify(terms);
-  const stillStands: Guard = { record: recordOf(id), field: "terms", equals: stored };
+  const stillStands: Guard = { record: reservationKey({ id }), field: "terms", equals: stored };
 
   const isOurs = await store.commit({
     guards: hasRoom(caps, date, amounts),
     changes: [
-      { op: "set", record: recordOf(id), fields: { terms: stored } },
+      { op: "set", record: reservationKey({ id }), fields: { terms: stored } },
       ...extend(store, id),
       ...changeHeld(payers, date, amounts, 1),
     ],
@@ -58,8 +54,8 @@ export async function reserve(store: Store, caps: readonly Cap[], terms: Terms):
 
       const refund = chargeMeters(payers, date, refundOf(estimated(amounts)));
       const isCorrected = await store.commit({
-        guards: [{ record: lapseOf(id), field: "charged", equals: "1" }],
-        changes: [{ op: "delete", record: lapseOf(id) }, ...charged, ...refund],
+        guards: [{ record: lapsedKey({ id }), field: "charged", equals: "1" }],
+        changes: [{ op: "delete", record: lapsedKey({ id }) }, ...charged, ...refund],
       });
       if (!isCorrected) await store.commit({ changes: charged });
     },
@@ -69,18 +65,18 @@ export async function reserve(store: Store, caps: readonly Cap[], terms: Terms):
 /** Charges those that have lapsed in full, and enters each in the ledger as a call of unknown usage. */
 export async function settleAbandoned(store: Store): Promise<void> {
   for (;;) {
-    const [id] = await store.members(BY_EXPIRY, { limit: 1 });
+    const [id] = await store.members(reservationsKey(), { limit: 1 });
     if (!id) return;
-    const { terms: stored, expiresAtMs } = await store.get(recordOf(id));
+    const { terms: stored, expiresAtMs } = await store.get(reservationKey({ id }));
     if (!stored || !expiresAtMs || Number(expiresAtMs) > store.now()) return;
 
     const terms: Terms = JSON.parse(stored);
     await store.commit({
-      guards: [{ record: recordOf(id), field: "expiresAtMs", equals: expiresAtMs }],
+      guards: [{ record: reservationKey({ id }), field: "expiresAtMs", equals: expiresAtMs }],
       changes: [
         ...release(id, terms),
         ...chargeMeters(terms.payers, terms.booking.date, estimated(terms.amounts)),
-        { op: "set", record: lapseOf(id), fields: { charged: "1" }, ttlMs: DAY_MS },
+        { op: "set", record: lapsedKey({ id }), fields: { charged: "1" }, ttlMs: lapsedKey.lifetime.ttlMs },
         ...bookCalls([{ model: terms.model }], terms.booking),
       ],
     });
@@ -90,15 +86,15 @@ export async function settleAbandoned(store: Store): Promise<void> {
 function extend(store: Store, id: string): Change[] {
   const expiresAtMs = store.now() + RESERVATION_LIFE_MS;
   return [
-    { op: "set", record: recordOf(id), fields: { expiresAtMs: String(expiresAtMs) } },
-    { op: "index", index: BY_EXPIRY, member: id, score: expiresAtMs },
+    { op: "set", record: reservationKey({ id }), fields: { expiresAtMs: String(expiresAtMs) } },
+    { op: "index", index: reservationsKey(), member: id, score: expiresAtMs },
   ];
 }
 
 function release(id: string, { payers, booking, amounts }: Terms): Change[] {
   return [
-    { op: "delete", record: recordOf(id) },
-    { op: "unindex", index: BY_EXPIRY, member: id },
+    { op: "delete", record: reservationKey({ id }) },
+    { op: "unindex", index: reservationsKey(), member: id },
     ...changeHeld(payers, booking.date, amounts, -1),
   ];
 }

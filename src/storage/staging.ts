@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, messageOf, NatterError, unlessMissing } from "../../base/errors.js";
-import { writeWhole } from "../../base/write-whole.js";
-import { readMeta } from "../../storage/format.js";
-import { stagingFolder } from "../../storage/open.js";
-import type { FileEntry } from "./archive.js";
-import type { Storage } from "./stores.js";
+import { codeOf, messageOf, NatterError, unlessMissing } from "../base/errors.js";
+import { writeWhole } from "../base/write-whole.js";
+import type { FileItem, OpenedBackend } from "./contents.js";
+import { readMeta } from "./format.js";
 
 /** What a restore is about to do to the files. The position of each in `files` names its staged and its former content. */
 interface Plan {
@@ -17,6 +15,9 @@ interface Plan {
   /** `was` identifies the file that is to be overwritten, if there is one. */
   files: { file: string; was?: string }[];
 }
+
+/** Where a restore gathers its files. It is there only while one runs, or after one was killed. */
+export const stagingFolder = (stateDir: string) => join(stateDir, "restore.partial");
 
 const planFile = (folder: string) => join(folder, "plan.json");
 const stagedFile = (folder: string, position: number) => join(folder, `${position}.new`);
@@ -45,8 +46,8 @@ export class Staging {
     this.#plan = { storeId, folders: [], files: [] };
   }
 
-  /** Takes entries in the order in which they were read, each with the place that it is bound for. */
-  async add(file: string, entry: FileEntry): Promise<void> {
+  /** Takes entries in the order in which they were read, each with the path that it is bound for. */
+  async add(file: string, entry: FileItem): Promise<void> {
     if (entry.kind === "folder") return this.#planFolder(file);
     const staged = stagedFile(this.#folder, this.#plan.files.length);
     if (entry.kind === "bytes") return fs.appendFile(staged, Buffer.from(entry.base64, "base64"), { mode: 0o600 });
@@ -93,7 +94,7 @@ export class Staging {
   }
 }
 
-type Stored = Pick<Storage, "store" | "contents">;
+type Stored = Pick<OpenedBackend<unknown>, "store" | "contents">;
 
 /** Whether a restore has changed files, and has not changed the store to match. */
 export async function isHalfRestored(stateDir: string, storage: Stored): Promise<boolean> {

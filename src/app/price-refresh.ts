@@ -1,12 +1,12 @@
-import { messageOf } from "../../base/errors.js";
-import { fetchBytes } from "../../base/fetch-json.js";
-import type { Logger } from "../../base/logging/logger.js";
-import { textFromThread } from "../../base/thread.js";
-import { HOUR_MS, MINUTE_MS, pause } from "../../base/time.js";
-import { CATALOG_IDS, type CatalogId, type Prices } from "../../core/provider/prices.js";
-import type { Store } from "../../storage/backend.js";
-import { cache, loadCached, type PricedModels, wantedFrom } from "./cache.js";
-import type { CatalogJob } from "./catalog-worker.js";
+import { messageOf } from "../base/errors.js";
+import { fetchBytes } from "../base/fetch-json.js";
+import type { Logger } from "../base/logging/logger.js";
+import { textFromThread } from "../base/thread.js";
+import { HOUR_MS, MINUTE_MS, pause } from "../base/time.js";
+import { CATALOG_IDS, type CatalogId, type Prices } from "../core/provider/prices.js";
+import type { CatalogJob } from "../models/prices/catalog-worker.js";
+import { loadCached, type PricedModels, saveCached, wantedFrom } from "../state/caches/prices.js";
+import type { Store } from "../storage/backend.js";
 
 const MAX_CATALOG_BYTES = 16 * 1024 * 1024;
 
@@ -43,6 +43,6 @@ async function refresh(catalog: CatalogId, store: Store, priced: PricedModels, s
   const found: (Prices | null)[] = JSON.parse(await textFromThread("#catalog-worker", job, signal));
 
   signal.throwIfAborted();
-  await store.commit({ changes: wanted.map((model, i) => cache(model, found[i] ?? undefined, store.now())) });
+  await saveCached(store, wanted, found);
   await loadCached(store, wanted);
 }

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { DAY_MS } from "../../base/time.js";
 import type { CatalogId, PriceList, Prices } from "../../core/provider/prices.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
-import type { ModelsConfig } from "../config.js";
+import type { ModelsConfig } from "../../models/config.js";
+import type { Change, Store } from "../../storage/backend.js";
+import { pricesKey } from "./keys.js";
 
 const FRESH_MS = DAY_MS;
-const KEPT_MS = 30 * DAY_MS;
 
 export interface PricedModels {
   config: Pick<ModelsConfig, "models">;
@@ -26,7 +26,7 @@ export function wantedFrom(catalog: CatalogId, { config, models }: PricedModels)
   const address = createHash("sha256").update(config.models.pricing.catalogs[catalog]).digest("hex").slice(0, 12);
   return models.list().flatMap(({ prices: list }) =>
     list.wantedFrom(catalog).map(({ modelId, name }) => {
-      return { catalog, modelId, name, list, record: keyOf("prices", catalog, address, name, modelId) };
+      return { catalog, modelId, name, list, record: pricesKey({ catalog, address, name, modelId }) };
     }),
   );
 }
@@ -42,7 +42,10 @@ export async function loadCached(store: Store, wanted: readonly Wanted[]): Promi
 }
 
 /** That a model is not listed is kept too, or every start would download the catalog again. */
-export function cache({ record }: Wanted, prices: Prices | undefined, atMs: number): Change {
-  const fields = { prices: prices ? JSON.stringify(prices) : null, atMs: String(atMs) };
-  return { op: "set", record, fields, ttlMs: KEPT_MS };
+export async function saveCached(store: Store, wanted: readonly Wanted[], found: (Prices | null)[]): Promise<void> {
+  const changes = wanted.map(({ record }, i): Change => {
+    const fields = { prices: found[i] ? JSON.stringify(found[i]) : null, atMs: String(store.now()) };
+    return { op: "set", record, fields, ttlMs: pricesKey.lifetime.ttlMs };
+  });
+  await store.commit({ changes });
 }

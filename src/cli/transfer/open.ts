@@ -5,7 +5,7 @@ import { type BackendKind, hasDatabase, openUnchecked, type UncheckedOptions } f
 import { nothingIn, requireSource, type Storage } from "./stores.js";
 
 /** A bot's configuration, and where to report an outage that a command is waiting out. */
-export interface Place {
+export interface TransferContext {
   setup: Setup;
   log: Logger;
 }
@@ -13,7 +13,7 @@ export interface Place {
 type Work<T> = (storage: Storage) => Promise<T>;
 
 async function withStorage<T>(
-  { setup, log }: Place,
+  { setup, log }: TransferContext,
   options: Omit<UncheckedOptions, "log">,
   work: Work<T>,
 ): Promise<T> {
@@ -32,14 +32,19 @@ async function withStorage<T>(
 }
 
 /** Opens a store to fill. It must be one that a bot would start on. */
-export function withTarget<T>(place: Place, kind: BackendKind, work: Work<T>): Promise<T> {
-  return withStorage(place, { kind, use: "rewrite", mustBeDurable: true }, work);
+export function withTarget<T>(context: TransferContext, kind: BackendKind, work: Work<T>): Promise<T> {
+  return withStorage(context, { kind, use: "rewrite", mustBeDurable: true }, work);
 }
 
 /** Opens a store to copy from. It must be whole, and looking for it creates nothing. */
-export async function withSource<T>(place: Place, kind: BackendKind, use: "inspect" | "rewrite", work: Work<T>) {
-  if (kind === "sqlite" && !hasDatabase(place.setup)) throw nothingIn(place.setup.stateDir);
-  return withStorage(place, { kind, use }, async (source) => {
+export async function withSource<T>(
+  context: TransferContext,
+  kind: BackendKind,
+  use: "inspect" | "rewrite",
+  work: Work<T>,
+) {
+  if (kind === "sqlite" && !hasDatabase(context.setup)) throw nothingIn(context.setup.stateDir);
+  return withStorage(context, { kind, use }, async (source) => {
     await requireSource(source);
     return work(source);
   });

@@ -1,10 +1,33 @@
-import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
-import { type Amounts, type Cap, type Payer, PERIODS, type Period, UNITS, type Unit } from "./caps.js";
+import type { Change, Guard, Store } from "../../storage/backend.js";
+import { meterKey } from "./keys.js";
 
 // A meter is one record for a payer's month: what was spent in it and on each of its days, and what is reserved now.
 // Meters run with or without a budget, so that one set in mid-month counts the month so far.
 
-const meterOf = ({ scope, id }: Payer, date: string) => keyOf("meter", scope, id, date.slice(0, 7));
+export const PERIODS = ["monthly", "daily"] as const;
+export const UNITS = ["usd", "tokens"] as const;
+
+export type Period = (typeof PERIODS)[number];
+export type Unit = (typeof UNITS)[number];
+
+/** Both are whole numbers: `usd` counts billionths of a dollar. */
+export type Amounts = Record<Unit, number>;
+
+/** Someone or something that a budget can be set for. */
+export interface Payer {
+  scope: "sender" | "agent" | "heartbeat";
+  /** A person, or an agent's id. */
+  id: string;
+}
+
+export interface Cap {
+  payer: Payer;
+  period: Period;
+  unit: Unit;
+  limit: number;
+}
+
+const meterOf = ({ scope, id }: Payer, date: string) => meterKey({ scope, id, month: date.slice(0, 7) });
 const during = (period: Period, date: string, name: string) => `${period === "daily" ? date.slice(8) : "all"}:${name}`;
 const heldField = (unit: Unit) => `held:${unit}`;
 // With the limit in its name, a budget that is raised gets a warning of its own.
@@ -79,8 +102,11 @@ export function hasRoom(caps: readonly Cap[], date: string, amounts: Amounts): G
     }));
 }
 
-/** Passes once for a cap in each of its periods. */
-export function firstWarning(cap: Cap, date: string): { guard: Guard; change: Change } {
+/** Notes that the owner has been warned of a cap, together with `warning`. It succeeds once in each of the cap's periods. */
+export function warnOnce(store: Store, cap: Cap, date: string, warning: readonly Change[]): Promise<boolean> {
   const [record, field] = [meterOf(cap.payer, date), warnedField(cap, date)];
-  return { guard: { record, field, equals: null }, change: { op: "set", record, fields: { [field]: "1" } } };
+  return store.commit({
+    guards: [{ record, field, equals: null }],
+    changes: [{ op: "set", record, fields: { [field]: "1" } }, ...warning],
+  });
 }

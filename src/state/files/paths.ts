@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+
+// Paths within the state folder, written with `/` on every system.
+
+export const IMAGES = "attachments";
+
+const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+/** The folder within `IMAGES` for a session's images, or for those that one person brought to it. */
+export function imageFolder({ session, person }: { session: string; person?: string }): string {
+  return person === undefined ? digestOf(session) : `${digestOf(session)}/${digestOf(person)}`;
+}
+
+/** A folder name that an operator can recognize, and that no id can make collide, even where case is ignored. */
+export function spaceName(peerKey: string): string {
+  return `${peerKey.replace(/[^\w-]+/g, "-").slice(0, 80)}-${digestOf(peerKey)}`;
+}
+
+/** For a heartbeat that is aimed at a chat, whose readers must not be able to leave it instructions. */
+export const heartbeatSpaceName = (session: string) => spaceName(`${session}:heartbeat`);
+
+export const spacePath = (name: string) => `spaces/${name}`;

@@ -1,0 +1,39 @@
+import { declareKind } from "../kinds.js";
+
+/** One sender's part of a session's spend. */
+export const sessionSpendKey = declareKind({
+  pattern: "spend:session:{session}:{sender}",
+  shape: "record",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { key: ({ session, sender }) => [{ session }, { person: sender }] },
+});
+
+/** One sender's spend on a day. The sender `*` has everyone's. */
+export const daySpendKey = declareKind({
+  pattern: "spend:day:{date}:{sender}",
+  shape: "record",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { key: ({ sender }) => ({ person: sender }) },
+});
+
+const ADDED_UP = "Every usage report adds up the lines, so removing one would falsify the operator's totals.";
+
+/** `line` is `[model, agent, sender, cause]` as JSON. */
+export const spendLineKey = declareKind({
+  pattern: "spend:line:{date}:{line}",
+  shape: "record",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { never: ADDED_UP },
+});
+
+/** The lines that a day has. */
+export const spendLinesKey = declareKind({
+  pattern: "spend:lines:{date}",
+  shape: "index",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { never: ADDED_UP },
+});
