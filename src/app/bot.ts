@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { startMcp } from "../agent/mcp/start.js";
 import { messageOf, NatterError } from "../base/errors.js";
 import { createLogger, type DestinationStream } from "../base/logging/logger.js";
-import type { Services } from "../chat/services.js";
+import { partsOf, type Services } from "../chat/services.js";
 import { type Account, toAccount, WEB } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
 import { type Env, mergeEnv } from "../core/config/environment.js";
@@ -111,8 +111,9 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
   const secrets = secretsOf(setup, [...channels, ...unconnected]);
   const log = createLogger(setup.config.logging.level, secrets, logTo);
 
+  // `launched` is there from the call of `start`, and `live` once storage is open and the work has begun.
   let launched: ReturnType<typeof launch> | undefined;
-  let running: Running | undefined;
+  let live: { services: Services; running: Running } | undefined;
   let stopping: Promise<void> | undefined;
   let onStopped: (why: StopReason) => void = () => {};
 
@@ -135,12 +136,13 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
         connects: role !== "channels",
         waitsForTools: interactive,
       });
-      running = run(services, { role, accounts, gateway, ownWorkOnly });
+      const running = run(services, { role, accounts, gateway, ownWorkOnly });
+      live = { services, running };
       void continuity?.lost.then(({ code, message }) => {
         log.error({ code }, message);
         stopping ??= shutDown("store_lost", 0);
       });
-      return { running, store: services.store, mcp, close, started: unlessLost(opened, running.started) };
+      return { services, running, mcp, close, started: unlessLost(opened, running.started) };
     } catch (error) {
       await close();
       throw error;
@@ -162,7 +164,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     }),
 
     get link() {
-      return running?.link();
+      return live?.running.link();
     },
 
     async start({ fresh } = {}) {
@@ -175,11 +177,14 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
 
     stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
 
-    quotas: async () => (await import("../models/quota-report.js")).lookUpQuotas(setup),
+    async quotas() {
+      const { lookUpQuotas } = await import("../models/quota-report.js");
+      return lookUpQuotas(live ? partsOf(live.services) : setup);
+    },
 
     async ping() {
       if (!launched) throw new NatterError("The bot has not been started.", { code: "not_started" });
-      await (await launched).store.commit({ changes: [] });
+      await (await launched).services.store.commit({ changes: [] });
     },
   };
 }

@@ -16,15 +16,15 @@ export async function until(isMet: () => unknown, limitMs: number, complaint: ()
   }
 }
 
-const schedulesOf = async ({ store }: Parts) => loadSchedules(store, await allScheduleIds(store));
+const schedulesOf = async ({ store }: Pick<Parts, "store">) => loadSchedules(store, await allScheduleIds(store));
 
 /** When the next heartbeat or job is due. Infinite if there is none. */
-export async function nextDueAtMs(parts: Parts): Promise<number> {
+export async function nextDueAtMs(parts: Pick<Parts, "store">): Promise<number> {
   return Math.min(...(await schedulesOf(parts)).map(({ dueAtMs }) => dueAtMs));
 }
 
 /** Whether the bot has nothing left to do now. It rings the alarms that are due, whose timers missed the clock's jump. */
-export async function isAtRest(parts: Parts): Promise<boolean> {
+export async function isAtRest(parts: Pick<Parts, "store" | "queue" | "agents" | "accounts">): Promise<boolean> {
   const { store, queue, agents, accounts } = parts;
   const schedules = await schedulesOf(parts);
   const due = schedules.filter(({ dueAtMs }) => dueAtMs <= store.now());

@@ -184,6 +184,19 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     broadcast.publish({ n: 2 });
     expect(heard).toEqual([{ n: 1 }, { n: 2 }]);
   });
+
+  test("ends one subscription to the broadcast, and keeps the others", async () => {
+    const { broadcast } = await open();
+    const heard = [];
+    const listener = (event) => heard.push(event);
+    const unsubscribe = broadcast.subscribe(listener);
+    broadcast.subscribe(listener);
+    broadcast.publish({ n: 1 });
+    unsubscribe();
+    unsubscribe();
+    broadcast.publish({ n: 2 });
+    expect(heard).toEqual([{ n: 1 }, { n: 1 }, { n: 2 }]);
+  });
 });
 
 test("after a stop, the database file alone holds everything", async () => {

@@ -6,7 +6,7 @@ import type { Parts } from "../services.js";
 import { type Admission, decideAccess, type Rights } from "./access.js";
 
 /** What it takes to find people: the stored facts, and the accounts that the bot is configured with. */
-export type Directory = Pick<Parts, "store" | "config" | "registry" | "agents"> & { accounts: readonly Account[] };
+export type Directory = Pick<Parts, "store" | "config" | "registry" | "agents" | "accounts">;
 
 export interface Recipient extends Contact {
   account: Account;

@@ -2,12 +2,12 @@ import type { ModelReply, ModelRequest } from "../../core/provider/provider.js";
 import { type AttemptResult, attempt } from "../../models/providers/attempt.js";
 import { estimateMessages } from "../../models/providers/tokens.js";
 import type { Origin } from "../../state/sessions/inbox.js";
-import type { Parts } from "../services.js";
 import { Bill } from "./bill.js";
 import { capsOn } from "./caps.js";
 import { mayHaveBeenBilled } from "./cut-off.js";
 import { hasPrice } from "./estimate.js";
 import { OverBudget } from "./refusal.js";
+import type { BudgetParts } from "./warning.js";
 
 interface Caller {
   session: { key: string; head: Origin };
@@ -17,7 +17,11 @@ interface Caller {
 }
 
 /** Calls a model once, within every budget that applies. Rejects with `OverBudget` if they leave no room. */
-export async function attemptWithinBudget(parts: Parts, caller: Caller, request: ModelRequest): Promise<AttemptResult> {
+export async function attemptWithinBudget(
+  parts: BudgetParts,
+  caller: Caller,
+  request: ModelRequest,
+): Promise<AttemptResult> {
   const caps = capsOn(parts.config, caller.session.head);
   if (caps.length === 0) return attempt(request);
 

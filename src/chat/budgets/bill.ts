@@ -4,10 +4,10 @@ import { maxTokensOf } from "../../models/providers/wire/params.js";
 import { type Charge, chargeMeters, estimated, refundOf, sumOf } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { today } from "../../state/usage/ledger.js";
-import type { Parts } from "../services.js";
 import { payersOf } from "./caps.js";
 import { type Claim, claimRoom } from "./claim.js";
 import { chargeFor, worstCaseOf } from "./estimate.js";
+import type { BudgetParts } from "./warning.js";
 
 /** For a model with no known limit: without one, there would be no worst case to reserve. */
 const DEFAULT_OUTPUT_TOKENS = 8192;
@@ -25,7 +25,7 @@ interface Caller {
  * a report covers every call before it.
  */
 export class Bill {
-  readonly #parts: Parts;
+  readonly #parts: BudgetParts;
   readonly #caller: Caller;
   readonly #request: ModelRequest;
   readonly #reported: Charge[] = [];
@@ -36,7 +36,7 @@ export class Bill {
   #reserving: Promise<unknown> | undefined;
   #isClosed = false;
 
-  constructor(parts: Parts, caller: Caller, request: ModelRequest) {
+  constructor(parts: BudgetParts, caller: Caller, request: ModelRequest) {
     this.#parts = parts;
     this.#caller = caller;
     this.#request = request;

@@ -11,10 +11,9 @@ import {
 } from "../../state/budgets/reservations.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import { type Booking, bookingFor, today } from "../../state/usage/ledger.js";
-import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance } from "./allowance.js";
 import { capsOn, payersOf } from "./caps.js";
-import { refuse, warnIfRunningOut } from "./warning.js";
+import { type BudgetParts, refuse, warnIfRunningOut } from "./warning.js";
 
 const WAIT = { firstMs: 25, maxMs: SECOND_MS };
 
@@ -35,7 +34,7 @@ export interface Claim {
 
 /** Waits while other calls hold the room that is left. Rejects with `OverBudget` if none would come free. */
 export async function claimRoom(
-  parts: Parts,
+  parts: BudgetParts,
   { session: { key, head }, expected, terms, signal }: Need,
 ): Promise<Claim> {
   const { config, store, log } = parts;

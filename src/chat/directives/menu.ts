@@ -7,7 +7,7 @@ import { displayOptions } from "./settings.js";
 
 /** The commands and directives, for a platform's own menu. One menu serves every chat, so it has every model's levels. */
 export function buildMenu(
-  { config, models, agents, registry }: Parts,
+  { config, models, agents, registry }: Pick<Parts, "config" | "models" | "agents" | "registry">,
   channelId: string,
   among = models.list(),
 ): MenuItem[] {

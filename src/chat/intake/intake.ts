@@ -38,10 +38,11 @@ interface Options {
 
 export type Intake = (message: InboundMessage, options?: Options) => Promise<Receipt>;
 
+type IntakeParts = AdmittedMessage["parts"] & Pick<Parts, "agents" | "accounts" | "queue" | "broadcast">;
 type Taken = Omit<Receipt, "settled">;
 
 /** The way in for one account's messages. It calls `takeParts` once for each. */
-export function createIntake(takeParts: () => Parts, through: Account): Intake {
+export function createIntake(takeParts: () => IntakeParts, through: Account): Intake {
   const latest = new Map<string, Promise<Taken>>();
 
   return async (message, options) => {
@@ -63,7 +64,7 @@ export function createIntake(takeParts: () => Parts, through: Account): Intake {
 
 /** Admits a message, decides what it leads to, and stores that. */
 async function take(
-  parts: Parts,
+  parts: IntakeParts,
   account: Account,
   route: Route,
   {
@@ -139,7 +140,7 @@ async function isUnanswerable(
 }
 
 async function untilSettled(
-  { store }: Parts,
+  { store }: Pick<Parts, "store">,
   account: Account,
   { peerKey }: Route,
   { conversation, answerIn = conversation }: InboundMessage,

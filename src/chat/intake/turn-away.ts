@@ -7,7 +7,7 @@ import type { Parts } from "../services.js";
 // What becomes of a message that is not admitted.
 
 export async function offerPairing(
-  { store, registry, broadcast, log }: Parts,
+  { store, registry, broadcast, log }: Pick<Parts, "store" | "registry" | "broadcast" | "log">,
   account: Account,
   { id, conversation, sender }: InboundMessage,
   { person, locale }: { person: string; locale: string },
@@ -31,7 +31,7 @@ async function warnOfCrowd({ store, log }: Pick<Parts, "store" | "log">, person:
 
 /** An operator setting up a bot needs these ids, and has no other way to learn why it is silent. */
 export function logIgnored(
-  { log }: Parts,
+  { log }: Pick<Parts, "log">,
   { channelId }: Account,
   { conversation, sender, addressed }: InboundMessage,
   { reason }: Extract<Admission, { kind: "ignore" }>,

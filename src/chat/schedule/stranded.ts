@@ -8,7 +8,11 @@ const RETIRE_AFTER_DAYS = 7;
  * Deals with a schedule that is due but needs an account or an agent that this process lacks, and resolves with when to
  * offer it again. A job is not retired at once: a token that is missing for a day must not cost everyone their reminders.
  */
-export async function putOff({ store, log }: Parts, schedule: Schedule, nowMs: number): Promise<number> {
+export async function putOff(
+  { store, log }: Pick<Parts, "store" | "log">,
+  schedule: Schedule,
+  nowMs: number,
+): Promise<number> {
   const { id, task, strandedAtMs = nowMs } = schedule;
   const strandedMs = nowMs - strandedAtMs;
   if (task.kind !== "job") return nowMs + MINUTE_MS;

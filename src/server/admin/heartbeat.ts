@@ -30,7 +30,7 @@ export const HEARTBEAT: Handlers<"heartbeat.list" | "heartbeat.run"> = {
   },
 };
 
-function beatingAgents({ agents }: Parts, named: string | undefined): string[] {
+function beatingAgents({ agents }: Pick<Parts, "agents">, named: string | undefined): string[] {
   const ids = [...agents.byId.values()].filter(({ heartbeat }) => heartbeat).map(({ id }) => id);
   if (named === undefined || ids.length === 0) return ids;
   if (ids.includes(named)) return [named];

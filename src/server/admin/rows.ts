@@ -1,6 +1,6 @@
 import { think } from "../../chat/directives/builtin.js";
 import { type Settings, settingsOf } from "../../chat/directives/settings.js";
-import type { Parts } from "../../chat/services.js";
+import type { Parts, Snapshot } from "../../chat/services.js";
 import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
 import { nameOfSession } from "../../state/sessions/directory.js";
@@ -15,9 +15,9 @@ const without = (settings: Settings, name: string) =>
 const toChoice = ({ id, label = id }: Option): Choice => ({ id, label });
 
 /** Without a session's key, those of a new web chat with the default agent. */
-export function settingsFor(setup: Parts, key?: string, overrides: Overrides = {}): Settings {
+export function settingsFor(snapshot: Snapshot, key?: string, overrides: Overrides = {}): Settings {
   const { agentId = "", channelId = WEB } = key === undefined ? {} : readSessionKey(key);
-  return settingsOf(setup, { agentId, channelId, overrides });
+  return settingsOf(snapshot, { agentId, channelId, overrides });
 }
 
 export function webChatOf(key: string): SessionRow["web"] {
@@ -34,7 +34,7 @@ export function describeThinking(settings: Settings): Thinking {
   };
 }
 
-export function describeSettings({ registry }: Parts, settings: Settings): SettingsView {
+export function describeSettings({ registry }: Pick<Parts, "registry">, settings: Settings): SettingsView {
   const view: SettingsView = {
     ...describeThinking(settings),
     overrides: settings.overrides,
@@ -54,7 +54,7 @@ export function describeSettings({ registry }: Parts, settings: Settings): Setti
   return view;
 }
 
-export async function readRow(parts: Parts, key: string): Promise<SessionRow> {
+export async function readRow(parts: Snapshot & Pick<Parts, "store" | "registry">, key: string): Promise<SessionRow> {
   const { store } = parts;
   const [session, name, busy] = await Promise.all([
     loadSession(store, key),

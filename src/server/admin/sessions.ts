@@ -68,7 +68,7 @@ export async function requireSession({ parts, caller }: Call, key: string): Prom
 
 /** Checks words, by directive name, as a chat would check them typed. `null` clears. */
 export function checkOverrides(
-  { registry }: Parts,
+  { registry }: Pick<Parts, "registry">,
   words: Record<string, string | null>,
   settings: Settings,
   texts: Texts,

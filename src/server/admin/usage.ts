@@ -2,10 +2,9 @@ import { localDate } from "../../base/time.js";
 import type { Rights } from "../../chat/access/access.js";
 import { admissionOf } from "../../chat/access/recipients.js";
 import { capsOn } from "../../chat/budgets/caps.js";
-import type { Parts } from "../../chat/services.js";
+import type { Parts, Snapshot } from "../../chat/services.js";
 import { isOn, senderIdOf } from "../../core/channel/account.js";
-import type { Payer } from "../../state/budgets/meters.js";
-import { readMeters } from "../../state/budgets/meters.js";
+import { type Payer, readMeters } from "../../state/budgets/meters.js";
 import { usageReport } from "../../state/usage/report.js";
 import type { Handlers } from "../api/dispatch.js";
 import type { BudgetRow } from "../api/shapes.js";
@@ -30,7 +29,7 @@ export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
 };
 
 /** The agents, their heartbeats, and everyone who has a budget of their own or has spent this month. */
-async function payersUpTo(parts: Parts, today: string): Promise<Payer[]> {
+async function payersUpTo(parts: Snapshot & Pick<Parts, "store">, today: string): Promise<Payer[]> {
   const { rows } = await usageReport(parts, { by: ["sender", "cause"], days: Number(today.slice(8)), until: today });
   const senders = rows.flatMap(({ sender, cause }) => (cause === "heartbeat" ? [] : (sender ?? [])));
   const people = new Set([...Object.keys(parts.config.budgets.people), ...senders]);
@@ -47,7 +46,10 @@ async function payersUpTo(parts: Parts, today: string): Promise<Payer[]> {
  * The ledger does not say where a person spent, so this looks for a chat in which they would be a stranger: their direct
  * one, an unlisted group, and then each listed group.
  */
-async function rightsAsStranger(parts: Parts, person: string): Promise<Rights | undefined> {
+async function rightsAsStranger(
+  parts: Pick<Parts, "store" | "config" | "accounts">,
+  person: string,
+): Promise<Rights | undefined> {
   for (const account of parts.accounts.filter(({ channelId }) => isOn(channelId, person))) {
     const sender = { id: senderIdOf(account.channelId, person) };
     const groups = [sender.id, ...account.groups.keys()].map((id) => ({ id, kind: "group" as const }));
