@@ -1,5 +1,4 @@
 import type { Agents } from "../agent/agents/agents.js";
-import type { Config } from "../app/config/schema.js";
 import type { Logger } from "../base/logging/logger.js";
 import type { Secrets } from "../base/logging/secrets.js";
 import type { Account, WebhookHost } from "../core/channel/account.js";
@@ -8,6 +7,7 @@ import type { Registry } from "../core/plugin/registry.js";
 import type { Models } from "../models/providers/models.js";
 import type { BotEvent } from "../state/events.js";
 import type { Backend } from "../storage/backend.js";
+import type { ChatConfig } from "./config.js";
 import type { KeyPauses } from "./key-pauses.js";
 import type { Stats } from "./stats.js";
 
@@ -27,7 +27,7 @@ export interface Services extends Omit<Backend<BotEvent>, "close"> {
 
 /** The configuration at one moment. A snapshot is never changed, only replaced by another. */
 export interface Snapshot {
-  readonly config: Config;
+  readonly config: ChatConfig;
   readonly timeZone: string;
   readonly models: Models;
   readonly agents: Agents;

@@ -1,14 +1,35 @@
-import type { Agent } from "../agent/agents/agents.js";
-import type { Config } from "../app/config/schema.js";
 import type { Texts } from "../base/texts/catalog.js";
-import type { Models } from "../models/providers/models.js";
-import type { Model } from "./provider/provider.js";
+import type { Model, ModelParams } from "./provider/provider.js";
+import type { ThinkingLevel } from "./provider/thinking.js";
+
+type UsageMode = "off" | "tokens" | "full";
+
+/** What a directive sees of the agent that answers. */
+export interface AgentProfile {
+  id: string;
+  name: string;
+  model: Model;
+  params: ModelParams;
+  thinkingDefault?: ThinkingLevel;
+  fastModeDefault?: "auto" | "on" | "off";
+  verboseDefault?: "on" | "full" | "off";
+  reasoningDefault?: "on" | "off" | "stream";
+}
 
 /** What a directive's options and defaults may depend on. */
 export interface Scope {
-  config: Config;
-  models: Models;
-  agent: Agent;
+  /** The keys of the configuration that choose a default for every agent. */
+  config: {
+    agents: { defaults: { elevatedDefault?: "off" | "ask" | "full" } };
+    messages: {
+      /** One mode, or a mode by channel. */
+      responseUsage?: UsageMode | Record<string, UsageMode>;
+      queue: { mode: "followup" | "collect" | "interrupt" };
+    };
+  };
+  /** The configured models. `find` takes a `provider/model` or an alias. */
+  models: { list(): Model[]; find(name: string): Model | undefined };
+  agent: AgentProfile;
   /** The model in effect. */
   model: Model;
   channelId: string;

@@ -1,6 +1,5 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import type { ChatConfig } from "../chat/config.js";
 import { choice, credential, httpUrl, optional, plainName, section, text } from "../core/config/values.js";
 
 export const OWNER = "owner";
@@ -41,8 +40,3 @@ export const gatewaySection = section({
 }).describe("The HTTP server for the web app, the API and webhooks");
 
 export type GatewaySettings = z.output<typeof gatewaySection>;
-
-/** The configuration that this layer and those beneath it read. */
-export interface ServerConfig extends ChatConfig {
-  gateway: z.output<typeof gatewaySection>;
-}

@@ -3,8 +3,8 @@ import { join, resolve } from "node:path";
 import { didYouMean } from "../../base/did-you-mean.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { ConfigFault } from "../../core/config/faults.js";
-import type { Model, ModelParams } from "../../core/provider/provider.js";
-import type { ThinkingLevel } from "../../core/provider/thinking.js";
+import type { AgentProfile } from "../../core/directive.js";
+import type { Model } from "../../core/provider/provider.js";
 import type { Models } from "../../models/providers/models.js";
 import type { AgentConfig } from "../config.js";
 import { type Heartbeat, heartbeatOf } from "../heartbeat.js";
@@ -18,17 +18,9 @@ const DEFAULT_CONTEXT_LIMITS = { memoryGetMaxChars: 12_000, memoryGetDefaultLine
 type Entry = AgentConfig["agents"]["list"][number];
 
 /** An entry of `agents.list`, merged over `agents.defaults`. */
-export interface Agent {
-  id: string;
-  name: string;
-  model: Model;
+export interface Agent extends AgentProfile {
   fallbacks: Model[];
-  params: ModelParams;
   workspace: string;
-  thinkingDefault?: ThinkingLevel;
-  fastModeDefault?: Entry["fastModeDefault"];
-  verboseDefault?: Entry["verboseDefault"];
-  reasoningDefault?: Entry["reasoningDefault"];
   toolProgressDetail: "explain" | "raw";
   tools: Entry["tools"];
   toolResultMaxChars: number | undefined;

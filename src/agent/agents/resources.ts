@@ -1,9 +1,9 @@
-import type { Config } from "../../app/config/schema.js";
 import type { Logger } from "../../base/logging/logger.js";
 import type { Registry } from "../../core/plugin/registry.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Memory } from "../../core/tool/memory.js";
 import type { Store } from "../../storage/backend.js";
+import type { AgentConfig } from "../config.js";
 import { reportBrokenSkills, reportGarbled } from "../context/faults.js";
 import { loadSkills, NO_SKILLS, SKILLS_FOLDER, type Skills } from "../context/skills.js";
 import { systemPrompt } from "../context/system-prompt.js";
@@ -48,7 +48,7 @@ interface ResourceQuery {
 }
 
 interface Needs {
-  config: Config;
+  config: AgentConfig;
   timeZone: string;
   registry: Registry;
   stateDir: string;
@@ -88,7 +88,7 @@ export function loadResources(
     own.names.includes(NOTES_FOLDER) ||
     files.some(({ name, raw, injectedChars }) => name === MEMORY_FILE && injectedChars < raw.length);
 
-  const facts = { config, timeZone, agent, channelId, isWorkspace: space.isWorkspace, tools, files };
+  const facts = { timeZone, isSharedStore: shared, agent, channelId, isWorkspace: space.isWorkspace, tools, files };
   return {
     system: systemPrompt({ ...facts, skills, runtime: "embedded" }),
     programSystem: (runtime) => systemPrompt({ ...facts, skills: shelved, runtime }),

@@ -1,7 +1,5 @@
 import { arch, hostname, type } from "node:os";
-import type { Setup } from "../../app/services.js";
 import { lazily } from "../../base/lazily.js";
-import type { Agent } from "../agents/agents.js";
 import { BOOTSTRAP_FILE, MEMORY_FILE, USER_FILE, type WorkspaceFile } from "../space/workspace-files.js";
 import { SILENCE } from "./control-tokens.js";
 import type { Skills } from "./skills.js";
@@ -10,8 +8,11 @@ const MEMORY_POINTER = `Not shown here. Read ${MEMORY_FILE} in your folder when 
 
 const machine = lazily(() => ({ name: hostname(), system: `${type()} ${arch()}` }));
 
-export interface PromptFacts extends Pick<Setup, "config" | "timeZone"> {
-  agent: Agent;
+export interface PromptFacts {
+  agent: { name: string; workspace: string };
+  timeZone: string;
+  /** Whether other processes use the same store, as they can with Redis. */
+  isSharedStore?: boolean;
   channelId: string;
   isWorkspace: boolean;
   /** The names of the tools on offer. Their descriptions travel with their schemas. */
@@ -67,11 +68,11 @@ function upkeep({ isWorkspace, files, runtime }: PromptFacts, has: (tool: string
     .join(" ");
 }
 
-function host({ config, agent }: PromptFacts): string {
+function host({ agent, isSharedStore }: PromptFacts): string {
   const { name, system } = machine();
   // With Redis the next turn may run on another machine, and a changed name would cost the provider's cache.
   return (
-    `You run in Natter on ${config.queue.redisUrl ? system : `${name} (${system})`}. Your folder is ${agent.workspace}. ` +
+    `You run in Natter on ${isSharedStore ? system : `${name} (${system})`}. Your folder is ${agent.workspace}. ` +
     "Only if asked: `natter doctor` checks the installation, and a new version or a change of its configuration takes a restart."
   );
 }

@@ -14,6 +14,8 @@ export const toolFilter = z.strictObject({
   deny: optional(toolNames, "These are never offered"),
 });
 
+export type ToolFilter = z.output<typeof toolFilter>;
+
 export const toolsSection = section({
   ...toolFilter.shape,
   exec: section({

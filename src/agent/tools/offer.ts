@@ -1,13 +1,14 @@
-import type { Setup } from "../../app/services.js";
+import type { Registry } from "../../core/plugin/registry.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Tool } from "../../core/tool/tool.js";
-import type { Agent } from "../agents/agents.js";
+import type { McpSettings } from "../mcp/config.js";
 import { everyToolOf, serverOf } from "../mcp/names.js";
+import type { ToolFilter } from "./config.js";
 
 /** The tools of one conversation, in an order that does not depend on which server answered first. */
 export function offeredTools(
-  { config, registry }: Pick<Setup, "config" | "registry">,
-  agent: Agent,
+  { config, registry }: { config: { tools: ToolFilter; mcp: McpSettings }; registry: Registry },
+  agent: { tools: ToolFilter | undefined },
   { space, isElevated }: { space: Space; isElevated?: boolean },
 ): Tool[] {
   const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);

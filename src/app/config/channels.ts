@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Channel } from "../../core/channel/channel.js";
-import type { ChannelType } from "../../core/channel/channel-type.js";
+import type { ChannelOutline, ChannelType } from "../../core/channel/channel-type.js";
 import { check } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
@@ -27,9 +27,6 @@ export function channelsSchema(types: readonly ChannelType[]) {
   });
   return section(Object.fromEntries(sections)).describe("The chat platforms");
 }
-
-/** What the rest of a configuration is checked against. An account whose token is missing still has a name. */
-export type ChannelOutline = Pick<Channel, "id" | "accountId" | "secrets" | "webhookUrl" | "settings" | "idShapes">;
 
 /** Makes a channel for each account that the file or the environment describes. `outlines` has those with faults too. */
 export function configuredChannels(

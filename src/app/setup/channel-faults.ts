@@ -1,9 +1,9 @@
 import { CLI, idsOn, peopleOn, WEB } from "../../core/channel/account.js";
 import type { Channel, IdKind } from "../../core/channel/channel.js";
+import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { idFault } from "../../core/channel/ids.js";
 import { type ConfigFault, oneOf } from "../../core/config/faults.js";
 import { BUILT_IN_CHANNELS } from "../built-in-channels.js";
-import type { ChannelOutline } from "../config/channels.js";
 import type { Config } from "../config/schema.js";
 
 /** A configuration may name these while they are not turned on. */

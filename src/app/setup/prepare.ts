@@ -9,8 +9,11 @@ import { schedule } from "../../agent/tools/schedule.js";
 import { sessionStatus } from "../../agent/tools/session-status.js";
 import { sessionsSpawn } from "../../agent/tools/sessions-spawn.js";
 import { NatterError } from "../../base/errors.js";
+import { budgetFaults } from "../../chat/budgets/config-faults.js";
 import { BUILTIN_COMMANDS } from "../../chat/commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../../chat/directives/builtin.js";
+import { heartbeatFaults } from "../../chat/schedule/config-faults.js";
+import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { type Checked, check, checked } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import { type ConfigFault, oneOf } from "../../core/config/faults.js";
@@ -24,12 +27,9 @@ import { Models } from "../../models/providers/models.js";
 import { VENDORS } from "../../models/providers/profiles/vendors.js";
 import { runtimesPlugin } from "../../models/providers/runtimes/index.js";
 import { runtimeFaults } from "../../models/providers/runtimes/routing.js";
-import type { ChannelOutline } from "../config/channels.js";
 import { type Config, configSchema } from "../config/schema.js";
 import type { Setup } from "../services.js";
-import { budgetFaults } from "./budget-faults.js";
 import { channelNameFaults } from "./channel-faults.js";
-import { heartbeatFaults } from "./heartbeat-faults.js";
 
 const builtins: Plugin = {
   name: "Natter",

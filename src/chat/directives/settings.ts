@@ -1,8 +1,16 @@
+import type { Agent } from "../../agent/agents/agents.js";
 import type { SettingsNote } from "../../agent/context/turn-note.js";
 import type { Directive, Scope } from "../../core/directive.js";
 import type { OverrideEdits, Overrides } from "../../state/sessions/session.js";
 import type { Parts } from "../services.js";
 import { model, think } from "./builtin.js";
+
+/** A directive's scope, with the whole configuration and the whole agent. */
+export interface FullScope extends Scope {
+  config: Parts["config"];
+  models: Parts["models"];
+  agent: Agent;
+}
 
 function applyEdits(overrides: Overrides, edits: OverrideEdits): Overrides {
   const entries = Object.entries({ ...overrides, ...edits });
@@ -12,10 +20,10 @@ function applyEdits(overrides: Overrides, edits: OverrideEdits): Overrides {
 /** The value in effect for every directive: an override, else the operator's choice, else the directive's own. */
 export class Settings {
   readonly overrides: Overrides;
-  readonly scope: Scope;
+  readonly scope: FullScope;
 
   /** The model comes first, as the other directives' options and defaults depend on it. */
-  constructor(overrides: Overrides, scope: Omit<Scope, "model">) {
+  constructor(overrides: Overrides, scope: Omit<FullScope, "model">) {
     this.overrides = overrides;
     this.scope = { ...scope, model: scope.models.find(overrides[model.name] ?? "") ?? scope.agent.model };
   }

@@ -38,3 +38,6 @@ export interface OpenClawMapping {
   /** Keys that Natter has too but must not take over, each with the reason. */
   leftOut?: Record<string, string>;
 }
+
+/** What the rest of a configuration is checked against. An account whose token is missing still has a name. */
+export type ChannelOutline = Pick<Channel, "id" | "accountId" | "secrets" | "webhookUrl" | "settings" | "idShapes">;

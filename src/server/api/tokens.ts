@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import type { ServerConfig } from "../config.js";
+import type { GatewaySettings } from "../config.js";
 import { OWNER, SCOPES } from "../config.js";
 import type { Scope } from "./shapes.js";
 
@@ -18,7 +18,7 @@ export const holds = ({ scopes }: Pick<Caller, "scopes">, scope: Scope) => scope
 
 const digest = (token: string) => createHash("sha256").update(token).digest();
 
-export function identifier(ownToken: string, { tokens }: ServerConfig["gateway"]["auth"]): Identify {
+export function identifier(ownToken: string, { tokens }: GatewaySettings["auth"]): Identify {
   const known = [
     { token: ownToken, caller: THE_OWNER },
     ...tokens.map(({ name, token, scopes }) => ({

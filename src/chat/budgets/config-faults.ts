@@ -1,15 +1,14 @@
 import type { Agents } from "../../agent/agents/agents.js";
-import { hasPrice } from "../../chat/budgets/estimate.js";
-import { owner as personName } from "../../chat/config.js";
+import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Models } from "../../models/providers/models.js";
 import { PERIODS } from "../../state/budgets/meters.js";
-import type { ChannelOutline } from "../config/channels.js";
-import type { Config } from "../config/schema.js";
+import { type ChatConfig, owner as personName } from "../config.js";
+import { hasPrice } from "./estimate.js";
 
 /** A cap in dollars cannot hold on a model whose calls have no cost. */
 export function budgetFaults(
-  { budgets }: Pick<Config, "budgets">,
+  { budgets }: Pick<ChatConfig, "budgets">,
   { models, agents, channels }: { models: Models; agents: Agents; channels: readonly ChannelOutline[] },
 ): ConfigFault[] {
   const { people, ...shared } = budgets;

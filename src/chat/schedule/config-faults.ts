@@ -1,18 +1,21 @@
 import { aimsAtChannel, type Heartbeat, OWNER_TARGETS } from "../../agent/heartbeat.js";
 import { didYouMean } from "../../base/did-you-mean.js";
-import { settingsOf } from "../../chat/directives/settings.js";
-import { accountFor, readPrompt } from "../../chat/schedule/plan.js";
 import { type AccountName, senderIdOf } from "../../core/channel/account.js";
+import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Overrides } from "../../state/sessions/session.js";
-import type { ChannelOutline } from "../config/channels.js";
-import type { Setup } from "../services.js";
+import { settingsOf } from "../directives/settings.js";
+import type { Parts } from "../services.js";
+import { accountFor, readPrompt } from "./plan.js";
 
 type AccountOutline = AccountName & { channel: ChannelOutline };
 
 /** Finds a heartbeat that could never be delivered, or whose prompt holds a bad directive. */
-export function heartbeatFaults(setup: Setup, channels: readonly ChannelOutline[]): ConfigFault[] {
+export function heartbeatFaults(
+  setup: Pick<Parts, "config" | "models" | "agents" | "registry">,
+  channels: readonly ChannelOutline[],
+): ConfigFault[] {
   const accounts = channels.map((channel) => ({
     channel,
     channelId: channel.id,
