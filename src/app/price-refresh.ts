@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.js";
-import { fetchBytes } from "../base/fetch-json.js";
+import { fetchBytes } from "../base/http.js";
 import type { Logger } from "../base/logging/logger.js";
 import { textFromThread } from "../base/thread.js";
 import { HOUR_MS, MINUTE_MS, pause } from "../base/time.js";

@@ -14,7 +14,7 @@ export class BoundedCache<Value> {
     return entry?.value;
   }
 
-  /** The newest value stays, whatever it weighs. */
+  /** Evicts older values to make room. The new one is kept even if it alone is over the limit. */
   set(key: string, value: Value, weight: number): void {
     this.#delete(key);
     for (const oldest of this.#entries.keys()) {

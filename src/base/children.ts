@@ -7,7 +7,7 @@ const ORDINARY_VARIABLES = [
   /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/,
 ];
 
-// Ends a process group once its own input closes, which happens however Natter lets go: even if Natter is killed.
+// A script that kills a process group when the script's stdin closes. That pipe closes even if Natter is killed.
 const WATCHDOG = 'read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kill -s KILL -- "-$1"';
 
 export function inheritedVariables(
@@ -28,7 +28,7 @@ export function watchGroup(child: ChildProcess): () => void {
   watchdog.on("error", () => child.kill("SIGKILL")).unref();
 
   const kill = () => void watchdog.stdin.destroy();
-  // What it left running would hold its output open.
+  // Processes that the child left running would keep its output pipes open.
   child.on("exit", kill);
   return kill;
 }

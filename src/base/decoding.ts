@@ -1,4 +1,4 @@
-import { withLf } from "./line-ends.js";
+import { withLf } from "./lines.js";
 import { en } from "./texts/en.js";
 
 /** Windows saves "Unicode" as UTF-16, behind a byte-order mark. */

@@ -28,7 +28,7 @@ export function retryDelayMs(error: unknown, failures: number, backoff: Backoff)
 
 export interface RetryOptions {
   backoff: Backoff;
-  /** Ends the pause between attempts, and with it the retrying. */
+  /** Stops the retrying, even in the middle of a pause. */
   signal: AbortSignal;
   /** Asked after each failure that is not final. Without it, there is no limit to the attempts. */
   shouldRetry?(error: unknown, next: { failures: number; delayMs: number }): boolean;

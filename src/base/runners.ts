@@ -61,7 +61,7 @@ export class KeyedRunner {
 
 export type InOrder = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** Makes a function that starts each piece of work once the one before has ended, well or badly. */
+/** Makes a function that starts each piece of work once the one before has settled. */
 export function oneAtATime(): InOrder {
   let latest: Promise<unknown> = Promise.resolve();
   return (work) => {

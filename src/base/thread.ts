@@ -4,11 +4,11 @@ import { Worker } from "node:worker_threads";
 import { Semaphore } from "./semaphore.js";
 
 const MAX_HEAP_MB = 256;
-// A session needs one at a time. Without a bound, a crowd's files would take a heap each.
+// Each thread has a heap of its own, so their number is bounded. One session uses one at a time.
 const threads = new Semaphore(4);
 
 /**
- * Gets a text from a thread that can be ended, and that has a heap of its own. `entry` is an import of package.json.
+ * Runs a worker thread until it posts a text, or the signal aborts. `entry` is an import of package.json.
  * The buffers in `transferList` move to the thread without a copy, and are freed when it ends.
  */
 export function textFromThread(

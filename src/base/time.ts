@@ -12,7 +12,7 @@ export async function pause(delayMs: number, signal?: AbortSignal): Promise<void
   await sleep(delayMs, undefined, { signal }).catch(() => {});
 }
 
-/** Asks less often as time passes, so that the asking adds a tenth at most to a wait. Returns early if the signal aborts. */
+/** Polls until `holds` is false or the signal aborts. The interval is a tenth of the time waited, up to 100 ms. */
 export async function waitWhile(holds: () => Promise<boolean>, signal?: AbortSignal): Promise<void> {
   const startMs = performance.now();
   while (!signal?.aborted && (await holds())) {
@@ -20,7 +20,7 @@ export async function waitWhile(holds: () => Promise<boolean>, signal?: AbortSig
   }
 }
 
-/** Waits for the work to end, well or badly, but no longer than the limit. */
+/** Waits until the work settles or the limit passes. Never rejects. */
 export async function waitAtMost(limitMs: number, work: Promise<unknown>): Promise<void> {
   const ended = new AbortController();
   await Promise.race([work.catch(() => {}), pause(limitMs, ended.signal)]);
@@ -44,7 +44,7 @@ export function localDate(atMs: number, timeZone: string): string {
   return localTime(atMs, timeZone).slice(0, 10);
 }
 
-/** Oldest first. */
+/** The `count` dates that end with `date`, oldest first. */
 export function daysEnding(date: string, count: number): string[] {
   const daysAgo = (days: number) => new Date(Date.parse(date) - days * DAY_MS).toISOString().slice(0, 10);
   return Array.from({ length: count }, (_, i) => daysAgo(count - 1 - i));

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { chmod, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
-/** Whatever fails or crashes, the file holds all that it did before or all of `content`. Makes missing folders. */
+/** Writes atomically: after a crash, the file has either its old content or the new. Makes missing folders. */
 export async function writeWhole(file: string, content: string | Uint8Array, mode?: number): Promise<void> {
   const folder = dirname(file);
   const unfinished = join(folder, `.${randomUUID()}.tmp`);
@@ -10,7 +10,7 @@ export async function writeWhole(file: string, content: string | Uint8Array, mod
   await mkdir(folder, { recursive: true, mode: 0o700 });
   try {
     await writeFile(unfinished, content, { flush: true, mode });
-    // The umask has had its say in the line above.
+    // `writeFile` applies the umask to the mode.
     if (mode !== undefined) await chmod(unfinished, mode);
     await rename(unfinished, file);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { NatterError } from "../base/errors.js";
-import { inert } from "../base/printable.js";
+import { inert } from "../base/text.js";
 import { isBlank } from "../chat/directives/scan.js";
 import type { Params } from "../server/api/protocol.js";
 import type { TurnReport } from "../server/api/shapes.js";

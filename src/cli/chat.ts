@@ -1,5 +1,5 @@
 import type { Loaded } from "../app/setup/load.js";
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
 import { attend } from "./attend.js";
 import { type CommonFlags, load, suggestedChannel } from "./context.js";

@@ -1,5 +1,4 @@
-import { printable } from "../base/printable.js";
-import { clipLine } from "../base/text.js";
+import { clipLine, printable } from "../base/text.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

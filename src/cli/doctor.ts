@@ -1,5 +1,5 @@
 import { secretsOf } from "../app/setup/secrets.js";
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { type CommonFlags, load } from "./context.js";
 import type { Finding } from "./doctor/check.js";
 import { examine } from "./doctor/doctor.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { mergeEnv } from "../core/config/environment.js";
 import { formatPath } from "../core/config/faults.js";
 import { CHANNEL_TYPES } from "./context.js";

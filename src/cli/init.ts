@@ -1,6 +1,6 @@
 import { didYouMean } from "../base/did-you-mean.js";
 import { NatterError } from "../base/errors.js";
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { mergeEnv } from "../core/config/environment.js";
 import { CHANNEL_TYPES } from "./context.js";
 import type { Finding } from "./doctor/check.js";

@@ -1,4 +1,4 @@
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { MINUTE_MS } from "../base/time.js";
 import type { Person } from "../server/api/shapes.js";
 import { operate } from "./admin.js";

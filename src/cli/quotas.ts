@@ -1,4 +1,4 @@
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { localTime } from "../base/time.js";
 import type { QuotaWindow } from "../core/provider/quota.js";
 import type { QuotaReport } from "../models/quota-report.js";

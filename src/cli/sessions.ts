@@ -1,5 +1,5 @@
 import { NatterError } from "../base/errors.js";
-import { inert, printable } from "../base/printable.js";
+import { inert, printable } from "../base/text.js";
 import { formatFill } from "../models/usage/format.js";
 import type { SessionRow, TranscriptRow } from "../server/api/shapes.js";
 import { operate } from "./admin.js";

@@ -1,4 +1,4 @@
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 

@@ -1,5 +1,5 @@
 import { NatterError } from "../base/errors.js";
-import { printable } from "../base/printable.js";
+import { printable } from "../base/text.js";
 import { en } from "../base/texts/en.js";
 import { describeCost } from "../chat/reply/footer.js";
 import { check } from "../core/config/check.js";

@@ -1,7 +1,7 @@
 import { ZodError, z } from "zod";
 import { untilAborted, withTimeLimit } from "../base/abort.js";
 import { messageOf } from "../base/errors.js";
-import { fetchJson, noAnswerWithin } from "../base/fetch-json.js";
+import { fetchJson, noAnswerWithin } from "../base/http.js";
 import { Secrets } from "../base/logging/secrets.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Env } from "../core/config/environment.js";
@@ -68,7 +68,7 @@ async function reportsOf(provider: Provider, config: ModelsConfig, env: Env): Pr
   );
 }
 
-/** Nothing where the key is another server's, which the vendor must not be shown. */
+/** The quota endpoint, or `undefined` if the key is for another server and so must not be sent to the vendor. */
 function addressOf({ url }: QuotaSource, provider: Provider, baseUrl: string | undefined): string | undefined {
   if (typeof url !== "function") return isVendorsServer(provider.baseUrl, baseUrl) ? url : undefined;
   const server = baseUrl ?? provider.baseUrl;

@@ -13,7 +13,7 @@ import { editTool } from "../../src/agent/tools/edit.js";
 import { llmTask } from "../../src/agent/tools/llm-task.js";
 import { writeTool } from "../../src/agent/tools/write.js";
 import { decodeText } from "../../src/base/decoding.js";
-import { withLf } from "../../src/base/line-ends.js";
+import { withLf } from "../../src/base/lines.js";
 import { parseMarkdown } from "../../src/base/markdown/parse.js";
 import { plainText } from "../../src/base/markdown/rich-text.js";
 import { occurrencesOf } from "../../src/base/occurrences.js";

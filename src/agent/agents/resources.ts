@@ -78,11 +78,11 @@ export function loadResources(
   const tools = toolbox.specs.map(({ name }) => name);
 
   const hasSkills = !checklistOnly && workspace.names.includes(SKILLS_FOLDER);
-  const shelved = hasSkills ? loadSkills(space, agent.workspace, agent.maxSkillsPromptChars) : NO_SKILLS;
-  if (log) reportBrokenSkills(log, agent.workspace, shelved);
-  if (log && space.isWorkspace) reportGarbled(log, agent.workspace, files, shelved);
+  const installed = hasSkills ? loadSkills(space, agent.workspace, agent.maxSkillsPromptChars) : NO_SKILLS;
+  if (log) reportBrokenSkills(log, agent.workspace, installed);
+  if (log && space.isWorkspace) reportGarbled(log, agent.workspace, files, installed);
   // Without `read` the model could not open one.
-  const skills = tools.includes("read") ? shelved : NO_SKILLS;
+  const skills = tools.includes("read") ? installed : NO_SKILLS;
 
   const hasNotes =
     own.names.includes(NOTES_FOLDER) ||
@@ -91,7 +91,7 @@ export function loadResources(
   const facts = { timeZone, isSharedStore: shared, agent, channelId, isWorkspace: space.isWorkspace, tools, files };
   return {
     system: systemPrompt({ ...facts, skills, runtime: "embedded" }),
-    programSystem: (runtime) => systemPrompt({ ...facts, skills: shelved, runtime }),
+    programSystem: (runtime) => systemPrompt({ ...facts, skills: installed, runtime }),
     files,
     skills,
     memory: memoryOf(space, { hasNotes, limits: agent.memoryGet }),

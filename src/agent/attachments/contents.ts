@@ -50,8 +50,11 @@ export const IF_UNREAD: Record<Kind, Problem> = {
   other: "unsupported",
 };
 
-/** What can be told without fetching it. */
-export function foreseenProblem(attachment: Attachment, { seesImages, transcribe }: Abilities): Problem | undefined {
+/** Why an attachment cannot be used, if that is known before it is downloaded. */
+export function problemBeforeDownload(
+  attachment: Attachment,
+  { seesImages, transcribe }: Abilities,
+): Problem | undefined {
   const kind = kindOf(attachment);
   if (kind === "video") return "unsupported";
   if (kind === "image" && !seesImages) return "no_vision";
@@ -61,7 +64,7 @@ export function foreseenProblem(attachment: Attachment, { seesImages, transcribe
 
 /**
  * Of a text file, only enough is read to have more than `maxChars`: a character takes four bytes at most, and the
- * byte-order mark and a character that is cut in two take the place of one each.
+ * byte-order mark and a character that is cut in two count as one each.
  */
 export function bytesToRead(attachment: Attachment, maxChars: number): number {
   return kindOf(attachment) === "other" ? 4 * (maxChars + 2) : MAX_BYTES;

@@ -23,7 +23,7 @@ export function listedPrice({ baseUrl, model }: Transcriber): SpeechPrice | unde
   return typeof input === "number" && typeof output === "number" ? { input, output } : undefined;
 }
 
-/** How long a typical voice note of this size is. No cap can rest on that. */
+/** The length of a typical voice note of this size. It is too rough to enforce a budget with. */
 export const guessSeconds = (sizeBytes: number) => (60 * sizeBytes) / TYPICAL_BYTES_PER_MINUTE;
 
 const tokensIn = (seconds: number) => Math.ceil((seconds * TOKENS_PER_MINUTE) / 60);

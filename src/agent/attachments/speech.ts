@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { parseAnswer } from "../../base/fetch-json.js";
-import { readLimited } from "../../base/read-limited.js";
+import { parseAnswer, readLimited } from "../../base/http.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
 import type { Transcriber } from "./config.js";
@@ -14,7 +13,7 @@ const usage = z.union([
   z.object({ seconds: z.number().nonnegative() }),
   z.object({ input_tokens: count, output_tokens: count }),
 ]);
-// Words that were paid for are not thrown away over a bill in a shape that is not known here.
+// A transcript that was paid for is kept even if its usage has an unknown shape.
 const answer = z.object({ text: z.string(), usage: usage.optional().catch(undefined) });
 
 export type SpeechUsage = z.output<typeof usage>;

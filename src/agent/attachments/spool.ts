@@ -15,7 +15,7 @@ const memory = new Semaphore(2 * MAX_BYTES + 8 * MB);
 const memoryForAudio = new Semaphore(MAX_BYTES + 8 * MB);
 
 /**
- * Lends an empty file to download an attachment into, once it is that attachment's turn.
+ * Runs the work with an empty file to download into, once the bound on downloads leaves room.
  * The file has no name, so no backup takes it and no crash leaves it behind.
  */
 export function withSpoolFile<T>(

@@ -13,7 +13,7 @@ const SILENCE_AT_EDGE = new RegExp(`^\\s*${SILENCE}\\s+|(?<=\\s)${SILENCE}$`, "g
 const ALL_IS_WELL = decorated(`(?:HEARTBEAT_OK|${SILENCE})`);
 const ALL_IS_WELL_AT_EDGE = new RegExp(`^${ALL_IS_WELL}(?!\\w)[!:,]?|(?<!\\w)${ALL_IS_WELL}!?$`, "g");
 
-export interface Directed {
+export interface ParsedAnswer {
   /** Empty if the model chose silence. */
   text: string;
   /** `current` stands for the message being answered. */
@@ -21,7 +21,7 @@ export interface Directed {
 }
 
 /** Takes out of an answer the tokens by which a model directs its delivery. */
-export function readControlTokens(answer: string): Directed {
+export function readControlTokens(answer: string): ParsedAnswer {
   const { text, replyTo } = readReplyTags(answer);
   return { text: ONLY_SILENCE.test(text.trim()) ? "" : text.replace(SILENCE_AT_EDGE, "").trimEnd(), replyTo };
 }
@@ -33,10 +33,10 @@ export function readHeartbeatAnswer(answer: string, ackMaxChars: number): string
   return rest !== text && rest.length <= ackMaxChars ? "" : rest;
 }
 
-function readReplyTags(answer: string): Directed {
+function readReplyTags(answer: string): ParsedAnswer {
   let text = "";
   let position = 0;
-  let replyTo: Directed["replyTo"];
+  let replyTo: ParsedAnswer["replyTo"];
 
   const scanner = new RegExp(SCANNER);
   for (let match = answer.includes("[[") ? scanner.exec(answer) : null; match; match = scanner.exec(answer)) {

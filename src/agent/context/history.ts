@@ -70,7 +70,10 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
 /** Whether it changes what the model is shown of the entries before it. */
 export const isRewrite = ({ type }: Entry) => type === "compaction" || type === "trim";
 
-/** With trims applied, and gaps for what was withdrawn, so that each entry keeps its position. */
+/**
+ * The entries as the model sees them: with trims applied, and gaps for those withdrawn, so that each entry keeps its
+ * position.
+ */
 export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
   const shown: (Entry | undefined)[] = [...entries];
   for (const [position, entry] of entries.entries()) {

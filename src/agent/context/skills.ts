@@ -9,16 +9,16 @@ import { type BrokenSkill, parseSkill, type Skill } from "./skill-file.js";
 export const SKILLS_FOLDER = "skills";
 /** A skill that comes or goes shows at once. The files themselves are checked no more often than this. */
 const RECHECK_MS = SECOND_MS;
-const MAX_SHELVES = 256;
+const MAX_CACHED_FOLDERS = 256;
 const DESCRIPTION_LENGTHS = [Infinity, 500, 300, 200, 150, 100, 75, 50, 25, 0];
 
-interface Shelf {
+interface SkillsFolder {
   stamp: Stamp;
   checkedAtMs: number;
   files: Map<string, { stamp: Stamp; skill: Skill | BrokenSkill }>;
 }
 
-const shelves = new BoundedCache<Shelf>(MAX_SHELVES);
+const cache = new BoundedCache<SkillsFolder>(MAX_CACHED_FOLDERS);
 
 export interface Skills {
   /** One line a skill, as it goes into the prompt. */
@@ -32,7 +32,7 @@ export interface Skills {
 export const NO_SKILLS: Skills = { text: "", listed: [], dropped: 0, broken: [] };
 
 export function loadSkills(space: Space, workspace: string, maxChars: number): Skills {
-  const all = [...readShelf(space, join(workspace, SKILLS_FOLDER)).files.values()].map(({ skill }) => skill);
+  const all = [...readSkillsFolder(space, join(workspace, SKILLS_FOLDER)).files.values()].map(({ skill }) => skill);
   const sound = all.filter((skill) => "name" in skill);
   return { ...listSkills(sound, maxChars), broken: all.filter((skill) => "fault" in skill) };
 }
@@ -60,13 +60,13 @@ export function listSkills(skills: readonly Skill[], maxChars: number): Omit<Ski
   return { text: [...kept.map(({ line }) => line), trailer(dropped)].join("\n"), listed: kept, dropped };
 }
 
-function readShelf(space: Space, root: string): Shelf {
-  // A link may be within reach from one kind of space and not from the other.
+function readSkillsFolder(space: Space, root: string): SkillsFolder {
+  // The workspace and a private space are cached apart, as a symlink may be readable from only one of them.
   const key = `${space.isWorkspace} ${root}`;
-  const known = shelves.get(key);
+  const known = cache.get(key);
   const info = inspect(root);
-  const shelf: Shelf = { stamp: stampOf(info), checkedAtMs: performance.now(), files: new Map() };
-  if (known && isSame(known.stamp, shelf.stamp) && shelf.checkedAtMs - known.checkedAtMs < RECHECK_MS) return known;
+  const current: SkillsFolder = { stamp: stampOf(info), checkedAtMs: performance.now(), files: new Map() };
+  if (known && isSame(known.stamp, current.stamp) && current.checkedAtMs - known.checkedAtMs < RECHECK_MS) return known;
 
   for (const folder of info?.isDirectory() ? namesIn(root).sort() : []) {
     const file = inspect(join(root, folder, "SKILL.md"));
@@ -75,8 +75,8 @@ function readShelf(space: Space, root: string): Shelf {
     const path = `${SKILLS_FOLDER}/${folder}/SKILL.md`;
     const [before, stamp] = [known?.files.get(folder), stampOf(file)];
     const isKnown = before && isSame(before.stamp, stamp);
-    shelf.files.set(folder, isKnown ? before : { stamp, skill: parseSkill(readText(space, path), { folder, path }) });
+    current.files.set(folder, isKnown ? before : { stamp, skill: parseSkill(readText(space, path), { folder, path }) });
   }
-  shelves.set(key, shelf, 1);
-  return shelf;
+  cache.set(key, current, 1);
+  return current;
 }

@@ -8,13 +8,13 @@ const PRUNED_CHARS = 1000;
 const SPARED_TURNS = 2;
 const TRIMMED_CHARS = [4000, 1000, 200];
 export const RESULT_SHARE = 0.3;
-/** A trim costs the provider's cache, so it makes room for several steps to come. */
+/** A trim invalidates the provider's cache, so it makes room for several steps to come. */
 const SHARE_AFTER_TRIM = 0.7;
 
 /** The share of the window that one result may take. */
 export const resultTokens = ({ contextWindow }: Model) => Math.floor(RESULT_SHARE * contextWindow);
 
-/** How much of a result fits in that. In a dense script it is far less. */
+/** How many characters of a text fit in `RESULT_SHARE` of the window. Scripts such as Arabic and CJK fit fewer. */
 export function charsWithinShare(result: string, model: Model): number {
   return takeTokens(result, resultTokens(model)).length;
 }
@@ -26,7 +26,7 @@ export function choosePrune(entries: readonly Entry[]): Trim | undefined {
   return tokensSaved(shown.slice(0, end), PRUNED_CHARS) > 0 ? trimUpTo(entries, end, PRUNED_CHARS) : undefined;
 }
 
-/** For a prompt of this many tokens. `undefined` if it leaves room for an answer as it is. */
+/** The trim that a prompt of this many tokens needs, or `undefined` if it already leaves room for an answer. */
 export function trimToFit(entries: readonly Entry[], tokens: number, model: Model): Trim | undefined {
   const usable = usableTokens(model);
   if (tokens <= usable) return undefined;

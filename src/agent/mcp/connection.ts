@@ -1,7 +1,7 @@
 import { type CallToolResult, Client, type Tool as ListedTool, SdkHttpError } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../base/abort.js";
 import { messageOf, NatterError, rootCause } from "../../base/errors.js";
-import { introduction } from "../../base/introduction.js";
+import { productInfo } from "../../base/product-info.js";
 import { clipLine } from "../../base/text.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
@@ -48,7 +48,7 @@ export class Connection {
   private constructor(settings: ServerSettings, env: Env, onToolsChanged = () => {}) {
     const { url, headers } = settings;
     this.#transport = url ? new HttpTransport(url, headers) : new StdioTransport(settings, env);
-    this.#client = new Client(introduction(), {
+    this.#client = new Client(productInfo(), {
       // Some stdio servers exit if they are asked for their versions before the handshake.
       versionNegotiation: { mode: url ? "auto" : "legacy" },
       listChanged: { tools: { autoRefresh: false, onChanged: onToolsChanged } },
@@ -59,7 +59,7 @@ export class Connection {
   }
 
   async listTools(): Promise<ListedTool[]> {
-    // The SDK would say this on standard output.
+    // Left to the SDK, this case would print a warning on standard output.
     if (!this.#client.getServerCapabilities()?.tools) return [];
     const { tools } = await this.#client.listTools(undefined, { timeout: LIST_LIMIT_MS, cacheMode: "refresh" });
     this.#tools = tools;

@@ -4,7 +4,7 @@ import {
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { patientFetch } from "../../base/patient-fetch.js";
+import { fetchWithoutTimeout } from "../../base/fetch-without-timeout.js";
 
 const CUT_OFF = {
   code: ProtocolErrorCode.InternalError,
@@ -14,7 +14,7 @@ const CUT_OFF = {
 /** Streamable HTTP, where a request waits for as long as its answer can still come, and no longer. */
 export class HttpTransport extends StreamableHTTPClientTransport {
   constructor(url: string, headers: Record<string, string> | undefined) {
-    super(new URL(url), { requestInit: { headers }, fetch: patientFetch });
+    super(new URL(url), { requestInit: { headers }, fetch: fetchWithoutTimeout });
   }
 
   /** The SDK leaves a request waiting when its stream ends. It ignores this error for one that has had its answer. */

@@ -5,10 +5,10 @@ const SEPARATOR = "__";
 const MAX_LENGTH = 64;
 const HASH_LENGTH = 8;
 
-/** It cannot hold the separator or end in half of it, so two servers' tools never share a name. */
+/** A server's name cannot hold the separator or end in half of it, so two servers' tools never share a name. */
 export const SERVER_NAME = /^(?=.{1,24}$)[a-z](?:[_-]?[a-z\d])*$/i;
 
-/** A name that every provider takes. One that had to change ends in a hash, which keeps it apart from its likes. */
+/** A name that every provider takes. One that had to change ends in a hash, which keeps it unique. */
 export function toolName(server: string, tool: string): string {
   const whole = server + SEPARATOR + tool;
   const fitted = whole.replace(/[^\w-]/g, "_");

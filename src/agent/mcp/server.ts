@@ -10,7 +10,7 @@ import type { ServerSettings } from "./config.js";
 import type { Connection } from "./connection.js";
 
 const BACKOFF = { firstMs: SECOND_MS, maxMs: MINUTE_MS };
-/** Over HTTP, word of a change comes on a stream that a restart or a proxy ends for good. */
+/** An HTTP server's tools are polled, as a restart or a proxy can end its stream of notifications for good. */
 const HTTP_RELIST_MS = 10 * MINUTE_MS;
 
 interface Host {
@@ -37,7 +37,7 @@ export class McpServer {
     this.#outage = new OutageLog(host.log, `using the MCP server ${name}`);
   }
 
-  /** Resolves once the first attempt has ended, well or badly. */
+  /** Resolves once the first attempt to connect has succeeded or failed. */
   async start(): Promise<void> {
     void this.#keepConnected();
     await this.#connect().catch(() => {});
@@ -60,7 +60,7 @@ export class McpServer {
         return await call;
       } catch (error) {
         if (attempts > 1 || !connection.hasLostSession(error)) {
-          // This is how a server that has hung, or an HTTP one that has gone, comes to light.
+          // Listing the tools again detects a server that has hung, or an HTTP one that has gone.
           void this.#relist(connection);
           throw error;
         }

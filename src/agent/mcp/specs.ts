@@ -4,7 +4,7 @@ import type { ToolSpec } from "../../core/provider/provider.js";
 import { toolName } from "./names.js";
 
 const MAX_DESCRIPTION_LENGTH = 4000;
-/** At the top of a schema, OpenAI or Anthropic answers these by refusing the whole request. */
+/** OpenAI or Anthropic rejects the whole request if a tool's schema has one of these keywords at its top level. */
 const NOT_AT_TOP = ["anyOf", "oneOf", "allOf", "not", "enum", "const"];
 
 export interface RemoteSpec extends ToolSpec {

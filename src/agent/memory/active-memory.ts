@@ -4,7 +4,7 @@ import { definePlugin, type Plugin, type TurnStart } from "../../core/plugin/plu
 import type { Hit } from "../../core/tool/memory.js";
 import { quoted } from "../context/turn-note.js";
 
-/** Of a message with more words than this, a note must hold two. */
+/** If a message has more words than this, a note must match two of them to be relevant. */
 const SHORT_MESSAGE_WORDS = 4;
 
 interface Limits {

@@ -39,7 +39,7 @@ class Notebook {
   #watched: [path: string, stamp: Stamp][] = [];
   #checkedAtMs = -Infinity;
   #skipped = 0;
-  /** Searches take turns, so none sees an index that is half brought up to date. */
+  /** Searches run one at a time, so none sees a half-updated index. */
   readonly #inOrder = oneAtATime();
 
   constructor(space: Space) {

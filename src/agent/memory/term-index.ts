@@ -38,7 +38,7 @@ export class TermIndex<Item> {
     return indexed;
   }
 
-  /** Taking it off its lists at once would cost their whole length, so that is left to `sweepIfDue`. */
+  /** Only marks the item as removed. Taking it off its terms' lists is slow, so `sweepIfDue` does that in bulk. */
   remove(indexed: Indexed<Item>): void {
     indexed.item = undefined;
     this.#itemCount -= 1;

@@ -17,7 +17,7 @@ export const MAX_PATH_BYTES = 512;
 /** Other programs may make deeper files. The system's time to resolve a path grows with the square of its depth. */
 const MAX_REACHABLE_DEPTH = 64;
 
-// A refinement, unlike a bound, stays out of the schema that goes with every request.
+// Unlike `.min` and `.max`, `.refine` adds nothing to the JSON Schema that is sent with every request.
 export const filePath = z
   .string()
   .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
@@ -99,14 +99,14 @@ export class FolderSpace implements Space {
 }
 
 /** Rewords an error of the file system, whose own message would show where on the host the space is. */
-export function inPlainWords(error: unknown, verb: "read" | "write", path: string): unknown {
+export function withoutHostPath(error: unknown, verb: "read" | "write", path: string): unknown {
   const code = codeOf(error);
   if (code === undefined) return error;
   const isMissing = verb === "read" && (code === "ENOENT" || code === "ENOTDIR");
   return new Error(isMissing ? `There is no ${path}.` : `Cannot ${verb} ${path} (${code}).`);
 }
 
-/** Also for a path that does not exist, so that "not found" gives away nothing about what is outside. */
+/** Resolves links even in a path that does not exist, so that "not found" gives away nothing about what is outside. */
 function realPath(path: string): string {
   try {
     return realpathSync.native(path);

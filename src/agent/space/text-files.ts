@@ -7,7 +7,9 @@ export const MAX_FILE_BYTES = 2 << 20;
 /** File times move in ticks, so a file that changed this recently may change again and keep its time. */
 const TICK_MS = 20;
 
-/** Equal for as long as a file is unchanged. `undefined` if only reading it can tell. */
+/**
+ * A fingerprint that changes when the file does. `undefined` if the file changed too recently for its times to tell.
+ */
 export type Stamp = string | undefined;
 
 export function stampOf(info: Stats | undefined): Stamp {
@@ -27,7 +29,10 @@ export function inspect(path: string): Stats | undefined {
   }
 }
 
-/** Names are looked up in this, as a file system that ignores case would take `memory.md` for `MEMORY.md`. */
+/**
+ * Lists a folder. Names are checked against the list, as a file system that ignores case would take `memory.md` for
+ * `MEMORY.md`.
+ */
 export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }

@@ -67,7 +67,7 @@ function readAll(space: Space, folder: Folder, names: readonly string[]): { name
 function read(space: Space, folder: Folder, name: string): string {
   const path = join(folder.path, name);
   const stamp = stampOf(inspect(path));
-  // A link may be within reach from one kind of space and not from the other.
+  // The workspace and a private space are cached apart, as a symlink may be readable from only one of them.
   const key = `${space.isWorkspace} ${path}`;
   const known = cache.get(key);
   if (known && isSame(known.stamp, stamp)) return known.text;

@@ -4,7 +4,7 @@ import { join, relative, sep } from "node:path";
 import { unlessMissing } from "../../base/errors.js";
 import { writeWhole } from "../../base/write-whole.js";
 import type { Space } from "../../core/tool/context.js";
-import { inPlainWords } from "../space/space.js";
+import { withoutHostPath } from "../space/space.js";
 
 // What a disk spends on even an empty file or folder.
 const BLOCK_BYTES = 4096;
@@ -24,7 +24,7 @@ export async function changeFile(change: Change): Promise<void> {
   try {
     await change.space.exclusively(change.signal, (confirmLock) => apply(change, confirmLock));
   } catch (error) {
-    throw inPlainWords(error, "write", change.path);
+    throw withoutHostPath(error, "write", change.path);
   }
 }
 

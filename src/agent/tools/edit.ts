@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { withLf } from "../../base/line-ends.js";
+import { withLf } from "../../base/lines.js";
 import { occurrencesOf } from "../../base/occurrences.js";
 import { defineTool } from "../../core/tool/tool.js";
 import { filePath } from "../space/space.js";

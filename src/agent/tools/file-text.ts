@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Stats } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { withLf } from "../../base/line-ends.js";
+import { withLf } from "../../base/lines.js";
 
 const MAX_FILE_MB = 10;
 

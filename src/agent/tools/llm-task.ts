@@ -48,7 +48,7 @@ export const llmTask = defineTool({
 
 function parse(text: string): unknown {
   try {
-    // Models add the fence however they are asked.
+    // Models wrap JSON in a code fence even when told not to.
     return JSON.parse(/^```(?:json)?(.*)```$/is.exec(text.trim())?.[1] ?? text);
   } catch {
     throw new Error(`The answer is not JSON: ${clip(text, MAX_QUOTE_LENGTH)}`);
@@ -57,11 +57,11 @@ function parse(text: string): unknown {
 
 /** A model wrote the schema, and a careless pattern in it would stall every conversation in the process. */
 async function check(workerData: SchemaCheck, signal: AbortSignal): Promise<string> {
-  const [{ faultIn }, { hereOrInThread }] = await Promise.all([
+  const [{ faultIn }, { runOrOffload }] = await Promise.all([
     import("./schema-check.js"),
-    import("../../base/time-box.js"),
+    import("../../base/offload.js"),
   ]);
-  return hereOrInThread(() => faultIn(workerData), {
+  return runOrOffload(() => faultIn(workerData), {
     entry: "#schema-worker",
     workerData,
     limitMs: CHECK_LIMIT_MS,

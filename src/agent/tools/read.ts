@@ -4,8 +4,8 @@ import { z } from "zod";
 import { decoderFor, garbledNote } from "../../base/decoding.js";
 import { defineTool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { kindOf, MAX_BYTES } from "../attachments/contents.js";
-import { filePath, inPlainWords } from "../space/space.js";
-import { roomBeside, takeWithin } from "./result-room.js";
+import { filePath, withoutHostPath } from "../space/space.js";
+import { roomAfter, takeWithin } from "./result-room.js";
 
 // Room for the line that says how to go on.
 const TRAILER_CHARS = 100;
@@ -49,7 +49,7 @@ export const read = defineTool({
       }
       return partOf(await readLines(real, span, context), span, context);
     } catch (error) {
-      throw inPlainWords(error, "read", path);
+      throw withoutHostPath(error, "read", path);
     }
   },
 });
@@ -100,7 +100,7 @@ function partOf({ text, hasMore }: Lines, span: Span, context: ToolContext): str
   if (text === "") return offset > 1 || column > 1 ? `(the file ends before ${describeStart(span)})` : "(empty file)";
 
   const note = garbledNote(text);
-  const kept = takeWithin(text, roomBeside(note.length + TRAILER_CHARS, context));
+  const kept = takeWithin(text, roomAfter(note.length + TRAILER_CHARS, context));
   if (kept === text && !hasMore) return note + text;
 
   const lines = kept.slice(0, kept.lastIndexOf("\n") + 1);

@@ -8,8 +8,8 @@ export interface Room {
   maxTokens: number;
 }
 
-/** What is left beside a tool's own remarks. It is never less than one character, so paging always gets on. */
-export function roomBeside(
+/** The room left after a tool's own remarks. It always fits one character, so that paging advances. */
+export function roomAfter(
   remarksChars: number,
   { maxResultChars, maxResultTokens }: Pick<ToolContext, "maxResultChars" | "maxResultTokens">,
 ): Room {

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
-import { withLf } from "../../base/line-ends.js";
+import { withLf } from "../../base/lines.js";
 import { occurrencesOf } from "../../base/occurrences.js";
 import type { Space } from "../../core/tool/context.js";
 import { defineTool } from "../../core/tool/tool.js";

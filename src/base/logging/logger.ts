@@ -23,7 +23,7 @@ export function createLogger(level: LevelWithSilent, secrets: Secrets, stream = 
 /** An expected fault is logged as its one sentence. Anything else is a bug, and gets its stack. */
 export function logFault(log: Logger, error: unknown, doing: string): void {
   if (error instanceof NatterError) log.error({ code: error.code }, error.message);
-  // Not the whole error: SDKs hang requests on theirs, and those hold people's messages.
+  // Only the stack is logged: an SDK's error may carry the request, which holds people's messages.
   else log.error({ stack: error instanceof Error ? error.stack : String(error) }, `Unexpected error while ${doing}.`);
 }
 

@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.js";
 import { type Logger, logFault } from "./logger.js";
 
-/** Logs a fault that keeps coming back once, and once more when it has gone. */
+/** Logs a repeating fault only the first time, and then logs the recovery. */
 export class OutageLog {
   readonly #log: Logger;
   readonly #doing: string;

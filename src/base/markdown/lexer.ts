@@ -65,8 +65,8 @@ const SPARE_CELLS = 1000;
 const MAX_LOOSE_MARKS = 1000;
 const PLAIN_PAIR = /(\*\*?|__?|~~)(?=[\p{L}\p{N}])[^*_~]{1,200}(?<=[\p{L}\p{N}])\1/gu;
 
-/** A mark whose partner is not the next one may cost a search of its whole paragraph. */
-function isCrowded(paragraph: string): boolean {
+/** Whether emphasis would be slow to parse: for each unpaired mark, the lexer may search the whole paragraph. */
+function hasManyUnpairedMarks(paragraph: string): boolean {
   if (paragraph.length <= MAX_LOOSE_MARKS) return false;
   return (paragraph.replace(PLAIN_PAIR, " ").match(/\*+|_+|~+/g)?.length ?? 0) > MAX_LOOSE_MARKS;
 }
@@ -96,7 +96,7 @@ class BoundedLexer extends Lexer {
   }
 
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
-    if (!isCrowded(source)) return this.#nested(source, () => super.inlineTokens(source, tokens));
+    if (!hasManyUnpairedMarks(source)) return this.#nested(source, () => super.inlineTokens(source, tokens));
     tokens.push({ type: "text", raw: source, text: source });
     return tokens;
   }

@@ -1,5 +1,5 @@
+import { runOrOffload } from "../offload.js";
 import { SECOND_MS } from "../time.js";
-import { hereOrInThread } from "../time-box.js";
 import { parseMarkdown } from "./parse.js";
 import { plainText, type RichText } from "./rich-text.js";
 
@@ -9,7 +9,7 @@ const LIMIT_MS = 10 * SECOND_MS;
 export async function parseLongMarkdown(markdown: string, signal: AbortSignal): Promise<RichText> {
   try {
     const thread = { entry: "#markdown-worker", workerData: markdown, limitMs: LIMIT_MS, signal };
-    return await hereOrInThread(() => parseMarkdown(markdown), thread);
+    return await runOrOffload(() => parseMarkdown(markdown), thread);
   } catch {
     signal.throwIfAborted();
     // The thread ran out of time or memory. The text must still arrive.

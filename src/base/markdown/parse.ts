@@ -68,7 +68,7 @@ function writeBlock(out: RichTextWriter, token: MarkedToken): void {
 
 function writeList(out: RichTextWriter, { items, ordered, loose }: Tokens.List): void {
   const lineBreaks = loose ? 2 : 1;
-  // Numbers can be facts, such as years or ranks. Only a list that is all ones asks to be counted.
+  // Numbers can be facts, such as years or ranks. Only a list that is all ones is renumbered.
   const written = items.map(({ raw }) => /\d+/.exec(raw)?.[0] ?? "");
   const numbers = written.every((number) => number === "1") ? written.map((_, i) => i + 1) : written;
 
@@ -164,7 +164,7 @@ function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void
   else out.styled({ kind: "link", href }, () => (token.text.trim() ? writeInline(out, token.tokens) : out.write(href)));
 }
 
-/** Markdown is stricter than HTML about what counts as one. */
+/** Markdown is stricter than HTML about what counts as an entity. */
 function decodeEntities(text: string): string {
   return text.replace(/&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z\d]{2,32});/gi, (entity) => decodeHTMLStrict(entity));
 }

@@ -16,7 +16,7 @@ export interface RichText {
 }
 
 export interface Markup {
-  /** Makes text inert. `within` holds the styles around it, outermost first. */
+  /** Escapes text, so that none of it is read as markup. `within` holds the styles around it, outermost first. */
   escape(text: string, within: readonly Span[]): string;
   wrap(style: Span, content: string, within: readonly Span[]): string;
 }

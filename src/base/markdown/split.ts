@@ -21,7 +21,7 @@ export function splitRichText(content: RichText, limits: Limits): RichText[] {
   return atOnce(splitInSteps(content, limits));
 }
 
-/** The same, with a pause after each try at a piece. */
+/** As `splitRichText`, but it yields after each attempt at a piece. */
 export function* splitInSteps({ text, spans }: RichText, { maxLength, fits = () => true }: Limits): Steps<RichText[]> {
   const pieces: RichText[] = [];
   /** The spans that began before `start` and go on past it, and the index of the first that begins later. */

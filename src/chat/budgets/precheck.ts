@@ -1,7 +1,6 @@
 import type { Scope } from "../../core/directive.js";
-import { paramsFor } from "../../models/providers/model-params.js";
-import type { Cap } from "../../state/budgets/meters.js";
-import { readMeters } from "../../state/budgets/meters.js";
+import { paramsFor } from "../../models/providers/attempt.js";
+import { type Cap, readMeters } from "../../state/budgets/meters.js";
 import type { Parts } from "../services.js";
 import { type CallEstimate, decideAllowance, type Refusal } from "./allowance.js";
 import { worstCaseOf } from "./estimate.js";

@@ -3,9 +3,8 @@ import { approve, deny } from "./approval.js";
 import type { Command } from "./command.js";
 import { context } from "./context.js";
 import { usageCost } from "./cost.js";
-import { compact, newConversation } from "./history.js";
+import { compact, newConversation, stop } from "./session.js";
 import { status } from "./status.js";
-import { stop } from "./stop.js";
 
 /** In the order that /help and menus list them. */
 export const BUILTIN_COMMANDS: readonly Command[] = [

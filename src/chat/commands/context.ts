@@ -4,7 +4,7 @@ import { runtimeOf } from "../../models/providers/runtimes/routing.js";
 import { estimatePrompt, estimateTokens } from "../../models/providers/tokens.js";
 import { formatFill, formatTokens } from "../../models/usage/format.js";
 import { readHistory } from "../../state/sessions/history.js";
-import { isElevated } from "../directives/elevation.js";
+import { isElevated } from "../directives/settings.js";
 import type { Command } from "./command.js";
 
 export const context: Command = {

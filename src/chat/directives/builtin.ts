@@ -1,6 +1,6 @@
 import { type Directive, defineDirective } from "../../core/directive.js";
 import { fitLevel, normalizeThinkingLevel, type ThinkingLevel } from "../../core/provider/thinking.js";
-import { paramsFor } from "../../models/providers/model-params.js";
+import { paramsFor } from "../../models/providers/attempt.js";
 
 export const think: Directive<ThinkingLevel> = {
   name: "think",

@@ -1,9 +1,11 @@
 import type { Agent } from "../../agent/agents/agents.js";
 import type { SettingsNote } from "../../agent/context/turn-note.js";
+import type { Conversation } from "../../core/channel/messages.js";
 import type { Directive, Scope } from "../../core/directive.js";
+import { isOwnersDirectChat } from "../../state/sessions/inbox.js";
 import type { OverrideEdits, Overrides } from "../../state/sessions/session.js";
 import type { Parts } from "../services.js";
-import { model, think } from "./builtin.js";
+import { elevated, model, think } from "./builtin.js";
 
 /** A directive's scope, with the whole configuration and the whole agent. */
 export interface FullScope extends Scope {
@@ -71,4 +73,9 @@ export function displayValue(directive: Directive, value: string, scope: Scope):
 
 export function displayOptions(directive: Directive, scope: Scope): string[] {
   return directive.options(scope).map(({ id }) => displayValue(directive, id, scope));
+}
+
+/** Whether a conversation is offered `exec`, and any other tool that `/elevated` governs. */
+export function isElevated(settings: Settings, sender: { isOwner: boolean }, conversation: Conversation): boolean {
+  return isOwnersDirectChat(sender, conversation) && settings.get(elevated) !== "off";
 }

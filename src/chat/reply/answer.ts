@@ -1,7 +1,7 @@
 import { readControlTokens } from "../../agent/context/control-tokens.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import { notice, type Reply } from "../../state/outbox/outbox.js";
-import { traceLines } from "./trace.js";
+import { traceLines } from "./footer.js";
 
 export interface TurnOutput {
   /** The id of the message being answered. */

@@ -42,3 +42,7 @@ export function describeCost(spend: Spend, texts: Texts): string | undefined {
   const usd = formatUsd(spend.nanoUsd);
   return spend.unpricedCalls > 0 ? texts.usage.atLeast(usd) : usd;
 }
+
+export function traceLines(trace: readonly string[]): string[] {
+  return trace.map((line) => `🔎 ${line}`);
+}

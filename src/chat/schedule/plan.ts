@@ -3,7 +3,7 @@ import { aimsAtChannel, type Heartbeat } from "../../agent/heartbeat.js";
 import { readChecklist } from "../../agent/space/workspace-files.js";
 import { type Account, type AccountName, senderIdOf } from "../../core/channel/account.js";
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
-import { paramsFor } from "../../models/providers/model-params.js";
+import { paramsFor } from "../../models/providers/attempt.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
 import { spaceName } from "../../state/files/paths.js";
 import type { Scheduled, SkipReason, Tick } from "../../state/schedules/runs.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { agent, PROTOCOL_VERSION, RequestError, type Stream } from "@agentclientprotocol/sdk";
 import { NatterError } from "../../base/errors.js";
-import { introduction } from "../../base/introduction.js";
+import { productInfo } from "../../base/product-info.js";
 import type { GatewayClient } from "../../server/api/client.js";
 import { AcpSession } from "./session.js";
 
@@ -40,7 +40,7 @@ export async function serveAcp(gateway: GatewayClient, stream: Stream): Promise<
   const connection = agent({ name: "natter" })
     .onRequest("initialize", () => ({
       protocolVersion: PROTOCOL_VERSION,
-      agentInfo: introduction(),
+      agentInfo: productInfo(),
       agentCapabilities: {
         loadSession: true,
         promptCapabilities: { image: true, embeddedContext: true },

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { fetchWithoutTimeout } from "../../base/fetch-without-timeout.js";
 import { readJson } from "../../base/json.js";
-import { patientFetch } from "../../base/patient-fetch.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
 import type { Api, Endpoint } from "../../core/provider/provider.js";
 import {
@@ -64,7 +64,7 @@ export async function probe(target: Target, signal: AbortSignal): Promise<Findin
   const { name, setting, api, endpoint, apiKey } = target;
   const { url, headers } = PROBES[api];
   try {
-    const response = await patientFetch(url(endpoint.baseUrl), { headers: headers(endpoint, apiKey), signal });
+    const response = await fetchWithoutTimeout(url(endpoint.baseUrl), { headers: headers(endpoint, apiKey), signal });
     if (response.status >= 300 && response.status < 400) {
       return problem(
         `${name}: ${httpFailure({ status: response.status, headers: response.headers, detail: "" }).message}`,

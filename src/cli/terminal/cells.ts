@@ -1,5 +1,5 @@
 import { charactersOf, characterWidth } from "../../base/columns.js";
-import { inert } from "../../base/printable.js";
+import { inert } from "../../base/text.js";
 
 /** The terminal's own numbers for styles. */
 const SGR = { bold: 1, dim: 2, italic: 3, underline: 4, strike: 9, red: 31, green: 32, yellow: 33, cyan: 36 };

@@ -1,6 +1,6 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
-import { inert } from "../../base/printable.js";
+import { inert } from "../../base/text.js";
 
 const HISTORY_SIZE = 200;
 // Readline edits one line, so a line break is held as a code point that Unicode keeps out of text.

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { parseMarkdown } from "../../base/markdown/parse.js";
 import { renderPlainText } from "../../base/markdown/rich-text.js";
-import { inert } from "../../base/printable.js";
+import { inert } from "../../base/text.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import type { ChatMessage, GatewayClient } from "../../server/api/client.js";
 

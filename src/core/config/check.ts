@@ -18,8 +18,8 @@ export function check<T>(schema: z.ZodType<T>, input: unknown, path: readonly Pr
   if (result.success) return { value: result.data };
 
   const issues = result.error.issues.flatMap(withinUnion);
-  const respelled = issues.reduce(respell, input);
-  if (respelled !== input) return check(schema, respelled, path);
+  const coerced = issues.reduce(coerce, input);
+  if (coerced !== input) return check(schema, coerced, path);
 
   const faults = issues.flatMap((issue): ConfigFault[] => {
     const at = [...path, ...issue.path];
@@ -32,8 +32,8 @@ export function check<T>(schema: z.ZodType<T>, input: unknown, path: readonly Pr
 
 const SPELLINGS: Record<string, RegExp> = { boolean: /^(true|false)$/i, number: /^-?(0|[1-9]\d*)(\.\d+)?$/ };
 
-/** A `${VARIABLE}` always yields text, even where a number or a switch is meant, and YAML reads a blank as null. */
-function respell(settings: unknown, issue: z.core.$ZodIssue): unknown {
+/** Converts a value to the type expected: `${VARIABLE}` always yields text, and YAML reads a blank as null. */
+function coerce(settings: unknown, issue: z.core.$ZodIssue): unknown {
   const written = valueAt(settings, issue.path);
   if (written === null && typeof issue.path.at(-1) === "string") return updateAt(settings, issue.path, () => undefined);
   if (issue.code !== "invalid_type" || typeof written !== "string") return settings;

@@ -28,7 +28,9 @@ export function oneOf(what: string, names: readonly string[]) {
   };
 }
 
-/** Zod has this too, but a command that only joins a running bot would spend most of its time loading it. */
+/**
+ * Zod can format a path too, but loading it would dominate the time of a command that only connects to a running bot.
+ */
 export function formatPath(path: readonly PropertyKey[]): string {
   const steps = path.map((key) =>
     typeof key === "string" && /^[\w$]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,

@@ -25,7 +25,7 @@ export async function locateBot(options: LocateOptions) {
 
   const folder = env.NATTER_STATE_DIR ?? ".natter";
   const [stateDir, besideFile] = [resolve(cwd, folder), resolve(home, folder)];
-  // A service often starts in another folder, where the bot would come up empty and look well.
+  // A service often starts in another folder, where the bot would start with no data and seem healthy.
   if (besideFile !== stateDir && holdsAnything(besideFile) && !holdsAnything(stateDir)) {
     throw new NatterError(
       `There is state in ${besideFile}, beside the configuration file, but none in ${stateDir}, which this command would use. ` +

@@ -26,7 +26,7 @@ export function lookalikeInToken(value: string): string | undefined {
   return /\s|(?![a-zA-Z\uFF21-\uFF5A])\p{L}|\p{So}/u.test(token) ? undefined : lookalikeIn(token);
 }
 
-/** No schema can catch these in a group's id or a model's name, where they would match nothing in silence. */
+/** Finds lookalikes in free-form values, such as a group's id, which would pass the schema and then match nothing. */
 export function lookalikeFaults(value: unknown, path: readonly PropertyKey[] = []): ConfigFault[] {
   const fault = (found: string | undefined, at: readonly PropertyKey[], what: string) =>
     found ? [{ path: at, message: `the ${what} holds ${found}. Type it again, in plain characters.` }] : [];

@@ -20,13 +20,16 @@ const QUOTATION = anyOf(
 );
 const TOOL_NAME = /\b(tool|function) \\*["'`][\w-]+\\*["'`]/gi;
 
-/** What the provider itself says. A person or a model can write anything, such as `insufficient funds`. */
+/**
+ * Drops any quoted request or answer from an error, so that a user's `insufficient funds` is not taken for the
+ * provider's.
+ */
 export function withoutQuotation(detail: string): string {
   const start = detail.search(QUOTATION);
   return start < 0 ? detail : `${detail.slice(0, start)}…`;
 }
 
-// Vendors disagree on the status for each of these, so their words count for more.
+// Vendors disagree on the status for each of these, so the message decides, and not the status.
 const LONG_CONTEXT = anyOf(
   /(required for|not (yet )?available for).{0,80}long.context/,
   /long.context.{0,80}(required|not (yet )?available)/,

@@ -20,7 +20,10 @@ export type FailureKind =
 const OUTAGES: readonly FailureKind[] = ["unreachable", "unavailable", "rate_limited"];
 const RETRYABLE: readonly FailureKind[] = [...OUTAGES, "cut_off"];
 
-/** What the caller can mend: reasoning that is no longer accepted, or a history longer than this key may send. */
+/**
+ * A fault in the history that the caller can repair: reasoning that is no longer accepted, or a history longer than
+ * this key may send.
+ */
 export type HistoryFault = "stale_reasoning" | "long_context";
 
 /** A failed model call. The message is for the operator's log; people in a chat get a sentence chosen by `kind`. */
@@ -44,7 +47,7 @@ export class ModelFailure extends NatterError {
 
 const MAX_DETAIL_LENGTH = 300;
 
-/** Sorts a provider's error, by its status and its own words. */
+/** Classifies a provider's error by its status and its message. */
 export function httpFailure({ status, headers, detail }: ProviderError): ModelFailure {
   if (status && status >= 300 && status < 400) return redirected(status, headers?.get("location"));
 

@@ -5,7 +5,10 @@ export interface Rates {
   /** Left out, it is the input price. So is `cacheWrite`. */
   cacheRead?: number;
   cacheWrite?: number;
-  /** For what is kept an hour. Left out, it is twice the input price, as for every model that has such a cache. */
+  /**
+   * For a cache write that is kept an hour. Left out, it is twice the input price, as for every model that has such a
+   * cache.
+   */
   cacheWrite1h?: number;
 }
 

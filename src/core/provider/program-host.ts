@@ -9,11 +9,11 @@ export interface ProgramTool {
 /** A session that the program keeps. */
 export interface ProgramSession {
   id: string;
-  /** Of the instructions that it was last given. */
+  /** A hash of the system prompt that the session was last given. */
   instructionsHash?: string;
 }
 
-/** What a turn lends to a program. A turn that may not use one lends nothing. */
+/** What a turn provides to an installed program, such as Claude Code. A turn that may not run programs has none. */
 export interface ProgramHost {
   /** The folder that the program works in. */
   workspace: string;
@@ -21,11 +21,11 @@ export interface ProgramHost {
   resumable?: { session: ProgramSession; unseen: Message };
   /** Whether the reply is only what the program said last, without its remarks between tools. */
   wantsConclusionOnly: boolean;
-  /** While this is set, a crash ends the turn with a report, and does not run it again. */
+  /** Marks the program as running. After a crash, such a turn is reported as interrupted and is not run again. */
   markRunning(isRunning: boolean): Promise<void>;
-  /** Notes which session has now been told the whole conversation. */
+  /** Stores the program's session that now holds the whole conversation. */
   saveSession(session: ProgramSession | undefined): Promise<void>;
-  /** Shows that a tool has started, and returns the way to show its end. */
+  /** Shows that a tool has started, and returns a function that shows its result. */
   showTool(tool: ProgramTool): Promise<(result: { text: string; failed: boolean }) => Promise<void>>;
   /** Records the usage of a model call other than the last, whose usage goes in the reply. */
   noteUsage(usage: CallUsage): void;

@@ -70,11 +70,11 @@ export interface Provider {
   id: string;
   api?: Api;
   baseUrl?: string;
-  /** The environment variables that usually hold the key. With any, the provider cannot be used without a key. */
+  /** The environment variables that usually hold the key. If any is listed, the provider requires a key. */
   keyVariables?: readonly string[];
-  /** It has another way in, or needs none, so `keyVariables` may all be unset. */
+  /** The provider has another way to authenticate, or needs none, so `keyVariables` may all be unset. */
   isKeyOptional?: boolean;
-  /** Facts for a model id, over those of the families that its API knows. Configuration overrides them. */
+  /** Facts for a model id. They override those known of its family, and configuration overrides both. */
   describeModel?(modelId: string): ModelFacts;
   /** Without one, or when it returns nothing, the levels follow from `reasoning` and `compat`. */
   resolveThinkingProfile?(context: ThinkingContext): ThinkingProfile | undefined;
@@ -100,11 +100,11 @@ export interface Endpoint {
   isVendors: boolean;
   /** Tried in order. Empty for a server that needs no key. */
   apiKeys: readonly string[];
-  /** By lower-case name. */
+  /** Extra request headers, with lower-case names. */
   headers: Readonly<Record<string, string>>;
   /** How long the server may send nothing before the call counts as cut. */
   silenceLimitMs: number;
-  /** The same, while the model may be thinking. */
+  /** The limit on silence while the model may be thinking. */
   thinkingLimitMs: number;
   aws?: AwsAccess;
 }

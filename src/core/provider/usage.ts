@@ -34,7 +34,7 @@ export interface Spend extends Usage {
   calls: number;
   /** Calls whose usage is unknown, and so is missing from the counts. */
   unknownCalls: number;
-  /** Calls that are missing from `nanoUsd`, for want of a price or of usage. */
+  /** Calls that are missing from `nanoUsd`, because their price or usage is unknown. */
   unpricedCalls: number;
   nanoUsd: number;
 }

@@ -11,7 +11,7 @@ export interface Question {
   thinking?: string;
 }
 
-/** How a tool puts a model to work. Every call is billed to the turn, and ends when the signal aborts. */
+/** Lets a tool call a model. Every call is billed to the turn, and ends when the signal aborts. */
 export interface Delegate {
   /** Runs a sub-agent to its end, and resolves with its report. */
   spawn(task: string, signal: AbortSignal): Promise<string>;
@@ -25,7 +25,10 @@ export interface Space {
   readonly isWorkspace: boolean;
   /** The real path behind one that a model gave, with `..` and links followed. Throws if that leads out of the space. */
   resolveForReading(path: string): string;
-  /** The same, and it also throws for a new file past the limits, and for the files that only the workspace may change. */
+  /**
+   * As `resolveForReading`, but it also throws for a new file past the limits, and for the files that only the
+   * workspace may change.
+   */
   resolveForWriting(path: string): string;
   /** Runs the work under the space's lock, which holds across processes. */
   exclusively(signal: AbortSignal, work: LockedWork): Promise<void>;

@@ -33,7 +33,7 @@ export interface SearchOptions {
 
 /** The notes of one conversation's space: `MEMORY.md` and `memory/`. Nobody else's can be reached through it. */
 export interface Memory {
-  /** Whether, as the turn began, there was more than the system prompt holds. It costs nothing to ask. */
+  /** Whether, as the turn began, there was more than the system prompt holds. Reading this touches no file. */
   readonly hasNotes: boolean;
   /** How much of a note to hand a model at once. */
   readonly limits: { maxChars: number; defaultLines: number };

@@ -9,7 +9,7 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Who sent the message, as `telegram:123`. */
   person: string;
-  /** Puts a model to work, at the turn's expense. */
+  /** Calls a model or runs a sub-agent, at the turn's expense. */
   delegate: Delegate;
   /** The files that this conversation may reach. Its `resolveForWriting` refuses what the sender may not change. */
   space: Space;
@@ -19,9 +19,9 @@ export interface ToolContext {
   jobs: Jobs;
   /** The card that `/status` shows the sender. */
   status(): Promise<string>;
-  /** A longer result is cut short. */
+  /** A result of more characters than this is cut short. */
   maxResultChars: number;
-  /** So is one of more tokens than this, which in a small window and a dense script comes first. */
+  /** A result of more tokens than this is cut short too. With a small context window, this limit can come first. */
   maxResultTokens: number;
   /** Scales an image and stores it, for a `WithImages` result. Throws if the model takes no images. */
   storeImage(bytes: Uint8Array): Promise<Image>;
@@ -48,11 +48,11 @@ export interface Tool<Input = unknown> {
   parameters?: Record<string, unknown>;
   /** Off until an `allow` or `alsoAllow` list names it. */
   optional?: boolean;
-  /** Starts the tool's bubble. */
+  /** Shown at the start of the tool's progress message. */
   emoji?: string;
   /** A short label for people, such as "look up order A7". */
   summarize?(input: Input): string;
-  /** The real thing behind the label, for approvals and `toolProgressDetail: "raw"`. Defaults to the input as JSON. */
+  /** The exact call behind the label, for approvals and `toolProgressDetail: "raw"`. Defaults to the input as JSON. */
   describeRaw?(input: Input): string;
   /** Returns text for the model, or a value that it gets as JSON. If it throws, the model gets the message. */
   run(input: Input, context: ToolContext): unknown;

@@ -1,5 +1,5 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { parseAnswer } from "../../base/fetch-json.js";
+import { parseAnswer } from "../../base/http.js";
 import type { CatalogId } from "../../core/provider/prices.js";
 import { CATALOG_READERS, type FindPrices } from "./catalogs.js";
 

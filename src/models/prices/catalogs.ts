@@ -5,7 +5,7 @@ import type { CatalogId, Prices, Rates, Tariff } from "../../core/provider/price
 /** Finds a model in a catalog. An entry that is missing, or that is not wholly understood, gives nothing. */
 export type FindPrices = (wanted: { modelId: string; name: string }) => Prices | undefined;
 
-/** Each gives nothing for a document that prices no model at all, and so is not a catalog. */
+/** A reader for each catalog. It returns `undefined` for a document that prices no model at all. */
 export const CATALOG_READERS: Record<CatalogId, (document: unknown) => FindPrices | undefined> = {
   litellm: readLiteLlm,
   openrouter: readOpenRouter,

@@ -55,7 +55,7 @@ export class LayeredPrices implements PriceList {
     return local(modelId) || undated(served) === undated(modelId) ? modelId : served;
   }
 
-  /** A generator, so that the bundled table is loaded only once nothing else has served. */
+  /** A generator, so that the bundled table is loaded only if no other source has a price. */
   *#quotes(modelId: string): Generator<Quote> {
     const local = this.#options.local(modelId);
     if (local) return yield local;

@@ -1,5 +1,5 @@
 import { untilAborted, withLinkedSignal } from "../../base/abort.js";
-import type { Delta, ModelReply, ModelRequest } from "../../core/provider/provider.js";
+import type { Delta, ModelParams, ModelReply, ModelRequest } from "../../core/provider/provider.js";
 import { fitMessages } from "./messages.js";
 import { SilenceWatch } from "./silence.js";
 
@@ -43,4 +43,9 @@ export function attempt(request: ModelRequest): Promise<AttemptResult> {
       silence.stop();
     }
   });
+}
+
+/** An agent's `params` over its model's, key by key. */
+export function paramsFor({ model, agent }: Record<"model" | "agent", { params: ModelParams }>): ModelParams {
+  return { ...model.params, ...agent.params };
 }

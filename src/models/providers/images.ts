@@ -5,7 +5,7 @@ import type { Message } from "../../core/provider/provider.js";
  * are more than the 32 MB that it allows a request.
  */
 const MAX_IMAGES = 20;
-/** Each drop changes the prompt from that image on, and so costs the cache. */
+/** Images are dropped in blocks, as each drop invalidates the provider's cache from that image on. */
 const DROPPED_AT_ONCE = 10;
 /** About what Claude charges for a photo. Most others charge less. */
 export const TOKENS_PER_IMAGE = 1600;
@@ -37,7 +37,7 @@ export function withNewestImages(messages: readonly Message[]): readonly Message
   });
 }
 
-/** Of those that would be sent. */
+/** The tokens of the images that would be sent, without those that are dropped. */
 export function estimateImageTokens(messages: readonly Message[]): number {
   return countImages(messages).sent * TOKENS_PER_IMAGE;
 }

@@ -5,7 +5,7 @@ import { withNewestImages } from "./images.js";
 const NOT_SEEN = "[An image was here, but this model cannot see images.]";
 const GONE = "[An image was here, but it is no longer stored.]";
 const FROM_TOOLS = "[The images that those tool calls returned]";
-/** Neither Kimi's `functions.read:0`, nor a `call_0` that repeats. */
+/** A call id that can be sent back as it is, unlike Kimi's `functions.read:0` or a `call_0` that repeats. */
 const ORDINARY_ID = /^[\w-]{8,40}$/;
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -22,7 +22,7 @@ export function fitMessages(messages: readonly Message[], model: Model): Message
 
   return (seesImages ? withNewestImages(messages) : messages).map(wellFormed).map((message, position) => {
     if (message.role === "assistant") {
-      const fitted = message.model === model.ref ? message : disowned(message, position, model);
+      const fitted = message.model === model.ref ? message : forAnotherModel(message, position, model);
       renamed = fitted === message ? [] : [...fitted.toolCalls];
       return fitted;
     }
@@ -39,8 +39,11 @@ function wellFormed(message: Message): Message {
   return message.text.isWellFormed() ? message : { ...message, text: message.text.toWellFormed() };
 }
 
-/** Every API takes an id of nine letters and digits. Made from the position, it stays the same for the cache. */
-function disowned(message: AssistantMessage, position: number, { provider }: Model): AssistantMessage {
+/**
+ * Makes one model's reply acceptable to another. Every API takes a call id of nine letters and digits. It is made from
+ * the position, so that it stays the same for the provider's cache.
+ */
+function forAnotherModel(message: AssistantMessage, position: number, { provider }: Model): AssistantMessage {
   const isSameProvider = message.model?.startsWith(`${provider}/`);
   const digits = (number: number, length: number) => number.toString(36).padStart(length, "0");
   const toolCalls = message.toolCalls.map((call, index) => ({

@@ -36,7 +36,10 @@ export class SilenceWatch {
     }, silenceLimitMs);
   }
 
-  /** Starts the wait over, unless the delta is empty. Returns it with `isThinking` set if a silence after it is work. */
+  /**
+   * Restarts the timer, unless the delta is empty. Sets the delta's `isThinking` if the model may now be working
+   * silently.
+   */
   hear(delta: Delta): Delta {
     const { text, reasoning, isProgress, isThinking: isSaidToThink = false } = delta;
     if (isEmpty(delta)) this.#emptyInARow += 1;
@@ -50,7 +53,7 @@ export class SilenceWatch {
     const isStalled = this.#emptyInARow > MAX_EMPTY_IN_A_ROW;
     const mayGuess = !isStalled && !this.#isAfterText;
     const isThinking = !text && Boolean(reasoning || isSaidToThink || (mayGuess && this.#mayThinkUnseen));
-    // Cutting a call wrongly costs more than a needless notice, so the limit takes less convincing.
+    // Aborting a healthy call is costly, so the longer limit applies on weaker evidence than `isThinking` needs.
     this.#mayBeThinking = isThinking || (mayGuess && this.#isThinkingOn);
     return { text, reasoning, isProgress, isThinking: isThinking || (this.#mayWorkUnseen && !isStalled) };
   }

@@ -1,4 +1,4 @@
-import { readLimited } from "../../base/read-limited.js";
+import { readLimited } from "../../base/http.js";
 import type { HttpHandler } from "../../core/channel/channel.js";
 
 const MAX_BODY_BYTES = 1 << 20;

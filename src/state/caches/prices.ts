@@ -41,7 +41,7 @@ export async function loadCached(store: Store, wanted: readonly Wanted[]): Promi
   return (await Promise.all(freshness)).every(Boolean);
 }
 
-/** That a model is not listed is kept too, or every start would download the catalog again. */
+/** Caches a missing price too, or every start would download the catalog again. */
 export async function saveCached(store: Store, wanted: readonly Wanted[], found: (Prices | null)[]): Promise<void> {
   const changes = wanted.map(({ record }, i): Change => {
     const fields = { prices: found[i] ? JSON.stringify(found[i]) : null, atMs: String(store.now()) };

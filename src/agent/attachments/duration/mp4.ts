@@ -1,4 +1,4 @@
-/** It bounds the time that a crafted file can take. */
+/** Bounds the time that parsing a crafted file can take. */
 const MAX_BOXES = 200_000;
 
 /** The boxes that lead to a track's samples, and how far into each its first child lies. */

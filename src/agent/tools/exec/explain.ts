@@ -88,7 +88,7 @@ const SAME_AS = new Map(Object.entries({ python3: "python", pip3: "pip", pnpm: "
 const STEP = /(?:'[^']*'|"[^"]*"|>&|[^;&|\n])+/g;
 const REDIRECTION = /\d?>>?\s*(?:&\d|\S+)/g;
 
-/** A short label for a bubble. It is a reader's guess, so nothing may be permitted on the strength of it. */
+/** A short label for a command's progress message. It is a guess, so it must never decide what is allowed. */
 export function explain(command: string): string {
   // The lines of a here-document are not commands.
   const [script = ""] = command.split("<<");

@@ -4,12 +4,12 @@ import { SECOND_MS } from "../../../base/time.js";
 import type { Env } from "../../../core/config/environment.js";
 import { defineTool } from "../../../core/tool/tool.js";
 import type { ToolsConfig } from "../config.js";
-import { roomBeside } from "../result-room.js";
+import { roomAfter } from "../result-room.js";
 import { explain } from "./explain.js";
 import { runInShell } from "./shell.js";
 import { isAllowed } from "./words.js";
 
-// The owner has to read all of it.
+// Commands are kept short, as the owner must read a whole one to approve it.
 const MAX_COMMAND_CHARS = 8000;
 // Room for the lines that say how it ended and what was left out.
 const REMARKS_CHARS = 120;
@@ -42,7 +42,7 @@ export function execTool({ allow, timeoutSeconds }: ToolsConfig["exec"], hostEnv
 
     async run({ command }, context) {
       const { space, signal } = context;
-      const room = roomBeside(REMARKS_CHARS, context);
+      const room = roomAfter(REMARKS_CHARS, context);
       const { output, fault } = await runInShell(command, { cwd: space.root, env, limitMs, room, signal });
       if (fault) throw new Error(`${fault}\n${output}`.trimEnd());
       return output || "(no output)";

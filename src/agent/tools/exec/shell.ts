@@ -32,7 +32,7 @@ export async function runInShell(
   await once(child, "spawn");
   const kill = watchGroup(child);
 
-  const output = new Ends(room);
+  const output = new HeadAndTail(room);
   const streams = [child.stdout, child.stderr];
   for (const stream of streams) stream.setEncoding("utf8").on("data", (chunk: string) => output.add(chunk));
   const closed = new Promise((resolve) => child.on("close", resolve));
@@ -53,7 +53,7 @@ export async function runInShell(
 }
 
 /** Keeps the start and the end of any amount of text. The reason for a failure is usually at the end. */
-class Ends {
+class HeadAndTail {
   readonly #half: number;
   readonly #maxTokens: number;
   #start = "";

@@ -55,7 +55,7 @@ function guarded(guard: Guard): buildConnector.connector {
     const { hostname, protocol } = options;
     const port = Number(options.port) || (protocol === "https:" ? 443 : 80);
     const refusal = new Error(`${hostname} is not a public address.`);
-    // An address is not looked up.
+    // An IP address skips the DNS lookup, so it is checked here.
     if (isIP(hostname) && !guard(hostname, port)) return done(refusal, null);
 
     const checkedLookup: LookupFunction = (name, hints, found) =>

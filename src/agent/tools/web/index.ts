@@ -3,7 +3,7 @@ import { garbledNote } from "../../../base/decoding.js";
 import { clipLine } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { defineTool } from "../../../core/tool/tool.js";
-import { roomBeside, takeWithin } from "../result-room.js";
+import { roomAfter, takeWithin } from "../result-room.js";
 import type { Guard } from "./download.js";
 
 // Room for the lines that say where it came from, what could not be read and how to go on.
@@ -33,7 +33,7 @@ export const webFetchTool = (guard?: Guard) =>
         import("./page-text.js"),
       ]);
       const page = await download(url, signal, guard);
-      const room = roomBeside(REMARKS_CHARS, context);
+      const room = roomAfter(REMARKS_CHARS, context);
       const reading = pageText(page, { maxChars: offset + room.maxChars, signal });
       if (page.status >= 400) {
         const said = clipLine(await reading.catch(() => ""), MAX_QUOTED_CHARS);

@@ -1,7 +1,7 @@
 import { type Logger, logFault } from "../../../base/logging/logger.js";
 import type { Texts } from "../../../base/texts/catalog.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
-import { ProgramBrokeOff } from "../../../models/providers/runtimes/failure.js";
+import { ProgramInterrupted } from "../../../models/providers/runtimes/failure.js";
 import { OverBudget } from "../../budgets/refusal.js";
 
 /** The ways in which a turn can fail. The catalog has a sentence for each. */
@@ -16,5 +16,5 @@ export function failureOf(error: unknown, log: Logger): Failure {
   if (error instanceof ModelFailure) return error.kind;
   if (error instanceof OverBudget) return error.reason;
   logFault(log, error, "running a turn");
-  return error instanceof ProgramBrokeOff ? "program_broke_off" : "internal";
+  return error instanceof ProgramInterrupted ? "program_broke_off" : "internal";
 }

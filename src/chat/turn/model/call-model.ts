@@ -3,7 +3,7 @@ import { pause, SECOND_MS } from "../../../base/time.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, ModelReply, ModelRequest, Prompt } from "../../../core/provider/provider.js";
 import type { AttemptResult } from "../../../models/providers/attempt.js";
-import { paramsFor } from "../../../models/providers/model-params.js";
+import { paramsFor } from "../../../models/providers/attempt.js";
 import { isEmpty } from "../../../models/providers/silence.js";
 import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";

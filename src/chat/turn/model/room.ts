@@ -5,7 +5,7 @@ import { isScheduledNote } from "../../../agent/context/turn-note.js";
 import { readDuration } from "../../../base/duration.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, Prompt } from "../../../core/provider/provider.js";
-import { paramsFor } from "../../../models/providers/model-params.js";
+import { paramsFor } from "../../../models/providers/attempt.js";
 import { CACHE_LIFE_MS, retentionOf } from "../../../models/providers/profiles/cache.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
 import { estimateMessages, estimatePrompt, usableTokens } from "../../../models/providers/tokens.js";

@@ -1,4 +1,4 @@
-import { foreseenProblem, kindOf } from "../../../agent/attachments/contents.js";
+import { kindOf, problemBeforeDownload } from "../../../agent/attachments/contents.js";
 import { localDate } from "../../../base/time.js";
 import { MAX_ATTACHMENTS } from "../../../core/channel/limits.js";
 import { TOKENS_PER_IMAGE } from "../../../models/providers/images.js";
@@ -45,7 +45,7 @@ function estimateAdded(turn: Turn, messages: readonly MessageEntry[]): { known: 
   const added = { known: 0, guessed: 0 };
   for (const { text, attachments = [] } of messages) {
     added.known += estimateTokens(text);
-    for (const file of attachments.slice(0, MAX_ATTACHMENTS).filter((file) => !foreseenProblem(file, can))) {
+    for (const file of attachments.slice(0, MAX_ATTACHMENTS).filter((file) => !problemBeforeDownload(file, can))) {
       const kind = kindOf(file);
       if (kind === "image") added.known += TOKENS_PER_IMAGE;
       else if (kind !== "audio")

@@ -1,10 +1,10 @@
 import {
   type Abilities,
   type Contents,
-  foreseenProblem,
   IF_UNREAD,
   kindOf,
   type Problem,
+  problemBeforeDownload,
   readContents,
 } from "../../../agent/attachments/contents.js";
 import { download } from "../../../agent/attachments/download.js";
@@ -25,7 +25,7 @@ export async function fetchContents(
   attachment: Attachment,
   can: Abilities,
 ): Promise<Contents> {
-  const foreseen = foreseenProblem(attachment, can);
+  const foreseen = problemBeforeDownload(attachment, can);
   if (foreseen) return { kind: "problem", problem: foreseen };
 
   const { channel } = parts.accounts.find(({ key }) => key === session.head.replyTo.account) ?? {};

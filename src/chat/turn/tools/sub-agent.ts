@@ -1,6 +1,6 @@
 import { refineEstimate, toMessages } from "../../../agent/context/history.js";
 import { trimToFit } from "../../../agent/context/trimming.js";
-import { sessionsSpawn } from "../../../agent/tools/sessions-spawn.js";
+import { sessionsSpawn } from "../../../agent/tools/sessions.js";
 import type { PreparedCall, Toolbox, ToolResult } from "../../../agent/tools/toolbox.js";
 import { withLinkedSignal } from "../../../base/abort.js";
 import { localTime } from "../../../base/time.js";

@@ -55,7 +55,7 @@ const describeRoute = families(
   [/hunter-alpha/, { reasoning: false }],
 );
 
-/** A model has its maker's facts, and takes its thinking level in OpenRouter's way. */
+/** An OpenRouter model has the facts of the vendor's own model, with OpenRouter's thinking format. */
 export function describeOpenRouterModel(modelId: string): ModelFacts {
   // A tilde marks an alias for the latest of a family.
   const [maker = "", name = ""] = modelId.replace(/^~/, "").split("/");

@@ -38,7 +38,7 @@ export const describeGpt = families(
 export function gptProfile({ modelId, reasoning, compat = {} }: ThinkingContext): ThinkingProfile {
   if (!reasoning) return { levels: levels("off") };
   const listed = efforts(compat);
-  // Natter's `ultra` is the top effort and a word about delegating.
+  // Natter's `ultra` is the top effort, plus an instruction to use sub-agents.
   const hasUltra = FROM_5_6.test(modelId) && listed.includes("max");
   return { levels: levels("off", ...listed, ...(hasUltra ? (["ultra"] as const) : [])) };
 }
@@ -50,7 +50,10 @@ export function gptEffort({ reasoning, compat = {} }: Model, level: ThinkingLeve
   return level !== "off" || effort === "none" ? effort : compat.reasoningEffortMap?.off;
 }
 
-/** OpenAI caches unasked. Only some models can keep a prompt for longer, and only the newest can be told not to. */
+/**
+ * OpenAI caches prompts by default. Only some models can keep a prompt for longer, and only the newest can be told not
+ * to.
+ */
 export function gptCacheFields(model: Model, params: ModelParams) {
   const retention = retentionOf({ model, params });
   if (retention === "long") return { prompt_cache_retention: "24h" };

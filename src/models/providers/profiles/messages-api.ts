@@ -15,7 +15,7 @@ const BUDGETS: Partial<Record<ThinkingLevel, number>> = {
 
 export const describeMiniMax = families(
   [/minimax-m\d/, { reasoning: true, contextWindow: 204_800, maxTokens: 32_000 }],
-  // Told not to think, these answer with nothing.
+  // These models return an empty answer if thinking is turned off.
   [/minimax-m[3-9]/, { input: TEXT_AND_IMAGE, contextWindow: 1_000_000, compat: { alwaysThinks: true } }],
 );
 

@@ -3,7 +3,7 @@ import { levels, type ThinkingLevel, type ThinkingProfile } from "../../../core/
 import { ANY, families, TEXT_AND_IMAGE } from "./families.js";
 
 export const describeOllamaModel = families(
-  // Ollama sets memory aside for the whole window, so it is modest until the operator says otherwise.
+  // Ollama sets memory aside for the whole window, so the default window is small.
   [ANY, { contextWindow: 32_768 }],
   [
     /qwen3|deepseek-(r1|v3\.[1-9]|v4)|gpt-oss|magistral|gemma4|glm-(4\.[5-9]|5)|nemotron-3|thinking/,
@@ -18,7 +18,7 @@ export function ollamaProfile({ reasoning }: ThinkingContext): ThinkingProfile {
   return { levels: reasoning ? levels("off", "low", "medium", "high", "max") : levels("off") };
 }
 
-/** Ollama refuses to have a model think that cannot, and gpt-oss ignores `false`. */
+/** Ollama rejects `think` for a model that cannot think, and gpt-oss ignores `false`. */
 export function ollamaThink({ reasoning, compat }: Model, level: ThinkingLevel) {
   if (!reasoning) return undefined;
   if (level === "off") return compat?.alwaysThinks ? "low" : false;

@@ -7,7 +7,7 @@ import type { CliBackends, ProgramId } from "../../config.js";
 import { runClaude } from "./claude.js";
 import { runCodex } from "./codex.js";
 import type { Driver, ProgramRun } from "./driver.js";
-import { ProgramBrokeOff, SessionGone } from "./failure.js";
+import { ProgramInterrupted, SessionGone } from "./failure.js";
 import { runGemini } from "./gemini.js";
 import { handOver } from "./handover.js";
 import { Relay } from "./relay.js";
@@ -53,7 +53,7 @@ export async function callProgram(
       signal.throwIfAborted();
       noteUsage();
       if (!(error instanceof ModelFailure || error instanceof SessionGone)) throw error;
-      if (relay.hasActed) throw new ProgramBrokeOff(`${model.ref} failed after it had begun: ${error.message}`);
+      if (relay.hasActed) throw new ProgramInterrupted(`${model.ref} failed after it had begun: ${error.message}`);
       if (error instanceof SessionGone && !session) throw new ModelFailure("program_failed", error.message);
       throw error;
     } finally {

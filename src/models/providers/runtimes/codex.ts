@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { introduction } from "../../../base/introduction.js";
+import { productInfo } from "../../../base/product-info.js";
 import { dataUrl } from "../messages.js";
 import { CodexConnection } from "./codex-connection.js";
 import { CodexTurn } from "./codex-turn.js";
@@ -20,10 +20,10 @@ export const runCodex: Driver = (run) => {
 
 async function* converse(server: CodexConnection, run: ProgramRun): AsyncGenerator<ProgramEvent, void> {
   const { model, sessionId, fast } = run;
-  await server.request("initialize", { clientInfo: introduction() });
+  await server.request("initialize", { clientInfo: productInfo() });
   server.notify("initialized");
 
-  // Signed out, it would take the turn and fail only after all of its retries.
+  // If Codex is signed out, it accepts the turn and fails only after all of its retries.
   const account = await server.request("account/read", { refreshToken: false });
   if (accountResult.safeParse(account).success) throw programFailure("Not logged in. Run `codex login`.");
 

@@ -8,7 +8,7 @@ import type { CliBackends } from "../../config.js";
 /** One run of a program. */
 export interface ProgramRun extends Pick<ModelRequest, "model" | "params" | "thinking" | "fast" | "signal"> {
   backends: CliBackends;
-  /** Natter's own, of which the program gets only a few. */
+  /** Natter's environment. The program inherits only a few of its variables. */
   env: Env;
   workspace: string;
   instructions: string;
@@ -37,5 +37,5 @@ export type ProgramEvent =
 /** Runs a program for one turn. Throws `SessionGone`, or a `ModelFailure` if the turn does not complete. */
 export type Driver = (run: ProgramRun) => AsyncGenerator<ProgramEvent, void>;
 
-/** A count in a program's output. One that is missing is none. */
+/** A count in a program's output. A missing one is zero. */
 export const tokens = z.number().catch(0);

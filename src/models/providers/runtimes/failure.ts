@@ -8,7 +8,7 @@ const MAX_DETAIL_LENGTH = 600;
 export class SessionGone extends Error {}
 
 /** The program failed after it began to act. It is no `ModelFailure`, so that nothing retries it or falls back. */
-export class ProgramBrokeOff extends NatterError {
+export class ProgramInterrupted extends NatterError {
   constructor(detail: string) {
     super(detail, { code: "program_broke_off" });
   }
@@ -29,7 +29,7 @@ const KINDS: [FailureKind, RegExp][] = [
   ["unknown_model", /issue with the selected model|ModelNotFoundError|model is not supported/i],
 ];
 
-/** Sorts a failure by what the program said of it. */
+/** Classifies a failure by the program's error message. */
 export function programFailure(detail: string): ModelFailure | SessionGone {
   const brief = clipLine(detail, MAX_DETAIL_LENGTH);
   if (SESSION_GONE.test(detail) || TOO_OLD_TO_RESUME.test(detail)) return new SessionGone(brief);

@@ -139,13 +139,16 @@ async function* readDocument(program: Program): AsyncGenerator<ProgramEvent, voi
   if (read?.session_id) yield { type: "session", id: read.session_id };
   if (read?.response !== undefined && !read.error) return yield { type: "passage", text: read.response };
 
-  // This format shows nothing of the work, so any other failure may have come after some.
+  // This format reports no tool calls, so after any other failure the program may already have acted.
   const { status, detail } = await program.exit();
   if (!START_UP_FAILURES.includes(status ?? 0)) yield { type: "unseen_work" };
   throw programFailure(read?.error ? `${read.error.type} ${read.error.message}` : detail);
 }
 
-/** The program gives only totals, so each call gets an even share. As one, they could pass for a long prompt. */
+/**
+ * The program gives only totals, so each call gets an even share. One call with the total could be priced as a long
+ * prompt.
+ */
 function toUsageEvents(counts: z.output<typeof stats>, calls: number): ProgramEvent[] {
   const { cached: cacheRead, input = Math.max(0, counts.input_tokens - cacheRead) } = counts;
   // Thinking is counted in the total alone, and billed as output.

@@ -6,7 +6,7 @@ import type { ProgramEvent } from "./driver.js";
 
 const KINDS = ["text", "reasoning"] as const;
 
-/** After these alone, the turn can still be given to another model. */
+/** While a run has sent only these events, the turn can still fall back to another model. */
 const BOOKKEEPING: readonly ProgramEvent["type"][] = ["session", "usage", "side_usage"];
 
 // The id comes back as an argument, so it must not be able to pass for a flag.

@@ -1,6 +1,6 @@
 import { APIConnectionError, APIError, BaseAnthropic } from "@anthropic-ai/sdk";
 import type { MessageDeltaUsage, RawMessageStreamEvent, Usage } from "@anthropic-ai/sdk/resources/messages";
-import { patientFetch } from "../../../base/patient-fetch.js";
+import { fetchWithoutTimeout } from "../../../base/fetch-without-timeout.js";
 import { DAY_MS } from "../../../base/time.js";
 import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { CallModel, Endpoint, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
@@ -22,7 +22,7 @@ const clientFor = oncePerKey((endpoint, apiKey) => {
     maxRetries: 0,
     timeout: DAY_MS,
     streamIdleTimeout: null,
-    fetch: (url, init) => patientFetch(url, { ...init, headers }),
+    fetch: (url, init) => fetchWithoutTimeout(url, { ...init, headers }),
   });
 });
 

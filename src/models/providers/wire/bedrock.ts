@@ -16,7 +16,7 @@ import { converseRequest } from "./bedrock-request.js";
 import { BlockReader } from "./claude-blocks.js";
 import { oncePerKey } from "./transport.js";
 
-/** These come with a status that misleads. */
+/** Errors whose HTTP status does not match their kind. */
 const STATUSES: Record<string, number> = { ServiceQuotaExceededException: 429, ModelErrorException: 502 };
 
 /** On the service's own errors, and also on those of a proxy's page or of a role that could not be assumed. */
@@ -24,7 +24,10 @@ const answered = z.object({
   $response: z.object({ statusCode: z.number().min(300), headers: z.record(z.string(), z.string()) }),
 });
 
-/** The ids of the models that have refused tools in a stream, as Llama and older Mistral do. They answer at once. */
+/**
+ * The ids of the models that have refused tools in a stream, as Llama and older Mistral do. They are called without
+ * streaming.
+ */
 const unstreamedFor = oncePerKey(() => new Set<string>());
 
 const clientFor = oncePerKey(({ baseUrl, headers, aws }, apiKey) => {

@@ -53,8 +53,8 @@ function reasoningOf(message: AssistantMessage, { model, thinking }: ModelReques
 }
 
 /**
- * One after the system prompt, which all sessions share, one after the latest message, and one where the call before
- * ended. That one outlasts a latest message that is withdrawn, as a silent heartbeat's is.
+ * Marks three points to cache: the system prompt, which all sessions share, the latest message, and the end of the
+ * previous call. The last still matches if the latest message is withdrawn, as a silent heartbeat's is.
  */
 function withCacheMarkers(messages: ChatCompletionMessageParam[], request: ModelRequest) {
   const cache_control = cacheMarkerOf(request);

@@ -30,7 +30,7 @@ const ENDINGS = new Map<string, ModelReply["ending"]>([
   ["content_filtered", "refusal"],
   ["guardrail_intervened", "refusal"],
 ]);
-/** The calls of such a reply must not run. */
+/** If a reply stops for one of these reasons, its tool calls must not run. */
 const MISHAPS = ["malformed_model_output", "malformed_tool_use", "schema_enforcement_failed"];
 
 /** Gathers the numbered content blocks that Anthropic's API and Bedrock's both stream. */

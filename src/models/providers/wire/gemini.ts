@@ -16,7 +16,7 @@ import { checkedFetch, oncePerKey } from "./transport.js";
 
 const REFUSALS = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED|SPII/;
 const LIMITS = /MAX_TOKENS|CONTINUATION/;
-/** Another try seldom repeats these. */
+/** Finish reasons that a retry usually cures. */
 const MISHAPS = /MALFORMED|UNEXPECTED|TOO_MANY|OTHER/;
 
 /** The SDK's build for the web reads nothing from the environment, and leaves out Google Cloud's sign-in. */

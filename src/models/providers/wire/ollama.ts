@@ -34,7 +34,7 @@ function requestBody(request: ModelRequest): ChatRequest {
   };
 }
 
-/** Not by the SDK, which prints a line that it cannot parse, and gives the answer without it. */
+/** Ollama's SDK is not used here: it prints any line that it cannot parse, and returns the answer without that line. */
 async function* postForLines({ model: { endpoint }, apiKey, signal }: ModelRequest, body: ChatRequest) {
   const url = `${ollamaRoot(endpoint.baseUrl)}/api/chat`;
   const headers = { "content-type": "application/json", ...bearerHeaders(endpoint, apiKey) };

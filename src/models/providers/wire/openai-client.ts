@@ -1,6 +1,6 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import type { Stream } from "openai/streaming";
-import { patientFetch } from "../../../base/patient-fetch.js";
+import { fetchWithoutTimeout } from "../../../base/fetch-without-timeout.js";
 import { DAY_MS } from "../../../base/time.js";
 import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { Endpoint, ModelRequest } from "../../../core/provider/provider.js";
@@ -18,7 +18,7 @@ class Client extends OpenAI {
       logLevel: "off",
       maxRetries: 0,
       timeout: DAY_MS,
-      fetch: patientFetch,
+      fetch: fetchWithoutTimeout,
     });
     this.apiKey = apiKey ?? null;
     this._options.defaultHeaders = { authorization: apiKey ? `Bearer ${apiKey}` : null, ...headers };

@@ -1,11 +1,11 @@
-import { patientFetch } from "../../../base/patient-fetch.js";
+import { fetchWithoutTimeout } from "../../../base/fetch-without-timeout.js";
 import { httpFailure, unreachable } from "../../../core/provider/failure.js";
 import type { Endpoint, ModelRequest } from "../../../core/provider/provider.js";
 
-/** Rejects with a `ModelFailure` unless all is well. */
+/** A `fetch` that rejects with a `ModelFailure` for a network error or an error status. */
 export function checkedFetch({ baseUrl }: Endpoint): typeof fetch {
   return async (url, init) => {
-    const response = await patientFetch(url, init).catch((error) => Promise.reject(unreachable(baseUrl, error)));
+    const response = await fetchWithoutTimeout(url, init).catch((error) => Promise.reject(unreachable(baseUrl, error)));
     if (response.ok) return response;
     const { status, headers } = response;
     throw httpFailure({ status, headers, detail: `${status} ${(await response.text()).replace(/\s+/g, " ")}` });

@@ -1,4 +1,4 @@
-/** Sends by Node's own dispatcher, and so by any proxy that it has, but without its limit of 300 s on a silence. */
+/** Node's global dispatcher, with any proxy that it has, but without its 300 s timeouts for headers and body. */
 const dispatcher = {
   dispatch: (options: object, handler: unknown): boolean =>
     Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.1")).dispatch(
@@ -9,8 +9,11 @@ const dispatcher = {
 
 const MAX_REDIRECTS = 5;
 
-/** Waits for as long as its signal lets it. It follows no redirect that would take the key and the chat elsewhere. */
-export const patientFetch: typeof fetch = async (url, init) => {
+/**
+ * A `fetch` that only its signal times out. It follows no redirect to another host, which would get the key and the
+ * chat.
+ */
+export const fetchWithoutTimeout: typeof fetch = async (url, init) => {
   for (let redirects = 0; ; redirects += 1) {
     const response = await fetch(url, Object.assign({}, init, { dispatcher, redirect: "manual" } as const));
     const next = redirects < MAX_REDIRECTS && redirectWithinServer(response);

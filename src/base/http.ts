@@ -1,6 +1,5 @@
 import { withTimeLimit } from "./abort.js";
 import { codeOf, NatterError, rootCause } from "./errors.js";
-import { readLimited } from "./read-limited.js";
 import { SECOND_MS } from "./time.js";
 
 interface Options extends RequestInit {
@@ -42,3 +41,18 @@ export function parseAnswer(body: Uint8Array): unknown {
 export const noAnswerWithin = (limitMs: number) => failure(`no answer within ${limitMs / SECOND_MS} s`);
 
 const failure = (message: string) => new NatterError(message, { code: "look_up_failed" });
+
+/** Resolves with `undefined` as soon as the body passes the limit, whatever size was claimed for it. */
+export async function readLimited(
+  { body }: Pick<Response, "body">,
+  maxBytes: number,
+): Promise<Uint8Array<ArrayBuffer> | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

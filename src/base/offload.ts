@@ -19,10 +19,10 @@ interface Thread {
 }
 
 /**
- * For work that is nearly always quick, but that crafted input can make endless. It is tried here for a moment, which
- * spares the cost of a thread, and then begun again in one. It may be cut off anywhere, so it must change nothing.
+ * Runs work that is nearly always quick, but that crafted input can make endless. The work gets 50 ms on the main
+ * thread, and is then restarted in a worker thread. It may be interrupted anywhere, so it must have no side effects.
  */
-export async function hereOrInThread<Result>(work: () => Result, thread: Thread): Promise<Result> {
+export async function runOrOffload<Result>(work: () => Result, thread: Thread): Promise<Result> {
   const { script, context } = box();
   try {
     context.work = work;

@@ -2,6 +2,15 @@ import { z } from "zod";
 import { DAY_MS } from "../../base/time.js";
 import { defineTool } from "../../core/tool/tool.js";
 
+export const sessionStatus = defineTool({
+  name: "session_status",
+  emoji: "📊",
+  description: "This chat's model, context used, last cost, settings and budget left.",
+  input: z.object({}),
+  repeatable: true,
+  run: (_, { status }) => status(),
+});
+
 export const sessionsSpawn = defineTool({
   name: "sessions_spawn",
   emoji: "🧩",

@@ -1,3 +1,0 @@
-export function traceLines(trace: readonly string[]): string[] {
-  return trace.map((line) => `🔎 ${line}`);
-}
