@@ -8,16 +8,16 @@ const words = (text) => text.split(" ");
 
 /** `load` imports a module by its path under src/. */
 export async function loadParsers(load) {
-  const { BUILTIN_DIRECTIVES } = await load("directives/builtin");
-  const { parseDirectives } = await load("directives/parse");
-  const { separateReasoning, separateReasoningSoFar } = await load("reply/reasoning-tags");
-  const { readHeartbeatAnswer, withoutControlTokensSoFar } = await load("reply/control-tokens");
-  const { layOut } = await load("outbox/layout");
-  const { renderPlainText } = await load("markdown/rich-text");
-  const { fillTemplate, unknownFields } = await load("usage/template");
+  const { BUILTIN_DIRECTIVES } = await load("chat/directives/builtin");
+  const { parseDirectives } = await load("chat/directives/parse");
+  const { separateReasoning, separateReasoningSoFar } = await load("chat/reply/reasoning-tags");
+  const { readHeartbeatAnswer, withoutControlTokensSoFar } = await load("agent/context/control-tokens");
+  const { layOut } = await load("chat/outbox/layout");
+  const { renderPlainText } = await load("base/markdown/rich-text");
+  const { fillTemplate, unknownFields } = await load("models/usage/template");
   const { readDuration } = await load("base/duration");
-  const { isAllowed } = await load("tools/exec/words");
-  const { Secrets } = await load("logging/secrets");
+  const { isAllowed } = await load("agent/tools/exec/words");
+  const { Secrets } = await load("base/logging/secrets");
 
   const find = (name) => BUILTIN_DIRECTIVES.find((each) => [each.name, ...each.aliases].includes(name));
   const grammar = { botName: "bot", find, scope: { models: { find() {} } }, isTyped: true };

@@ -5,6 +5,7 @@ import { CATALOG_READERS } from "../../src/models/prices/catalogs.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
+import { skipAhead } from "../support/clocks.js";
 import { BACKENDS } from "../support/world.js";
 
 const entry = (litellm_provider, input, more) => ({
@@ -63,8 +64,7 @@ test.each(BACKENDS)("prices arrive in the background, and outlive a restart and 
 
   await chat.stop();
   answers.litellm = json({ error: "moved" });
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 2 * DAY_MS, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
+  skipAhead(2 * DAY_MS);
   await chat.restart();
   await expect.poll(chat.warnings).toHaveLength(1);
   expect(await chat.cost()).toBe("$2.00");

@@ -101,7 +101,7 @@ test("an edit whose write fails halfway leaves the old file whole, and nothing b
   const folder = scratchFolder({ "workspace/big": original });
   const built = (name) => JSON.stringify(new URL(`../../dist/src/${name}.js`, import.meta.url));
   const script = `
-    const [{ editTool }, { Space }] = [await import(${built("tools/edit")}), await import(${built("space/space")})];
+    const [{ editTool }, { FolderSpace }] = [await import(${built("agent/tools/edit")}), await import(${built("agent/space/space")})];
     const space = new FolderSpace({ name: null, workspace: process.cwd() + "/workspace", stateDir: "state" });
     const input = { path: "big", oldText: "start", newText: "changed" };
     await editTool(1).run(input, { space, signal: new AbortController().signal }).catch((e) => console.log(e.message));`;
