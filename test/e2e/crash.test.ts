@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { spawnIn } from "../support/cli.js";
-import { never } from "../support/scratch.js";
+import { never, writeFiles } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, OWNER } from "../support/world.js";
 
 const script = fileURLToPath(new URL("../support/bot-with-tools.mjs", import.meta.url));
@@ -134,3 +134,45 @@ test("a message is set aside if the model answers each crash by calling the same
   await expect.poll(() => world.shown().at(-1)).toContain("set it aside");
   expect(runs(world)).toHaveLength(4);
 }, 120_000);
+
+test.each([
+  ["embedded", "provider", "throw", 4],
+  ["embedded", "provider", "reject", 4],
+  ["embedded", "provider", "die", 7],
+  // A hook's first crash counts only if the message had to wait.
+  ["embedded", "hook", "exit", 5],
+  ["redis", "provider", "exit", 4],
+])(
+  "on %s, a message whose %s crashes after a wait (%s) is set aside within %i crashes, and no other",
+  { timeout: 180_000 },
+  async (backend, part, how, crashes) => {
+    const world = await createWorld({ backend });
+    world.model.respond = () => ({ text: "Answered." });
+    world.telegram.say(MEMBER, "innocent");
+    world.telegram.say(OWNER, `poison:${how}`);
+
+    const isSetAside = () => world.shown().length > 0;
+    for (let starts = 0; starts <= crashes && !isSetAside(); starts += 1) {
+      const { child } = spawnIn(world, ["--with", part], { script });
+      await expect.poll(() => isSetAside() || (child.exitCode ?? child.signalCode), { timeout: 60_000 }).toBeTruthy();
+    }
+    writeFiles(world.folder, { release: "" });
+    await expect
+      .poll(() => [world.shown(), world.shown(MEMBER)], { timeout: 40_000 })
+      .toEqual([[expect.stringContaining("set it aside")], ["Answered."]]);
+  },
+);
+
+test("kills during a slow hook set no message aside", { timeout: 120_000 }, async () => {
+  const world = await createWorld();
+  world.telegram.say(OWNER, "hello");
+
+  for (let starts = 1; starts <= 8; starts += 1) {
+    const bot = spawnIn(world, ["--with", "hook"], { script });
+    await expect.poll(() => existsSync(join(world.folder, "runs.txt")) && runs(world).length).toBe(starts);
+    await bot.signal("SIGKILL");
+  }
+  writeFiles(world.folder, { release: "" });
+  spawnIn(world, ["--with", "hook"], { script });
+  await expect.poll(() => world.shown()).toEqual(["echo: hello"]);
+});

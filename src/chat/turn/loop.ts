@@ -8,6 +8,7 @@ import { settingsOf } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { closeTurn } from "./closing/close-turn.js";
 import { failureOf, OutOfTime } from "./closing/failure.js";
+import type { CrashTrail } from "./drain/crash-trail.js";
 import { CrashWatch, UNWATCHED } from "./drain/crash-watch.js";
 import type { Gate } from "./drain/gate.js";
 import type { Attempt } from "./drain/next-work.js";
@@ -24,7 +25,7 @@ import { Turn } from "./turn.js";
 export async function runTurn(
   parts: Parts,
   session: FencedSession,
-  { attempt, gate, signal: parent }: { attempt: Attempt; gate: Gate; signal: AbortSignal },
+  { attempt, gate, trail, signal: parent }: { attempt: Attempt; gate: Gate; trail: CrashTrail; signal: AbortSignal },
 ): Promise<void> {
   const { head } = session;
   const resumed = session.progress.turn;
@@ -39,7 +40,9 @@ export async function runTurn(
   await withTimeLimit(timeLimit, (signal, restartTimeLimit) => {
     const save = (suspicion: Suspicion) => session.commit({ progress: { turn: turn.amend({ suspicion }) } });
     const watch =
-      attempt.attempts > 1 ? new CrashWatch({ gate, signal, suspicion: attempt.suspicion, save }) : UNWATCHED;
+      attempt.attempts > 1
+        ? new CrashWatch({ gate, trail, sessionKey: session.key, signal, suspicion: attempt.suspicion, save })
+        : UNWATCHED;
     const turn: Turn = new Turn(parts, { session, settings, checkpoint, signal, watch });
     noteDeathInTool(turn);
     return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages, restartTimeLimit);

@@ -22,6 +22,10 @@ export interface Suspicion {
   /** Which stint of work the turn must get through to be cleared. */
   stint: number;
   isAtWork: boolean;
+  /** The name of the file in which the turn's worker notes whose code it is running. */
+  trail?: string;
+  /** What such files have held against the turn, since a death last found its process idle. */
+  strikes?: number;
 }
 
 /** Enough to resume a turn. The rest is read from the transcript. */

@@ -3,19 +3,20 @@ import { untilAborted } from "../../../base/abort.js";
 import { pause } from "../../../base/time.js";
 import type { Suspicion } from "../../../state/sessions/session.js";
 import { Superseded } from "../fenced-session.js";
+import type { CrashTrail } from "./crash-trail.js";
 import type { Gate } from "./gate.js";
 
 /** A suspect waits up to this long before it works, so that kills which keep the same rhythm do not keep hitting it. */
 const MAX_JITTER_MS = 500;
 
-/** A turn tells its watch when it is only waiting, and so cannot be what brings the process down. */
+/** A turn tells its watch when it is only waiting, which is when nearly every kill from outside finds it. */
 export interface Watch {
   begin(): Promise<void>;
   /** For a model or a download. None of it counts as the turn's work. */
   waitFor<T>(request: () => Promise<T>): Promise<T>;
   /** For work in the middle of a wait. It must not queue for what other turns hold, as they may be waiting for it. */
   workOn<T>(work: () => Promise<T>): Promise<T>;
-  /** For a tool. It counts as the turn's work until it first waits for something. */
+  /** For a tool or a hook. It counts as the turn's work until it first waits for something. */
   launch<T>(tool: () => Promise<T>): Promise<T>;
   end(): void;
 }
@@ -31,6 +32,8 @@ export const UNWATCHED: Watch = {
 
 interface Needs {
   gate: Gate;
+  trail: CrashTrail;
+  sessionKey: string;
   signal: AbortSignal;
   suspicion: Suspicion | undefined;
   /** Stores it with the turn's checkpoint. */
@@ -41,8 +44,8 @@ interface Needs {
  * Finds out whether a resumed turn is what keeps ending the process. A turn alternates between waits and short stints
  * of work, numbered from 0 at each start.
  *
- * - The store says `isAtWork` before a stint begins, and no longer says so before a wait begins. So a death during a
- *   wait, as nearly every kill from outside is, counts against nobody.
+ * - The store says `isAtWork` before a stint begins, and no longer says so before a wait begins. A death during a
+ *   wait counts only if the `CrashTrail` shows that the turn's own code was running at that instant.
  * - A turn that has died at work is a suspect. Suspects take their stints one at a time, so that a crash counts against
  *   one of them only. A wait never holds the gate, and no other turn stops at it.
  * - A suspect that gets through the stint in which it died is cleared.
@@ -56,7 +59,7 @@ export class CrashWatch implements Watch {
 
   constructor(needs: Needs) {
     this.#needs = needs;
-    this.#suspicion = needs.suspicion ?? { crashes: 0, stint: 0, isAtWork: false };
+    this.#suspicion = { crashes: 0, stint: 0, isAtWork: false, ...needs.suspicion, trail: needs.trail.name };
   }
 
   async begin(): Promise<void> {
@@ -67,7 +70,7 @@ export class CrashWatch implements Watch {
 
   async waitFor<T>(request: () => Promise<T>): Promise<T> {
     await this.#stopWork();
-    return request().finally(() => this.#unlessEnding(this.#startWork()));
+    return this.#follow(request).finally(() => this.#unlessEnding(this.#startWork()));
   }
 
   async workOn<T>(work: () => Promise<T>): Promise<T> {
@@ -76,7 +79,7 @@ export class CrashWatch implements Watch {
   }
 
   async launch<T>(tool: () => Promise<T>): Promise<T> {
-    const running = tool();
+    const running = this.#follow(tool);
     const ended = Promise.allSettled([running]);
     await nextTick();
     await this.#unlessEnding(this.#stopWork());
@@ -88,6 +91,10 @@ export class CrashWatch implements Watch {
   end(): void {
     this.#hasEnded = true;
     this.#leaveGate();
+  }
+
+  #follow<T>(work: () => Promise<T>): Promise<T> {
+    return this.#needs.trail.follow(this.#needs.sessionKey, work);
   }
 
   async #startWork(): Promise<void> {

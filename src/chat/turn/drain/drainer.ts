@@ -5,6 +5,7 @@ import { type Cancellations, loadSession, type Session } from "../../../state/se
 import { type Parts, partsOf, type Services } from "../../services.js";
 import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
+import { CrashTrail } from "./crash-trail.js";
 import { Gate } from "./gate.js";
 import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
@@ -29,12 +30,14 @@ export class Drainer {
   readonly #unsubscribe: () => void;
   readonly #slots: Slots;
   readonly #gate = new Gate();
+  readonly #trail: CrashTrail;
   readonly #stopping = new AbortController();
   readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
   #isFinishing = false;
 
   constructor(services: Services, maxConcurrent: number) {
     this.#services = services;
+    this.#trail = new CrashTrail(services.stateDir);
     this.#slots = new Slots(maxConcurrent);
     this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
@@ -81,7 +84,8 @@ export class Drainer {
     if (!head) return "done";
 
     const current = asHead(head, state);
-    const next = decideNextWork(state, current, store.now());
+    const trail = state.progress.turn?.suspicion?.trail;
+    const next = decideNextWork(state, current, store.now(), trail ? this.#trail.lastSeen(trail, key) : "idle");
     // A parked session stays pending, so the sweep notices when its approval expires.
     if (next.kind === "wait") return "done";
 
@@ -112,7 +116,7 @@ export class Drainer {
       const running = { session, controller };
       this.#running.add(running);
       try {
-        await runTurn(parts, session, { attempt, gate: this.#gate, signal });
+        await runTurn(parts, session, { attempt, gate: this.#gate, trail: this.#trail, signal });
       } catch (error) {
         if (error instanceof Superseded) await this.#afterCancellation(parts, session);
         else if (this.#stopping.signal.aborted) await forgetAttempt(session);

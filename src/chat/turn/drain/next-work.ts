@@ -1,9 +1,14 @@
 import { awaitedApproval } from "../../../state/sessions/approval.js";
 import { cancellationOf, type InboxEntry } from "../../../state/sessions/inbox.js";
 import type { Cancellations, Checkpoint, Session } from "../../../state/sessions/session.js";
+import type { LastSeen } from "./crash-trail.js";
 
 // Of these, the first could be a neighbour's fault. In the others, no other suspect was at work.
 const MAX_CRASHES_AT_WORK = 3;
+
+// A kill from outside can happen to land while a turn's code runs, but it never makes that code exit.
+const STRIKES = { exited: 2, running: 1, another: 0 };
+const MAX_STRIKES = 6;
 
 export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
 
@@ -15,20 +20,27 @@ export type NextWork =
   | { kind: "run"; attempt: Attempt };
 
 /** What to do with the entry at the head of an inbox. */
-export function decideNextWork(session: Session, head: InboxEntry, nowMs: number): NextWork {
+export function decideNextWork(
+  session: Session,
+  head: InboxEntry,
+  nowMs: number,
+  lastSeen: LastSeen = "idle",
+): NextWork {
   if (head.kind === "reset") return { kind: "reset" };
 
   const cause = cancellationOf(head, session, session.progress.turn);
   if (cause) return { kind: "discard", cause };
   if (awaitedApproval(session, nowMs)) return { kind: "wait" };
 
-  const attempt = nextAttempt(session.progress.turn);
-  return (attempt.suspicion?.crashes ?? 0) >= MAX_CRASHES_AT_WORK ? { kind: "set_aside" } : { kind: "run", attempt };
+  const attempt = nextAttempt(lastSeen, session.progress.turn);
+  const { crashes = 0, strikes = 0 } = attempt.suspicion ?? {};
+  return crashes >= MAX_CRASHES_AT_WORK || strikes >= MAX_STRIKES ? { kind: "set_aside" } : { kind: "run", attempt };
 }
 
 /** A turn that was parked or suspended has 0 attempts. Any other that has a checkpoint lost its worker. */
-function nextAttempt({ attempts = 0, suspicion }: Partial<Checkpoint> = {}): Attempt {
+function nextAttempt(lastSeen: LastSeen, { attempts = 0, suspicion }: Partial<Checkpoint> = {}): Attempt {
   if (attempts === 0 || !suspicion) return { attempts: attempts + 1, suspicion: undefined };
   const crashes = suspicion.crashes + (suspicion.isAtWork ? 1 : 0);
-  return { attempts: attempts + 1, suspicion: { ...suspicion, crashes, isAtWork: false } };
+  const strikes = lastSeen === "idle" ? 0 : (suspicion.strikes ?? 0) + STRIKES[lastSeen];
+  return { attempts: attempts + 1, suspicion: { ...suspicion, crashes, strikes, isAtWork: false } };
 }

@@ -24,19 +24,20 @@ export async function runHooks(turn: Turn, text: string, given: readonly string[
 
   for (const { plugin, hook } of parts.registry.beforeTurn) {
     try {
-      const running = hook({
-        text,
-        signal,
-        isInContext,
-        person: session.head.person,
-        agentId: agent.id,
-        cause: session.head.scheduled?.cause ?? "chat",
-        model: model.ref,
-        memory: resources.memory,
-        addContext: (more) => void context.push(more),
-        trace: (line) => void trace.push(clipLine(parts.secrets.mask(`${plugin}: ${line}`), MAX_TRACE_LINE_LENGTH)),
-      });
-      if (running) await untilAborted(signal, running);
+      const run = () =>
+        hook({
+          text,
+          signal,
+          isInContext,
+          person: session.head.person,
+          agentId: agent.id,
+          cause: session.head.scheduled?.cause ?? "chat",
+          model: model.ref,
+          memory: resources.memory,
+          addContext: (more) => void context.push(more),
+          trace: (line) => void trace.push(clipLine(parts.secrets.mask(`${plugin}: ${line}`), MAX_TRACE_LINE_LENGTH)),
+        });
+      await turn.watch.launch(() => untilAborted(signal, run()));
     } catch (error) {
       signal.throwIfAborted();
       logFault(parts.log, error, `running the plugin ${plugin}`);
