@@ -5,30 +5,36 @@ import { Semaphore } from "./semaphore.js";
 
 const MAX_HEAP_MB = 256;
 // Each thread has a heap of its own, so their number is bounded. One session uses one at a time.
-const threads = new Semaphore(4);
+const readers = new Semaphore(4);
+
+/** As `runThread`, in one of the threads that read files and pages. */
+export function textFromThread(
+  ...[entry, workerData, signal, transferList]: Parameters<typeof runThread>
+): Promise<string> {
+  return readers.run(1, signal, () => runThread(entry, workerData, signal, transferList));
+}
 
 /**
  * Runs a worker thread until it posts a text, or the signal aborts. `entry` is an import of package.json.
  * The buffers in `transferList` move to the thread without a copy, and are freed when it ends.
+ * The caller bounds how many run at once.
  */
-export function textFromThread(
+export async function runThread(
   entry: string,
   workerData: unknown,
   signal: AbortSignal,
   transferList: ArrayBuffer[] = [],
 ): Promise<string> {
-  return threads.run(1, signal, async () => {
-    const worker = new Worker(createRequire(import.meta.url).resolve(entry), {
-      workerData,
-      transferList,
-      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
-      execArgv: [],
-    });
-    try {
-      const [text] = await once(worker, "message", { signal });
-      return text;
-    } finally {
-      await worker.on("error", () => {}).terminate();
-    }
+  const worker = new Worker(createRequire(import.meta.url).resolve(entry), {
+    workerData,
+    transferList,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
+    execArgv: [],
   });
+  try {
+    const [text] = await once(worker, "message", { signal });
+    return text;
+  } finally {
+    await worker.on("error", () => {}).terminate();
+  }
 }

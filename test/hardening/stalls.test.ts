@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { format as discord } from "../../channels/discord/render.js";
+import { pdfText } from "../../src/agent/attachments/pdf.js";
 import { NoteIndex } from "../../src/agent/memory/note-index.js";
 import { startupNotes } from "../../src/agent/memory/startup.js";
 import { TermIndex } from "../../src/agent/memory/term-index.js";
@@ -20,6 +21,7 @@ import { occurrencesOf } from "../../src/base/occurrences.js";
 import { clip, clipLine } from "../../src/base/text.js";
 import { readCron } from "../../src/base/timing.js";
 import { layOut, layOutInSlices } from "../../src/chat/outbox/layout.js";
+import { pdf } from "../attachments/support.js";
 import { callTool, spaceOf } from "../context/support.js";
 import { startBot } from "../support/bot.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
@@ -164,6 +166,25 @@ test("a long answer is laid out while other work goes on, into the same pieces",
     );
     expect(pieces).toEqual(layOut(reply, discord));
   }
+});
+
+test("crafted answers neither hold up a PDF nor cost another answer its styles", async () => {
+  const stop = new AbortController();
+  const lazyList = (lines) => ({ markdown: `- a\n${"b\n".repeat(lines)}\n**end**` });
+  let endedCount = 0;
+  const crafted = Array.from({ length: 8 }, () =>
+    layOutInSlices(lazyList(400_000), discord, stop.signal).finally(() => (endedCount += 1)),
+  );
+  const ended = Promise.allSettled(crafted);
+  await new Promise((resolve) => process.once("worker", resolve));
+
+  const honest = layOutInSlices(lazyList(8000), discord, anySignal());
+  const bytes = new TextEncoder().encode(pdf("Hello")).buffer;
+  expect(await pdfText(bytes, { maxChars: 100, signal: anySignal() })).toContain("Hello");
+  expect(endedCount).toBe(0);
+  expect(await honest).toEqual(layOut(lazyList(8000), discord));
+  stop.abort();
+  await ended;
 });
 
 test("a schema's endless pattern runs in a thread, which a stop ends", async () => {
