@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { createBot, renderPlainText } from "natter";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../src/base/texts/en.js";
@@ -5,6 +8,7 @@ import { KeyPauses } from "../../src/chat/key-pauses.js";
 import { ModelFailure } from "../../src/core/provider/failure.js";
 import { localBroadcast } from "../../src/storage/local-broadcast.js";
 import { startBot } from "../support/bot.js";
+import { freePort } from "../support/redis.js";
 import { API_KEY, BACKENDS, createWorld, MEMBER } from "../support/world.js";
 
 const CROWD = 40;
@@ -76,6 +80,35 @@ test("one model's limit does not hold up its fallback on the same key", async ()
   chat.model.respond = ({ body }) => (body.model === "smart" ? limited(0) : { text: "Plain." });
   const answers = await Promise.all([chat.say("one"), chat.say("two", { from: MEMBER })]);
   expect(answers.map((shown) => shown.at(-1))).toEqual(["Plain.", "Plain."]);
+});
+
+test("a broken fallback does not cost the answer in a short outage, and the turn stays with the first model", async () => {
+  const model = { primary: "mock/smart", fallbacks: ["mock/plain"] };
+  const chat = await startBot({ config: { agents: { defaults: { model } } } });
+  const down = Array(4).fill({ error: { status: 503, headers: { "retry-after": "0" } } });
+  const read = { calls: [{ name: "read", input: { path: "." } }] };
+  chat.model.script.push(...down, { error: { status: 404 } }, down[0], read);
+
+  expect((await chat.say("hi")).slice(-2)).toEqual([en.turn.fellBack("mock/plain", "mock/smart"), "echo: hi"]);
+  expect(chat.model.requests.slice(4).map(({ body }) => body.model)).toEqual(["plain", "smart", "smart", "smart"]);
+});
+
+test("a server that refuses connections for a while costs no answer", async () => {
+  const port = await freePort();
+  const chat = await startBot({
+    config: { models: { providers: { mock: { baseUrl: `http://127.0.0.1:${port}/v1` } } } },
+  });
+  const turn = await chat.send("hi");
+  // By this notice, more than the usual four attempts have failed.
+  await expect.poll(() => chat.shown()).toEqual([en.turn.retrying]);
+
+  const relay = createServer((socket) => {
+    pipeline(socket, connect(Number(new URL(chat.model.url).port), "127.0.0.1"), socket, () => {});
+  });
+  onTestFinished(() => void relay.close());
+  await once(relay.listen(port, "127.0.0.1"), "listening");
+  await turn.settled();
+  expect(chat.shown()).toEqual([en.turn.retrying, "echo: hi"]);
 });
 
 function twoWorkers() {

@@ -8,7 +8,7 @@ import { isEmpty } from "../../../models/providers/silence.js";
 import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
 import type { KeyPauses } from "../../key-pauses.js";
-import { type FailedRequest, isRefusedKey, Keys } from "./keys.js";
+import { type FailedRequest, isRefusedKey, isShortOutage, Keys, OUTAGE_LIMIT_MS } from "./keys.js";
 import { SlowReplyNotice } from "./slow-reply-notice.js";
 
 const DEFAULT_FAST_AUTO_S = 60;
@@ -45,24 +45,35 @@ export interface ModelCall {
 export async function callModel(call: ModelCall): Promise<ModelReply> {
   const slowNotice = new SlowReplyNotice(call.onSlow);
   const failures = call.failed ? [call.failed] : [];
+  const startedAtMs = performance.now();
+
+  async function tryModel(settings: Settings, isBrief: boolean): Promise<ModelReply | undefined> {
+    if (failures.length > 0) {
+      await slowNotice.end();
+      await call.onFallback(settings);
+    }
+    try {
+      return await callWithRetries(call, settings, { slowNotice, isBrief });
+    } catch (error) {
+      if (!(error instanceof ModelFailure)) throw error;
+      logFailure(call.log, settings.scope.model, error);
+      call.onFailure?.(error);
+      // A history that is too long for the window needs compacting, not another model.
+      if (error.kind === "context_overflow" && !error.historyFault) throw error;
+      failures.push(error);
+      return undefined;
+    }
+  }
 
   try {
     for (const settings of call.candidates.slice(failures.length)) {
-      if (failures.length > 0) {
-        await slowNotice.end();
-        await call.onFallback(settings);
-      }
-      try {
-        return await callWithRetries(call, settings, slowNotice);
-      } catch (error) {
-        if (!(error instanceof ModelFailure)) throw error;
-        logFailure(call.log, settings.scope.model, error);
-        call.onFailure?.(error);
-        // A history that is too long for the window needs compacting, not another model.
-        if (error.kind === "context_overflow" && !error.historyFault) throw error;
-        failures.push(error);
-      }
+      const reply = await tryModel(settings, settings !== call.candidates.at(-1));
+      if (reply) return reply;
     }
+    // A model with a fallback is left early in an outage. The fallbacks were no help, so that outage is waited out.
+    const leftEarly = call.candidates.slice(0, -1)[failures.findIndex(isShortOutage)];
+    const reply = leftEarly && (await tryModel(leftEarly, performance.now() - startedAtMs > OUTAGE_LIMIT_MS));
+    if (reply) return reply;
     throw failures[0];
   } finally {
     await slowNotice.end();
@@ -79,10 +90,14 @@ function logFailure(log: Logger, { ref }: Model, { kind, code, message }: ModelF
   );
 }
 
-async function callWithRetries(call: ModelCall, settings: Settings, slowNotice: SlowReplyNotice): Promise<ModelReply> {
+async function callWithRetries(
+  call: ModelCall,
+  settings: Settings,
+  { slowNotice, isBrief }: { slowNotice: SlowReplyNotice; isBrief: boolean },
+): Promise<ModelReply> {
   const { model } = settings.scope;
   const { pauses, signal } = call;
-  const keys = new Keys(model, { pauses, hasFallback: settings !== call.candidates.at(-1) });
+  const keys = new Keys(model, { pauses, isBrief });
 
   for (;;) {
     const key = keys.current;

@@ -6,7 +6,7 @@ import { type KeyPauses, MAX_RETRY_AFTER_MS } from "../../key-pauses.js";
 
 const USUAL_TRIES = 4;
 /** With no model to fall back to, a call waits this long for a key that serves nobody. */
-const OUTAGE_LIMIT_MS = MINUTE_MS;
+export const OUTAGE_LIMIT_MS = MINUTE_MS;
 /** Ends a request that fails again and again while the key serves others. */
 const MAX_ATTEMPTS = 16;
 // Otherwise a server that hangs would use up the turn's time, and no fallback would get its chance.
@@ -36,6 +36,10 @@ export function isRefusedKey({ kind }: ModelFailure): boolean {
   return kind === "bad_credentials" || kind === "no_credit";
 }
 
+export function isShortOutage({ isOutage, retryAfterMs = 0 }: ModelFailure): boolean {
+  return isOutage && retryAfterMs <= MAX_RETRY_AFTER_MS;
+}
+
 /** Decides, within one call to one model, which key the next attempt uses and how long it waits. */
 export class Keys {
   #current: Key;
@@ -44,16 +48,17 @@ export class Keys {
   /** Why a key that will work again was given up. */
   #rateLimit: ModelFailure | undefined;
   readonly #pauses: KeyPauses;
-  readonly #hasFallback: boolean;
+  /** Whether to give up without waiting out an outage, as when there is a fallback. */
+  readonly #isBrief: boolean;
   readonly #startedAtMs = performance.now();
 
-  constructor({ ref, endpoint }: Model, { pauses, hasFallback }: { pauses: KeyPauses; hasFallback: boolean }) {
+  constructor({ ref, endpoint }: Model, { pauses, isBrief }: { pauses: KeyPauses; isBrief: boolean }) {
     const untried = (apiKey: string | undefined, position: number): Key => {
       return { apiKey, name: `${ref} ${position}`, failures: 0, attempts: 0, paidAttempts: 0, readyAtMs: 0 };
     };
     const first = untried(endpoint.apiKeys[0], 0);
     this.#pauses = pauses;
-    this.#hasFallback = hasFallback;
+    this.#isBrief = isBrief;
     this.#usable = [first, ...endpoint.apiKeys.map(untried).slice(1)];
     this.#current = this.#soonest(this.#startedAtMs) ?? first;
   }
@@ -66,7 +71,7 @@ export class Keys {
   afterFailure(failure: ModelFailure, request: FailedRequest): Retry {
     const nowMs = performance.now();
     const key = this.#current;
-    const isFallbackDue = this.#hasFallback && nowMs - this.#startedAtMs > MAX_BEFORE_FALLBACK_MS;
+    const isFallbackDue = this.#isBrief && nowMs - this.#startedAtMs > MAX_BEFORE_FALLBACK_MS;
     key.failures += 1;
     if (request !== "another") key.attempts += 1;
     if (request === "paid") key.paidAttempts += 1;
@@ -98,7 +103,7 @@ export class Keys {
     if (!isOutage) return attempts < USUAL_TRIES;
     if (failures < USUAL_TRIES) return true;
     const outageMs = Math.min(failingForMs, this.#pauses.sinceServedMs(name));
-    return !this.#hasFallback && outageMs < OUTAGE_LIMIT_MS && attempts < MAX_ATTEMPTS;
+    return !this.#isBrief && outageMs < OUTAGE_LIMIT_MS && attempts < MAX_ATTEMPTS;
   }
 
   #soonest(nowMs: number): Key | undefined {
