@@ -6,6 +6,8 @@ import { decideAccess } from "../../src/chat/access/access.js";
 import { decideAllowance } from "../../src/chat/budgets/allowance.js";
 import { toAccount } from "../../src/core/channel/account.js";
 import { blankMessage, webAccount } from "../../src/server/web-channel.js";
+import { askForRun, noteChange, putSchedule } from "../../src/state/schedules/schedules.js";
+import { openBeside } from "../schedule/beside.js";
 import { startBot } from "../support/bot.js";
 import { latch, never } from "../support/scratch.js";
 import { BACKENDS, MEMBER, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";
@@ -183,6 +185,22 @@ describe.each(BACKENDS)("on the %s backend, a group's budget", (backend) => {
     expect(await chat.say("hi", { from: STRANGER + 1, ...inGroup })).toEqual(["Hi."]);
     await chat.say("hi", { from: MEMBER, ...inGroup });
     expect(chat.lastRequest().body.max_tokens).toBeUndefined();
+  });
+
+  test.each([
+    ["holds a job that a guest added while they could", STRANGER, 0],
+    ["leaves a member's job alone", MEMBER, 1],
+  ])("%s", async (_, from, calls) => {
+    const chat = await startBot(withBudget(daily({ tokens: 0 }), { stranger: {} }));
+    const { store } = await openBeside(chat);
+    const replyTo = { account: "telegram:default", conversation: { id: "-5", kind: "group" } };
+    const task = { kind: "job", prompt: "Tea.", replyTo, person: `telegram:${from}`, locale: "en", timeZone: "UTC" };
+    const job = { id: "tea", task, timing: { kind: "every", everyMs: 1e9 }, dueAtMs: Date.now() + 1e9 };
+    await store.commit({ changes: [...putSchedule(job), noteChange(job.id)] });
+    await askForRun(store, job.id);
+
+    await expect.poll(() => chat.shown(-5)).toEqual([expect.stringContaining(calls ? "echo: Tea." : "budget")]);
+    expect(chat.model.requests).toHaveLength(calls);
   });
 
   test("of {} leaves guests under the budget that everyone has", async () => {

@@ -115,6 +115,7 @@ test.each([
     /today: 20k/,
     inStream({ code: "rate_limit_exceeded", message: "Slow down" }),
   ],
+  ["a gateway's timeout", /about 1[01]\b/, (response) => response.writeHead(504).end("Gateway Timeout")],
   ["an HTTP error", /today: 20k/, (response) => sendJson(response, 503, { error: { message: "Down" } })],
 ])("%s leaves %s of 20k tokens", async (_, left, fail) => {
   const answers = [fail];

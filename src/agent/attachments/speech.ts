@@ -29,7 +29,7 @@ const EXTENSIONS: [extension: string, namedAs: RegExp][] = [
   ["webm", /\bweb[ma]\b/],
 ];
 
-/** Asks an OpenAI-compatible transcription endpoint. If it rejects with a `ModelFailure`, nothing was billed. */
+/** Asks an OpenAI-compatible transcription endpoint. If it rejects with a `ModelFailure`, no transcript was received. */
 export async function transcribe(
   attachment: Attachment,
   bytes: Uint8Array<ArrayBuffer>,

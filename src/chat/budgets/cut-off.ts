@@ -19,7 +19,13 @@ const lostConnection = z.object({
   message: z.string().refine((message) => !message.includes("TLS")),
 });
 
-export const isLostConnection = (error: unknown) => lostConnection.safeParse(rootCause(error)).success;
+/** A gateway passed the request on, and gave up waiting for the answer. 524 is Cloudflare's status for that. */
+const GATEWAY_TIMEOUTS = [504, 524];
+
+/** Whether the request got through, and only its answer was lost. */
+export function isAnswerLost(failure: ModelFailure): boolean {
+  return GATEWAY_TIMEOUTS.includes(failure.status ?? 0) || lostConnection.safeParse(rootCause(failure)).success;
+}
 
 /** Whether the provider may have run its model for an attempt that failed. `hasOutput` is whether any words arrived. */
 export function mayHaveBeenBilled(
@@ -30,5 +36,5 @@ export function mayHaveBeenBilled(
   // Some providers open the stream first, and refuse inside it.
   if (REFUSALS.includes(error.kind) || (error.kind === "unavailable" && /overloaded/i.test(error.message)))
     return false;
-  return mayBeBilled || isLostConnection(error);
+  return mayBeBilled || isAnswerLost(error);
 }

@@ -32,14 +32,23 @@ export class ModelFailure extends NatterError {
   readonly historyFault: HistoryFault | undefined;
   /** Other calls to this key would fail too, and waiting is likely to cure it. */
   readonly isOutage: boolean;
+  /** The HTTP status, if the server answered with one. */
+  readonly status: number | undefined;
 
   constructor(
     kind: FailureKind,
     detail: string,
-    options: { retryAfterMs?: number; cause?: unknown; historyFault?: HistoryFault; isLasting?: boolean } = {},
+    options: {
+      retryAfterMs?: number;
+      cause?: unknown;
+      historyFault?: HistoryFault;
+      isLasting?: boolean;
+      status?: number;
+    } = {},
   ) {
     super(detail, { ...options, code: `model_${kind}`, retryable: RETRYABLE.includes(kind) });
     this.kind = kind;
+    this.status = options.status;
     this.historyFault = options.historyFault;
     this.isOutage = OUTAGES.includes(kind) && !options.isLasting;
   }
@@ -55,6 +64,7 @@ export function httpFailure({ status, headers, detail }: ProviderError): ModelFa
   const { kind, historyFault } = classify(error);
   const brief = error.detail.slice(0, MAX_DETAIL_LENGTH);
   return new ModelFailure(kind, brief, {
+    status,
     historyFault,
     retryAfterMs: askedWaitMs(error),
     isLasting: isOverWholeLimit(error),

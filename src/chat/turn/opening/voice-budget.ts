@@ -8,7 +8,7 @@ import { bookCalls } from "../../../state/usage/ledger.js";
 import type { CallEstimate } from "../../budgets/allowance.js";
 import { capsOn } from "../../budgets/caps.js";
 import { claimRoom } from "../../budgets/claim.js";
-import { isLostConnection } from "../../budgets/cut-off.js";
+import { isAnswerLost } from "../../budgets/cut-off.js";
 import { estimateCall } from "../../budgets/precheck.js";
 import { promptFor } from "../model/room.js";
 import type { Turn } from "../turn.js";
@@ -51,7 +51,7 @@ export async function transcribeWithinBudget(
   };
 
   const { text, usage } = await transcribe().catch(async (error) => {
-    const isRefused = error instanceof ModelFailure && !isLostConnection(error);
+    const isRefused = error instanceof ModelFailure && !isAnswerLost(error);
     await (isRefused ? claim.settle(sumOf([])) : pay(undefined));
     throw error;
   });
