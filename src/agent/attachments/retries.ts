@@ -27,7 +27,7 @@ interface Wait {
   log: Logger;
   signal: AbortSignal;
   /** Called before each pause. */
-  onWait(): void;
+  onWait?(): void;
 }
 
 /** How many writes are waiting, so that the log has one line for them all. */
@@ -46,7 +46,7 @@ export async function retryWhileDiskIsFull<T>(
     }
     if (!isWaiting) waitingCount += 1;
     isWaiting = true;
-    onWait();
+    onWait?.();
   };
 
   try {

@@ -1,10 +1,16 @@
+import { retryWhileDiskIsFull } from "../../../agent/attachments/retries.js";
 import { charsWithinShare, resultTokens } from "../../../agent/context/trimming.js";
 import { limitResult, resultLimit, type ToolResult } from "../../../agent/tools/toolbox.js";
+import { withTimeLimit } from "../../../base/abort.js";
+import { MINUTE_MS } from "../../../base/time.js";
 import type { ToolContext } from "../../../core/tool/tool.js";
 import { saveImage } from "../../../state/files/images.js";
 import { jobsOf } from "../../schedule/jobs.js";
 import type { Turn } from "../turn.js";
 import { statusOf } from "./status.js";
+
+/** Less than a tool's own time limit, so that the model learns the cause. */
+const DISK_WAIT_MS = MINUTE_MS;
 
 /** What a turn's tool calls share with those of its sub-agents. Each call gets a `delegate` of its own. */
 export type SharedContext = Omit<ToolContext, "delegate">;
@@ -25,7 +31,10 @@ export function toolContext(turn: Turn): SharedContext {
       if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
       const { scaleImage } = await import("../../../agent/attachments/image.js");
       const scaled = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
-      return saveImage(parts.stateDir, { session: session.key, person: session.head.person }, scaled);
+      const { stateDir, log } = parts;
+      const save = () => saveImage(stateDir, { session: session.key, person: session.head.person }, scaled);
+      const limit = { limitMs: DISK_WAIT_MS, parent: signal, reason: () => new Error("The disk is full.") };
+      return withTimeLimit(limit, (signal) => retryWhileDiskIsFull({ stateDir, log, signal }, save));
     },
   };
 }
