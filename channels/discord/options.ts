@@ -9,15 +9,11 @@ export interface DiscordOptions extends ChannelSettings {
   accountId?: string;
 }
 
-export const schema = channelSettings
-  .extend({
-    token: credential
-      .regex(/^[\w-]+\.[\w-]+\.[\w-]+$/, {
-        error: "is not a bot token, which is three parts joined by dots. Get one from the Developer Portal's Bot page.",
-      })
-      .meta({ description: "From the Developer Portal's Bot page", defaultsTo: "`DISCORD_BOT_TOKEN`" }),
-    apiRoot: httpUrl
-      .optional()
-      .meta({ description: "The address of the platform's API", defaultsTo: "the platform's" }),
-  })
-  .describe("Discord");
+export const schema = channelSettings.extend({
+  token: credential
+    .regex(/^[\w-]+\.[\w-]+\.[\w-]+$/, {
+      error: "is not a bot token, which is three parts joined by dots. Get one from the Developer Portal's Bot page.",
+    })
+    .meta({ description: "From the Developer Portal's Bot page", defaultsTo: "`DISCORD_BOT_TOKEN`" }),
+  apiRoot: httpUrl.optional().meta({ description: "The address of the platform's API", defaultsTo: "the platform's" }),
+});

@@ -39,5 +39,4 @@ export const schema = channelSettings
     error:
       "needs appToken (SLACK_APP_TOKEN) for Socket Mode, or signingSecret (SLACK_SIGNING_SECRET) for HTTP. " +
       "Both are on the app's Basic Information page.",
-  })
-  .describe("Slack");
+  });

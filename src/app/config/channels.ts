@@ -11,7 +11,7 @@ const DEFAULT_ACCOUNT = "default";
 
 /** What `channels` may hold. Required keys are checked later, once accounts have inherited theirs. */
 export function channelsSchema(types: readonly ChannelType[]) {
-  const sections = types.map(({ id, schema }) => {
+  const sections = types.map(({ id, name, schema }) => {
     // Made anew from its keys, as a rule that spans keys must wait for inheritance too.
     const account = z
       .strictObject({
@@ -23,7 +23,7 @@ export function channelsSchema(types: readonly ChannelType[]) {
       z.record(z.string(), account),
       "More bots, by name. Each takes the channel's keys, and inherits all but the tokens",
     );
-    return [id, account.extend({ accounts }).nullish().meta({ description: schema.description })] as const;
+    return [id, account.extend({ accounts }).nullish().meta({ description: name })] as const;
   });
   return section(Object.fromEntries(sections)).describe("The chat platforms");
 }
