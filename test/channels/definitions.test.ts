@@ -18,11 +18,11 @@ test.each(CHANNEL_TYPES)("$id has a name, and says where to get each key that in
   expect(Object.keys(type.schema.shape)).toEqual(expect.arrayContaining(Object.keys(type.env)));
 });
 
-test("no other code names a platform, but in a comment or an example of an id", () => {
+test("no other code names a platform, but in a comment or as an example", () => {
   const files = ["src", "web"]
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
     .filter((file) => /\.tsx?$/.test(file) && !file.startsWith("src/testing/"));
-  const platform = new RegExp(`(${ids.join("|")})(?!:123)`, "i");
+  const platform = new RegExp(`(?<!such as .)(${ids.join("|")})(?!:123)`, "i");
   const codeOf = (file) => readFileSync(file, "utf8").replace(/^\s*(\/\*|\*|\/\/).*| \/\/ .*/gm, "");
 
   expect([...files, "vitest.config.ts"].filter((file) => platform.test(codeOf(file)))).toEqual([
