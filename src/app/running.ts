@@ -5,12 +5,11 @@ import { runOwnJobs } from "../chat/schedule/own-jobs.js";
 import { startScheduling } from "../chat/schedule/scheduler.js";
 import type { Services } from "../chat/services.js";
 import { Drainer } from "../chat/turn/drain/drainer.js";
-import type { Account } from "../core/channel/account.js";
-import { WEB } from "../core/channel/account.js";
+import { type Account, WEB } from "../core/channel/account.js";
 import type { GatewaySettings } from "../server/config.js";
 import type { Gateway } from "../server/gateway.js";
 import type { Port } from "../server/http/port.js";
-import { pendingSessions } from "../state/sessions/inbox.js";
+import { pendingSessions, SCRIPTS_ACCOUNT } from "../state/sessions/inbox.js";
 import { keepPricesFresh } from "./price-refresh.js";
 
 // Sweeps only catch what a crash or another process left, so they need not be frequent.
@@ -56,10 +55,11 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
   const web = settings ? services.snapshot().accounts.filter(({ channelId }) => channelId === WEB) : [];
   const ownKeys = [...accounts, ...web].map(({ key }) => key);
+  const sweptKeys = settings && !ownWorkOnly ? [...ownKeys, SCRIPTS_ACCOUNT] : ownKeys;
 
   const worker = role === "channels" ? undefined : runTurns(services);
   const scheduler = worker && (ownWorkOnly ? runOwnJobs(services, ownKeys) : startScheduling(services));
-  const channels = role === "worker" ? undefined : runChannels(services, accounts, ownKeys);
+  const channels = role === "worker" ? undefined : runChannels(services, accounts, sweptKeys);
   if (!channels) log.info("Ready for turns.");
 
   let gateway: Gateway | undefined;

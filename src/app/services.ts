@@ -41,7 +41,7 @@ export async function openServices(setup: Setup, { accounts, ownQueue, secrets, 
   const snapshot: Snapshot = { config, timeZone, models, agents, accounts: [...accounts, webAccount(store)] };
   const services = {
     store,
-    queue: ownQueue ? localQueue() : queue,
+    queue: ownQueue ? { ...localQueue(), isPrivate: true as const } : queue,
     broadcast,
     shared,
     env,

@@ -52,6 +52,8 @@ export interface Store {
 }
 
 export interface Queue {
+  /** Set on one that a process keeps to itself, though others may be using the same store. */
+  isPrivate?: true;
   /** Has the session drained soon, and once more if a drain is running now. */
   wake(session: string): Promise<void>;
   /** Starts handing woken sessions to `drain`, which must not reject. */

@@ -4,7 +4,7 @@ import { estimateMessages, estimateTokens, usableTokens } from "../../models/pro
 import type { Entry } from "../../state/sessions/transcript.js";
 import { shownEntries, toMessages } from "./history.js";
 import { turnStarts } from "./trimming.js";
-import { isScheduledNote } from "./turn-note.js";
+import { isAutomaticNote } from "./turn-note.js";
 
 const RECENT_TURNS = 2;
 const RECENT_SHARE = 0.2;
@@ -75,7 +75,7 @@ function turnsBefore(entries: readonly Entry[], cut: number, { provider }: Model
     // Trims and withdrawals have been applied, and would now count from the wrong place.
     const own = shown.slice(start, starts[i + 1]).flatMap((entry) => (entry && SPOKEN.has(entry.type) ? entry : []));
     const text = toMessages(own, provider).map(asText).join("\n\n");
-    const isScheduled = own.every((entry) => entry.type !== "user" || isScheduledNote(entry.note));
+    const isScheduled = own.every((entry) => entry.type !== "user" || isAutomaticNote(entry.note));
     return { start, text, tokens: estimateTokens(text) + 1, isScheduled };
   });
 }

@@ -1,10 +1,12 @@
 import { clip, clipLine } from "../../base/text.js";
 import { localTime } from "../../base/time.js";
-import type { MessageEntry } from "../../state/sessions/inbox.js";
+import type { MessageEntry, Origin } from "../../state/sessions/inbox.js";
+import type { Entry } from "../../state/sessions/transcript.js";
 
 const MAX_NAME_LENGTH = 64;
 const MAX_QUOTE_LENGTH = 2000;
-const SCHEDULED = {
+/** What the model is told of a turn that no person's message began. */
+const AUTOMATIC = {
   heartbeat: "heartbeat: if nothing needs attention, answer only HEARTBEAT_OK",
   job: "a scheduled job that is due now: your answer goes to the chat",
 };
@@ -20,7 +22,7 @@ export interface SettingsNote {
 
 /** What changes from turn to turn. It travels with the user's message and is stored with it. */
 export function turnNote(
-  { acceptedAtMs, replyTo, person, senderName, forwarded, quote, scheduled }: MessageEntry,
+  { acceptedAtMs, replyTo, person, senderName, forwarded, quote, policy }: MessageEntry,
   { model, thinking, instructions }: SettingsNote,
   timeZone: string,
 ): string {
@@ -30,7 +32,7 @@ export function turnNote(
     model,
     `thinking ${thinking}`,
     ...(replyTo.conversation.kind === "direct" ? [] : [`from ${quoteName(senderName)} (${person})`]),
-    ...(scheduled ? [SCHEDULED[scheduled.cause]] : []),
+    ...(policy.cause === "chat" ? [] : [AUTOMATIC[policy.cause]]),
   ];
 
   return [
@@ -41,13 +43,15 @@ export function turnNote(
   ].join("\n");
 }
 
-/** The whole note of what an isolated heartbeat leaves in the history. */
-export const ISOLATED_BEAT_NOTE = "[heartbeat]";
+/** What a turn that saw none of the history leaves there in place of its own prompt. */
+export function promptStandIn({ person, policy }: Origin): Entry {
+  return { type: "user", note: `[${policy.cause}]`, text: "(An automatic check ran.)", person };
+}
 
-/** Whether a stored note is that of a job or a heartbeat, and not of a person's message. */
-export function isScheduledNote(note: string): boolean {
+/** Whether a stored note is that of an automatic turn, and not of a person's message. */
+export function isAutomaticNote(note: string): boolean {
   const [facts = ""] = note.split("\n", 1);
-  return note === ISOLATED_BEAT_NOTE || Object.values(SCHEDULED).some((fact) => facts.endsWith(` | ${fact}]`));
+  return Object.entries(AUTOMATIC).some(([cause, fact]) => note === `[${cause}]` || facts.endsWith(` | ${fact}]`));
 }
 
 /** Sets a text apart from the lines that Natter writes around it. */

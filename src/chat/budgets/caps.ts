@@ -1,18 +1,20 @@
 import type { Budget } from "../../core/config/budget.js";
 import { NANO_PER_USD } from "../../core/provider/usage.js";
-import type { Cap, Payer } from "../../state/budgets/meters.js";
-import { PERIODS, UNITS } from "../../state/budgets/meters.js";
+import { type Cap, type Payer, PERIODS, UNITS } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
+import type { Policy } from "../../state/sessions/policy.js";
 import type { ChatConfig } from "../config.js";
 
-export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget" | "scheduled">;
+export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget"> & {
+  policy?: Pick<Policy, "payer">;
+};
 
 const STRANGERS_DEFAULT: Budget = { daily: { tokens: 200_000 } };
 
-/** A job is paid for by whoever made it. A heartbeat is nobody's own spending. */
-export function payersOf({ person, agentId, scheduled }: Spender): Payer[] {
+/** With no policy, the sender pays. */
+export function payersOf({ person, agentId, policy }: Spender): Payer[] {
   return [
-    scheduled?.cause === "heartbeat" ? { scope: "heartbeat", id: agentId } : { scope: "sender", id: person },
+    policy?.payer === "heartbeat" ? { scope: "heartbeat", id: agentId } : { scope: "sender", id: person },
     { scope: "agent", id: agentId },
   ];
 }

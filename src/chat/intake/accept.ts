@@ -1,12 +1,14 @@
 import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { moveCursor } from "../../state/channels/cursors.js";
+import type { BotEvent } from "../../state/events.js";
 import { joinThread, markSeen } from "../../state/intake/marks.js";
 import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
-import { addToInbox, hasMessage, type Origin } from "../../state/sessions/inbox.js";
+import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
+import { CHAT, WEB_CHAT } from "../../state/sessions/policy.js";
 import {
   type Cancellations,
   countCancellation,
@@ -20,6 +22,7 @@ import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
+import { submit } from "../submit.js";
 
 interface Arrival {
   account: Account;
@@ -34,7 +37,7 @@ interface Arrival {
 
 /** Stores a message's whole outcome in one commit and sets the rest going. Resolves with `false` for a duplicate. */
 export async function accept(
-  { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
+  services: Pick<Parts, "store" | "queue" | "broadcast">,
   arrival: Arrival,
   outcome: Outcome,
 ): Promise<boolean> {
@@ -62,24 +65,27 @@ export async function accept(
     ...editOverrides(session.key, edits),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...(verdict ? [saveVerdict(session.key, verdict)] : []),
-    ...addToInbox(
-      session.key,
-      work.map((item) => ({ ...item, ...origin })),
-    ),
     ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
     ...addToOutbox(origin.replyTo, replies, acceptedAtMs, request.person),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
     ...marks,
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
-  const isNew = await store.commit({ guards: [seen.guard], changes });
+  const entries = work.map((item) => ({ ...item, ...origin }));
 
-  if (isNew && counter) broadcast.publish({ type: "cancel", session: session.key, cancellations });
-  const isWatched = hasChatLog(origin.replyTo) || Object.keys(edits).length > 0;
-  if (isWatched) broadcast.publish({ type: "session", session: session.key });
-  // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
-  if (reply) broadcast.publish({ type: "outbox", to: origin.replyTo });
-  if (work.length > 0 || stop || verdict) await queue.wake(session.key);
+  function announce(isNew: boolean): BotEvent[] {
+    const events: BotEvent[] = [];
+    if (isNew && counter) events.push({ type: "cancel", session: session.key, cancellations });
+    const showsInSession = Object.keys(edits).length > 0 || (origin.policy.isWatched && entries.length === 0);
+    if (showsInSession) events.push({ type: "session", session: session.key });
+    // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
+    if (reply) events.push({ type: "outbox", to: origin.replyTo });
+    return events;
+  }
+
+  const { isNew } = await submit(services, { session: session.key, entries, guards: [seen.guard], changes, announce });
+  // These add no entry, but the one at the head of the inbox may be waiting for them.
+  if (entries.length === 0 && (stop || verdict)) await services.queue.wake(session.key);
   return isNew;
 }
 
@@ -100,12 +106,14 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
   const { message, person, rights, session, space } = request;
   const { conversation } = message;
   const { preview, drafts } = account.channel;
+  const replyTo = { account: account.key, conversation };
+  const policy = hasChatLog(replyTo) ? WEB_CHAT : CHAT;
   return {
     ...cancellations,
     acceptedAtMs: request.parts.store.now(),
     agentId: settings.scope.agent.id,
     channelId: account.channelId,
-    replyTo: { account: account.key, conversation },
+    replyTo,
     messageId: message.id,
     person,
     senderName: message.sender.name,
@@ -119,6 +127,6 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     overheard: conversation.kind === "direct" || message.addressed || message.native ? undefined : true,
     overrides: settings.overrides,
     revisions: session.revisions,
-    unattended: message.unattended,
+    policy: message.unattended ? { ...policy, approver: "nobody" } : policy,
   };
 }

@@ -55,5 +55,5 @@ export async function typeInWaitingChats({ store, account, live, onFault }: Need
 async function whoWaitsIn(store: Store, session: string): Promise<Conversation | undefined> {
   const [state, entries] = await Promise.all([loadSession(store, session), readInbox(store, session, { limit: 10 })]);
   if (awaitedApproval(state, store.now())) return undefined;
-  return entries.find(({ scheduled, overheard }) => !scheduled && !overheard)?.replyTo.conversation;
+  return entries.find(({ policy, overheard }) => policy.progress !== "none" && !overheard)?.replyTo.conversation;
 }

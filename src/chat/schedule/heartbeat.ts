@@ -3,7 +3,7 @@ import { readDuration } from "../../base/duration.js";
 import { DAY_MS, localTime, MINUTE_MS } from "../../base/time.js";
 import { nextDueMs, type Timing } from "../../base/timing.js";
 import { CACHE_LIFE_MS, type Retention } from "../../models/providers/profiles/cache.js";
-import type { Scheduled } from "../../state/schedules/runs.js";
+import type { Policy } from "../../state/sessions/policy.js";
 
 // What a heartbeat's settings mean. Nothing here reads or writes anything.
 
@@ -63,7 +63,7 @@ export interface CacheFacts {
 }
 
 /** The whole history is cheap only while the provider still has it cached from the beat before. */
-export function chooseHistory(facts: CacheFacts): Scheduled["history"] {
+export function chooseHistory(facts: CacheFacts): Policy["history"] {
   const { isIsolated, sharesPrefix, intervalMs = Number.POSITIVE_INFINITY, retention } = facts;
   if (isIsolated) return "none";
   return sharesPrefix && intervalMs < CACHE_LIFE_MS[retention] ? "whole" : "tail";

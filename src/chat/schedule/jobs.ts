@@ -3,7 +3,6 @@ import { NatterError } from "../../base/errors.js";
 import { clipLine } from "../../base/text.js";
 import { localTime } from "../../base/time.js";
 import { nextDueMs, readCron, readMoment, shortestGapMs, type Timing } from "../../base/timing.js";
-import { CLI } from "../../core/channel/account.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
 import type { JobRequest, JobSummary, Jobs } from "../../core/tool/context.js";
 import {
@@ -39,8 +38,9 @@ export function jobsOf(parts: Needs, origin: Origin): Jobs {
   return {
     async add(request) {
       // A job that made its own successor would get round every limit.
-      if (origin.scheduled) refuse("A scheduled run cannot add jobs. Only a person's message can.");
-      if (origin.channelId === CLI) refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
+      if (origin.policy.cause !== "chat") refuse("A scheduled run cannot add jobs. Only a person's message can.");
+      if (!origin.policy.sendsToChat)
+        refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
       if (isGuestInGroup(origin)) refuse("In a group, only members and owners can add jobs. This sender is a guest.");
       return addJob(parts, request, { creator: origin, isOwner: origin.space === null });
     },

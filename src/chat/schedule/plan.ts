@@ -6,10 +6,11 @@ import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { paramsFor } from "../../models/providers/attempt.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
 import { spaceName } from "../../state/files/paths.js";
-import type { Scheduled, SkipReason, Tick } from "../../state/schedules/runs.js";
+import type { ScheduledRun, SkipReason, Tick } from "../../state/schedules/runs.js";
 import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
-import { loadSession, type Session } from "../../state/sessions/session.js";
+import { HEARTBEAT, JOB } from "../../state/sessions/policy.js";
+import { loadSession } from "../../state/sessions/session.js";
 import {
   accountsNamed,
   asMessage,
@@ -25,6 +26,7 @@ import { type Settings, settingsOf } from "../directives/settings.js";
 import { findChat } from "../intake/named-chat.js";
 import { routeMessage } from "../intake/routing.js";
 import type { Parts } from "../services.js";
+import { entryFor } from "../submit.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
 
 const DEFAULT_ACK_MAX_CHARS = 300;
@@ -66,7 +68,7 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
     isStranger: rights.isStranger,
     groupBudget: rights.groupBudget,
     space: rights.inWorkspace ? null : spaceName(peerKey),
-    scheduled: { ...tick, intervalMs, history: "tail", tell: { to: replyTo, locale } },
+    policy: { ...JOB, result: { to: "schedule", run: { ...tick, intervalMs, tell: { to: replyTo, locale } } } },
   });
   return { kind: "run", session: key, entry, waitsIfBusy: true };
 }
@@ -126,20 +128,20 @@ export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat,
 
   const owner = isOwners ? recipient : await findOwner(parts, { target: "owner" });
   const isRegular = !heartbeat.cron && !isExtra;
-  const beat: Scheduled["beat"] = {
+  const beat: ScheduledRun["beat"] = {
     ackMaxChars: heartbeat.ackMaxChars ?? DEFAULT_ACK_MAX_CHARS,
     delivers: heartbeat.target !== "none",
     includeReasoning: heartbeat.includeReasoning ?? false,
     dropsRepeats: isRegular,
-    lightContext,
   };
+  const run = { ...tick, intervalMs, beat, tell: owner && { to: owner.replyTo, locale: owner.locale } };
   const entry = entryFor(isOwners ? recipient : { ...recipient, person: NOBODY }, session, settings, {
     text,
     acceptedAtMs: nowMs,
     isOwner: isOwners,
     // Not the chat's own space either, where its readers could leave instructions for the beat.
     space: inWorkspace || !lightContext ? null : spaceName(`${session.key}:heartbeat`),
-    scheduled: { ...tick, intervalMs, history, beat, tell: owner && { to: owner.replyTo, locale: owner.locale } },
+    policy: { ...HEARTBEAT, history, files: lightContext ? "checklist" : "all", result: { to: "schedule", run } },
   });
   return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };
 }
@@ -173,31 +175,4 @@ export function readPrompt(
   // The session may have moved to a model that lacks the level. The run matters more than the level does.
   if (applied.refusal !== undefined) return { text, settings, refusal: applied.refusal };
   return { text, settings: settings.with(applied.edits) };
-}
-
-function entryFor(
-  { account, person, sender, replyTo, locale }: Recipient,
-  { stops, interrupts, revisions }: Session,
-  { scope, overrides }: Settings,
-  work: Pick<
-    MessageEntry,
-    "text" | "isOwner" | "isAuthorized" | "isStranger" | "groupBudget" | "space" | "scheduled" | "acceptedAtMs"
-  >,
-): MessageEntry {
-  return {
-    kind: "message",
-    ...work,
-    stops,
-    interrupts,
-    agentId: scope.agent.id,
-    channelId: account.channelId,
-    replyTo,
-    messageId: "",
-    person,
-    senderName: sender.name,
-    locale,
-    canPreview: false,
-    overrides,
-    revisions,
-  };
 }

@@ -2,12 +2,13 @@ import { localDate } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
 import { loadState, recordRun, type Tick, trimBeats } from "../../state/schedules/runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
-import { addToInbox, type Origin, readInbox } from "../../state/sessions/inbox.js";
+import { type Origin, readInbox } from "../../state/sessions/inbox.js";
 import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
 import { settingsOf } from "../directives/settings.js";
 import type { Parts } from "../services.js";
+import { submit } from "../submit.js";
 import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
 import { putOff } from "./stranded.js";
 
@@ -17,7 +18,7 @@ import { putOff } from "./stranded.js";
  * Resolves with a time to offer it again if it is not for this process.
  */
 export async function tick(parts: Parts, id: string): Promise<number | undefined> {
-  const { store, queue } = parts;
+  const { store } = parts;
   const schedule = await loadSchedule(store, id);
   const nowMs = store.now();
   if (!schedule || (schedule.askedAtMs === undefined && schedule.dueAtMs > nowMs)) return undefined;
@@ -38,12 +39,14 @@ export async function tick(parts: Parts, id: string): Promise<number | undefined
       ? dropSchedule(schedule)
       : putSchedule({ ...regular, dueAtMs: nextMs, plannedAtMs: nowMs })),
     ...(thisTick.cause === "heartbeat" ? await trimBeats(store, id) : []),
-    ...(plan.kind === "run"
-      ? addToInbox(plan.session, [plan.entry])
-      : recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } })),
   ];
-  const isOurs = await store.commit({ guards: [scheduleIs(id, schedule)], changes });
-  if (isOurs && plan.kind === "run") await queue.wake(plan.session);
+  const guards = [scheduleIs(id, schedule)];
+  if (plan.kind === "run") {
+    await submit(parts, { session: plan.session, entries: [plan.entry], guards, changes });
+  } else {
+    const skipped = recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } });
+    await store.commit({ guards, changes: [...changes, ...skipped] });
+  }
   return undefined;
 }
 
@@ -75,7 +78,9 @@ async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra
   if (mayGoUnsaid && (await isSpent(parts, plan.entry))) return { kind: "skip", reason: "budget_spent" };
 
   // Even a schedule that waits has one run waiting at most, so a slow model cannot make them pile up.
-  const isBusy = inbox.some((entry) => !plan.waitsIfBusy || entry.scheduled?.id === id);
+  const isBusy = inbox.some(
+    ({ policy: { result } }) => !plan.waitsIfBusy || (result?.to === "schedule" && result.run.id === id),
+  );
   return isBusy ? { kind: "skip", reason: "busy" } : plan;
 }
 

@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
-import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
 import { readHistory } from "../../state/sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
+import { addMessages } from "../../state/sessions/results.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../../state/sessions/session.js";
 import { appendToTranscript, callsIn, type Entry } from "../../state/sessions/transcript.js";
 import { bookCalls, bookingFor, type Cause, today } from "../../state/usage/ledger.js";
@@ -98,8 +98,12 @@ export class FencedSession {
     const { append = [], progress: edits, changes = [], finish = 0, evenIfCancelled } = step;
     const { store, broadcast } = this.#parts;
     const { key, head } = this;
-    // Nobody is watching a scheduled run, so its bubbles and notices along the way are not sent.
-    const send = (head.scheduled && finish === 0 ? undefined : step.send) ?? [];
+    const { policy } = head;
+    const send = (finish > 0 || policy.progress !== "none" ? step.send : undefined) ?? [];
+    const toChat = policy.sendsToChat ? send : [];
+    const callerId = send.length > 0 && policy.result?.to === "caller" ? policy.result.id : undefined;
+    const toCaller = callerId ? [await addMessages(store, key, callerId, send)] : [];
+
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
@@ -115,7 +119,8 @@ export class FencedSession {
         saveProgress(key, fence, progress),
         appendToTranscript(key, entries, store.now()),
         ...spent,
-        ...addToOutbox(head.replyTo, send, store.now()),
+        ...addToOutbox(head.replyTo, toChat, store.now()),
+        ...toCaller,
         ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
       ],
@@ -132,8 +137,8 @@ export class FencedSession {
     this.#progress = progress;
     // A call may have been noted while the commit was under way.
     this.#unsavedCalls.splice(0, entries.length - append.length);
-    if (send.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
-    if (finish > 0 && hasChatLog(head.replyTo)) broadcast.publish({ type: "session", session: key });
+    if (toChat.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+    if (finish > 0 && policy.isWatched) broadcast.publish({ type: "session", session: key });
     this.#parts.stats.countStep(
       callsIn(entries),
       finish > 0 && head.kind === "message" ? elapsedSince(store, head.acceptedAtMs) : undefined,

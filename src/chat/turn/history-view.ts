@@ -5,17 +5,17 @@ import type { FencedSession } from "./fenced-session.js";
 
 const TAIL_TOKENS = 4000;
 
-export const seesWholeHistory = ({ head }: FencedSession) => (head.scheduled?.history ?? "whole") === "whole";
+export const seesWholeHistory = ({ head }: FencedSession) => head.policy.history === "whole";
 
-/** What the model is shown in this turn: everything, or for some scheduled runs the last few turns or none. */
+/** What the model is shown in this turn: by its policy, everything, the last few turns or none. */
 export function shownMessages(session: FencedSession, provider: string): Message[] {
   if (seesWholeHistory(session)) return toMessages(session.history, provider);
-  // A summary that the run wrote is of the history that it may not see.
+  // A summary that this turn wrote is of the history that it may not see.
   const own = toMessages(
     session.turnEntries.filter(({ type }) => type !== "compaction"),
     provider,
   );
-  if (session.head.scheduled?.history === "none") return own;
+  if (session.head.policy.history === "none") return own;
 
   const all = toMessages(session.history, provider);
   let tail = own;

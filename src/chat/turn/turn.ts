@@ -6,14 +6,12 @@ import type { Directive } from "../../core/directive.js";
 import type { Model, ModelReply, Prompt } from "../../core/provider/provider.js";
 import { estimatePrompt } from "../../models/providers/tokens.js";
 import { loadImage } from "../../state/files/images.js";
-import { hasChatLog } from "../../state/outbox/chat-log.js";
 import { notice } from "../../state/outbox/outbox.js";
 import { isGuestInGroup } from "../../state/sessions/inbox.js";
 import type { Checkpoint, Session } from "../../state/sessions/session.js";
 import { attemptWithinBudget } from "../budgets/attempt.js";
 import { reasoning } from "../directives/builtin.js";
-import type { Settings } from "../directives/settings.js";
-import { isElevated } from "../directives/settings.js";
+import { isElevated, type Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
@@ -40,7 +38,7 @@ export class Turn {
   #hasSaidSlow = false;
 
   constructor(parts: Parts, { session, settings, checkpoint, signal, watch = UNWATCHED }: Start) {
-    const { channelId, locale, space, scheduled } = session.head;
+    const { channelId, locale, space, policy } = session.head;
     const { agent } = settings.scope;
     const fallbacks = agent.fallbacks.filter(
       (model) => model !== settings.scope.model && mayServe(parts.config, model, session.head),
@@ -56,7 +54,7 @@ export class Turn {
         agent,
         channelId,
         space,
-        checklistOnly: scheduled?.beat?.lightContext,
+        checklistOnly: policy.files === "checklist",
         isElevated: isElevated(settings, session.head, session.head.replyTo.conversation),
         isGuestInGroup: isGuestInGroup(session.head),
       }),
@@ -65,11 +63,11 @@ export class Turn {
     this.#checkpoint = checkpoint;
     this.live = new LivePreview(parts, session.head, {
       texts: this.texts,
-      // The gateway's clients put the finished reasoning where its preview was.
+      // In a stream, the finished reasoning takes over from its preview.
       showsReasoning:
-        settings.get(reasoning) === "stream" || (settings.get(reasoning) === "on" && hasChatLog(session.head.replyTo)),
+        settings.get(reasoning) === "stream" || (settings.get(reasoning) === "on" && policy.progress === "stream"),
     });
-    if (scheduled) this.live.stop();
+    if (policy.progress === "none") this.live.stop();
   }
 
   /** Those that the message was sent under, for the model now in use. */

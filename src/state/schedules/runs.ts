@@ -12,19 +12,16 @@ export interface Tick {
   dueAtMs: number;
 }
 
-/** What an inbox entry carries when a schedule, and not a person, put it there. */
-export interface Scheduled extends Tick {
+/** What a schedule needs to know to judge the result of one of its runs. */
+export interface ScheduledRun extends Tick {
   /** Until the next regular run, if there is one. */
   intervalMs?: number;
-  /** How much of the conversation the model is shown. */
-  history: "whole" | "tail" | "none";
   /** Who hears of failures. */
   tell?: { to: Address; locale: string };
   beat?: {
     ackMaxChars: number;
     delivers: boolean;
     includeReasoning: boolean;
-    lightContext: boolean;
     dropsRepeats: boolean;
   };
 }

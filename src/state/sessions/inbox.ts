@@ -1,13 +1,15 @@
 import { waitWhile } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
+import { CLI } from "../../core/channel/account.js";
 import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
 import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
-import type { Scheduled } from "../schedules/runs.js";
 import { awaitedApproval } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
+import type { Policy } from "./policy.js";
 import type { Overrides } from "./session.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
+import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 export type Work =
   | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
@@ -39,9 +41,7 @@ export interface Origin extends Cancellations {
   overheard?: true;
   overrides: Overrides;
   revisions: Readonly<Record<string, number>>;
-  /** Set if a heartbeat or a job is asking, and not a message. */
-  scheduled?: Scheduled;
-  unattended?: boolean;
+  policy: Policy;
 }
 
 export type InboxEntry = Work & Origin;
@@ -61,13 +61,13 @@ export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: 
   return isOwner && kind === "direct";
 }
 
-/** A guest may leave nothing in a group that outlasts the conversation. A heartbeat is the operator's, not a guest's. */
-export function isGuestInGroup({ isOwner, isAuthorized, replyTo, scheduled }: Origin): boolean {
-  return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && !scheduled?.beat;
+/** A guest may leave nothing in a group that outlasts the conversation. */
+export function isGuestInGroup({ isOwner, isAuthorized, replyTo, policy }: Origin): boolean {
+  return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && policy.actsFor === "sender";
 }
 
-export function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
-  return readLog(store, inboxKey({ session }), page);
+export async function readInbox(store: Store, session: string, page?: Page): Promise<InboxEntry[]> {
+  return (await readLog<StoredEntry>(store, inboxKey({ session }), page)).map(upgradeEntry);
 }
 
 /** The entries before the first that fails the test. */
@@ -95,18 +95,20 @@ export async function untilIdle(store: Store, session: string, signal: AbortSign
   await waitWhile(() => hasWork(store, session), signal);
 }
 
+/** Every run of `natter agent` is pending under this one account, so that a sweep finds them all. */
+export const SCRIPTS_ACCOUNT = CLI;
+
 /** The sessions of one channel account that have something in their inbox. */
 export function pendingSessions(store: Store, account: string): Promise<string[]> {
   return store.members(pendingKey({ account }));
 }
 
-export function addToInbox(session: string, entries: readonly InboxEntry[]): Change[] {
+/** Unless `isSwept` is false, the session is marked as pending, so that any process may wake it. */
+export function addToInbox(session: string, entries: readonly InboxEntry[], { isSwept = true } = {}): Change[] {
   const [first] = entries;
   if (!first) return [];
-  return [
-    appendTo(inboxKey({ session }), entries),
-    { op: "index", index: pendingKey(first.replyTo), member: session, score: first.acceptedAtMs },
-  ];
+  const pending: Change = { op: "index", index: pendingKey(first.replyTo), member: session, score: first.acceptedAtMs };
+  return [appendTo(inboxKey({ session }), entries), ...(isSwept ? [pending] : [])];
 }
 
 export function removeFromInbox(session: string, account: string, count: number): Change[] {
@@ -117,17 +119,16 @@ export function removeFromInbox(session: string, account: string, count: number)
   ];
 }
 
-/**
- * The head of an inbox as it is to be judged. Whoever sends `/stop` cannot know of a scheduled run that is still
- * waiting, so only the stops that come after its turn has begun count against one.
- */
+const waitsUnseen = ({ policy }: InboxEntry) => policy.cancelledBy === "stop_once_started";
+
+/** The head of an inbox as it is to be judged. Against some entries, only the stops since their turn began count. */
 export function asHead(entry: InboxEntry, { stops, progress }: Session): InboxEntry {
-  return entry.scheduled ? { ...entry, stops: progress.turn?.stops ?? stops } : entry;
+  return waitsUnseen(entry) ? { ...entry, stops: progress.turn?.stops ?? stops } : entry;
 }
 
 /** Whether `/stop` would cancel an entry now. */
 export function isStoppable(entry: InboxEntry, session: Session, { hasStarted }: { hasStarted: boolean }): boolean {
-  if (entry.kind === "reset" || (entry.scheduled && !hasStarted)) return false;
+  if (entry.kind === "reset" || (waitsUnseen(entry) && !hasStarted)) return false;
   return !cancellationOf(asHead(entry, session), session, hasStarted ? session.progress.turn : undefined);
 }
 
@@ -135,7 +136,7 @@ export function isStoppable(entry: InboxEntry, session: Session, { hasStarted }:
 export function cancelledBy(entry: InboxEntry, turn?: Checkpoint): (keyof Cancellations)[] {
   // Later messages count on it.
   if (entry.kind === "reset") return [];
-  if (entry.kind === "compact" || entry.scheduled) return ["stops"];
+  if (entry.kind === "compact" || waitsUnseen(entry)) return ["stops"];
 
   // Whoever sends a photo and then asks about it must not lose the photo.
   const hasUnopenedFiles = hasFiles(entry) && (!turn || turn.openingFiles);

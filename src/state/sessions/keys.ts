@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../base/time.js";
 import { declareKind } from "../kinds.js";
 
 /** A session's settings, counters, fence and progress. */
@@ -32,6 +33,15 @@ export const pendingKey = declareKind({
   owner: "conversation",
   lifetime: "until_done",
   erase: { member: (session) => ({ session }) },
+});
+
+/** The messages and the result of a turn, for whoever submitted it. */
+export const resultKey = declareKind({
+  pattern: "result:{session}:{id}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: { ttlMs: DAY_MS },
+  erase: { key: ({ session }) => ({ session }) },
 });
 
 /** Every session, the most recently active first. */

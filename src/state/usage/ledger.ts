@@ -2,6 +2,7 @@ import { daysEnding, localDate } from "../../base/time.js";
 import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Change, Fields, Store } from "../../storage/backend.js";
 import type { Origin } from "../sessions/inbox.js";
+import type { Policy } from "../sessions/policy.js";
 import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey } from "./keys.js";
 
 // The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
@@ -9,7 +10,7 @@ import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey } from "./key
 const EVERYONE = "*";
 
 /** What a model call was made for. */
-export type Cause = "chat" | "heartbeat" | "job" | "compaction";
+export type Cause = Policy["cause"] | "compaction";
 
 /** What calls are entered under, besides their model. */
 export interface Booking {
@@ -34,8 +35,8 @@ export function today({ store, timeZone }: { store: Store; timeZone: string }): 
   return localDate(store.now(), timeZone);
 }
 
-export function bookingFor(session: string, { person, agentId, scheduled }: Origin, date: string): Booking {
-  return { session, sender: person, agent: agentId, cause: scheduled?.cause ?? "chat", date };
+export function bookingFor(session: string, { person, agentId, policy }: Origin, date: string): Booking {
+  return { session, sender: person, agent: agentId, cause: policy.cause, date };
 }
 
 /** A call's own `cause` goes before the booking's. */

@@ -1,16 +1,15 @@
 import { promptTokens, type Spend, spendOf } from "../../../core/provider/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
+import type { Ending, Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { meansSpent } from "../../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
 import { closingReplies } from "../../reply/answer.js";
 import { usageFooter } from "../../reply/footer.js";
-import type { Ending } from "../../schedule/outcome.js";
 import type { Turn } from "../turn.js";
-import type { Failure } from "./failure.js";
+import { answerTexts, finishTurn } from "./finish.js";
 import { closeAndTellPlugins } from "./hooks.js";
-import { closeScheduledTurn } from "./scheduled.js";
 import { withdrawTurn } from "./withdraw.js";
 
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
@@ -39,13 +38,6 @@ export function closeTurn(turn: Turn, close: Close): Promise<void> {
 async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const { parts, session, settings, checkpoint } = turn;
   const { last, failure } = close;
-  if (session.head.scheduled) {
-    const ending: Ending = last
-      ? { kind: "answered", text: last.text }
-      : { kind: "failed", reason: failure ?? "empty" };
-    return closeScheduledTurn(parts, session, session.head.scheduled, { ending, last });
-  }
-
   const append: Entry[] = last ? [last] : [];
   const entries = [...session.turnEntries, ...append];
   const summary = sumUp(turn, entries, failure);
@@ -57,7 +49,9 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const model = settings.scope.model.ref;
   const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
 
-  await session.commit({
+  const ending: Ending = last ? { kind: "answered" } : { kind: "failed", reason: failure ?? "empty" };
+  await finishTurn(parts, session, ending, {
+    last,
     append: withdrawal?.append ?? append,
     send: repliesFor(turn, summary, close),
     progress: { ...withdrawal?.progress, contextTokens, lastReply },
@@ -77,7 +71,7 @@ function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | 
   };
 }
 
-function repliesFor(turn: Turn, summary: Summary, { failure, isTruncated }: Close): Reply[] {
+function repliesFor(turn: Turn, summary: Summary, { last, failure, isTruncated }: Close): Reply[] {
   const { session, settings, texts, checkpoint } = turn;
   const visibility = settings.get(reasoning);
   // Where a stream had no preview to show in, the person still asked to see the reasoning.
@@ -87,7 +81,7 @@ function repliesFor(turn: Turn, summary: Summary, { failure, isTruncated }: Clos
   return closingReplies(
     {
       messageId: session.head.messageId,
-      texts: summary.said.map(({ text }) => text),
+      texts: answerTexts(session, last),
       reasoning: showsReasoning ? reasoningIn(summary.said) : "",
       footer: footerFor(turn, summary),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],

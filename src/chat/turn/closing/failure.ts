@@ -1,11 +1,8 @@
 import { type Logger, logFault } from "../../../base/logging/logger.js";
-import type { Texts } from "../../../base/texts/catalog.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import { ProgramInterrupted } from "../../../models/providers/runtimes/failure.js";
+import type { Failure } from "../../../state/sessions/results.js";
 import { OverBudget } from "../../budgets/refusal.js";
-
-/** The ways in which a turn can fail. The catalog has a sentence for each. */
-export type Failure = keyof Texts["failure"];
 
 /** Why a turn's signal aborts when it has run too long. */
 export class OutOfTime extends Error {}

@@ -2,10 +2,10 @@ import { logFault } from "../../../base/logging/logger.js";
 import { SECOND_MS, waitAtMost } from "../../../base/time.js";
 import type { TurnEnd } from "../../../core/plugin/plugin.js";
 import { spendOf } from "../../../core/provider/usage.js";
+import type { Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import type { Turn } from "../turn.js";
-import type { Failure } from "./failure.js";
 
 const HOOKS_LIMIT_MS = 5 * SECOND_MS;
 
@@ -24,7 +24,7 @@ export async function closeAndTellPlugins(
   const end: TurnEnd = {
     person: head.person,
     agentId: settings.scope.agent.id,
-    cause: head.scheduled?.cause ?? "chat",
+    cause: head.policy.cause,
     model: settings.scope.model.ref,
     answer: last?.text,
     failure,

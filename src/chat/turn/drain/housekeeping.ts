@@ -1,11 +1,12 @@
 import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
+import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { settingsOf } from "../../directives/settings.js";
 import type { Parts } from "../../services.js";
-import { closeScheduledTurn } from "../closing/scheduled.js";
+import { finishTurn } from "../closing/finish.js";
 import type { FencedSession } from "../fenced-session.js";
 
 // The ways of dealing with an inbox entry that call no model.
@@ -29,8 +30,6 @@ export function reset({ registry }: Parts, session: FencedSession): Promise<void
 /** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
 export async function discard(parts: Parts, session: FencedSession, cause: keyof Cancellations): Promise<void> {
   const { head, progress } = session;
-  if (head.scheduled) return closeScheduledTurn(parts, session, head.scheduled, { ending: { kind: "stopped" } });
-
   const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
   const append: Entry[] = [];
 
@@ -42,24 +41,23 @@ export async function discard(parts: Parts, session: FencedSession, cause: keyof
 
   const own = isInTranscript ? (progress.turn?.entryCount ?? 1) : 1;
   const finish = cause === "stops" ? Math.max(own, await countStopped(parts, session)) : own;
-  return session.commit({ append, finish, evenIfCancelled: true });
+  return finishTurn(parts, session, { kind: "stopped" }, { append, finish });
 }
 
 /** The head, and the entries behind it that the same stop cancelled. Each on its own would read the whole history. */
 async function countStopped({ store }: Parts, { key, head }: FencedSession): Promise<number> {
   const entries = await readInbox(store, key, { limit: MAX_DROPPED_AT_ONCE });
-  const isStopped = ({ kind, scheduled, stops }: InboxEntry) => kind !== "reset" && !scheduled && stops === head.stops;
+  const isStopped = ({ kind, policy, stops }: InboxEntry) =>
+    kind !== "reset" && mayBeBatched(policy) && stops === head.stops;
   return leading(entries, isStopped).length;
 }
 
 export function setAside(parts: Parts, session: FencedSession): Promise<void> {
   const { registry, log } = parts;
-  const { scheduled } = session.head;
   log.error({ session: session.key }, "Set aside a message that kept bringing the process down.");
-  if (scheduled)
-    return closeScheduledTurn(parts, session, scheduled, { ending: { kind: "failed", reason: "set_aside" } });
 
-  return session.commit({
+  const ending = { kind: "failed", reason: "set_aside" } as const;
+  return finishTurn(parts, session, ending, {
     append: [{ type: "withdrawn", count: session.turnEntries.length }],
     send: [notice(registry.catalog.texts(session.head.locale).failure.set_aside)],
     finish: session.progress.turn?.entryCount ?? 1,

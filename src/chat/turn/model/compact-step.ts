@@ -77,8 +77,8 @@ function sizeOf({ resources }: Turn, entries: readonly Entry[], { provider }: Mo
 }
 
 function rulesToRepeat({ parts, session, settings, resources }: Turn): string | undefined {
-  // Such a heartbeat has not read AGENTS.md.
-  if (session.head.scheduled?.beat?.lightContext) return session.history.findLast(isSummary)?.rules;
+  // Such a turn has not read AGENTS.md.
+  if (session.head.policy.files === "checklist") return session.history.findLast(isSummary)?.rules;
 
   const rules = resources.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";
   const sections = sectionsOf(rules, parts.config.agents.defaults.compaction.postCompactionSections);

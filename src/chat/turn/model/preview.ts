@@ -4,7 +4,6 @@ import type { Texts } from "../../../base/texts/catalog.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
 import { noteOmittedOpeningTag, omitsOpeningTag } from "../../../state/caches/caches.js";
 import type { BotEvent } from "../../../state/events.js";
-import { hasChatLog } from "../../../state/outbox/chat-log.js";
 import type { Origin } from "../../../state/sessions/inbox.js";
 import type { Broadcast, Store } from "../../../storage/backend.js";
 import { thinkingMarkdown } from "../../reply/answer.js";
@@ -75,9 +74,8 @@ export class LivePreview {
 
   /** Until the next `pause`. A quick tool shows nothing. */
   showTool(markdown: () => string): void {
-    const { canPreview, overheard, replyTo } = this.#origin;
-    // The gateway's clients take a preview for the start of the answer, and an editor cannot take one back.
-    if (!canPreview || overheard || hasChatLog(replyTo)) return;
+    const { canPreview, overheard, policy } = this.#origin;
+    if (!canPreview || overheard || policy.progress !== "draft") return;
 
     const showAfter = (delayMs: number) => {
       this.#nextToolLine = setTimeout(() => show().catch(() => {}), delayMs);

@@ -23,7 +23,7 @@ export function mayServe(config: ModelsConfig, model: Model, origin: Origin): bo
 
 /**
  * An aside, such as writing a summary, is no part of the conversation, and gets a session that is used once. So does a
- * scheduled run that is shown only part of it.
+ * turn that is shown only part of it.
  */
 export function hostFor(turn: Turn, model: Model, { isAside }: { isAside: boolean }): ProgramHost | undefined {
   const { parts, session } = turn;
@@ -41,7 +41,7 @@ export function hostFor(turn: Turn, model: Model, { isAside }: { isAside: boolea
   return {
     workspace: turn.resources.space.root,
     resumable: sharesSession ? resumableSession(turn, runtime) : undefined,
-    wantsConclusionOnly: isAside || session.head.scheduled !== undefined,
+    wantsConclusionOnly: isAside || session.head.policy.answer === "conclusion",
     async markRunning(runningProgram) {
       if (!isAside) await commit({ progress: { turn: turn.amend({ runningProgram }) } });
     },
@@ -66,7 +66,7 @@ function resumableSession({ parts, session }: Turn, runtime: string): ProgramHos
   if (program?.runtime !== runtime || program.historyStart !== historyStart) return undefined;
 
   const since = session.history.slice(program.told - historyStart);
-  // A silent scheduled run reads as withdrawals of nothing, and leaves the conversation as it was.
+  // A turn that ended in silence reads as withdrawals of nothing, and leaves the conversation as it was.
   const hasDiverged = since.some(
     (entry) =>
       (entry.type === "withdrawn" && entry.count > 0) ||

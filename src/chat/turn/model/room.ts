@@ -1,7 +1,7 @@
 import { systemFor } from "../../../agent/agents/resources.js";
 import { refineEstimate, shownEntries, toMessages } from "../../../agent/context/history.js";
 import { choosePrune, chooseTrim, trimToFit } from "../../../agent/context/trimming.js";
-import { isScheduledNote } from "../../../agent/context/turn-note.js";
+import { isAutomaticNote } from "../../../agent/context/turn-note.js";
 import { readDuration } from "../../../base/duration.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, Prompt } from "../../../core/provider/provider.js";
@@ -78,7 +78,7 @@ async function compactBehindRun(run: Turn): Promise<void> {
   const earlier = session.history.slice(0, checkpoint.start - session.progress.historyStart);
   const latest = shownEntries(earlier).findLast((entry) => entry?.type === "user");
   const isFirstStep = session.turnEntries.every(({ type }) => type === "user");
-  if (!isFirstStep || !latest || !isScheduledNote(latest.note)) return;
+  if (!isFirstStep || !latest || !isAutomaticNote(latest.note)) return;
 
   const { overrides } = await loadSession(parts.store, session.key);
   const settings = settingsOf(parts, { ...session.head, overrides });

@@ -21,8 +21,9 @@ const BYTES_PER_TOKEN = 4;
  */
 export async function refuseIfSpent(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
   const { parts, session } = turn;
-  const mayBeWasted = messages.some(hasFiles) || session.history.at(-1)?.type === "withdrawn";
-  const caps = mayBeWasted && !session.head.scheduled ? capsOn(parts.config, session.head) : [];
+  // Turns that give only a conclusion are withdrawn whenever they have none, so before one of them that is no sign.
+  const followsRefusal = session.head.policy.answer === "everything" && session.history.at(-1)?.type === "withdrawn";
+  const caps = followsRefusal || messages.some(hasFiles) ? capsOn(parts.config, session.head) : [];
   if (caps.length === 0) return;
 
   const { scope } = turn.settings;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { pause } from "../../../base/time.js";
 import { type InboxEntry, leading, type MessageEntry, readInbox } from "../../../state/sessions/inbox.js";
+import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { queue as queueMode } from "../../directives/builtin.js";
 import { settingsOf } from "../../directives/settings.js";
 import type { Parts } from "../../services.js";
@@ -23,7 +24,7 @@ export async function gatherMessages(
   const readUpTo = (limit: number) => readInbox(parts.store, key, { limit });
   if (progress.turn) return (await readUpTo(progress.turn.entryCount)).filter(isMessage);
   if (head.bundleId) return gatherBundle(head, () => readUpTo(MAX_PARTS), signal);
-  if (head.scheduled || settingsOf(parts, head).get(queueMode) !== "collect") return [head];
+  if (!mayBeBatched(head.policy) || settingsOf(parts, head).get(queueMode) !== "collect") return [head];
   return leading(await readUpTo(MAX_COLLECTED), (entry) => isCollectable(entry, head)).filter(isMessage);
 }
 
@@ -45,10 +46,20 @@ async function gatherBundle(
   }
 }
 
-/** Only the same sender's messages, under the same rights and settings, can be answered as one. */
+/** Only the same sender's messages, under the same rights, settings and policy, can be answered as one. */
 function isCollectable(entry: InboxEntry, head: MessageEntry): boolean {
-  const shared = ["person", "isOwner", "isAuthorized", "replyTo", "overrides", "space", "stops", "interrupts"] as const;
-  return isMessage(entry) && !entry.scheduled && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
+  const shared = [
+    "person",
+    "isOwner",
+    "isAuthorized",
+    "replyTo",
+    "overrides",
+    "space",
+    "stops",
+    "interrupts",
+    "policy",
+  ] as const;
+  return isMessage(entry) && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
 }
 
 function isMessage(entry: InboxEntry): entry is MessageEntry {

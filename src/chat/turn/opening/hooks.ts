@@ -31,7 +31,7 @@ export async function runHooks(turn: Turn, text: string, given: readonly string[
           isInContext,
           person: session.head.person,
           agentId: agent.id,
-          cause: session.head.scheduled?.cause ?? "chat",
+          cause: session.head.policy.cause,
           model: model.ref,
           memory: resources.memory,
           addContext: (more) => void context.push(more),

@@ -7,6 +7,7 @@ import { notice } from "../../../state/outbox/outbox.js";
 import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { isBlank } from "../../directives/scan.js";
+import { finishTurn } from "../closing/finish.js";
 import type { Turn } from "../turn.js";
 import { openAttachments } from "./attachments.js";
 import { refuseIfSpent } from "./early-refusal.js";
@@ -41,7 +42,7 @@ export async function openTurn(
   const send = remarks.size > 0 ? [notice([...remarks].join("\n"))] : [];
 
   if (opened.every(({ message, hasContent }) => !hasContent && isBlank(message.text)) && send.length > 0) {
-    await session.commit({ send, finish: turn.checkpoint.entryCount });
+    await finishTurn(parts, session, { kind: "failed", reason: "empty" }, { send, finish: turn.checkpoint.entryCount });
     return false;
   }
 
@@ -73,7 +74,8 @@ function mayHaveBeenTried({ parts: { store }, session: { head } }: Turn): boolea
 }
 
 function opensConversation({ session: { head, history, progress } }: Turn): boolean {
-  if (head.scheduled || progress.compactions > 0) return false;
+  // A turn that may be hidden afterwards would take the notes with it.
+  if (head.policy.answer === "conclusion" || progress.compactions > 0) return false;
   return !shownEntries(history).some((entry) => entry?.type === "user" && entry.opens);
 }
 

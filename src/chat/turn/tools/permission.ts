@@ -27,7 +27,7 @@ export async function permissionFor(turn: Turn, { needsApproval, isElevated }: P
   }
   if (level === "full") return "approved";
 
-  const canAsk = isOwnersDirectChat(head, head.replyTo.conversation) && !head.scheduled && !head.unattended;
+  const canAsk = head.policy.approver === "owner" && isOwnersDirectChat(head, head.replyTo.conversation);
   return needsApproval && canAsk ? "ask" : "unapproved";
 }
 

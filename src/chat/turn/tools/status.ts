@@ -8,10 +8,11 @@ export async function statusOf({ parts, session, settings, texts }: Turn): Promi
   const { head } = session;
   const stored = await loadSession(parts.store, session.key);
   const usage = session.turnEntries.findLast((entry) => entry.type === "assistant")?.usage;
-  // An isolated run may report to someone who is not shown this conversation.
-  const lastReply = head.scheduled?.history === "none" ? undefined : stored.progress.lastReply;
+  // A turn that sees no history may report to someone who is not shown this conversation.
+  const lastReply = head.policy.history === "none" ? undefined : stored.progress.lastReply;
   const progress = { ...stored.progress, lastReply, contextTokens: usage && promptTokens(usage) };
 
-  const seesAll = head.space === null && head.replyTo.conversation.kind === "direct" && !head.scheduled?.beat;
+  const seesAll =
+    head.space === null && head.replyTo.conversation.kind === "direct" && head.policy.actsFor === "sender";
   return statusCard({ parts, settings, texts, session: { ...stored, progress }, spender: head, seesAll });
 }

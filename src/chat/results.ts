@@ -1,0 +1,32 @@
+import type { BotEvent } from "../state/events.js";
+import type { Reply } from "../state/outbox/outbox.js";
+import type { InboxEntry } from "../state/sessions/inbox.js";
+import type { Destination } from "../state/sessions/policy.js";
+import { saveResult, type TurnResult } from "../state/sessions/results.js";
+import type { Change } from "../storage/backend.js";
+import { settleRun } from "./schedule/outcome.js";
+import type { Parts } from "./services.js";
+
+/** What it takes to hand a result over. The turn stores it in its last commit, so a result arrives exactly once. */
+export interface Delivery {
+  changes: Change[];
+  /** If set, these are sent in place of the turn's own closing messages. */
+  send?: Reply[];
+  /** To be broadcast after the commit. */
+  events?: BotEvent[];
+}
+
+/** Takes a turn's result to where its policy says. */
+export async function deliveryOf(
+  parts: Parts,
+  { key: session, head: entry }: { key: string; head: InboxEntry },
+  destination: Destination,
+  result: TurnResult,
+): Promise<Delivery> {
+  switch (destination.to) {
+    case "caller":
+      return { changes: [saveResult(session, destination.id, result)] };
+    case "schedule":
+      return settleRun(parts, entry, destination.run, result);
+  }
+}

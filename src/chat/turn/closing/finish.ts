@@ -1,0 +1,67 @@
+import { isRewrite } from "../../../agent/context/history.js";
+import { promptStandIn } from "../../../agent/context/turn-note.js";
+import { spendOf } from "../../../core/provider/usage.js";
+import { leaveUnread } from "../../../state/sessions/history.js";
+import type { Ending, TurnResult } from "../../../state/sessions/results.js";
+import type { Stretch } from "../../../state/sessions/session.js";
+import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
+import { deliveryOf } from "../../results.js";
+import type { Parts } from "../../services.js";
+import type { FencedSession, Step } from "../fenced-session.js";
+import { repliesIn } from "../steps.js";
+
+interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
+  finish: number;
+  /** The model's final reply, which is not yet in the transcript. */
+  last?: AssistantEntry;
+}
+
+/** Takes a message off the inbox, however it ended, and in the same commit hands its result to whoever wants it. */
+export async function finishTurn(parts: Parts, session: FencedSession, ending: Ending, step: LastStep): Promise<void> {
+  const { policy } = session.head;
+  const { last, finish } = step;
+  const delivery = policy.result && (await deliveryOf(parts, session, policy.result, resultOf(session, ending, last)));
+  const send = delivery?.send ?? step.send;
+  const answer = send?.find(({ kind }) => kind === "answer")?.markdown;
+  const { append, progress } = policy.answer === "conclusion" ? keepOnlyIfSaid(session, last, answer) : step;
+
+  const evenIfCancelled = ending.kind === "stopped";
+  await session.commit({ append, progress, send, changes: delivery?.changes, finish, evenIfCancelled });
+  for (const event of delivery?.events ?? []) parts.broadcast.publish(event);
+}
+
+/** The replies that make up the turn's answer, as the model wrote them. */
+export function answerTexts({ head, turnEntries }: FencedSession, last: AssistantEntry | undefined): string[] {
+  const earlier = head.policy.answer === "everything" ? repliesIn(turnEntries) : [];
+  return [...earlier, ...(last ? [last] : [])].map(({ text }) => text);
+}
+
+function resultOf(session: FencedSession, ending: Ending, last: AssistantEntry | undefined): TurnResult {
+  const entries = [...session.turnEntries, ...(last ? [last] : [])];
+  return {
+    ...ending,
+    texts: answerTexts(session, last),
+    reasoning: reasoningIn(entries),
+    model: repliesIn(entries).at(-1)?.model,
+    spend: spendOf(callsIn(entries)),
+  };
+}
+
+/** An answer that was sent stays in the history, so that it can be replied to. A turn that sent none is hidden. */
+function keepOnlyIfSaid(session: FencedSession, last: AssistantEntry | undefined, answer: string | undefined): Step {
+  const { head, turnEntries, end } = session;
+  if (last && answer) {
+    if (head.policy.history !== "none") return { append: [last] };
+    // Of a turn that was kept from the history, nothing else stays: the chat may be someone else's.
+    const { model, usage } = last;
+    const said: Entry = { type: "assistant", text: answer, reasoning: "", toolCalls: [], model, usage };
+    return { append: [{ type: "withdrawn", count: turnEntries.length }, promptStandIn(head), said] };
+  }
+
+  const adding = last ? [last] : [];
+  const append: Entry[] = [...adding, { type: "withdrawn", count: turnEntries.length + adding.length }];
+  // A summary or a trim that the turn happened to make is still needed.
+  if (turnEntries.some(isRewrite)) return { append };
+  const stretch: Stretch = [end - turnEntries.length, end + append.length];
+  return { append, progress: { unread: leaveUnread(session.progress, stretch) } };
+}

@@ -1,0 +1,81 @@
+import type { ScheduledRun } from "../schedules/runs.js";
+
+/** How an inbox entry is to be run. A turn reads these fields, and never asks who submitted the entry. */
+export interface Policy {
+  /** What the turn is called in the ledger, in the note to the model and for plugins. */
+  cause: "chat" | "heartbeat" | "job";
+  /** How much of the conversation the model is shown. */
+  history: "whole" | "tail" | "none";
+  /** Which of the workspace's files the system prompt holds. */
+  files: "all" | "checklist";
+  /**
+   * What is shown while the turn runs, with typing, tool bubbles and notices unless it is `none`. A `draft` is
+   * withdrawn when the answer comes, so it can show a running tool too. A `stream` grows into the answer.
+   */
+  progress: "none" | "draft" | "stream";
+  /**
+   * With `everything`, all that the model wrote is the answer, and stays in the history. With `conclusion`, only its
+   * last reply is, and a turn that ends with nothing to say is hidden from later ones.
+   */
+  answer: "everything" | "conclusion";
+  /** Who is asked when a tool call needs approval. With nobody, the call is refused at once. */
+  approver: "owner" | "nobody";
+  /** `stop_once_started` is for an entry that the people in the chat cannot know of while it waits. */
+  cancelledBy: "stop_or_interrupt" | "stop_once_started";
+  /** A turn for the operator is not the sender's: it is no guest in a group, and is not shown the sender's view of spend. */
+  actsFor: "sender" | "operator";
+  /** Whose budget pays, besides the agent's. */
+  payer: "sender" | "heartbeat";
+  /** Whether the turn's messages go to the outbox of the entry's `replyTo`. */
+  sendsToChat: boolean;
+  /** Whether clients watch the session, and are told when the entry is submitted and when it ends. */
+  isWatched: boolean;
+  /** Where the turn's result goes, if anybody wants more of it than its messages. */
+  result?: Destination;
+}
+
+export type Destination =
+  /** It is stored under this id, along with the turn's messages, for whoever submitted the entry. */
+  | { to: "caller"; id: string }
+  /** The schedule records it, and decides whether the chat hears of it. */
+  | { to: "schedule"; run: ScheduledRun };
+
+/** A person's message on a platform. */
+export const CHAT: Policy = {
+  cause: "chat",
+  history: "whole",
+  files: "all",
+  progress: "draft",
+  answer: "everything",
+  approver: "owner",
+  cancelledBy: "stop_or_interrupt",
+  actsFor: "sender",
+  payer: "sender",
+  sendsToChat: true,
+  isWatched: false,
+};
+
+/** A message from the web app, the terminal or an editor. An editor cannot take back what it has shown. */
+export const WEB_CHAT: Policy = { ...CHAT, progress: "stream", isWatched: true };
+
+/** `natter agent`. A script has no chat, and cannot answer a question. */
+export const SCRIPT: Policy = { ...CHAT, approver: "nobody", sendsToChat: false };
+
+/** A job is paid for by whoever made it. */
+export const JOB: Policy = {
+  ...CHAT,
+  cause: "job",
+  history: "tail",
+  progress: "none",
+  answer: "conclusion",
+  approver: "nobody",
+  cancelledBy: "stop_once_started",
+};
+
+/** A heartbeat is nobody's own spending. Its `history` and `files` are chosen for each run. */
+export const HEARTBEAT: Policy = { ...JOB, cause: "heartbeat", actsFor: "operator", payer: "heartbeat" };
+
+/** Whether an entry may be answered or dropped together with its neighbours. One with a result must end on its own. */
+export function mayBeBatched({ result, cancelledBy }: Policy): boolean {
+  return !result && cancelledBy === "stop_or_interrupt";
+}
