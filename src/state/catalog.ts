@@ -6,7 +6,7 @@ import * as caches from "./caches/keys.js";
 import * as channels from "./channels/keys.js";
 import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
-import type { Kind, Owner, Owners } from "./kinds.js";
+import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
 import * as schedules from "./schedules/keys.js";
@@ -14,6 +14,21 @@ import * as sessions from "./sessions/keys.js";
 import { personOfSession } from "./sessions/session-key.js";
 import * as store from "./store/keys.js";
 import * as usage from "./usage/keys.js";
+
+/** Where a trimmed log now starts. The storage layer builds this key itself, and it is erased with its log. */
+const logStartKey = declareKind({
+  pattern: "log-start:{log}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: {
+    key({ log }): Owners {
+      const found = findKind({ kind: "log", key: log });
+      const erase = found?.kind.erase;
+      return found && erase && "key" in erase ? erase.key(found.parts, {}) : undefined;
+    },
+  },
+});
 
 /** Everything that a store can hold. */
 export const KINDS: readonly Kind[] = [
@@ -29,6 +44,7 @@ export const KINDS: readonly Kind[] = [
   sessions,
   store,
   usage,
+  { logStartKey },
 ].flatMap((keys) => Object.values<Kind>(keys));
 
 /** The kind that a piece of a store is of, with the variable parts of its key. */

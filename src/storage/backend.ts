@@ -14,8 +14,10 @@ export type Change =
   | { op: "add"; record: string; amounts: Record<string, number> }
   | { op: "delete"; record: string }
   | { op: "append"; log: string; values: string[] }
-  /** Drops the oldest values, which makes a log a queue. */
+  /** Drops the oldest values and moves the others up, which makes a log a queue. */
   | { op: "shift"; log: string; count: number }
+  /** Drops the values before a position. The others keep their positions, and none is used again. */
+  | { op: "trim"; log: string; before: number }
   | { op: "index"; index: string; member: string; score: number }
   /** With `ifEmpty`, the member stays while that log still holds something. */
   | { op: "unindex"; index: string; member: string; ifEmpty?: string };
@@ -26,7 +28,7 @@ export interface Batch {
 }
 
 export interface Page {
-  /** The position of the first item, counted from 0. */
+  /** The position of the first item, counted from 0. Defaults to the first that there is. */
   from?: number;
   limit?: number;
 }
@@ -43,13 +45,31 @@ export interface Store {
   now(): number;
   /** A missing or expired record has no fields. */
   get(record: string): Promise<Fields>;
+  /** The first value is always the one at `from`. If that has been trimmed, this rejects with `Trimmed`. */
   range(log: string, page?: Page): Promise<string[]>;
+  /** The position that the next value will get. It counts values that were trimmed, but not those that were shifted. */
   length(log: string): Promise<number>;
   /** Lowest score first. */
   members(index: string, page?: Page): Promise<string[]>;
   /** Applies every change, exactly once and durably, or none and resolves with `false` if a guard does not hold. */
   commit(batch: Batch): Promise<boolean>;
 }
+
+/** A read began before the oldest value that a log still has, which is at `start`. */
+export class Trimmed extends Error {
+  readonly start: number;
+
+  constructor(start: number) {
+    super(`The log has been trimmed, and now starts at position ${start}.`);
+    this.start = start;
+  }
+}
+
+/**
+ * A trimmed log keeps the position of its oldest value in the field `start` of this record. A log that was never trimmed
+ * has none. As it is an ordinary record, a backup, a restore and a migration carry it like any other.
+ */
+export const startRecordOf = (log: string) => keyOf("log-start", log);
 
 export interface Queue {
   /** Set on one that a process keeps to itself, though others may be using the same store. */
@@ -109,6 +129,20 @@ export function keyOf(...parts: string[]): string {
 /** Reads a log of JSON values that this program wrote. */
 export async function readLog<T>(store: Store, log: string, page?: Page): Promise<T[]> {
   return (await store.range(log, page)).map((value): T => JSON.parse(value));
+}
+
+/** Reads from a position or, if that has been trimmed, from the oldest one that is left. `from` says which it was. */
+export async function readKept<T>(
+  store: Store,
+  log: string,
+  { from, limit }: Required<Page>,
+): Promise<{ from: number; values: T[] }> {
+  try {
+    return { from, values: await readLog<T>(store, log, { from, limit }) };
+  } catch (error) {
+    if (!(error instanceof Trimmed)) throw error;
+    return readKept(store, log, { from: error.start, limit });
+  }
 }
 
 export function appendTo(log: string, values: readonly unknown[]): Change {

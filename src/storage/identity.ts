@@ -20,6 +20,9 @@ export type StoreNote = z.output<typeof storeNote>;
 
 export const storeNoteFile = (stateDir: string) => join(stateDir, "store.json");
 
+/** Where a restore gathers its files. It is there only while one runs, or after one was killed. */
+export const stagingFolder = (stateDir: string) => join(stateDir, "restore.partial");
+
 /** A note that is not there, or cannot be understood, says nothing against any store. */
 export async function readStoreNote(stateDir: string): Promise<StoreNote | undefined> {
   try {

@@ -10,10 +10,10 @@ import {
   keepCheckpoints,
   readStoreNote,
   type StoreNote,
+  stagingFolder,
   storeNoteFile,
   writeStoreNote,
 } from "./identity.js";
-import { settleRestore } from "./staging.js";
 
 export { embeddedFiles } from "./embedded/files.js";
 
@@ -70,8 +70,9 @@ export async function openBackend<Event>(
     const meta = await readMeta(backend.store);
     requireUsable(meta);
     if (!fresh) requireSameStore(location, left, meta);
-    if (exclusive && (await settleRestore(stateDir, backend))) {
-      log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
+    if (exclusive && existsSync(stagingFolder(stateDir))) {
+      const wasUndone = await (await import("./staging.js")).settleRestore(stateDir, backend);
+      if (wasUndone) log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
     }
     if (!exclusive) return await claimFormat(backend.store, meta).then(() => backend);
 

@@ -5,6 +5,7 @@ import { codeOf, messageOf, NatterError, unlessMissing } from "../base/errors.js
 import { writeWhole } from "../base/write-whole.js";
 import type { FileItem, OpenedBackend } from "./contents.js";
 import { readMeta } from "./format.js";
+import { stagingFolder } from "./identity.js";
 
 /** What a restore is about to do to the files. The position of each in `files` names its staged and its former content. */
 interface Plan {
@@ -15,9 +16,6 @@ interface Plan {
   /** `was` identifies the file that is to be overwritten, if there is one. */
   files: { file: string; was?: string }[];
 }
-
-/** Where a restore gathers its files. It is there only while one runs, or after one was killed. */
-export const stagingFolder = (stateDir: string) => join(stateDir, "restore.partial");
 
 const planFile = (folder: string) => join(folder, "plan.json");
 const stagedFile = (folder: string, position: number) => join(folder, `${position}.new`);

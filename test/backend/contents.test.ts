@@ -51,6 +51,19 @@ describe.each(BACKENDS)("the contents of the %s backend", (kind) => {
     }
   });
 
+  test("hold a log and its start as of one instant, if it is trimmed meanwhile", async () => {
+    const { store, contents } = await openEmpty();
+    const logs = numbers(150);
+    const trimAll = (before) => store.commit({ changes: logs.map((log) => ({ op: "trim", log, before })) });
+    await store.commit({ changes: logs.map((log) => ({ op: "append", log, values: numbers(3) })) });
+    await trimAll(1);
+
+    const before = await gather(contents);
+    let trimming;
+    expect(await gather(contents, () => (trimming ??= trimAll(2)))).toEqual(before);
+    expect([before["log 7"], await store.range("7")]).toEqual([["1", "2"], ["2"]]);
+  });
+
   test("are read as they were at the start, whatever is written meanwhile", async () => {
     const { store, contents } = await openEmpty();
     const keys = numbers(300);

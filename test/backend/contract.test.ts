@@ -2,6 +2,7 @@ import { copyFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { readKept } from "../../src/storage/backend.js";
 import { openBackend } from "../../src/storage/open.js";
 import { startRedis } from "../support/redis.js";
 import { latch, scratchFolder } from "../support/scratch.js";
@@ -40,6 +41,28 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
 
     expect(await store.get("r")).toEqual({ b: "7", c: "", d: "-1", large: "9007199254740993" });
     expect(await store.get("gone")).toEqual({});
+  });
+
+  test("keeps a log's positions when its start is trimmed", async () => {
+    const first = await open();
+    const append = (...values) => ({ op: "append", log: "l", values });
+    const trim = (before) => ({ op: "trim", log: "l", before });
+    await first.store.commit({ changes: [append("0", "1", "2", "3", "4"), trim(1), trim(2), trim(2), trim(1)] });
+    const { store } = await first.reopen();
+
+    expect(await store.length("l")).toBe(5);
+    expect(await store.range("l")).toEqual(["2", "3", "4"]);
+    expect(await store.range("l", { from: 2 })).toEqual(["2", "3", "4"]);
+    expect(await store.range("l", { from: 3, limit: 1 })).toEqual(["3"]);
+    expect(await store.range("l", { from: 5 })).toEqual([]);
+    expect(await store.range("l", { from: 0, limit: 0 })).toEqual([]);
+    await expect(store.range("l", { from: 1 })).rejects.toMatchObject({ start: 2 });
+    expect(await readKept(store, "l", { from: 0, limit: 2 })).toEqual({ from: 2, values: [2, 3] });
+
+    await store.commit({ changes: [trim(99)] });
+    expect([await store.length("l"), await store.range("l")]).toEqual([5, []]);
+    await store.commit({ changes: [append("5")] });
+    expect([await store.length("l"), await store.range("l", { from: 5 })]).toEqual([6, ["5"]]);
   });
 
   test("applies nothing when a guard does not hold", async () => {

@@ -256,3 +256,35 @@ describe("a backup", () => {
     }
   });
 });
+
+test("a trimmed log keeps its positions through a migration each way, a backup and a restore", async () => {
+  const sqlite = await newPlace("embedded");
+  const redis = placeAt(sqlite.home, (await startRedis()).url);
+  await commit(
+    sqlite,
+    { op: "append", log: AWKWARD, values: LONG_LOG },
+    { op: "trim", log: AWKWARD, before: 1000 },
+    { op: "append", log: "emptied", values: ["0", "1"] },
+    { op: "trim", log: "emptied", before: 2 },
+  );
+  const trimAndCheck = (context, before) =>
+    running(context, async ({ store }) => {
+      await store.commit({ changes: [{ op: "trim", log: AWKWARD, before }] });
+      expect(await store.range(AWKWARD)).toEqual(LONG_LOG.slice(before));
+      expect(await store.range(AWKWARD, { from: 1100, limit: 1 })).toEqual([LONG_LOG[1100]]);
+      expect([await store.length(AWKWARD), await store.length("emptied")]).toEqual([LONG_LOG.length, 2]);
+    });
+
+  await migrateData(redis, { to: "redis" });
+  await trimAndCheck(redis, 1001);
+  await migrateData(redis, { to: "sqlite" });
+  await trimAndCheck(sqlite, 1002);
+
+  const file = join(scratchFolder(), "backup.gz");
+  await writeBackup(sqlite, file);
+  for (const kind of BACKENDS) {
+    const target = await newPlace(kind);
+    await restoreBackup(target, file, {});
+    await trimAndCheck(target, 1003);
+  }
+});

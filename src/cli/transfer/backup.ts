@@ -1,9 +1,9 @@
 import { NatterError } from "../../base/errors.js";
 import { gatewayFiles } from "../../server/gateway-files.js";
 import { readMeta } from "../../storage/format.js";
-import { storeNoteFile } from "../../storage/identity.js";
+import { stagingFolder, storeNoteFile } from "../../storage/identity.js";
 import { configuredKind, embeddedFiles } from "../../storage/open.js";
-import { isHalfRestored, stagingFolder } from "../../storage/staging.js";
+import { isHalfRestored } from "../../storage/staging.js";
 import { type FileEntry, writeArchive } from "./archive.js";
 import { readFiles, rootsOf } from "./files.js";
 import { type TransferContext, withSource } from "./open.js";

@@ -1,6 +1,6 @@
 import type { Secrets } from "../../base/logging/secrets.js";
 import { clip } from "../../base/text.js";
-import { type Entry, readTranscript, transcriptLength } from "../../state/sessions/transcript.js";
+import { type Entry, readKeptTranscript, transcriptLength } from "../../state/sessions/transcript.js";
 import type { Handlers } from "../api/dispatch.js";
 import { MAX_PAGE_CHARS } from "../api/limits.js";
 import type { TranscriptRow } from "../api/shapes.js";
@@ -17,12 +17,14 @@ export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
     await requireSession(call, key);
     const rows: TranscriptRow[] = [];
     let end = Math.min(before, await transcriptLength(store, key));
+    let start = 0;
     let chars = 0;
     const hasRoom = () => rows.length < limit && chars < MAX_PAGE_CHARS;
 
-    for (let reads = 0; end > 0 && hasRoom() && reads < MAX_READS; reads += 1) {
-      const from = Math.max(0, end - limit);
-      const entries = await readTranscript(store, key, from, end - from);
+    for (let reads = 0; end > start && hasRoom() && reads < MAX_READS; reads += 1) {
+      const wanted = Math.max(0, end - limit);
+      const { from, values: entries } = await readKeptTranscript(store, key, { from: wanted, limit: end - wanted });
+      if (from > wanted) start = from;
       while (end > from && hasRoom()) {
         end -= 1;
         const entry = entries[end - from];
@@ -34,7 +36,7 @@ export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
         }
       }
     }
-    return { entries: rows.reverse(), next: end > 0 ? end : undefined };
+    return { entries: rows.reverse(), next: end > start ? end : undefined };
   },
 };
 

@@ -76,7 +76,7 @@ export class Feed {
         const messages = await readChatLog(store, conversationId, { from: this.#seq, limit: PAGE_LENGTH });
         for (const message of messages)
           await this.#emit({ type: "event", event: "chat.message", payload: { chat, message } });
-        this.#seq += messages.length;
+        this.#seq = messages.at(-1)?.seq ?? this.#seq;
         isFull = messages.length === PAGE_LENGTH;
       }
       if (busy !== this.#busy) await this.#emit({ type: "event", event: "chat.state", payload: { chat, busy } });

@@ -66,8 +66,12 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
     const { conversationId, session } = locate(call, chat);
     const end = Math.min(before - 1, await chatLogLength(store, conversationId));
     const from = Math.max(0, end - limit);
-    const messages = latestThatFit(await readChatLog(store, conversationId, { from, limit: end - from }));
-    return { messages, hasMore: end > messages.length, session: await readRow(call.parts, session) };
+    const read = await readChatLog(store, conversationId, { from, limit: end - from });
+    // In a trimmed chat the read starts later than was asked, so it can also end later.
+    const kept = read.filter(({ seq }) => seq <= end);
+    const messages = latestThatFit(kept);
+    const hasMore = messages.length < kept.length || (from > 0 && kept.length === end - from);
+    return { messages, hasMore, session: await readRow(call.parts, session) };
   },
 
   async "chat.subscribe"(call, { chat, after }) {

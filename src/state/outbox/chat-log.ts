@@ -1,6 +1,6 @@
 import type { Address } from "../../core/channel/account.js";
 import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
-import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Change, type Page, readKept, type Store } from "../../storage/backend.js";
 import { chatListKey, chatLogKey } from "./keys.js";
 import { WEB_ACCOUNT } from "./web-address.js";
 
@@ -40,10 +40,18 @@ export function echoToChatLog(to: Address, { id, text, native, attachments }: In
   return [addToChatLog(to, [{ kind: "user", id, atMs, text, attachments: files }])];
 }
 
+/** Starts at the oldest message that is kept, if `page.from` has been trimmed. */
 export async function readChatLog(store: Store, chat: string, page: Required<Page>): Promise<ChatMessage[]> {
-  const messages = await readLog<Omit<ChatMessage, "seq">>(store, chatLogKey({ chat }), page);
-  return messages.map((message, i) => ({ ...message, seq: page.from + i + 1 }));
+  const { from, values } = await readKept<Omit<ChatMessage, "seq">>(store, chatLogKey({ chat }), page);
+  return values.map((message, i) => ({ ...message, seq: from + i + 1 }));
 }
+
+/** Drops the messages up to and including `seq`. */
+export const trimChatLog = (chat: string, seq: number): Change => ({
+  op: "trim",
+  log: chatLogKey({ chat }),
+  before: seq,
+});
 
 export const chatLogLength = (store: Store, chat: string) => store.length(chatLogKey({ chat }));
 

@@ -1,9 +1,9 @@
 import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
 import type { CallRecord } from "../../core/provider/usage.js";
-import { appendTo, type Change, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Change, type Page, readKept, readLog, type Store } from "../../storage/backend.js";
 import { transcriptKey } from "./keys.js";
 
-/** The transcript only grows. What the model is shown of it is worked out in `context/history.ts`. */
+/** An entry never changes, and keeps its position. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   /**
    * `note` is what Natter told the model along with the text: the time, the thinking level and the like.
@@ -36,6 +36,16 @@ export interface Trim {
 
 export function readTranscript(store: Store, session: string, from: number, limit?: number): Promise<Entry[]> {
   return readLog(store, transcriptKey({ session }), { from, limit });
+}
+
+/** As `readTranscript`, but starts at the oldest entry that is kept if `from` has been trimmed. */
+export function readKeptTranscript(store: Store, session: string, page: Required<Page>) {
+  return readKept<Entry>(store, transcriptKey({ session }), page);
+}
+
+/** `before` must not be past the session's `historyStart`, as a turn reads all from there on. */
+export function trimTranscript(session: string, before: number): Change {
+  return { op: "trim", log: transcriptKey({ session }), before };
 }
 
 export const transcriptLength = (store: Store, session: string) => store.length(transcriptKey({ session }));

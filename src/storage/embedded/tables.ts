@@ -1,5 +1,5 @@
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
-import type { Batch, Change, Fields, Guard, Page } from "../backend.js";
+import { type Batch, type Change, type Fields, type Guard, type Page, startRecordOf, Trimmed } from "../backend.js";
 import { prepare, textOf } from "./statements.js";
 
 const SCHEMA = `
@@ -10,6 +10,7 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS indexes_by_score ON indexes (key, score, member);
 `;
 
+// The `position` column only orders a log's rows. What callers see is counted from the log's first row and its start record.
 const FIRST_POSITION = "(SELECT min(position) FROM logs WHERE key = ?1)";
 const NEXT_POSITION = "coalesce((SELECT max(position) + 1 FROM logs WHERE key = ?1), 0)";
 // With a bare parameter as its limit, SQLite compiles a statement anew for each value.
@@ -53,6 +54,23 @@ export function openTables(db: DatabaseSyncInstance) {
     else sql.put.run(record, JSON.stringify(fields), ttlMs === undefined ? expiresAtMs : Date.now() + ttlMs);
   }
 
+  const startOf = (log: string) => Number(load(startRecordOf(log)).fields.start ?? 0);
+
+  /** Reads again if another process trimmed the log meanwhile. */
+  function withStart<T>(log: string, read: (start: number) => T): T {
+    const start = startOf(log);
+    const result = read(start);
+    return startOf(log) === start ? result : withStart(log, read);
+  }
+
+  function trim(log: string, before: number): void {
+    const start = startOf(log);
+    const count = Math.min(before - start, sql.length.get(log).length);
+    if (count <= 0) return;
+    sql.shift.run(log, count);
+    edit(startRecordOf(log), (fields) => addAmounts(fields, { start: count }));
+  }
+
   function change(step: Change): void {
     switch (step.op) {
       case "set":
@@ -70,6 +88,9 @@ export function openTables(db: DatabaseSyncInstance) {
       case "shift":
         sql.shift.run(step.log, step.count);
         break;
+      case "trim":
+        trim(step.log, step.before);
+        break;
       case "index":
         sql.index.run(step.index, step.member, step.score);
         break;
@@ -82,10 +103,16 @@ export function openTables(db: DatabaseSyncInstance) {
   return {
     get: (record: string): Fields => load(record).fields,
 
-    range: (log: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
-      sql.range.all(log, from, limit).map((row) => textOf(row.value)),
+    range(log: string, { from, limit = NO_LIMIT }: Page = {}): string[] {
+      const read = (skip: number) => sql.range.all(log, skip, limit).map((row) => textOf(row.value));
+      if (from === undefined || limit === 0) return read(0);
+      return withStart(log, (start) => {
+        if (from < start) throw new Trimmed(start);
+        return read(from - start);
+      });
+    },
 
-    length: (log: string): number => sql.length.get(log).length,
+    length: (log: string): number => withStart(log, (start) => start + sql.length.get(log).length),
 
     members: (index: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
       sql.members.all(index, from, limit).map((row) => textOf(row.member)),

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
 import { DAY_MS } from "../../base/time.js";
-import type { Batch, Change, Page, Store } from "../backend.js";
+import { type Batch, type Change, type Page, type Store, startRecordOf, Trimmed } from "../backend.js";
 import type { RedisClock } from "./clock.js";
 import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
 import type { Continuity } from "./continuity.js";
@@ -10,6 +10,8 @@ import type { Refusals } from "./refusals.js";
 declare module "ioredis" {
   interface RedisCommander<Context> {
     natterCommit(receipts: string, marker: string, args: string[]): Result<number, Context>;
+    natterRange(log: string, startRecord: string, from: number, limit: number): Result<string[] | number, Context>;
+    natterLength(log: string, startRecord: string): Result<number, Context>;
   }
 }
 
@@ -44,6 +46,14 @@ while at <= #ARGV do
     if sum > tonumber(ARGV[at + 3]) then return 0 end
   elseif command == 'ZREM-IF-EMPTY' then
     if redis.call('EXISTS', ARGV[last]) == 0 then redis.call('ZREM', key, ARGV[at + 3]) end
+  elseif command == 'TRIM' then
+    local record = ARGV[at + 3]
+    local count = math.min(ARGV[last] - (redis.call('HGET', record, 'start') or 0), redis.call('LLEN', key))
+    if count > 0 then
+      if snapshot then preserve(snapshot, record) end
+      redis.call('LTRIM', key, count, -1)
+      redis.call('HINCRBY', record, 'start', count)
+    end
   else
     redis.call(unpack(ARGV, at + 1, last))
   end
@@ -54,6 +64,16 @@ redis.call('ZREMRANGEBYSCORE', receipts, '-inf', '(' .. ARGV[2])
 redis.call('ZADD', receipts, 'GT', serial, serial, ARGV[2], 'floor')
 redis.call('PEXPIRE', receipts, ${DAY_MS})
 return 1
+`;
+
+// These read a log together with its start record, at one instant. The range is the start itself if `from` lies before it.
+const RANGE_SCRIPT = `#!lua flags=no-writes
+local start, from, limit = tonumber(redis.call('HGET', KEYS[2], 'start') or 0), tonumber(ARGV[1]), tonumber(ARGV[2])
+if from < start then return start end
+return redis.call('LRANGE', KEYS[1], from - start, limit < 0 and -1 or from - start + limit - 1)
+`;
+const LENGTH_SCRIPT = `#!lua flags=no-writes
+return (redis.call('HGET', KEYS[2], 'start') or 0) + redis.call('LLEN', KEYS[1])
 `;
 
 interface Helpers {
@@ -74,6 +94,8 @@ export class RedisStore implements Store {
 
   constructor(redis: Redis, prefix: string, { refusals, clock, continuity }: Helpers) {
     redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
+    redis.defineCommand("natterRange", { numberOfKeys: 2, lua: RANGE_SCRIPT });
+    redis.defineCommand("natterLength", { numberOfKeys: 2, lua: LENGTH_SCRIPT });
     this.#redis = redis;
     this.#prefix = prefix;
     this.#receipts = `${prefix}:receipts:${randomUUID()}`;
@@ -91,11 +113,17 @@ export class RedisStore implements Store {
   }
 
   async range(log: string, page: Page = {}) {
-    return page.limit === 0 ? [] : this.#read(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
+    const { from, limit = -1 } = page;
+    if (limit === 0) return [];
+    if (from === undefined) return this.#read(() => this.#redis.lrange(this.#log(log), ...bounds(page)));
+
+    const reply = await this.#read(() => this.#redis.natterRange(this.#log(log), this.#start(log), from, limit));
+    if (typeof reply === "number") throw new Trimmed(reply);
+    return reply;
   }
 
   length(log: string) {
-    return this.#read(() => this.#redis.llen(this.#log(log)));
+    return this.#read(() => this.#redis.natterLength(this.#log(log), this.#start(log)));
   }
 
   async members(index: string, page: Page = {}) {
@@ -155,6 +183,8 @@ export class RedisStore implements Store {
         return change.values.map((value) => ["RPUSH", this.#log(change.log), value]);
       case "shift":
         return [["LTRIM", this.#log(change.log), String(change.count), "-1"]];
+      case "trim":
+        return [["TRIM", this.#log(change.log), this.#start(change.log), String(change.before)]];
       case "index":
         return [["ZADD", this.#index(change.index), String(change.score), change.member]];
       case "unindex": {
@@ -166,6 +196,7 @@ export class RedisStore implements Store {
 
   #record = (key: string) => `${this.#prefix}:record:${key}`;
   #log = (key: string) => `${this.#prefix}:log:${key}`;
+  #start = (log: string) => this.#record(startRecordOf(log));
   #index = (key: string) => `${this.#prefix}:index:${key}`;
 }
 

@@ -1,0 +1,63 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { expect, test } from "vitest";
+import { FILE_KINDS, findFileKind, foldersToErase } from "../../src/state/files/kinds.js";
+import { documentOf, photo, SEEING } from "../attachments/support.js";
+import { startGateway } from "../gateway/support.js";
+import { MEMBER, merge, OTHER_MEMBER, OWNER } from "../support/world.js";
+
+const GROUP = { id: -100, type: "supergroup", title: "Team" };
+const IN_GROUP = `main:telegram:default:group:${GROUP.id}`;
+const alone = (id) => `main:telegram:default:direct:${id}`;
+
+/** Everyone writes a note and sends the same photo, and two of them send it to a group as well. */
+async function startBusyBot() {
+  const config = merge(SEEING, {
+    agents: { defaults: { workspace: undefined } },
+    channels: { telegram: { groupPolicy: "open", groups: { [GROUP.id]: { requireMention: false } } } },
+  });
+  const bot = await startGateway({ config });
+  const document = documentOf(bot, "a.jpg", "image/jpeg", await photo().toBuffer());
+  for (const from of [OWNER, MEMBER, OTHER_MEMBER]) {
+    bot.model.script.push({ calls: [{ name: "write", input: { path: "note.md", content: "Tea." } }] });
+    await bot.say(undefined, { from, document });
+  }
+  for (const from of [MEMBER, OTHER_MEMBER]) await bot.say(undefined, { from, document, chat: GROUP });
+
+  const files = () =>
+    readdirSync(bot.stateDir, { recursive: true, withFileTypes: true })
+      .filter((entry) => !entry.isDirectory())
+      .map((entry) => relative(bot.stateDir, join(entry.parentPath, entry.name)).replaceAll(sep, "/"));
+  return { ...bot, files };
+}
+
+const kindOf = (path) => Object.keys(FILE_KINDS).find((name) => FILE_KINDS[name] === findFileKind(path));
+
+test("a busy bot's state folder holds no file of an undeclared kind", async () => {
+  const { files } = await startBusyBot();
+  expect(files().filter((path) => !kindOf(path))).toEqual([]);
+  expect(new Set(files().map(kindOf))).toEqual(
+    new Set(["database", "storeNote", "gatewayToken", "gatewayAddress", "workspace", "space", "image"]),
+  );
+  expect(kindOf("exports/people.zip")).toBeUndefined();
+});
+
+test("erasing takes an owner's files, and leaves other people's copies of the same image", async () => {
+  const bot = await startBusyBot();
+  const erase = (owner) => {
+    const before = bot.files();
+    for (const folder of foldersToErase(owner)) rmSync(join(bot.stateDir, folder), { recursive: true, force: true });
+    return before
+      .filter((path) => !bot.files().includes(path))
+      .map(kindOf)
+      .sort();
+  };
+
+  expect(erase({ session: alone(OTHER_MEMBER), person: `telegram:${MEMBER}` })).toEqual([]);
+  expect(erase({ session: alone(MEMBER), person: `telegram:${MEMBER}` })).toEqual(["image", "space"]);
+  expect(erase({ session: IN_GROUP, person: `telegram:${MEMBER}` })).toEqual(["image"]);
+  expect(erase({ session: IN_GROUP })).toEqual(["image"]);
+
+  await bot.say("What was in it?", { from: OTHER_MEMBER });
+  expect(JSON.stringify(bot.lastRequest().body.messages)).toContain("data:image/jpeg;base64,");
+});
