@@ -73,7 +73,7 @@ test("a running turn keeps the configuration that it began with, and the next on
 test("a connected channel and a signed-in client keep nothing of a replaced snapshot", async () => {
   const { deliver, sentTo, replace, retireFirst, stateDir, errors } = await startReplaceable();
   const web = await join(readWhereabouts(stateDir));
-  await web.call("chat.subscribe", { after: 0 });
+  await web.follow("main");
 
   replace({ allowFrom: ["bob"] });
   retireFirst();
