@@ -18,7 +18,7 @@ export interface Delivery {
 
 /** Takes a turn's result to where its policy says. */
 export async function deliveryOf(
-  parts: Parts,
+  parts: Pick<Parts, "store" | "registry">,
   { key: session, head: entry }: { key: string; head: InboxEntry },
   destination: Destination,
   result: TurnResult,

@@ -3,7 +3,8 @@ import { pause, SECOND_MS } from "../../base/time.js";
 import { jobIdsOf, loadSchedules } from "../../state/schedules/schedules.js";
 import type { Worker } from "../../storage/backend.js";
 import { knownChats } from "../access/recipients.js";
-import { type Parts, partsOf, type Services } from "../services.js";
+import { partsOf, type Services } from "../services.js";
+import type { TickParts } from "./tick.js";
 import { tick } from "./tick.js";
 
 const LOOK_EVERY_MS = SECOND_MS;
@@ -34,7 +35,7 @@ export function runOwnJobs(services: Services, accountKeys: readonly string[]): 
   };
 }
 
-async function tickOwnJobs(all: Parts, accountKeys: readonly string[]): Promise<void> {
+async function tickOwnJobs(all: TickParts, accountKeys: readonly string[]): Promise<void> {
   const parts = { ...all, accounts: all.accounts.filter(({ key }) => accountKeys.includes(key)) };
   for (const { person, account } of await knownChats(parts)) {
     for (const { id, task } of await loadSchedules(parts.store, await jobIdsOf(parts.store, person))) {

@@ -11,6 +11,7 @@ import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
 import { HEARTBEAT, JOB } from "../../state/sessions/policy.js";
 import { loadSession } from "../../state/sessions/session.js";
+import type { Directory } from "../access/recipients.js";
 import {
   accountsNamed,
   asMessage,
@@ -25,9 +26,11 @@ import { parseDirectives } from "../directives/parse.js";
 import { type Settings, settingsOf } from "../directives/settings.js";
 import { findChat } from "../intake/named-chat.js";
 import { routeMessage } from "../intake/routing.js";
-import type { Parts } from "../services.js";
+import type { Parts, Snapshot } from "../services.js";
 import { entryFor } from "../submit.js";
 import { chooseHistory, DEFAULT_PROMPT, isActive, isWorthACall, nextOpeningMs } from "./heartbeat.js";
+
+export type PlanParts = Snapshot & Pick<Parts, "store" | "registry" | "stateDir">;
 
 const DEFAULT_ACK_MAX_CHARS = 300;
 /** Stands in for a person where a beat is aimed at a chat that is not an owner's. */
@@ -45,7 +48,7 @@ export type Plan =
   /** `untilMs` takes the place of the schedule's next regular time. */
   | { kind: "skip"; reason: SkipReason; untilMs?: number };
 
-export async function planJob(parts: Parts, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
+export async function planJob(parts: PlanParts, job: Job, account: Account, occasion: Occasion): Promise<Plan> {
   const recipient = await recipientOf(parts, job, account);
   if (!recipient) return { kind: "skip", reason: "no_target" };
   const { replyTo, locale } = recipient;
@@ -74,7 +77,7 @@ export async function planJob(parts: Parts, job: Job, account: Account, occasion
 }
 
 /** Whose job it is, and where it posts. `undefined` if that can be no chat. */
-async function recipientOf(parts: Parts, job: Job, account: Account): Promise<Recipient | undefined> {
+async function recipientOf(parts: Directory, job: Job, account: Account): Promise<Recipient | undefined> {
   const { person, replyTo, locale, isNamedByOperator } = job;
   // Version 0.2.0 stored any id that it did not know as a group's, and the job as an owner's.
   if (isNamedByOperator) {
@@ -90,7 +93,12 @@ async function recipientOf(parts: Parts, job: Job, account: Account): Promise<Re
   return { account, person, sender, replyTo, locale, isNamedByOperator };
 }
 
-export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat, occasion: Occasion): Promise<Plan> {
+export async function planBeat(
+  parts: PlanParts,
+  agent: Agent,
+  heartbeat: Heartbeat,
+  occasion: Occasion,
+): Promise<Plan> {
   const { tick, intervalMs, isExtra } = occasion;
   const nowMs = parts.store.now();
   if (!isExtra && !isActive(heartbeat, nowMs, parts.timeZone)) {
@@ -146,7 +154,7 @@ export async function planBeat(parts: Parts, agent: Agent, heartbeat: Heartbeat,
   return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };
 }
 
-async function findTarget(parts: Parts, heartbeat: Heartbeat): Promise<Recipient | undefined> {
+async function findTarget(parts: Directory, heartbeat: Heartbeat): Promise<Recipient | undefined> {
   if (!aimsAtChannel(heartbeat)) return findOwner(parts, heartbeat);
   const account = accountFor(parts.accounts, heartbeat);
   if (!account || !heartbeat.to) return undefined;

@@ -9,15 +9,18 @@ import { warnOfRefusal } from "../budgets/warning.js";
 import { settingsOf } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { submit } from "../submit.js";
+import type { PlanParts } from "./plan.js";
 import { type Occasion, type Plan, planBeat, planJob } from "./plan.js";
 import { putOff } from "./stranded.js";
+
+export type TickParts = PlanParts & Pick<Parts, "queue" | "broadcast" | "log">;
 
 /**
  * If the schedule is due, puts its run in a session's inbox or records why not, and moves it on, all in one commit.
  * That commit is guarded by the schedule as it was read, so however many processes are told, one of them does it.
  * Resolves with a time to offer it again if it is not for this process.
  */
-export async function tick(parts: Parts, id: string): Promise<number | undefined> {
+export async function tick(parts: TickParts, id: string): Promise<number | undefined> {
   const { store } = parts;
   const schedule = await loadSchedule(store, id);
   const nowMs = store.now();
@@ -58,7 +61,7 @@ function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {
 }
 
 /** `undefined` if it takes a process with other channels or agents than this one has. */
-function planRun(parts: Parts, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
+function planRun(parts: PlanParts, { task }: Schedule, occasion: Occasion): Promise<Plan> | undefined {
   if (task.kind === "job") {
     const account = parts.accounts.find(({ key }) => key === task.replyTo.account);
     return account && planJob(parts, task, account, occasion);
@@ -67,7 +70,7 @@ function planRun(parts: Parts, { task }: Schedule, occasion: Occasion): Promise<
   return agent?.heartbeat ? planBeat(parts, agent, agent.heartbeat, occasion) : undefined;
 }
 
-async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
+async function holdBack(parts: TickParts, plan: Plan, { tick: { id, cause }, isExtra }: Occasion): Promise<Plan> {
   if (plan.kind === "skip" || isExtra) return plan;
   const { store } = parts;
   const [{ memory }, inbox] = await Promise.all([loadState(store, id), readInbox(store, plan.session)]);
@@ -85,7 +88,7 @@ async function holdBack(parts: Parts, plan: Plan, { tick: { id, cause }, isExtra
 }
 
 /** Whether even a call with no prompt would be refused, which the owner is then told. The turn decides the closer cases. */
-async function isSpent(parts: Parts, origin: Origin): Promise<boolean> {
+async function isSpent(parts: TickParts, origin: Origin): Promise<boolean> {
   const expected = estimateCall(settingsOf(parts, origin).scope, 0);
   const date = localDate(parts.store.now(), parts.timeZone);
   const refusal = await predictRefusal(parts, capsOn(parts.config, origin), { expected, date });

@@ -7,7 +7,7 @@ import { asMessage, type Recipient } from "../../chat/access/recipients.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { routeMessage } from "../../chat/intake/routing.js";
-import type { Parts } from "../../chat/services.js";
+import type { Parts, Snapshot } from "../../chat/services.js";
 import { entryFor, type Submission, submit } from "../../chat/submit.js";
 import { type Account, CLI, personId, toUnconnectedAccount } from "../../core/channel/account.js";
 import { hasCost, hasCounts, NANO_PER_USD, spendOf } from "../../core/provider/usage.js";
@@ -51,7 +51,11 @@ async function runAndReport({ parts, signal }: Call, account: Account, run: Chec
   return reportOf(result, asides);
 }
 
-async function submissionFor(parts: Parts, account: Account, run: Checked<"agent.run">): Promise<Submission> {
+async function submissionFor(
+  parts: Snapshot & Pick<Parts, "store" | "registry">,
+  account: Account,
+  run: Checked<"agent.run">,
+): Promise<Submission> {
   const { sessionId, message: text, thinking = null, model = null } = run;
   if (isBlank(text)) throw new NatterError("The message is empty.", { code: "bad_params" });
   if (text.length > MAX_MESSAGE_CHARS) {
@@ -88,7 +92,10 @@ async function submissionFor(parts: Parts, account: Account, run: Checked<"agent
   return { session: key, entries: [entry], changes };
 }
 
-async function stop({ store, queue, broadcast }: Parts, session: string): Promise<void> {
+async function stop(
+  { store, queue, broadcast }: Pick<Parts, "store" | "queue" | "broadcast">,
+  session: string,
+): Promise<void> {
   await store.commit({ changes: [countCancellation(session, "stops")] });
   const { stops, interrupts } = await loadSession(store, session);
   broadcast.publish({ type: "cancel", session, cancellations: { stops, interrupts } });

@@ -10,6 +10,8 @@ import type { Parts } from "../../services.js";
 import type { FencedSession, Step } from "../fenced-session.js";
 import { repliesIn } from "../steps.js";
 
+export type FinishParts = Pick<Parts, "store" | "registry" | "broadcast">;
+
 interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
   finish: number;
   /** The model's final reply, which is not yet in the transcript. */
@@ -17,7 +19,12 @@ interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
 }
 
 /** Takes a message off the inbox, however it ended, and in the same commit hands its result to whoever wants it. */
-export async function finishTurn(parts: Parts, session: FencedSession, ending: Ending, step: LastStep): Promise<void> {
+export async function finishTurn(
+  parts: FinishParts,
+  session: FencedSession,
+  ending: Ending,
+  step: LastStep,
+): Promise<void> {
   const { policy } = session.head;
   const { last, finish } = step;
   const delivery = policy.result && (await deliveryOf(parts, session, policy.result, resultOf(session, ending, last)));

@@ -5,7 +5,8 @@ import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { settingsOf } from "../../directives/settings.js";
-import type { Parts } from "../../services.js";
+import type { Parts, Snapshot } from "../../services.js";
+import type { FinishParts } from "../closing/finish.js";
 import { finishTurn } from "../closing/finish.js";
 import type { FencedSession } from "../fenced-session.js";
 
@@ -19,7 +20,7 @@ export async function forgetAttempt(session: FencedSession): Promise<void> {
   if (turn) await session.commit({ progress: { turn: { ...turn, attempts: 0 } }, evenIfCancelled: true });
 }
 
-export function reset({ registry }: Parts, session: FencedSession): Promise<void> {
+export function reset({ registry }: Pick<Parts, "registry">, session: FencedSession): Promise<void> {
   const { head } = session;
   const send =
     head.kind === "reset" && head.confirmed ? [] : [notice(registry.catalog.texts(head.locale).session.reset)];
@@ -28,7 +29,11 @@ export function reset({ registry }: Parts, session: FencedSession): Promise<void
 }
 
 /** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
-export async function discard(parts: Parts, session: FencedSession, cause: keyof Cancellations): Promise<void> {
+export async function discard(
+  parts: FinishParts & Snapshot,
+  session: FencedSession,
+  cause: keyof Cancellations,
+): Promise<void> {
   const { head, progress } = session;
   const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
   const append: Entry[] = [];
@@ -45,14 +50,14 @@ export async function discard(parts: Parts, session: FencedSession, cause: keyof
 }
 
 /** The head, and the entries behind it that the same stop cancelled. Each on its own would read the whole history. */
-async function countStopped({ store }: Parts, { key, head }: FencedSession): Promise<number> {
+async function countStopped({ store }: Pick<Parts, "store">, { key, head }: FencedSession): Promise<number> {
   const entries = await readInbox(store, key, { limit: MAX_DROPPED_AT_ONCE });
   const isStopped = ({ kind, policy, stops }: InboxEntry) =>
     kind !== "reset" && mayBeBatched(policy) && stops === head.stops;
   return leading(entries, isStopped).length;
 }
 
-export function setAside(parts: Parts, session: FencedSession): Promise<void> {
+export function setAside(parts: FinishParts & Pick<Parts, "log">, session: FencedSession): Promise<void> {
   const { registry, log } = parts;
   log.error({ session: session.key }, "Set aside a message that kept bringing the process down.");
 

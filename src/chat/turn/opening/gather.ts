@@ -4,7 +4,7 @@ import { type InboxEntry, leading, type MessageEntry, readInbox } from "../../..
 import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { queue as queueMode } from "../../directives/builtin.js";
 import { settingsOf } from "../../directives/settings.js";
-import type { Parts } from "../../services.js";
+import type { Parts, Snapshot } from "../../services.js";
 import type { FencedSession } from "../fenced-session.js";
 
 const MAX_COLLECTED = 50;
@@ -14,7 +14,7 @@ const QUIET_MS = 700;
 
 /** The messages that a turn answers: the head of the inbox, and those that go with it. A resumed turn keeps its own. */
 export async function gatherMessages(
-  parts: Parts,
+  parts: Snapshot & Pick<Parts, "store">,
   session: FencedSession,
   signal: AbortSignal,
 ): Promise<MessageEntry[]> {
