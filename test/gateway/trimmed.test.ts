@@ -32,9 +32,14 @@ test.each(BACKENDS)("a conversation whose start was trimmed goes on with the sam
   expect(await transcript({})).toEqual({ entries: entries.filter(({ position }) => position >= historyStart) });
   expect((await client.call("chat.list", {})).chats).toEqual([{ chat: "main", title: "three" }]);
 
-  await client.call("chat.subscribe", { after: 1 });
-  expect(await client.say("four")).toMatchObject({ seq: messages.length + 2, markdown: "echo: four" });
-  expect(client.messages.map(({ seq }) => seq)).toEqual([5, 6, 7, 8, 9, 10]);
+  // With no message left, a client that starts to follow has nothing to tell it which number comes next.
+  await store.commit({ changes: [trimChatLog("owner:main", messages.length)] });
+  await client.follow("main");
+  await client.say("four");
+  expect(client.messages).toMatchObject([
+    { seq: messages.length + 1, text: "four" },
+    { seq: messages.length + 2, markdown: "echo: four" },
+  ]);
   const [, ...shown] = bot.lastRequest().body.messages;
   expect(shown.map(({ content }) => content.split("\n").at(-1))).toEqual(["three", "echo: three", "four"]);
 

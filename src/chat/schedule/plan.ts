@@ -5,7 +5,7 @@ import { type Account, type AccountName, senderIdOf } from "../../core/channel/a
 import { possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import { paramsFor } from "../../models/providers/attempt.js";
 import { retentionOf } from "../../models/providers/profiles/cache.js";
-import { spaceName } from "../../state/files/paths.js";
+import { heartbeatSpaceName, spaceName } from "../../state/files/paths.js";
 import type { ScheduledRun, SkipReason, Tick } from "../../state/schedules/runs.js";
 import type { Job } from "../../state/schedules/schedules.js";
 import { isOwnersDirectChat, type MessageEntry } from "../../state/sessions/inbox.js";
@@ -148,7 +148,7 @@ export async function planBeat(
     acceptedAtMs: nowMs,
     isOwner: isOwners,
     // Not the chat's own space either, where its readers could leave instructions for the beat.
-    space: inWorkspace || !lightContext ? null : spaceName(`${session.key}:heartbeat`),
+    space: inWorkspace || !lightContext ? null : heartbeatSpaceName(session.key),
     policy: { ...HEARTBEAT, history, files: lightContext ? "checklist" : "all", result: { to: "schedule", run } },
   });
   return { kind: "run", session: session.key, entry, waitsIfBusy: !isRegular };

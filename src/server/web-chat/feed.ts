@@ -74,9 +74,11 @@ export class Feed {
 
       for (let isFull = true; isFull && !this.#isClosed; ) {
         const messages = await readChatLog(store, conversationId, { from: this.#seq, limit: PAGE_LENGTH });
+        // If the chat's start has been trimmed, a client would wait for ever for the messages that are gone.
+        if (messages[0] && messages[0].seq > this.#seq + 1) await this.#moveTo(messages[0].seq - 1);
         for (const message of messages)
           await this.#emit({ type: "event", event: "chat.message", payload: { chat, message } });
-        this.#seq = messages.at(-1)?.seq ?? this.#seq;
+        this.#seq += messages.length;
         isFull = messages.length === PAGE_LENGTH;
       }
       if (busy !== this.#busy) await this.#emit({ type: "event", event: "chat.state", payload: { chat, busy } });
@@ -92,11 +94,13 @@ export class Feed {
 
   /** After a restore the chat can be shorter than the client knows it, and its next messages would go unseen. */
   async #checkPosition(): Promise<void> {
-    const { chat, conversationId } = this.#of;
-    const length = await chatLogLength(this.#services.store, conversationId);
-    if (length >= this.#seq) return;
-    this.#seq = length;
-    await this.#emit({ type: "event", event: "chat.rewound", payload: { chat, seq: length } });
+    const length = await chatLogLength(this.#services.store, this.#of.conversationId);
+    if (length < this.#seq) await this.#moveTo(length);
+  }
+
+  async #moveTo(seq: number): Promise<void> {
+    this.#seq = seq;
+    await this.#emit({ type: "event", event: "chat.rewound", payload: { chat: this.#of.chat, seq } });
   }
 
   /** Of the previews that wait for a slow client, only the latest is sent. */
