@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { pino } from "pino";
+import { describe, expect, test } from "vitest";
+import { prepareSetup } from "../../src/app/setup/prepare.js";
+import { readArchive } from "../../src/cli/transfer/archive.js";
+import { writeBackup } from "../../src/cli/transfer/backup.js";
+import { changesToErase, findKind, KINDS } from "../../src/state/catalog.js";
+import { scratchFolder } from "../support/scratch.js";
+import { BACKENDS } from "../support/world.js";
+import { startBusyBot } from "./busy-bot.js";
+
+/** What a backup holds of the store. */
+async function backUp({ config: { queue }, folder, stateDir }) {
+  const setup = prepareSetup({ config: { queue }, plugins: [], channels: [], stateDir, home: folder, env: {} }).value;
+  const file = join(scratchFolder(), "backup");
+  await writeBackup({ setup, log: pino({ level: "silent" }) }, file);
+
+  const items = [];
+  for await (const entry of readArchive(file)) if ("key" in entry) items.push(entry);
+  return items;
+}
+
+/** A line for each field, value and member, with its key. */
+const linesIn = (items) =>
+  items.flatMap((item) =>
+    (item.values ?? item.members ?? Object.entries(item.fields)).map((piece) => ({
+      kind: findKind(item).kind,
+      text: `${item.key} ${JSON.stringify(piece)}`,
+    })),
+  );
+
+const textsOf = (lines) => lines.map(({ text }) => text).sort();
+
+describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
+  test("stores only declared kinds, each for as long as it declares", async () => {
+    const bot = await startBusyBot(backend);
+    const items = await backUp(bot);
+    expect(items.filter((item) => !findKind(item)).map(({ kind, key }) => `${kind} ${key}`)).toEqual([]);
+
+    const misdeclared = items.filter((item) => {
+      const { ttlMs } = findKind(item).kind.lifetime;
+      return ttlMs ? !(item.expiresAtMs <= Date.now() + ttlMs + 1000) : item.expiresAtMs !== undefined;
+    });
+    expect(misdeclared.map(({ key }) => key)).toEqual([]);
+
+    // A new kind fails here until the busy bot is given a reason to store it.
+    const stored = new Set(items.map((item) => findKind(item).kind));
+    const absent = KINDS.filter((kind) => !stored.has(kind)).map(({ pattern }) => pattern);
+    expect(absent.sort()).toEqual(["lease:{name}", "meta"]);
+  });
+
+  test("can erase an owner, which leaves none of their words and all of everybody else's data", async () => {
+    const bot = await startBusyBot(backend);
+    await bot.stop({ graceMs: 0 });
+
+    for (const [name, owners] of [
+      ["annika", [{ person: "desk:annika" }, { account: "desk:default", chat: "dm-annika" }]],
+      ["carl", [{ person: "desk:carl" }, { account: "desk:default", chat: "dm-carl" }]],
+      ["dagny", [{ person: "desk:dagny" }, { account: "desk:default", chat: "dm-dagny" }]],
+    ]) {
+      const items = await backUp(bot);
+      const changes = owners.flatMap((owner) => items.flatMap((item) => changesToErase(owner, item)));
+      await bot.store.commit({ changes });
+      const [before, after] = [linesIn(items), linesIn(await backUp(bot))];
+
+      const naming = (lines) => lines.filter(({ text }) => text.includes(name));
+      expect(naming(before).length).toBeGreaterThan(naming(after).length);
+      expect(textsOf(naming(after).filter(({ kind }) => !kind.erase?.never))).toEqual([]);
+      expect(textsOf(after).filter((text) => new RegExp(`${name} (says|by name)`).test(text))).toEqual([]);
+
+      // An index of bare ids loses those whose records went.
+      const ids = changes.flatMap(({ op, record }) => (op === "delete" ? record.split(":").at(-1) : []));
+      const bareIds = textsOf(after.filter(({ kind }) => kind.shape === "index"));
+      expect(bareIds.filter((text) => ids.some((id) => text.includes(`["${id}",`)))).toEqual([]);
+
+      const isOthers = ({ kind, text }) =>
+        /bertil|telegram|web|team/.test(text) || (kind.owner === "bot" && kind.shape === "record");
+      expect(textsOf(after.filter(isOthers))).toEqual(textsOf(before.filter(isOthers)));
+    }
+  });
+});
