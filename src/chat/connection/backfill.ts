@@ -95,9 +95,9 @@ export class Backfill {
     const { intake } = this.#needs;
     if (!this.#account.channel.fetchMissed) return intake(message);
     const { conversation, sender } = message;
-    const place = placeOf(conversation);
+    const key = placeOf(conversation);
     const onAccepted = (session: string, hadJoined: boolean) => {
-      const gap = this.#gaps.get(place);
+      const gap = this.#gaps.get(key);
       if (gap && !hadJoined) gap.wasUnjoined = true;
       // For any gap, as a chat's history can hold the messages of its threads too.
       if (this.#gaps.size > 0 || (this.#search && !this.#search.hasEnded)) this.#overtakers.note(session, message.id);
@@ -112,13 +112,13 @@ export class Backfill {
       this.#open({ conversation, findStart, markedAtMs: search.markedAtMs });
     }
 
-    const gap = this.#gaps.get(place);
+    const gap = this.#gaps.get(key);
     if (gap) {
       gap.waited ??= waitAtMost(ORDER_WAIT_MS, this.#fill(gap));
       gap.hurry?.();
       await gap.waited;
     }
-    return this.#gaps.has(place) ? intake(message, { onAccepted }) : this.#takeAndMoveCursor(message, { onAccepted });
+    return this.#gaps.has(key) ? intake(message, { onAccepted }) : this.#takeAndMoveCursor(message, { onAccepted });
   }
 
   /** Stores how far the chatter has got. Call it once no more messages can arrive. */
@@ -170,17 +170,17 @@ export class Backfill {
   /** A read that is under way may already be past the new absence, so it is begun afresh. */
   #renewOpenGaps(reachMs: number): void {
     this.#overtakers.forgetBefore(reachMs);
-    for (const [place, gap] of this.#gaps) {
-      if (gap.isDeferred && gap.markedAtMs < reachMs) this.#gaps.delete(place);
-      else this.#gaps.set(place, { ...gap, filling: undefined, waited: undefined, hurry: undefined });
+    for (const [key, gap] of this.#gaps) {
+      if (gap.isDeferred && gap.markedAtMs < reachMs) this.#gaps.delete(key);
+      else this.#gaps.set(key, { ...gap, filling: undefined, waited: undefined, hurry: undefined });
     }
   }
 
   /** A gap that is open already reaches further back, and stays. */
   #open(wanted: Gap): Gap {
-    const place = placeOf(wanted.conversation);
-    const gap = this.#gaps.get(place) ?? wanted;
-    this.#gaps.set(place, gap);
+    const key = placeOf(wanted.conversation);
+    const gap = this.#gaps.get(key) ?? wanted;
+    this.#gaps.set(key, gap);
     return gap;
   }
 
@@ -190,14 +190,14 @@ export class Backfill {
 
   #fill(gap: Gap): Promise<void> {
     if (gap.filling) return gap.filling;
-    const place = placeOf(gap.conversation);
-    const isOpen = () => this.#gaps.get(place) === gap;
+    const key = placeOf(gap.conversation);
+    const isOpen = () => this.#gaps.get(key) === gap;
     gap.isDeferred = false;
     const awaited = new Promise<void>((resolve) => {
       gap.hurry = resolve;
     });
     gap.filling = this.#keepTrying(isOpen, () => this.#takeMissed(gap, awaited)).then(() => {
-      if (isOpen()) this.#gaps.delete(place);
+      if (isOpen()) this.#gaps.delete(key);
     });
     return gap.filling;
   }

@@ -40,9 +40,9 @@ export class FirstContacts {
 
   /** True once for each conversation that is not a known one. */
   claim(conversation: Conversation): boolean {
-    const place = placeOf(conversation);
-    const isNew = !this.#claimed.has(place);
-    this.#claimed.add(place);
+    const key = placeOf(conversation);
+    const isNew = !this.#claimed.has(key);
+    this.#claimed.add(key);
     return isNew;
   }
 

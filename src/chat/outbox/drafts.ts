@@ -50,9 +50,9 @@ export class Drafts {
   }
 
   async show(message: Omit<OutboundMessage, "id" | "signal">): Promise<void> {
-    const place = placeOf(message.conversation);
-    const draft = this.#byConversation.get(place) ?? { id: randomUUID() };
-    this.#byConversation.set(place, draft);
+    const key = placeOf(message.conversation);
+    const draft = this.#byConversation.get(key) ?? { id: randomUUID() };
+    this.#byConversation.set(key, draft);
 
     // Never aborted by what comes after it: a send that is given up on may still arrive, with an id that nobody knows.
     draft.updating = this.#update(draft, { ...message, id: draft.id, signal: this.#signal });
@@ -78,10 +78,10 @@ export class Drafts {
 
   /** Deletes the draft in the background. */
   discard(conversation: Conversation): void {
-    const place = placeOf(conversation);
-    const draft = this.#byConversation.get(place);
+    const key = placeOf(conversation);
+    const draft = this.#byConversation.get(key);
     if (!draft) return;
-    this.#byConversation.delete(place);
+    this.#byConversation.delete(key);
     this.#track(this.#deleteOnceSent(draft, conversation));
   }
 

@@ -34,7 +34,7 @@ export class LiveSignals {
   readonly #needs: Needs;
   readonly #underWay = new Map<string, AbortController>();
   readonly #typing: TypingQueue;
-  /** When a running turn last asked for typing in each place, the earliest first. */
+  /** When a running turn last asked for typing in each conversation, the earliest first. */
   readonly #turnSeenAtMs = new Map<string, number>();
 
   constructor(needs: Needs) {
@@ -80,9 +80,9 @@ export class LiveSignals {
   }
 
   #forgetEndedTurns(): void {
-    for (const [place, atMs] of this.#turnSeenAtMs) {
+    for (const [key, atMs] of this.#turnSeenAtMs) {
       if (performance.now() - atMs < TURN_SILENCE_MS) return;
-      this.#turnSeenAtMs.delete(place);
+      this.#turnSeenAtMs.delete(key);
     }
   }
 

@@ -58,7 +58,7 @@ export class TypingQueue {
   #serve(): void {
     this.#timer = undefined;
     for (const line of [this.#urgent, this.#ordinary]) {
-      for (const [place, { conversation, expiresAtMs, settle }] of line) {
+      for (const [key, { conversation, expiresAtMs, settle }] of line) {
         const nowMs = performance.now();
         const isCurrent = nowMs < expiresAtMs;
         const delayMs = isCurrent ? this.#pacer.typingDelayMs(nowMs) : 0;
@@ -66,7 +66,7 @@ export class TypingQueue {
           this.#timer = setTimeout(() => this.#serve(), Math.ceil(Math.min(delayMs, expiresAtMs - nowMs)));
           return;
         }
-        line.delete(place);
+        line.delete(key);
         if (isCurrent) this.#show(conversation);
         settle(isCurrent);
       }
