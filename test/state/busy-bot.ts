@@ -10,6 +10,8 @@ import { oddServer, untilListed } from "../mcp/support.js";
 import { never } from "../support/scratch.js";
 import { storeOf, timeZone } from "../usage/support.js";
 
+const PRICES = { litellm_provider: "acme", input_cost_per_token: 1e-6, output_cost_per_token: 1e-5 };
+
 /** A channel with every ability that makes the bot store something. `refusals` holds an error for each chat that fails. */
 function deskChannel() {
   const sent = [];
@@ -24,7 +26,7 @@ function deskChannel() {
       if (refusals.has(conversation.id)) throw refusals.get(conversation.id);
       return { messageId: String(sent.push(text)) };
     },
-    drafts: { edit: async () => {}, delete: async () => {} },
+    drafts: { edit: async () => {}, delete: () => Promise.reject(new Error("Try again later.")) },
     download: async ({ ref }) => new Response(ref),
     fetchMissed: async () => [],
     async *findConversations() {},
@@ -44,17 +46,18 @@ function deskChannel() {
  */
 export async function startBusyBot(backend) {
   const desk = deskChannel();
-  const catalog = await serveOnLoopback((_, response) => sendJson(response, 200, { data: [] }));
+  const catalog = await serveOnLoopback((_, response) => sendJson(response, 200, { "acme/one": PRICES }));
   onTestFinished(() => catalog.close());
   const config = {
-    agents: { defaults: { userTimezone: timeZone } },
+    agents: { defaults: { userTimezone: timeZone, models: { "acme/one": {} } } },
     commands: { ownerAllowFrom: ["telegram:1", "desk:bertil", "desk:annika"] },
     budgets: { sender: { daily: { tokens: 1e7 } }, agent: { daily: { tokens: 1e8 } } },
     mcp: { servers: { odd: oddServer().settings } },
     models: { pricing: { enabled: true, catalogs: { litellm: catalog.url, openrouter: catalog.url } } },
   };
   const files = { "HEARTBEAT.md": "- Look at the garden." };
-  const bot = await startGateway({ backend, config, files, channels: [desk.channel] });
+  const providers = [{ id: "acme", priceListing: () => ({ litellm: "acme" }), call: never }];
+  const bot = await startGateway({ backend, config, files, providers, channels: [desk.channel] });
   const [web, store] = await Promise.all([bot.join(), storeOf(bot), untilListed(bot)]);
   const { script } = bot.model;
 
