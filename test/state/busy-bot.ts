@@ -63,6 +63,7 @@ export async function startBusyBot(backend) {
 
   await bot.say("hello");
   await web.call("heartbeat.run", {});
+  await web.call("agent.run", { sessionId: "script", message: "a script says hello" });
   await web.say("web says hello", { attachments: [{ name: "a.txt", data: btoa("plums") }] });
 
   script.push({ text: "I wonder.</think>Done." });

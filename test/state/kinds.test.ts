@@ -19,9 +19,9 @@ describe("state/ alone", () => {
   const inside = sources.filter(({ file }) => file.startsWith("src/state/"));
 
   test.each([
-    ["builds a change", /\bop: "(set|add|delete|append|shift|index|unindex)"|\bappendTo\(/],
+    ["builds a change", /\bop: "(set|add|delete|append|shift|trim|index|unindex)"|\bappendTo\(/],
     ["builds a guard", /\b(equals|sumOf): /],
-    ["reads by key", /\bstore\s*\.(get|range|length|members)\(|\breadLog\b/i],
+    ["reads by key", /\bstore\s*\.(get|range|length|members)\(|\bread(Log|Kept)\b/i],
     ["declares a kind, or imports one", /\bdeclareKind\b|\/state\/[\w-]+\/keys\.js"/],
   ])("%s", (_, pattern) => {
     expect(filesWith(pattern, outside)).toEqual([]);

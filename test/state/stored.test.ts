@@ -9,8 +9,8 @@ import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";
 import { startBusyBot } from "./busy-bot.js";
 
-// One takes a worker that dies, and the other is gone as soon as the bot has read it.
-const HARD_TO_CATCH = ["lapsed:{id}", "schedule-changes"];
+// The first takes a worker that dies, the second is gone once the bot has read it, and the third takes a trimmed log.
+const HARD_TO_CATCH = ["lapsed:{id}", "schedule-changes", "log-start:{log}"];
 
 /** What a backup holds of the store. */
 async function backUp({ config: { queue }, folder, stateDir }) {
