@@ -19,6 +19,42 @@ const importersOf = (pattern) => [
   ...new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => file)),
 ];
 
+/** From the bottom. The two public entries stand between the app and what is built on it. */
+const LAYERS = [
+  ...["base", "storage", "core", "models", "state", "agent", "chat", "server", "app"],
+  ...["plugin-sdk.ts", "index.ts", "testing", "cli"],
+];
+
+const withinSource = imports.filter(({ file, target }) => file.startsWith("src/") && target.startsWith("src/"));
+const heightOf = (file) => LAYERS.indexOf(file.split("/")[1]);
+
+test("the source holds only the layers", () => {
+  expect(readdirSync("src").sort()).toEqual(LAYERS.toSorted());
+});
+
+test("a layer imports only those beneath it, types included", () => {
+  expect(withinSource.filter(({ file, target }) => heightOf(target) > heightOf(file))).toEqual([]);
+});
+
+/** The nodes that lie on a circle, or lead to one. */
+function tangled(edges) {
+  const importers = new Set(edges.map(([from]) => from));
+  const rest = edges.filter(([, to]) => importers.has(to));
+  return rest.length === edges.length ? [...importers].sort() : tangled(rest);
+}
+
+test("the folders and loose files of a layer form no circle", () => {
+  const partOf = (file) => file.split("/").slice(0, 3).join("/");
+  const edges = withinSource
+    .filter(({ file, target }) => heightOf(file) === heightOf(target))
+    .map(({ file, target }) => [partOf(file), partOf(target)])
+    .filter(([from, to]) => from !== to);
+
+  expect(tangled(edges)).toEqual([]);
+  const [from, to] = edges[0];
+  expect(tangled([...edges, [to, from]])).toContain(from);
+});
+
 test("channels import only the public API and their own files", () => {
   const fromChannels = imports.filter(({ file }) => file.startsWith("channels/"));
   const strays = fromChannels.filter(

@@ -1,4 +1,4 @@
-export const GENERATED = "<!-- Written by `npm run schema`. Edit src/cli/reference, not this file. -->";
+export const GENERATED = "<!-- Written by `npm run schema`. Edit the source, not this file. -->";
 
 export const code = (text: unknown) => `\`${text}\``;
 
