@@ -3,7 +3,11 @@ import { chmod, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 /** Writes atomically: after a crash, the file has either its old content or the new. Makes missing folders. */
-export async function writeWhole(file: string, content: string | Uint8Array, mode?: number): Promise<void> {
+export async function writeWhole(
+  file: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+  mode?: number,
+): Promise<void> {
   const folder = dirname(file);
   const unfinished = join(folder, `.${randomUUID()}.tmp`);
 

@@ -10,6 +10,8 @@ import { withSpaceLocked } from "./lock.js";
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
 export const SHARED = [...SHARED_FILES, "skills"];
+/** Where received files are kept. They have a quota of their own, so in a private space only Natter writes there. */
+export const INBOX_FOLDER = "inbox";
 
 /** The most names in the path of a new file, counted from the space's root, and the most bytes. */
 export const MAX_PATH_DEPTH = 16;
@@ -69,6 +71,9 @@ export class FolderSpace implements Space {
     if (this.#locate(path).isShared) throw new Error(`${path} is shared, and read-only in this conversation.`);
     const real = this.resolveForReading(path);
     const inside = relative(realPath(this.root), real);
+    if (!this.isWorkspace && inside.split(sep)[0] === INBOX_FOLDER) {
+      throw new Error(`${path} is among the received files, which are read-only. Write to another folder.`);
+    }
     const isWithinLimits = inside.split(sep).length <= MAX_PATH_DEPTH && Buffer.byteLength(inside) <= MAX_PATH_BYTES;
     if (isWithinLimits || existsSync(real)) return real;
     throw new Error(`A new file's path may have ${MAX_PATH_DEPTH} parts and ${MAX_PATH_BYTES} bytes at most.`);

@@ -78,8 +78,10 @@ export function prepareSetup({
   let models: Models | undefined;
   const runtime = pluginRuntime(() => models);
   const registry = new Registry(BUILTIN_COMMANDS);
-  for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env), ...plugins])
+  for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env)])
     registry.install(plugin, runtime);
+  registry.markToolsAsBuiltIn();
+  for (const plugin of plugins) registry.install(plugin, runtime);
   const { enabled: recalls, ...recallLimits } = config.agents.defaults.activeMemory;
   if (recalls) registry.install(activeMemory(recallLimits), runtime);
 

@@ -21,6 +21,9 @@ export class Registry {
   readonly catalog = new Catalog();
   readonly #directivesByName = new Map<string, Directive>();
 
+  /** A program or a plugin that adds a tool under one of these names replaces it. */
+  readonly #builtInTools = new Set<Tool>();
+
   constructor(commands: readonly CommandSpec[]) {
     this.commands = commands;
   }
@@ -37,6 +40,11 @@ export class Registry {
       const message = `The plugin ${plugin.name} could not be set up. ${messageOf(cause)}`;
       throw new NatterError(message, { code: "bad_plugin", cause });
     }
+  }
+
+  /** Marks the tools so far as Natter's own, so that a new built-in never breaks a program that uses its name. */
+  markToolsAsBuiltIn(): void {
+    for (const tool of this.tools) this.#builtInTools.add(tool);
   }
 
   findDirective(name: string): Directive | undefined {
@@ -58,12 +66,14 @@ export class Registry {
   #addTool(tool: Tool): void {
     if (!/^[\w-]{1,64}$/.test(tool.name))
       refuse(`The tool name "${tool.name}" may hold only letters, digits, _ and -.`);
-    if (this.tools.some(({ name }) => name === tool.name)) refuse(`There is already a tool named "${tool.name}".`);
+    const namesake = this.tools.find(({ name }) => name === tool.name);
+    if (namesake && !this.#builtInTools.has(namesake)) refuse(`There is already a tool named "${tool.name}".`);
     try {
       specOf(tool);
     } catch (error) {
       refuse(`The input of the tool "${tool.name}" cannot be described to a model: ${messageOf(error)}.`);
     }
+    if (namesake) this.tools.splice(this.tools.indexOf(namesake), 1);
     this.tools.push(tool);
   }
 
