@@ -5,11 +5,14 @@ import { webChatId } from "../state/outbox/web-address.js";
 import type { Store } from "../storage/backend.js";
 import { type Caller, holds } from "./api/tokens.js";
 
+const MAX_SENT_BYTES = 50 * 1024 * 1024;
+
 /** Tokens decide who gets this far. Every process has the account, as any of them may run one of its turns. */
 export function webAccount(store: Store): Account {
   return toUnconnectedAccount({
     id: WEB,
     settings: { allowFrom: ["*"] },
+    files: { maxBytes: MAX_SENT_BYTES, maxPerMessage: 10 },
     preview: { isAvailable: () => true, show: () => undefined },
     async download({ ref }) {
       const bytes = await loadUpload(store, ref);

@@ -6,6 +6,7 @@ import { actionsPlugin } from "../../agent/tools/actions.js";
 import { llmTask } from "../../agent/tools/llm-task.js";
 import { read } from "../../agent/tools/read.js";
 import { schedule } from "../../agent/tools/schedule.js";
+import { sendFile } from "../../agent/tools/send-file.js";
 import { sessionStatus, sessionsSpawn } from "../../agent/tools/sessions.js";
 import { NatterError } from "../../base/errors.js";
 import { budgetFaults } from "../../chat/budgets/config-faults.js";
@@ -36,6 +37,7 @@ const builtins: Plugin = {
     for (const directive of BUILTIN_DIRECTIVES) api.addDirective(directive);
     for (const provider of [...VENDORS, demoProvider]) api.addProvider(provider);
     api.addTool(read);
+    api.addTool(sendFile);
     api.addTool(schedule);
     api.addTool(sessionsSpawn);
     api.addTool(llmTask);

@@ -241,6 +241,13 @@ export const en = {
     garbled: (name: string) => `Some characters of ${name} cannot be read. Check the encoding, which may not be UTF-8.`,
   },
 
+  unsentFile: {
+    no_files: (name: string) => `I cannot send ${name}, as this chat takes no files from me.`,
+    too_large: (name: string, limitMb: number) =>
+      `I cannot send ${name}, as it is over this chat's limit of ${limitMb} MB.`,
+    refused: (name: string) => `I could not send ${name}. The bot's owner can see why, and send it again.`,
+  },
+
   failure: {
     unreachable: "I cannot reach the model. Please try again in a moment.",
     unavailable: "The model's provider is having trouble. Please try again in a moment.",

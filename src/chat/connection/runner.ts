@@ -182,6 +182,8 @@ export class ChannelRunner {
         this.#account,
         {
           store: this.#services.store,
+          stateDir: this.#services.stateDir,
+          catalog: registry.catalog,
           log: this.#log,
           stats: this.#services.stats,
           isCommandName: (name) =>

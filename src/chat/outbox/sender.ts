@@ -2,30 +2,47 @@ import { setMaxListeners } from "node:events";
 import { untilAborted } from "../../base/abort.js";
 import { type Logger, logFault } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
-import type { RichText } from "../../base/markdown/rich-text.js";
 import { askedPauseMs, isFinal, retry } from "../../base/retry.js";
 import { KeyedRunner } from "../../base/runners.js";
+import type { Catalog } from "../../base/texts/catalog.js";
 import { pause } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import type { Conversation, OutboundMessage } from "../../core/channel/messages.js";
 import type { BotEvent } from "../../state/events.js";
+import { removeCopies, type StoredFile } from "../../state/files/copies.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "../../state/outbox/outbox.js";
 import { markUndelivered } from "../../state/outbox/undelivered.js";
 import type { Change, Store } from "../../storage/backend.js";
 import type { Stats } from "../stats.js";
 import { Drafts, SEND_BACKOFF } from "./drafts.js";
-import { asPlainPieces, layOutInSlices, withCommandPrefix } from "./layout.js";
+import { explainUnsent, openFiles, refusalOf } from "./files.js";
+import { asPlainPieces, layOut, layOutInSlices, withCommandPrefix } from "./layout.js";
 import { LiveSignals } from "./live.js";
 import { Pacer } from "./pacer.js";
+import { type Piece, withFiles } from "./pieces.js";
 import { typeInWaitingChats } from "./waiting-chats.js";
 
 interface Needs {
   store: Store;
+  stateDir: string;
+  catalog: Catalog;
   log: Logger;
   stats: Stats;
   /** Asked at the last moment before each send: a process that was frozen may have lost its lease unawares. */
   maySend: () => boolean;
   isCommandName: (name: string) => boolean;
+}
+
+interface Position {
+  index: number;
+  isLast: boolean;
+}
+
+interface Receipt {
+  /** What to store along with it. */
+  changes: Change[];
+  /** The files that the platform now has. */
+  sent: readonly StoredFile[];
 }
 
 /**
@@ -34,6 +51,7 @@ interface Needs {
  *   the answer to a command overtakes only a turn's tool bubbles.
  * - A message leaves the outbox only once the platform has taken all its pieces, or has refused it for good, in which
  *   case the same commit lists it as undelivered. The exception is a tool bubble of a stopped turn, which is dropped.
+ * - A piece whose files are refused is listed alone, and the rest goes on. A file's copy is removed after its receipt.
  * - Each piece's receipt is stored before the next piece is sent, so a crash repeats one piece at most.
  * - Only the holder of the account's lease sends. A receipt is guarded by the one before it, so a process that lost the
  *   lease unawares cannot remove a message that its successor has yet to send.
@@ -42,6 +60,8 @@ interface Needs {
 export class OutboxSender {
   readonly #account: Account;
   readonly #store: Store;
+  readonly #stateDir: string;
+  readonly #catalog: Catalog;
   readonly #log: Logger;
   readonly #stats: Stats;
   readonly #signal: AbortSignal;
@@ -62,9 +82,12 @@ export class OutboxSender {
     return sender;
   }
 
-  private constructor(account: Account, { store, log, stats, maySend, isCommandName }: Needs, signal: AbortSignal) {
+  private constructor(account: Account, needs: Needs, signal: AbortSignal) {
+    const { store, log, stats, maySend, isCommandName } = needs;
     this.#account = account;
     this.#store = store;
+    this.#stateDir = needs.stateDir;
+    this.#catalog = needs.catalog;
     this.#log = log;
     this.#stats = stats;
     this.#signal = signal;
@@ -133,63 +156,90 @@ export class OutboxSender {
   /** Resolves with `false` if another process has taken over the message. */
   async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
     if (isStale) return remove();
-    const { format, commandPrefix } = this.#account.channel;
+    const { format, commandPrefix, files: limits } = this.#account.channel;
     const reply = withCommandPrefix(item, commandPrefix, this.#isCommandName);
-    const pieces = await layOutInSlices(reply, format, this.#finishing.signal);
-    try {
-      for (const [index, piece] of pieces.entries()) {
-        if (index < piecesSent) continue;
-        const isLast = index + 1 === pieces.length;
-        const changes = await this.#sendPiece(item, piece, { index, isLast });
-        if (isLast) return await remove(changes);
-        if (!(await markSent(index + 1, changes))) return false;
+    const pieces = withFiles(await layOutInSlices(reply, format, this.#finishing.signal), item.files ?? [], limits);
+
+    for (const [index, piece] of pieces.entries()) {
+      if (index < piecesSent) continue;
+      const position = { index, isLast: index + 1 === pieces.length };
+      let receipt: Receipt;
+      try {
+        receipt = await (piece.files.length > 0
+          ? this.#sendFiles(item, piece, position)
+          : this.#sendPiece(item, piece, position));
+      } catch (error) {
+        if (!isFinal(error)) throw error;
+        const files = item.files && pieces.slice(index).flatMap(({ files }) => files);
+        return remove(this.#setAside({ ...item, files }, error.message));
       }
-    } catch (error) {
-      if (!isFinal(error)) throw error;
-      this.#stats.failedSends.refused += 1;
-      this.#log.warn(
-        { conversation: item.conversation.id },
-        `${error.message} \`natter undelivered\` lists the reply.`,
-      );
-      return remove(
-        markUndelivered({ atMs: this.#store.now(), account: this.#account.key, reason: error.message, item }),
-      );
+      const isOurs = await (position.isLast ? remove(receipt.changes) : markSent(index + 1, receipt.changes));
+      if (isOurs && receipt.sent.length > 0) await removeCopies(this.#stateDir, receipt.sent);
+      if (position.isLast || !isOurs) return isOurs;
     }
     return remove();
   }
 
-  /** Resolves with what to store along with its receipt. */
-  async #sendPiece(
-    item: OutboxItem,
-    piece: RichText,
-    { index, isLast }: { index: number; isLast: boolean },
-  ): Promise<Change[]> {
+  #setAside(item: OutboxItem, reason: string): Change[] {
+    this.#stats.failedSends.refused += 1;
+    this.#log.warn({ conversation: item.conversation.id }, `${reason} \`natter undelivered\` lists the reply.`);
+    return markUndelivered({ atMs: this.#store.now(), account: this.#account.key, reason, item });
+  }
+
+  /** Where the files cannot go, the chat gets their caption and a sentence. */
+  async #sendFiles(item: OutboxItem, piece: Piece, position: Position): Promise<Receipt> {
+    const { format, files: limits } = this.#account.channel;
+    const { files } = piece;
+    // They fitted when they were stored, but the channel may have changed since.
+    let [unsent] = files.flatMap((file) => refusalOf(limits, file) ?? []);
+    let reason = "The channel does not take the file.";
+    try {
+      if (!unsent) return await this.#sendPiece(item, piece, position);
+    } catch (error) {
+      if (!isFinal(error)) throw error;
+      unsent = { name: files.map(({ name }) => name).join(", "), problem: "refused" };
+      reason = error.message;
+    }
+
+    const { id, atMs, conversation, locale = "en" } = item;
+    const sentence = layOut({ text: explainUnsent(unsent, this.#catalog.texts(locale)) }, format);
+    for (const [part, text] of [piece.text, ...sentence].entries()) {
+      const instead: OutboxItem = { ...item, id: `${id}.instead.${part}`, kind: "notice" };
+      if (text.text !== "") await this.#sendPiece(instead, { text, files: [] }, position);
+    }
+    const refused: OutboxItem = { id: `${id}.${position.index}`, atMs, conversation, kind: "file", files, locale };
+    return { changes: this.#setAside(refused, reason), sent: [] };
+  }
+
+  async #sendPiece(item: OutboxItem, { text, files }: Piece, { index, isLast }: Position): Promise<Receipt> {
     const { channel } = this.#account;
     const { conversation, kind, replyToId, causeId } = item;
     const message: OutboundMessage = {
       id: `${item.id}.${index}`,
       conversation,
-      kind,
-      text: channel.format.render(piece),
+      kind: files.length > 0 ? "file" : kind,
+      text: text.text === "" ? "" : channel.format.render(text),
       plain: false,
       signal: this.#signal,
       ...(index === 0 && { replyToId, causeId }),
       ...(isLast && { buttons: item.buttons }),
     };
     const kept = await this.#takeOverDraft(message);
-    if (kept) return [kept];
+    if (kept) return { changes: [kept], sent: [] };
 
+    const send = (message: OutboundMessage, files: readonly StoredFile[]) =>
+      this.#persist(conversation, async () =>
+        channel.send(files.length > 0 ? { ...message, files: await openFiles(this.#stateDir, files) } : message),
+      );
     try {
-      await this.#persist(conversation, () => channel.send(message));
+      await send(message, files);
     } catch (error) {
-      if (!isFinal(error) || error.code !== "markup_rejected") throw error;
-      for (const [part, text] of asPlainPieces(piece, channel.format).entries()) {
-        await this.#persist(conversation, () =>
-          channel.send({ ...message, id: `${message.id}.${part}`, text, plain: true }),
-        );
-      }
+      if (!isFinal(error) || error.code !== "markup_rejected" || text.text === "") throw error;
+      for (const [part, plain] of asPlainPieces(text, channel.format).entries())
+        await send({ ...message, id: `${message.id}.${part}`, text: plain, plain: true }, []);
+      if (files.length > 0) await send({ ...message, id: `${message.id}.files`, text: "" }, files);
     }
-    return [];
+    return { changes: [], sent: files };
   }
 
   /** An answer replaces its draft. Any other message deletes it, so a draft is always the last thing that we sent. */

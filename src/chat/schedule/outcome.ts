@@ -16,6 +16,7 @@ import type { InboxEntry } from "../../state/sessions/inbox.js";
 import type { Failure, TurnResult } from "../../state/sessions/results.js";
 import type { Change } from "../../storage/backend.js";
 import { meansSpent } from "../budgets/refusal.js";
+import { fileReplies } from "../outbox/files.js";
 import { thinkingMarkdown } from "../reply/answer.js";
 import type { Parts } from "../services.js";
 
@@ -52,6 +53,7 @@ export async function settleRun(
     send.push({ kind: "thinking", markdown: thinkingMarkdown(result.reasoning, catalog.texts(entry.locale)) });
   }
   if (text) send.push({ kind: "answer", markdown: text });
+  if (outcome.kind === "sent") send.push(...fileReplies(result.files ?? [], entry.locale, catalog.texts(entry.locale)));
   if (!tell || !complaint) return { changes, send, events: [] };
 
   const told = addToOutbox(tell.to, [complain(entry, complaint, catalog.texts(tell.locale))], nowMs);
@@ -94,10 +96,13 @@ function judgeRun(run: ScheduledRun, result: TurnResult, memory: RunMemory, nowM
   const quietly = (kind: "silent" | "withheld" | "repeat") => ({ outcome: { kind }, memory: { failures: 0, alert } });
   const said = result.texts.join("\n\n");
   const text = beat ? readHeartbeatAnswer(said, beat.ackMaxChars) : readControlTokens(said).text;
-  if (text === "") return quietly("silent");
+  const names = result.files?.map(({ name }) => name) ?? [];
+  if (text === "" && names.length === 0) return quietly("silent");
   if (beat && !beat.delivers) return quietly("withheld");
 
-  const digest = createHash("sha256").update(text).digest("base64url");
+  const digest = createHash("sha256")
+    .update([text, ...names].join("\n"))
+    .digest("base64url");
   if (beat?.dropsRepeats && digest === alert?.digest && nowMs - alert.atMs < REPEAT_WINDOW_MS) return quietly("repeat");
   return { outcome: { kind: "sent" }, memory: { failures: 0, alert: { digest, atMs: nowMs } }, text };
 }

@@ -20,6 +20,7 @@ const STYLES: Record<Span["kind"], Look> = {
 const KINDS: Record<Shown["kind"], { margin: string; look: Look }> = {
   user: { margin: "› ", look: ["bold"] },
   answer: { margin: "", look: [] },
+  file: { margin: "", look: [] },
   thinking: { margin: "", look: ["dim"] },
   tool: { margin: "  ", look: ["dim"] },
   trace: { margin: "  ", look: ["dim"] },

@@ -80,6 +80,16 @@ export interface Format {
   fits?(content: RichText): boolean;
 }
 
+/** What a platform takes in one message. */
+export interface FileLimits {
+  /** For all of a message's files together, and so for any one. */
+  maxBytes: number;
+  /** Defaults to 1. A voice note always goes alone. */
+  maxPerMessage?: number;
+  /** In UTF-16 units, without markup. A longer caption goes first, as a message of its own. Defaults to what `format` allows. */
+  maxCaptionLength?: number;
+}
+
 export interface Rate {
   perSecond: number;
   burst: number;
@@ -118,6 +128,8 @@ export interface Channel {
   /** Whether it will call `serveWebhook`, which shows that the outside can reach the gateway. `webhookUrl` implies it. */
   usesWebhook?: boolean;
   format: Format;
+  /** Says that `send` takes `files`. Left out, the chat gets a sentence in place of each file. */
+  files?: FileLimits;
   /**
    * The platform's published limits: on sending to one chat, on sending at all, and on updating drafts at all.
    * Without `thread`, a thread counts towards the limit of its chat.

@@ -71,7 +71,37 @@ export interface Receipt {
   settled(): Promise<void>;
 }
 
-export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice";
+/** Only a channel that declares `files` is sent a `file`. */
+export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice" | "file";
+
+/** A file to send to a chat. */
+export interface NewFile {
+  /** What the person sees it as, such as `chart.png`. */
+  name: string;
+  bytes: Uint8Array | AsyncIterable<Uint8Array>;
+  /** In Markdown. */
+  caption?: string;
+  /** Defaults to what the bytes or the name show. */
+  mediaType?: string;
+  /** Shows it as a voice note. Opus in an Ogg file plays on every platform. */
+  voice?: boolean;
+  /** How long a voice note is. */
+  durationMs?: number;
+}
+
+export interface FileFacts {
+  /** It has no folders, quotation marks or control characters. */
+  name: string;
+  mediaType: string;
+  /** How to show it. An `image` is a PNG, JPEG, GIF or WebP. */
+  kind: "image" | "voice" | "document";
+  durationMs?: number;
+}
+
+export interface OutboundFile extends FileFacts {
+  /** Its bytes, which are read from disk as they are used. */
+  blob: Blob;
+}
 
 export interface Button {
   label: string;
@@ -94,6 +124,8 @@ export interface OutboundMessage {
   causeId?: string;
   /** At most 24. Leave out any that the platform cannot carry. */
   buttons?: readonly Button[];
+  /** Within the channel's `files` limits, and all of one kind. `text` is their caption, and empty if there is none. */
+  files?: readonly OutboundFile[];
   signal: AbortSignal;
 }
 

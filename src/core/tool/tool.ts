@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { NewFile } from "../channel/messages.js";
 import type { Image, ToolSpec } from "../provider/provider.js";
 import type { Delegate, Jobs, Space } from "./context.js";
 import type { Memory } from "./memory.js";
@@ -25,6 +26,14 @@ export interface ToolContext {
   maxResultTokens: number;
   /** Scales an image and stores it, for a `WithImages` result. Throws if the model takes no images. */
   storeImage(bytes: Uint8Array): Promise<Image>;
+  /**
+   * Sends a file to this chat once the call has ended. Resolves with `false` if the chat takes no files or none so large,
+   * and then both the person and the model are told.
+   *
+   * @example
+   * await context.attach({ name: "orders.csv", bytes: Buffer.from(csv) });
+   */
+  attach(file: NewFile): Promise<boolean>;
 }
 
 /** A result that has images for the model to look at. */

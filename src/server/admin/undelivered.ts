@@ -9,7 +9,7 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
       ...facts,
       id: item.id,
       chat: item.conversation.id,
-      text: parts.secrets.maskKnown(item.markdown ?? item.text ?? ""),
+      text: parts.secrets.maskKnown(item.markdown ?? item.text ?? item.files?.map(({ name }) => name).join(", ") ?? ""),
     })),
   }),
 

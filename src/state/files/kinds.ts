@@ -1,6 +1,6 @@
 import type { Lifetime } from "../kinds.js";
 import { personOfSession } from "../sessions/session-key.js";
-import { heartbeatSpaceName, IMAGES, imageFolder, spaceName, spacePath } from "./paths.js";
+import { COPIES, heartbeatSpaceName, IMAGES, imageFolder, spaceName, spacePath } from "./paths.js";
 
 /** A session as a whole or, with `person`, what that person has in it. */
 export interface FileOwner {
@@ -51,6 +51,14 @@ export const FILE_KINDS: Readonly<Record<string, FileKind>> = {
     owner: "person",
     lifetime: "permanent",
     erase: { folders: (owner) => [`${IMAGES}/${imageFolder(owner)}`] },
+  },
+
+  /** A file that was sent. It goes once a platform has it, but a web chat and an undelivered reply keep theirs. */
+  outboxCopy: {
+    pattern: /^outbox\/[\da-f]+\/[\da-f]+\/[^/]+$/,
+    owner: "person",
+    lifetime: "permanent",
+    erase: { folders: (owner) => [`${COPIES}/${imageFolder(owner)}`] },
   },
 
   /** As version 0.2.0 stored them. */

@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 // Paths within the state folder, written with `/` on every system.
 
 export const IMAGES = "attachments";
+/** The outbox's copies of files, in the same folders as images are. */
+export const COPIES = "outbox";
 
 const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 

@@ -1,6 +1,7 @@
 import type { Address } from "../../core/channel/account.js";
 import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
 import { appendTo, type Change, type Page, readKept, type Store } from "../../storage/backend.js";
+import type { StoredFile } from "../files/copies.js";
 import { chatListKey, chatLogKey } from "./keys.js";
 import { WEB_ACCOUNT } from "./web-address.js";
 
@@ -18,6 +19,8 @@ export interface ChatMessage {
   footer?: string;
   buttons?: readonly Button[];
   attachments?: { name?: string; mediaType?: string; sizeBytes?: number }[];
+  /** What the bot sent. `chat.file` fetches the bytes. */
+  files?: StoredFile[];
   replyToId?: string;
   /** The idempotency key of the directive, command or press that this answers. */
   causeId?: string;

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import type { Texts } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
+import type { StoredFile } from "../files/copies.js";
 import { addToChatLog, hasChatLog } from "./chat-log.js";
 import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
 
@@ -14,7 +16,19 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   /** Shown in a fixed-width block. */
   code?: string;
   footer?: string;
+  files?: StoredFile[];
+  /** With `files`, the language in which to say so if one cannot be sent. */
+  locale?: string;
 }
+
+/** A file that a chat gets a sentence about instead. */
+export interface UnsentFile {
+  name: string;
+  problem: keyof Texts["unsentFile"];
+  limitMb?: number;
+}
+
+export type FileToSend = StoredFile | UnsentFile;
 
 export interface OutboxItem extends Reply {
   id: string;
@@ -64,6 +78,20 @@ export function dropUnsentBubbles({ account, conversation }: Address, atMs: numb
 
 export async function waitingConversations(store: Store, account: string): Promise<string[]> {
   return (await Promise.all(LANES.map((lane) => store.members(outboxesKey({ account, lane }))))).flat();
+}
+
+/** The `ref` of each copy that one of these accounts has yet to send. It reads every outbox that holds anything. */
+export async function unsentCopies(store: Store, accounts: readonly string[]): Promise<Set<string>> {
+  const refs = new Set<string>();
+  for (const account of accounts) {
+    for (const lane of LANES) {
+      for (const chat of await store.members(outboxesKey({ account, lane }))) {
+        const items = await readLog<OutboxItem>(store, outboxKey({ account, chat, lane }));
+        for (const { ref } of items.flatMap(({ files = [] }) => files)) refs.add(ref);
+      }
+    }
+  }
+  return refs;
 }
 
 /** How many answers to directives and commands are waiting in a chat. */

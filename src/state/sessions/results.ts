@@ -1,7 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Spend } from "../../core/provider/usage.js";
 import type { Change, Store } from "../../storage/backend.js";
-import type { Reply } from "../outbox/outbox.js";
+import type { FileToSend, Reply } from "../outbox/outbox.js";
 import { resultKey } from "./keys.js";
 
 /** The ways in which a turn can fail. The catalog has a sentence for each. */
@@ -14,6 +14,8 @@ export type TurnResult = Ending & {
   /** The replies that make up the answer, as the model wrote them. A turn that failed may have some too. */
   texts: string[];
   reasoning: string;
+  /** What its tools attached and it has not sent, as a turn that shows no progress sends nothing before its end. */
+  files?: FileToSend[];
   /** The model that replied last. */
   model?: string;
   spend: Spend;

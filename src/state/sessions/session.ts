@@ -1,5 +1,6 @@
 import type { Spend } from "../../core/provider/usage.js";
 import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
+import type { FileToSend } from "../outbox/outbox.js";
 import type { Approval, Verdict } from "./approval.js";
 import { sessionStateKey, sessionsKey } from "./keys.js";
 
@@ -54,6 +55,10 @@ export interface Checkpoint {
   trace?: string[];
   /** How many sub-agents it has started. */
   subAgents?: number;
+  /** What its tools have attached, and is not yet in the outbox. */
+  files?: FileToSend[];
+  /** How many files they have attached in all. */
+  fileCount?: number;
 }
 
 export interface LastReply {

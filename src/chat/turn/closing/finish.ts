@@ -1,10 +1,12 @@
 import { isRewrite } from "../../../agent/context/history.js";
 import { promptStandIn } from "../../../agent/context/turn-note.js";
 import { spendOf } from "../../../core/provider/usage.js";
+import type { Reply } from "../../../state/outbox/outbox.js";
 import { leaveUnread } from "../../../state/sessions/history.js";
 import type { Ending, TurnResult } from "../../../state/sessions/results.js";
 import type { Stretch } from "../../../state/sessions/session.js";
 import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
+import { fileReplies } from "../../outbox/files.js";
 import { deliveryOf } from "../../results.js";
 import type { Parts } from "../../services.js";
 import type { FencedSession, Step } from "../fenced-session.js";
@@ -28,13 +30,19 @@ export async function finishTurn(
   const { policy } = session.head;
   const { last, finish } = step;
   const delivery = policy.result && (await deliveryOf(parts, session, policy.result, resultOf(session, ending, last)));
-  const send = delivery?.send ?? step.send;
-  const answer = send?.find(({ kind }) => kind === "answer")?.markdown;
+  const send = delivery?.send ?? [...heldFiles(parts, session, ending), ...(step.send ?? [])];
+  const answer = send.find(({ kind }) => kind === "answer")?.markdown;
   const { append, progress } = policy.answer === "conclusion" ? keepOnlyIfSaid(session, last, answer) : step;
 
   const evenIfCancelled = ending.kind === "stopped";
   await session.commit({ append, progress, send, changes: delivery?.changes, finish, evenIfCancelled });
   for (const event of delivery?.events ?? []) parts.broadcast.publish(event);
+}
+
+/** A turn that fails between two tool calls still sends what the earlier ones attached. */
+function heldFiles({ registry }: FinishParts, { head, progress }: FencedSession, ending: Ending): Reply[] {
+  const files = ending.kind === "stopped" ? undefined : progress.turn?.files;
+  return files ? fileReplies(files, head.locale, registry.catalog.texts(head.locale)) : [];
 }
 
 /** The replies that make up the turn's answer, as the model wrote them. */
@@ -49,6 +57,7 @@ function resultOf(session: FencedSession, ending: Ending, last: AssistantEntry |
     ...ending,
     texts: answerTexts(session, last),
     reasoning: reasoningIn(entries),
+    files: session.progress.turn?.files,
     model: repliesIn(entries).at(-1)?.model,
     spend: spendOf(callsIn(entries)),
   };

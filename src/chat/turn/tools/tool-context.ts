@@ -15,11 +15,12 @@ const DISK_WAIT_MS = MINUTE_MS;
 /** What a turn's tool calls share with those of its sub-agents. Each call gets a `delegate` of its own. */
 export type SharedContext = Omit<ToolContext, "delegate">;
 
-export function toolContext(turn: Turn): SharedContext {
+export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedContext {
   const { parts, session, settings, signal, resources } = turn;
   const { agent, model } = settings.scope;
   return {
     signal,
+    attach,
     person: session.head.person,
     space: resources.space,
     memory: resources.memory,

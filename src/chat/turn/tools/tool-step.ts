@@ -2,11 +2,13 @@ import type { ToolLabel, ToolResult } from "../../../agent/tools/toolbox.js";
 import type { ToolCall } from "../../../core/provider/provider.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
 import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
+import type { Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { withToolLine } from "../../reply/answer.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
 import { nextToolCall } from "../steps.js";
 import type { Turn } from "../turn.js";
+import { Attached, releaseFiles } from "./attached.js";
 import { bubbleStyle } from "./bubble-style.js";
 import { park, permissionFor } from "./permission.js";
 import { runDelegating } from "./sub-agent.js";
@@ -47,12 +49,7 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   const prepared = resources.toolbox.prepare(call);
   const { label, repeatable, run } = prepared;
   const wasRunning = turn.checkpoint.runningTool === true;
-  const finish = ({ text, failed, images }: ToolResult, send: Reply[] = []) =>
-    session.commit({
-      append: [{ type: "tool", callId: call.id, name: call.name, text, failed, images }],
-      send,
-      progress: { turn: turn.advance({ approval: undefined }) },
-    });
+  const finish = (result: ToolResult, bubbles?: Reply[]) => storeResult(turn, call, result, bubbles);
 
   const deaths = turn.checkpoint.diedInTools?.filter((name) => name === call.name).length ?? 0;
   if (deaths >= MAX_DEATHS_IN_TOOL) {
@@ -63,6 +60,7 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   const isLost = wasRunning && !repeatable;
   const permission = isLost ? "unapproved" : await permissionFor(turn, prepared);
   if (permission === "ask") {
+    if (turn.checkpoint.files) await session.commit(releaseFiles(turn));
     await park(turn, label);
     return "parked";
   }
@@ -84,13 +82,24 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
     if (send.length === 0) showInDraft(turn, label, style);
   }
 
-  const context = toolContext(turn);
+  const attached = new Attached(turn);
+  const context = toolContext(turn, attached.attach);
   const start = () => runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
   const result = isLost ? OUTCOME_UNKNOWN : await turn.watch.launch(start);
   turn.live.pause();
-  const shown = fitToShow(turn, result, context);
+  const unsent = (await attached.end()).filter((line) => !result.text.includes(line));
+  const shown = fitToShow(turn, { ...result, text: [...new Set(unsent), result.text].join("\n") }, context);
   await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
   return "done";
+}
+
+/** Files wait for the last call of the model's reply, so that those of several calls can make one album. */
+function storeResult(turn: Turn, call: ToolCall, { text, failed, images }: ToolResult, bubbles: Reply[] = []) {
+  const entry: Entry = { type: "tool", callId: call.id, name: call.name, text, failed, images };
+  const checkpoint = turn.advance({ approval: undefined });
+  const isHeld = !checkpoint.files || nextToolCall([...turn.session.turnEntries, entry]);
+  const { send, progress } = isHeld ? { send: [], progress: { turn: checkpoint } } : releaseFiles(turn);
+  return turn.session.commit({ append: [entry], send: [...bubbles, ...send], progress });
 }
 
 /** Without `/verbose`, only an owner is shown what a tool was given. Anyone else sees its name, as for a failure. */
