@@ -8,6 +8,8 @@ import type { Entry } from "../../state/sessions/transcript.js";
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
 const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
 const STOPPED = "(The user stopped this reply.)";
+const DELETED = "(This message was deleted.)";
+const SPOKEN = new Set<Entry["type"]>(["user", "assistant", "tool", "stopped"]);
 
 /**
  * What a model is shown of a transcript. Whatever happened, the result is one that providers accept: every tool call
@@ -29,12 +31,12 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
     else Object.assign(last, { text: `${last.text}\n\n${text}`, images: [...(last.images ?? []), ...images] });
   };
 
-  const compaction = entries.findLast((entry) => entry.type === "compaction");
+  const compaction = currentSummary(entries);
   if (compaction) sayAsUser(`[Summary of the conversation so far]\n${compaction.summary}`);
   if (compaction?.rules) sayAsUser(`[From AGENTS.md, still in force]\n${compaction.rules}`);
 
   const repairedAt = entries.findLastIndex((entry) => entry.type === "repair" && entry.provider === provider);
-  // A signature may cover all that came before it, which a summary or a trim changes.
+  // A signature may cover all that came before it, which a rewrite changes.
   const signedFrom = Math.max(repairedAt, entries.findLastIndex(isRewrite));
 
   for (const [position, entry] of shownEntries(entries).entries()) {
@@ -68,11 +70,29 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
 }
 
 /** Whether it changes what the model is shown of the entries before it. */
-export const isRewrite = ({ type }: Entry) => type === "compaction" || type === "trim";
+export const isRewrite = ({ type }: Entry) => type === "compaction" || type === "trim" || type === "hidden";
+
+/** Whether it is a part of the conversation, and no record about other entries. */
+export const isSpoken = ({ type }: Entry) => SPOKEN.has(type);
+
+/** The latest summary. It holds even if its turn was withdrawn, but not if it has been hidden. */
+export function currentSummary(entries: readonly Entry[]) {
+  const hidden = hiddenIn(entries);
+  const summary = entries.findLast((entry, i) => entry.type === "compaction" && !hidden.has(i));
+  return summary?.type === "compaction" ? summary : undefined;
+}
+
+/** The indexes of the hidden ones among consecutive entries. */
+export function hiddenIn(entries: readonly Entry[]): Set<number> {
+  const indexes = entries.flatMap((entry, i) =>
+    entry.type === "hidden" ? entry.positions.map((position) => position - entry.at + i) : [],
+  );
+  return new Set(indexes.filter((index) => index >= 0));
+}
 
 /**
- * The entries as the model sees them: with trims applied, and gaps for those withdrawn, so that each entry keeps its
- * position.
+ * The entries as the model sees them: with trims applied, and gaps for those withdrawn or hidden, so that each entry
+ * keeps its position.
  */
 export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
   const shown: (Entry | undefined)[] = [...entries];
@@ -85,7 +105,18 @@ export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
       if (result?.type === "tool") shown[i] = { ...result, text: trimmed(result.text, entry.maxChars) };
     }
   }
+  // Backwards, as what stands in for a message depends on what is left after it.
+  for (const index of [...hiddenIn(entries)].sort((a, b) => b - a)) shown[index] = standInAt(shown, index);
   return shown;
+}
+
+/** Providers refuse an answer with no question before it, so a hidden message that is still answered leaves a mark. */
+function standInAt(shown: readonly (Entry | undefined)[], index: number): Entry | undefined {
+  const entry = shown[index];
+  if (entry?.type !== "user") return undefined;
+  const next = shown.find((later, i) => i > index && later && isSpoken(later));
+  if (!next || next.type === "user") return undefined;
+  return { type: "user", note: "[deleted]", text: DELETED, person: entry.person, joins: entry.joins };
 }
 
 export function trimmed(text: string, maxChars: number): string {

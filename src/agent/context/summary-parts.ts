@@ -2,7 +2,7 @@ import type { Model } from "../../core/provider/provider.js";
 import { asText } from "../../models/providers/messages.js";
 import { estimateMessages, estimateTokens, usableTokens } from "../../models/providers/tokens.js";
 import type { Entry } from "../../state/sessions/transcript.js";
-import { shownEntries, toMessages } from "./history.js";
+import { currentSummary, isSpoken, shownEntries, toMessages } from "./history.js";
 import { turnStarts } from "./trimming.js";
 import { isAutomaticNote } from "./turn-note.js";
 
@@ -10,7 +10,6 @@ const RECENT_TURNS = 2;
 const RECENT_SHARE = 0.2;
 /** Room for the line that says how many runs are left out. */
 const REMARK_TOKENS = 20;
-const SPOKEN = new Set<Entry["type"]>(["user", "assistant", "tool", "stopped"]);
 
 /** As much of a history as one call is to summarize. */
 export interface Part {
@@ -42,7 +41,7 @@ export function choosePart(entries: readonly Entry[], cut: number, model: Model)
   if (turns.length === 0) return undefined;
 
   // The previous summary is stored after the turns that it left whole, so it may lie beyond the cut.
-  const previous = entries.findLast((entry) => entry.type === "compaction");
+  const previous = currentSummary(entries);
   const texts = previous ? [`Summary so far:\n${previous.summary}`] : [];
   let room = usableTokens(model) - estimateTokens(texts.join("")) - REMARK_TOKENS;
 
@@ -73,7 +72,7 @@ function turnsBefore(entries: readonly Entry[], cut: number, { provider }: Model
   const starts = turnStarts(shown);
   return starts.map((start, i) => {
     // Trims and withdrawals have been applied, and would now count from the wrong place.
-    const own = shown.slice(start, starts[i + 1]).flatMap((entry) => (entry && SPOKEN.has(entry.type) ? entry : []));
+    const own = shown.slice(start, starts[i + 1]).flatMap((entry) => (entry && isSpoken(entry) ? entry : []));
     const text = toMessages(own, provider).map(asText).join("\n\n");
     const isScheduled = own.every((entry) => entry.type !== "user" || isAutomaticNote(entry.note));
     return { start, text, tokens: estimateTokens(text) + 1, isScheduled };

@@ -135,7 +135,7 @@ async function isUnanswerable(
   { native, conversation }: InboundMessage,
   { work = [] }: Outcome,
 ): Promise<boolean> {
-  const callsModel = work.some(({ kind }) => kind !== "reset");
+  const callsModel = work.some(({ kind }) => kind === "message" || kind === "compact");
   return Boolean(native) && callsModel && (await channel.canPost?.(conversation)) === false;
 }
 

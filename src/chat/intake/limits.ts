@@ -13,6 +13,7 @@ export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
   message: MAX_WAITING,
   // Each message may follow a /new.
   reset: MAX_WAITING,
+  hide: MAX_WAITING,
   compact: 10,
 };
 

@@ -7,7 +7,7 @@ import { readHistory } from "../../state/sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
 import { addMessages } from "../../state/sessions/results.js";
 import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../../state/sessions/session.js";
-import { appendToTranscript, callsIn, type Entry } from "../../state/sessions/transcript.js";
+import { appendToTranscript, callsIn, type Entry, readTranscript } from "../../state/sessions/transcript.js";
 import { bookCalls, bookingFor, type Cause, today } from "../../state/usage/ledger.js";
 import { type Change, elapsedSince } from "../../storage/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
@@ -132,7 +132,10 @@ export class FencedSession {
       throw new Superseded();
     }
 
-    this.#history = [...this.#history, ...entries].slice(progress.historyStart - this.#progress.historyStart);
+    const moved = progress.historyStart - this.#progress.historyStart;
+    // The start moves back when a summary is hidden.
+    const regained = moved < 0 ? await readTranscript(store, key, progress.historyStart, -moved) : [];
+    this.#history = [...regained, ...this.#history, ...entries].slice(Math.max(0, moved));
     this.#fence = fence;
     this.#progress = progress;
     // A call may have been noted while the commit was under way.

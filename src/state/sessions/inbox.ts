@@ -14,6 +14,8 @@ import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 export type Work =
   | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
   | { kind: "compact"; focus: string }
+  /** Takes the messages with these platform ids out of the model's view, and says nothing. */
+  | { kind: "hide"; messageIds: string[] }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
   | { kind: "reset"; confirmed: boolean };
 
@@ -119,6 +121,9 @@ export function removeFromInbox(session: string, account: string, count: number)
   ];
 }
 
+/** Later messages count on these. */
+export const cannotBeCancelled = ({ kind }: Work) => kind === "reset" || kind === "hide";
+
 const waitsUnseen = ({ policy }: InboxEntry) => policy.cancelledBy === "stop_once_started";
 
 /** The head of an inbox as it is to be judged. Against some entries, only the stops since their turn began count. */
@@ -128,15 +133,14 @@ export function asHead(entry: InboxEntry, { stops, progress }: Session): InboxEn
 
 /** Whether `/stop` would cancel an entry now. */
 export function isStoppable(entry: InboxEntry, session: Session, { hasStarted }: { hasStarted: boolean }): boolean {
-  if (entry.kind === "reset" || (waitsUnseen(entry) && !hasStarted)) return false;
+  if (cannotBeCancelled(entry) || (waitsUnseen(entry) && !hasStarted)) return false;
   return !cancellationOf(asHead(entry, session), session, hasStarted ? session.progress.turn : undefined);
 }
 
 /** The counters whose rise cancels an entry. `turn` is the entry's own, if it has begun. */
 export function cancelledBy(entry: InboxEntry, turn?: Checkpoint): (keyof Cancellations)[] {
-  // Later messages count on it.
-  if (entry.kind === "reset") return [];
-  if (entry.kind === "compact" || waitsUnseen(entry)) return ["stops"];
+  if (cannotBeCancelled(entry)) return [];
+  if (entry.kind !== "message" || waitsUnseen(entry)) return ["stops"];
 
   // Whoever sends a photo and then asks about it must not lose the photo.
   const hasUnopenedFiles = hasFiles(entry) && (!turn || turn.openingFiles);

@@ -5,11 +5,7 @@ import { transcriptKey } from "./keys.js";
 
 /** An entry never changes, and keeps its position. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
-  /**
-   * `note` is what Natter told the model along with the text: the time, the thinking level and the like.
-   * `opens` marks a conversation's first message from a person, which is the one that gets the recent notes.
-   */
-  | { type: "user"; text: string; note: string; person: string; images?: Image[]; opens?: true }
+  | UserEntry
   | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
   | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
@@ -19,10 +15,30 @@ export type Entry =
   | { type: "withdrawn"; count: number }
   /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
   | { type: "repair"; provider: string }
-  /** Stands for everything before the session's `historyStart`. `rules` are sections of AGENTS.md to say again. */
-  | { type: "compaction"; summary: string; rules?: string }
+  /**
+   * Stands for everything before the position `end`, which became the session's `historyStart`. Version 0.2.0 stored no
+   * `end`. `rules` are sections of AGENTS.md to say again.
+   */
+  | { type: "compaction"; summary: string; rules?: string; end?: number }
+  /** Takes the entries at these transcript positions out of the model's view for good. `at` is its own position. */
+  | { type: "hidden"; at: number; positions: number[] }
   | Trim
   | { type: "reset" };
+
+export interface UserEntry {
+  type: "user";
+  text: string;
+  /** What Natter told the model along with the text: the time, the thinking level and the like. */
+  note: string;
+  person: string;
+  /** The platform's ids of the messages that it holds. */
+  messageIds?: string[];
+  images?: Image[];
+  /** Marks a conversation's first message from a person, which is the one that gets the recent notes. */
+  opens?: true;
+  /** Marks a message that is answered in the same turn as the one before it. */
+  joins?: true;
+}
 
 export type AssistantEntry = Extract<Entry, { type: "assistant" }>;
 

@@ -7,7 +7,7 @@ import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
 import { CrashTrail } from "./crash-trail.js";
 import { Gate } from "./gate.js";
-import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
+import { discard, forgetAttempt, hideMessages, reset, setAside } from "./housekeeping.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
 import { Slots } from "./slots.js";
 
@@ -106,6 +106,7 @@ export class Drainer {
     const parts = partsOf(this.#services);
     const session = await FencedSession.open(parts, state, head);
     if (next.kind === "reset") await reset(parts, session);
+    else if (next.kind === "hide") await hideMessages(parts, session, next.messageIds);
     else if (next.kind === "discard") await discard(parts, session, next.cause);
     else if (next.kind === "set_aside") await setAside(parts, session);
     else await this.#run(parts, session, next.attempt);

@@ -1,6 +1,7 @@
 import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
-import { type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
+import { cannotBeCancelled, type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
+import { recentEntries } from "../../../state/sessions/look-back.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
@@ -9,6 +10,7 @@ import type { Parts, Snapshot } from "../../services.js";
 import type { FinishParts } from "../closing/finish.js";
 import { finishTurn } from "../closing/finish.js";
 import type { FencedSession } from "../fenced-session.js";
+import { hideEntries } from "../hide.js";
 
 // The ways of dealing with an inbox entry that call no model.
 
@@ -28,6 +30,17 @@ export function reset({ registry }: Pick<Parts, "registry">, session: FencedSess
   return session.commit({ append: [{ type: "reset" }], progress, send, finish: 1 });
 }
 
+export async function hideMessages(
+  { store }: Pick<Parts, "store">,
+  session: FencedSession,
+  messageIds: readonly string[],
+): Promise<void> {
+  const isNamed = (entry: Entry) => entry.type === "user" && entry.messageIds?.some((id) => messageIds.includes(id));
+  const positions: number[] = [];
+  for await (const [position, entry] of recentEntries(store, session)) if (isNamed(entry)) positions.push(position);
+  await session.commit({ ...(await hideEntries(store, session, positions)), finish: 1 });
+}
+
 /** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
 export async function discard(
   parts: FinishParts & Snapshot,
@@ -41,7 +54,13 @@ export async function discard(
   if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
   if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
     const note = turnNote(head, settingsOf(parts, head).noteFor([]), parts.timeZone);
-    append.push({ type: "user", text: withoutForgedNotes(head), person: head.person, note });
+    append.push({
+      type: "user",
+      text: withoutForgedNotes(head),
+      person: head.person,
+      note,
+      messageIds: [head.messageId],
+    });
   }
 
   const own = isInTranscript ? (progress.turn?.entryCount ?? 1) : 1;
@@ -52,8 +71,8 @@ export async function discard(
 /** The head, and the entries behind it that the same stop cancelled. Each on its own would read the whole history. */
 async function countStopped({ store }: Pick<Parts, "store">, { key, head }: FencedSession): Promise<number> {
   const entries = await readInbox(store, key, { limit: MAX_DROPPED_AT_ONCE });
-  const isStopped = ({ kind, policy, stops }: InboxEntry) =>
-    kind !== "reset" && mayBeBatched(policy) && stops === head.stops;
+  const isStopped = (entry: InboxEntry) =>
+    !cannotBeCancelled(entry) && mayBeBatched(entry.policy) && entry.stops === head.stops;
   return leading(entries, isStopped).length;
 }
 

@@ -14,6 +14,7 @@ export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
 
 export type NextWork =
   | { kind: "reset" }
+  | { kind: "hide"; messageIds: string[] }
   | { kind: "discard"; cause: keyof Cancellations }
   | { kind: "set_aside" }
   | { kind: "wait" }
@@ -27,6 +28,7 @@ export function decideNextWork(
   lastSeen: LastSeen = "idle",
 ): NextWork {
   if (head.kind === "reset") return { kind: "reset" };
+  if (head.kind === "hide") return { kind: "hide", messageIds: head.messageIds };
 
   const cause = cancellationOf(head, session, session.progress.turn);
   if (cause) return { kind: "discard", cause };

@@ -54,10 +54,11 @@ export async function prepareCompaction(
     if (!part) return undefined;
 
     const summary = await summarize(part.text, { model, focus, isNeeded, ask });
-    const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn) };
+    const end = progress.historyStart + part.end;
+    const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn), end };
     const tokensAfter = sizeOf(turn, [...history.slice(part.end), entry], model);
     const edits = {
-      historyStart: progress.historyStart + part.end,
+      historyStart: end,
       compactions: progress.compactions + 1,
       contextTokens: tokensAfter,
     };

@@ -57,6 +57,8 @@ export async function openTurn(
       text: withoutForgedNotes(message),
       person: message.person,
       note,
+      ...(message.messageId && { messageIds: [message.messageId] }),
+      ...(i > 0 && { joins: true }),
       ...(opens && { opens }),
       ...(images.length > 0 && { images }),
     };

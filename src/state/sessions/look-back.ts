@@ -1,0 +1,33 @@
+import type { Store } from "../../storage/backend.js";
+import type { Session } from "./session.js";
+import { type Entry, readKeptTranscript, transcriptLength } from "./transcript.js";
+
+const PAGE_SIZE = 200;
+
+/** How many entries from before the latest summary a search reads. */
+const MAX_SUMMARIZED_ENTRIES = 2000;
+
+export type Positioned = [position: number, entry: Entry];
+
+/** The entries of a session's present conversation, the newest first, back to `/new` or to `oldest`. None is a hidden one. */
+export async function* entriesBackwards(store: Store, session: string, oldest = 0): AsyncGenerator<Positioned> {
+  const hidden = new Set<number>();
+  for (let end = await transcriptLength(store, session); end > oldest; ) {
+    const wanted = Math.max(oldest, end - PAGE_SIZE);
+    const { from, values } = await readKeptTranscript(store, session, { from: wanted, limit: end - wanted });
+    const page = values.map((entry, i): Positioned => [from + i, entry]).filter(([position]) => position < end);
+
+    for (const [position, entry] of page.reverse()) {
+      if (entry.type === "reset") return;
+      if (entry.type === "hidden") for (const earlier of entry.positions) hidden.add(earlier);
+      else if (!hidden.has(position)) yield [position, entry];
+    }
+    if (from > wanted) return;
+    end = wanted;
+  }
+}
+
+/** As `entriesBackwards`, through the history and a bounded part of what its summary stands for. */
+export function recentEntries(store: Store, { key, progress }: Pick<Session, "key" | "progress">) {
+  return entriesBackwards(store, key, Math.max(0, progress.historyStart - MAX_SUMMARIZED_ENTRIES));
+}
