@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
 const ENTRIES = {
   natter: "src/index.ts",
@@ -17,10 +17,17 @@ const alias = Object.entries(ENTRIES).map(([name, file]) => ({
   replacement: fileURLToPath(new URL(file, import.meta.url)),
 }));
 
-export default defineConfig({
+const USUAL = {
+  include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+  exclude: [...configDefaults.exclude, "test/real/**"],
+};
+
+// `npm run test:real`. Its hooks may have to download a program first.
+const REAL = { include: ["test/real/**/*.test.ts"], hookTimeout: 900_000, testTimeout: 120_000, maxWorkers: 1 };
+
+export default defineConfig(({ mode }) => ({
   resolve: { alias },
   test: {
-    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     globalSetup: "test/support/programs.ts",
     setupFiles: "test/support/setup.ts",
     // Generous, as no test asserts a timing and a busy machine should only make them slower.
@@ -28,5 +35,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 5 } },
     maxWorkers: 4,
+    ...(mode === "real" ? REAL : USUAL),
   },
-});
+}));

@@ -60,7 +60,7 @@ const CHECKS: Record<string, (stage: Stage) => Promise<void>> = {
   async "sends the system prompt, the tools and the history"({ chat, server }) {
     server.script.push({ text: ["Noted down."] }, { text: ["Yes."] });
     await chat.say(AWKWARD_TEXT);
-    await chat.say("Do you remember?");
+    assert.deepEqual(await chat.say("Do you remember?"), ["Yes."]);
     assertSent(server, ["Speak like a sailor.", tide.description, AWKWARD_TEXT, "Noted down.", "Do you remember?"]);
   },
 
@@ -79,7 +79,7 @@ const CHECKS: Record<string, (stage: Stage) => Promise<void>> = {
 
   async "reports an outage as worth another try"({ chat, server }) {
     server.script.push({ error: { status: 503 } }, { text: ["Back."] });
-    assert.equal((await chat.say("Well?")).at(-1), "Back.");
+    assert.equal((await chat.say("Are you there?")).at(-1), "Back.");
   },
 
   async "reports a refused key as such, and does not try it again"({ chat, server }) {

@@ -37,9 +37,10 @@ export function responsesRequestBody(request: ModelRequest, { getsSummaries }: {
 
 function toItems(message: Message, request: ModelRequest): ResponseInputItem[] {
   if (message.role === "assistant") {
+    // OpenAI infers an item's `type`, but llama.cpp refuses an answer without one.
     return (
       replayOf<ResponseInputItem[]>(message, request.model) ?? [
-        ...(message.text ? [{ role: "assistant" as const, content: message.text }] : []),
+        ...(message.text ? [{ type: "message", role: "assistant", content: message.text } as const] : []),
         ...message.toolCalls.map(({ id, ...call }) => ({ type: "function_call" as const, call_id: id, ...call })),
       ]
     );
