@@ -28,11 +28,15 @@ export {
   type IdShape,
   type Lead,
   type LeadQuery,
+  type ThreadQuery,
   type MenuItem,
   type MissedQuery,
 } from "./core/channel/channel.js";
 export type {
   Attachment,
+  ChatDetails,
+  EarlierMessage,
+  Source,
   Button,
   Conversation,
   InboundMessage,

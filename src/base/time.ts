@@ -44,6 +44,24 @@ export function localDate(atMs: number, timeZone: string): string {
   return localTime(atMs, timeZone).slice(0, 10);
 }
 
+const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+
+/** The weekday of a time that is written as `localTime` writes it. */
+export function weekdayOf(time: string): string {
+  return WEEKDAYS[new Date(time.slice(0, 10)).getUTCDay()] ?? "";
+}
+
+/** The zone that a name such as `europe/berlin` or a city such as `New York` stands for, if there is one. */
+export function findTimeZone(name: string | undefined): string | undefined {
+  if (name === undefined || formats.has(name)) return name;
+  const wanted = name.replaceAll(" ", "_");
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: wanted }).resolvedOptions().timeZone;
+  } catch {
+    return Intl.supportedValuesOf("timeZone").find((zone) => zone.toLowerCase().endsWith(`/${wanted.toLowerCase()}`));
+  }
+}
+
 /** The `count` dates that end with `date`, oldest first. */
 export function daysEnding(date: string, count: number): string[] {
   const daysAgo = (days: number) => new Date(Date.parse(date) - days * DAY_MS).toISOString().slice(0, 10);

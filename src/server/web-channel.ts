@@ -27,6 +27,11 @@ export function blankMessage(caller: Caller, chat: string): InboundMessage {
     id: "",
     text: "",
     conversation: { id: webChatId(caller.user, chat), kind: "direct", threadId: chat },
-    sender: { id: caller.user, language: caller.language, isOwner: holds(caller, "operator.admin") },
+    sender: {
+      id: caller.user,
+      language: caller.language,
+      timeZone: caller.timeZone,
+      isOwner: holds(caller, "operator.admin"),
+    },
   };
 }

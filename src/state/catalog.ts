@@ -4,6 +4,7 @@ import type { Item } from "../storage/contents.js";
 import * as budgets from "./budgets/keys.js";
 import * as caches from "./caches/keys.js";
 import * as channels from "./channels/keys.js";
+import * as chatter from "./chatter/keys.js";
 import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
 import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
@@ -36,6 +37,7 @@ export const KINDS: readonly Kind[] = [
   budgets,
   caches,
   channels,
+  chatter,
   files,
   intake,
   outbox,

@@ -140,7 +140,9 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
       await deliver(text, how);
       await settle();
       const chat = how.group ?? how.from ?? TEST_OWNER;
-      return sent.slice(before).flatMap((message) => (message.to === chat ? message.text : []));
+      return sent
+        .slice(before)
+        .flatMap((message) => (message.to === chat && message.thread === how.thread ? message.text : []));
     },
 
     async advance(duration) {

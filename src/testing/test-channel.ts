@@ -12,6 +12,8 @@ export interface SayOptions {
   from?: string;
   /** Says it in this group, and not in the sender's direct chat. */
   group?: string;
+  /** Says it in this thread of the group or of the direct chat. Any id. */
+  thread?: string;
   /** `false` for talk in a group that does not mention the bot. */
   addressed?: boolean;
   /** The sender's language, such as `fa`. */
@@ -21,6 +23,8 @@ export interface SayOptions {
 export interface SentMessage {
   /** The id of the person or the group. */
   to: string;
+  /** Only if it was sent in one. */
+  thread?: string;
   kind: MessageKind;
   /** Without markup. */
   text: string;
@@ -39,13 +43,22 @@ export function testChannel(access: ChannelSettings | undefined) {
     start(given) {
       context = given;
     },
-    send: ({ conversation, kind, text, buttons = [] }) => void sent.push({ to: conversation.id, kind, text, buttons }),
+    send: ({ conversation, kind, text, buttons = [] }) =>
+      void sent.push({
+        to: conversation.id,
+        ...(conversation.threadId && { thread: conversation.threadId }),
+        kind,
+        text,
+        buttons,
+      }),
   };
 
-  async function deliver(text: string, { from = TEST_OWNER, group, addressed = true, language }: SayOptions) {
+  async function deliver(text: string, { from = TEST_OWNER, group, thread, addressed = true, language }: SayOptions) {
     await context?.receive({
       id: randomUUID(),
-      conversation: group ? { id: group, kind: "group" } : { id: from, kind: "direct" },
+      conversation: group
+        ? { id: group, kind: thread ? "thread" : "group", threadId: thread }
+        : { id: from, kind: "direct", threadId: thread },
       sender: { id: from, language },
       addressed,
       text,

@@ -69,6 +69,10 @@ export async function startBusyBot(backend) {
   script.push({ text: "I wonder.</think>Done." });
   await desk.say("bertil", "in a thread", { conversation: { id: "team", kind: "thread", threadId: "1" } });
 
+  const team = { conversation: { id: "team", kind: "group" } };
+  for (const who of ["annika", "bertil"]) await desk.send(who, "an aside", { ...team, addressed: false });
+  await desk.say("bertil", "in a group", team);
+
   for (const stranger of ["carl", "dagny"]) await desk.say(stranger, "May I?");
   const { requests } = await web.call("pairing.list", {});
   await web.call("pairing.approve", {

@@ -37,7 +37,8 @@ export function App() {
 
   useEffect(() => {
     if (!token) return undefined;
-    const client = new GatewayClient({ url: new URL(".", location.href).href, token, language, WebSocket });
+    const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+    const client = new GatewayClient({ url: new URL(".", location.href).href, token, language, timeZone, WebSocket });
     const stopListening = client.on("connection", (now) => {
       setIsOffline(now.state === "reconnecting");
       if (now.state === "closed") keepToken("", true);

@@ -4,6 +4,7 @@ import { promptTokens } from "../../core/provider/usage.js";
 import { readArguments } from "../../models/providers/messages.js";
 import { estimateMessages } from "../../models/providers/tokens.js";
 import type { Entry } from "../../state/sessions/transcript.js";
+import { heardLines } from "./turn-note.js";
 
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
 const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
@@ -41,7 +42,7 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
 
   for (const [position, entry] of shownEntries(entries).entries()) {
     if (!entry) continue;
-    if (entry.type === "user") sayAsUser(`${entry.note}\n${entry.text}`, entry.images);
+    if (entry.type === "user") sayAsUser([...heardLines(entry.heard), entry.note, entry.text].join("\n"), entry.images);
     if (entry.type === "tool") {
       unanswered.shift();
       const { callId, name, text, failed, images } = entry;

@@ -47,6 +47,7 @@ export const ar: Texts = {
     approve: "السماح بتنفيذ الأداة المنتظرة",
     deny: "رفض تنفيذ الأداة المنتظرة",
     models: "عرض النماذج",
+    timezone: "عرض منطقتك الزمنية أو ضبطها",
     whoami: "عرض معرّفك ودورك",
     help: "عرض الأوامر",
     start: "إلقاء التحية",
@@ -72,6 +73,13 @@ export const ar: Texts = {
     commands: "الأوامر",
     directives: "الإعدادات",
     howToSet: 'الإعداد المرسل وحده يبقى، ومع رسالة يسري على ذلك الرد فقط. اسمه وحده يعرض قيمته، و"default" تمسحها.',
+  },
+
+  timeZone: {
+    current: (zone, time) => `منطقتك الزمنية هي ${zone}، والوقت فيها الآن ${time}.`,
+    howToSet: "اضبطها بالأمر /timezone مع اسم مثل Europe/Berlin، أو امسحها بالأمر /timezone default.",
+    unknown: (name) => `لا أعرف منطقة زمنية باسم «${name}».`,
+    jobsStay: "ستستخدمها التذكيرات الجديدة، أما تذكيراتك الحالية فتبقى في مواعيدها.",
   },
 
   whoami: {

@@ -76,6 +76,7 @@ const commands: Record<string, string> = {
   approve: "Let the waiting tool call run",
   deny: "Refuse the waiting tool call",
   models: "List the models",
+  timezone: "Show or set your time zone",
   whoami: "Show your id and role",
   help: "List the commands",
   start: "Say hello",
@@ -110,6 +111,13 @@ export const en = {
     howToSet:
       "Sent alone, a setting stays; beside a message it holds for that reply only. " +
       'Its name alone shows its value, and "default" clears it.',
+  },
+
+  timeZone: {
+    current: (zone: string, time: string) => `Your time zone is ${zone}, where it is ${time}.`,
+    howToSet: "Set it with /timezone and a name such as Europe/Berlin, or clear it with /timezone default.",
+    unknown: (name: string) => `"${name}" is not a time zone that I know.`,
+    jobsStay: "New reminders use it. Those that you already have keep their times.",
   },
 
   whoami: {

@@ -91,16 +91,22 @@ function namedGroup({ account: { groups }, message: { conversation } }: ChatFact
   return groups.get(conversation.id) ?? (conversation.parentId ? groups.get(conversation.parentId) : undefined);
 }
 
-function refuseInGroup(facts: AccessFacts): Admission | undefined {
-  const {
-    account: { groups, groupPolicy },
-    message,
-    hasJoined,
-  } = facts;
-  const [named, any] = [namedGroup(facts), groups.get(EVERYONE)];
-  const isOpen = groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(named ?? any));
-  if (!isOpen) return { kind: "ignore", reason: "group_closed" };
+function isOpenGroup(facts: ChatFacts): boolean {
+  const { groups, groupPolicy } = facts.account;
+  return groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(namedGroup(facts) ?? groups.get(EVERYONE)));
+}
 
+/** Whether a message that is not answered is still part of the conversation in an admitted group. */
+export function isChatter(facts: ChatFacts, admission: Admission): boolean {
+  if (admission.kind !== "ignore" || facts.message.conversation.kind === "direct") return false;
+  return admission.reason === "not_addressed" || (admission.reason === "bot" && isOpenGroup(facts));
+}
+
+function refuseInGroup(facts: AccessFacts): Admission | undefined {
+  const { account, message, hasJoined } = facts;
+  if (!isOpenGroup(facts)) return { kind: "ignore", reason: "group_closed" };
+
+  const [named, any] = [namedGroup(facts), account.groups.get(EVERYONE)];
   const requireMention = named?.requireMention ?? any?.requireMention ?? true;
   const isForUs =
     !requireMention || message.addressed || message.native || (message.conversation.kind === "thread" && hasJoined);

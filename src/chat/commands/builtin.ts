@@ -5,6 +5,7 @@ import { context } from "./context.js";
 import { usageCost } from "./cost.js";
 import { compact, newConversation, stop } from "./session.js";
 import { status } from "./status.js";
+import { timezone } from "./time-zone.js";
 
 /** In the order that /help and menus list them. */
 export const BUILTIN_COMMANDS: readonly Command[] = [
@@ -17,6 +18,7 @@ export const BUILTIN_COMMANDS: readonly Command[] = [
   context,
   compact,
   models,
+  timezone,
   whoami,
   help,
   start,

@@ -19,6 +19,8 @@ export interface AdmittedMessage {
   rights: Rights;
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
+  /** The sender's own zone, as they have set it or else as the platform tells. */
+  timeZone?: string;
   session: Session;
   settings: Settings;
   texts: Texts;
@@ -31,6 +33,8 @@ export interface Outcome {
   buttons?: Button[];
   /** Stored on the session. */
   edits?: OverrideEdits;
+  /** Stored for the sender. `null` removes the zone that they had set. */
+  timeZone?: string | null;
   /** Joins the session's inbox. */
   work?: Work[];
   /** Holds for `work` alone. */

@@ -14,13 +14,13 @@ const MAX_BUTTONS = 24;
 /** What text that is not a command leads to: stored settings, a refusal, or a turn with settings of its own. */
 export function interpretText(request: AdmittedMessage, text: string): Outcome {
   const { message, addressing, parts, rights, settings, texts } = request;
-  const { forwarded, attachments: own = [], bundleId } = message;
-  const quote = message.quote?.text ? { text: message.quote.text, senderName: message.quote.senderName } : undefined;
+  const { forwarded, forwardedFrom, attachments: own = [], bundleId } = message;
+  const quote = message.quote?.text ? { ...message.quote, attachments: undefined } : undefined;
   // Asking about someone's file is done by replying to it. A bare command asks nothing.
   const attachments = own.length > 0 || isBlank(text) ? own : (message.quote?.attachments ?? []);
   const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
     if (isBlank(text) && attachments.length === 0) return { work: [] };
-    const work: Work[] = [{ kind: "message", text, forwarded, quote, attachments, bundleId }];
+    const work: Work[] = [{ kind: "message", text, forwarded, forwardedFrom, quote, attachments, bundleId }];
     return { work, inlineEdits, reply: whyItWaits(request) };
   };
   if (!rights.isAuthorized || forwarded || message.verbatim) return turnFor(text);

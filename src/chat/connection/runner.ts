@@ -9,6 +9,7 @@ import type { ChannelContext } from "../../core/channel/channel.js";
 import { acquireLease, type Lease } from "../../storage/lease.js";
 import { parseCommand } from "../commands/parse.js";
 import { buildMenu } from "../directives/menu.js";
+import { ChatterKeeper } from "../intake/chatter.js";
 import { createIntake, type Intake } from "../intake/intake.js";
 import { OutboxSender } from "../outbox/sender.js";
 import { partsOf, type Services } from "../services.js";
@@ -25,6 +26,7 @@ const STOP_LIMIT_MS = SECOND_MS;
 export class ChannelRunner {
   readonly #account: Account;
   readonly #services: Services;
+  readonly #chatter: ChatterKeeper;
   readonly #intake: Intake;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
@@ -42,7 +44,8 @@ export class ChannelRunner {
   constructor(account: Account, services: Services) {
     this.#account = account;
     this.#services = services;
-    this.#intake = createIntake(() => partsOf(services), account);
+    this.#chatter = new ChatterKeeper(account.key, services);
+    this.#intake = createIntake(() => partsOf(services), account, this.#chatter);
     this.#log = services.log.child({ channel: account.key });
 
     const unsubscribe = services.broadcast.subscribe((event) => {
@@ -124,7 +127,7 @@ export class ChannelRunner {
     } finally {
       held.abort();
       this.#sender = undefined;
-      await waitAtMost(STOP_LIMIT_MS, backfill.close());
+      await waitAtMost(STOP_LIMIT_MS, Promise.all([backfill.close(), this.#chatter.flush()]));
     }
   }
 

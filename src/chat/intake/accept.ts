@@ -6,6 +6,7 @@ import { joinThread, markSeen } from "../../state/intake/marks.js";
 import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
+import { saveTimeZone } from "../../state/pairing/pairing.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
 import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
 import { CHAT, WEB_CHAT } from "../../state/sessions/policy.js";
@@ -63,6 +64,7 @@ export async function accept(
     ...joinThread(session.key, conversation, work),
     ...noteOwnerChat(message.sender, origin),
     ...editOverrides(session.key, edits),
+    ...(outcome.timeZone === undefined ? [] : [saveTimeZone(request.person, outcome.timeZone)]),
     ...(counter ? [countCancellation(session.key, counter)] : []),
     ...(verdict ? [saveVerdict(session.key, verdict)] : []),
     ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
@@ -117,6 +119,8 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     messageId: message.id,
     person,
     senderName: message.sender.name,
+    timeZone: request.timeZone,
+    chat: message.chat,
     isOwner: rights.isOwner,
     isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,

@@ -1,4 +1,4 @@
-import { waitWhile } from "../../base/time.js";
+import { findTimeZone, waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
 import type { Directive } from "../../core/directive.js";
@@ -9,12 +9,13 @@ import { loadPairing } from "../../state/pairing/pairing.js";
 import { hasWork, inboxLength } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
 import { sessionIn } from "../../state/sessions/session-key.js";
-import { decideAccess } from "../access/access.js";
+import { decideAccess, isChatter } from "../access/access.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
 import { withinReplyLimit } from "../outbox/limits.js";
 import { currentAccount, type Parts } from "../services.js";
 import { accept } from "./accept.js";
+import type { ChatterKeeper } from "./chatter.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
 import { type Route, routeMessage } from "./routing.js";
@@ -41,8 +42,8 @@ export type Intake = (message: InboundMessage, options?: Options) => Promise<Rec
 type IntakeParts = AdmittedMessage["parts"] & Pick<Parts, "agents" | "accounts" | "queue" | "broadcast">;
 type Taken = Omit<Receipt, "settled">;
 
-/** The way in for one account's messages. It calls `takeParts` once for each. */
-export function createIntake(takeParts: () => IntakeParts, through: Account): Intake {
+/** The way in for one account's messages. It calls `takeParts` once for each. One that has no groups needs no `chatter`. */
+export function createIntake(takeParts: () => IntakeParts, through: Account, chatter?: ChatterKeeper): Intake {
   const latest = new Map<string, Promise<Taken>>();
 
   return async (message, options) => {
@@ -52,7 +53,7 @@ export function createIntake(takeParts: () => IntakeParts, through: Account): In
 
     // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.
     const before = latest.get(route.peerKey) ?? Promise.resolve();
-    const taken = before.then(() => take(parts, account, route, { ...options, message }));
+    const taken = before.then(() => take(parts, account, route, { ...options, message, chatter }));
     latest.set(route.peerKey, taken);
     try {
       return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
@@ -69,13 +70,14 @@ async function take(
   route: Route,
   {
     message,
+    chatter,
     movesCursor,
     locked = [],
     isLate,
     predatesJoining,
     onAccepted,
     onIgnored,
-  }: Options & { message: InboundMessage },
+  }: Options & { message: InboundMessage; chatter?: ChatterKeeper },
 ): Promise<Taken> {
   const { store, config, models, registry } = parts;
   const person = personId(account.channelId, message.sender.id);
@@ -98,16 +100,19 @@ async function take(
   });
   if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
   if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
+  if (isChatter({ account, message }, admission)) await chatter?.keep(account, message);
   if (admission.kind !== "admit") {
     await onIgnored?.();
     return refused;
   }
 
+  if (message.conversation.kind !== "direct") await chatter?.flush(message.conversation.id);
   const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
   const request: AdmittedMessage = {
     parts,
     message,
     person,
+    timeZone: pairing.timeZone ?? findTimeZone(message.sender.timeZone),
     session,
     texts,
     addressing: { botName: message.botName, commandPrefix: account.channel.commandPrefix },

@@ -49,6 +49,7 @@ async function interpret(request: AdmittedMessage): Promise<Outcome | undefined>
 function withoutEffects(outcome: Outcome): Outcome {
   const { work = [], edits = {}, inlineEdits, stop, verdict } = outcome;
   const said = work.filter(({ kind }) => kind === "message");
-  const hasEffects = stop || verdict || said.length < work.length || Object.keys(edits).length > 0;
+  const hasEffects =
+    stop || verdict || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
   return hasEffects ? { work: said, inlineEdits } : outcome;
 }

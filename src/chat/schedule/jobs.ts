@@ -24,7 +24,7 @@ type Creator = Pick<Job, "person" | "senderName" | "replyTo" | "locale" | "isNam
 
 export function jobsOf(parts: Needs, origin: Origin): Jobs {
   const { store } = parts;
-  const { person, replyTo } = origin;
+  const { person, replyTo, timeZone = parts.timeZone } = origin;
   const isDirect = replyTo.conversation.kind === "direct";
   const seesEveryones = !isDirect && (origin.isOwner || origin.isAuthorized);
 
@@ -42,7 +42,7 @@ export function jobsOf(parts: Needs, origin: Origin): Jobs {
       if (!origin.policy.sendsToChat)
         refuse("This run has no chat to deliver a job to. `natter cron add` sets one up.");
       if (isGuestInGroup(origin)) refuse("In a group, only members and owners can add jobs. This sender is a guest.");
-      return addJob(parts, request, { creator: origin, isOwner: origin.space === null });
+      return addJob({ ...parts, timeZone }, request, { creator: origin, isOwner: origin.space === null });
     },
     list: async () => (await visible()).flatMap((schedule) => summarize(schedule, person) ?? []),
     async remove(id) {

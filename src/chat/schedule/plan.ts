@@ -73,7 +73,7 @@ export async function planJob(parts: PlanParts, job: Job, account: Account, occa
     space: rights.inWorkspace ? null : spaceName(peerKey),
     policy: { ...JOB, result: { to: "schedule", run: { ...tick, intervalMs, tell: { to: replyTo, locale } } } },
   });
-  return { kind: "run", session: key, entry, waitsIfBusy: true };
+  return { kind: "run", session: key, entry: { ...entry, timeZone: job.timeZone }, waitsIfBusy: true };
 }
 
 /** Whose job it is, and where it posts. `undefined` if that can be no chat. */

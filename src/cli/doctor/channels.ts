@@ -12,7 +12,21 @@ export const checkChannels: Check = ({ channels, signal }) =>
           `None is set up, so the bot chats only in the terminal. Set a token, such as ${suggestedChannel().variable}.`,
         ),
       ]
-    : Promise.all(channels.map((channel) => checkChannel(channel, signal)));
+    : checkAll(channels, signal);
+
+async function checkAll(channels: readonly Channel[], signal: AbortSignal): Promise<Finding[]> {
+  const findings = channels.flatMap((channel) => [checkChannel(channel, signal), checkGroups(channel, signal)]);
+  return (await Promise.all(findings)).filter((finding) => finding !== undefined);
+}
+
+/** A platform that cannot be asked is passed over here, as `checkChannel` reports that. */
+async function checkGroups(channel: Channel, signal: AbortSignal): Promise<Finding | undefined> {
+  const { key, groupPolicy, groups } = toAccount(channel);
+  const servesGroups = groupPolicy === "allowlist" ? groups.size > 0 : groupPolicy === "open";
+  if (!servesGroups || !channel.checkGroups) return undefined;
+  const hidden = await untilAborted(signal, channel.checkGroups(signal)).catch(() => undefined);
+  return hidden === undefined ? undefined : warning(`${key}: ${hidden}`);
+}
 
 async function checkChannel(channel: Channel, signal: AbortSignal): Promise<Finding> {
   const { key } = toAccount(channel);

@@ -4,7 +4,7 @@ import { keyOf } from "../../storage/backend.js";
 import { checked } from "../config/check.js";
 import type { Channel, HttpHandler } from "./channel.js";
 import type { Conversation } from "./messages.js";
-import { channelSettings } from "./settings.js";
+import { channelSettings, DEFAULT_HISTORY_LIMIT } from "./settings.js";
 
 /** The channel of the web app, and of the terminal and editors. */
 export const WEB = "web";
@@ -22,6 +22,7 @@ export interface Account {
   groupPolicy: NonNullable<Settings["groupPolicy"]>;
   allowFrom: ReadonlySet<string>;
   groups: ReadonlyMap<string, NonNullable<Settings["groups"]>[string]>;
+  historyLimit: number;
   streams: boolean;
   paced: boolean;
 }
@@ -56,6 +57,7 @@ export function toAccount(channel: Channel): Account {
     groupPolicy: settings.groupPolicy ?? "allowlist",
     allowFrom: idsOn(channelId, settings.allowFrom ?? []),
     groups: new Map(Object.entries(settings.groups ?? {})),
+    historyLimit: settings.historyLimit ?? DEFAULT_HISTORY_LIMIT,
     streams: settings.streaming?.mode !== "off",
     paced: settings.pacing ?? true,
   };

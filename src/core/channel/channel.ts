@@ -1,6 +1,14 @@
 import type { Logger } from "../../base/logging/logger.js";
 import type { RichText } from "../../base/markdown/rich-text.js";
-import type { Attachment, Conversation, InboundMessage, OutboundMessage, Preview, Receipt } from "./messages.js";
+import type {
+  Attachment,
+  Conversation,
+  EarlierMessage,
+  InboundMessage,
+  OutboundMessage,
+  Preview,
+  Receipt,
+} from "./messages.js";
 import type { ChannelSettings } from "./settings.js";
 
 /** A directive or a command, for a platform's own menu. */
@@ -49,6 +57,15 @@ export interface MissedQuery {
   signal: AbortSignal;
   /** Resolves when someone writes there. Where reading is rationed, this read should then go before the others. */
   awaited?: Promise<void>;
+}
+
+export interface ThreadQuery {
+  conversation: Conversation;
+  /** The id of the message that called the bot in. That one and later ones are left out. */
+  beforeId: string;
+  /** The most replies to give, the latest ones. It may be 0. */
+  limit: number;
+  signal: AbortSignal;
 }
 
 export interface LeadQuery {
@@ -153,6 +170,10 @@ export interface Channel {
   canPost?(conversation: Conversation): Promise<boolean>;
   /** Fetches an attachment. A worker may call this without `start`. Natter limits how much of the body it reads. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;
+  /** For `natter doctor`: names the platform's setting that hides from the bot what is said in groups, if one does. */
+  checkGroups?(signal: AbortSignal): Promise<string | undefined>;
+  /** The message that a thread hangs from, and then its replies, oldest first. A worker may call this without `start`. */
+  readThread?(query: ThreadQuery): Promise<EarlierMessage[]>;
   /** For a platform that does not redeliver: what was said in a known conversation meanwhile, oldest first. */
   fetchMissed?(query: MissedQuery): Promise<InboundMessage[]>;
   /**

@@ -19,6 +19,9 @@ export interface Sender {
   name?: string;
   /** The client's language, such as `fa` or `en-GB`. */
   language?: string;
+  /** Such as `Europe/Berlin`, where the platform tells. A zone that the person has set with `/timezone` comes first. */
+  timeZone?: string;
+  /** Another program. It is never answered, but what it says in a group is kept for the next question. */
   isBot?: boolean;
   /** Set only by a channel that can vouch for it, as the gateway can for an admin's token. */
   isOwner?: boolean;
@@ -32,6 +35,30 @@ export interface Attachment {
   sizeBytes?: number;
 }
 
+/** What a group is called, as its members see it. */
+export interface ChatDetails {
+  name?: string;
+  topic?: string;
+  /** The title of the thread, the forum post or the forum topic. */
+  threadName?: string;
+}
+
+/** Who wrote the words that a message quotes or forwards, and when, as far as the platform tells. */
+export interface Source {
+  senderId?: string;
+  senderName?: string;
+  sentAtMs?: number;
+  /** The bot itself wrote them. */
+  isOwn?: boolean;
+}
+
+/** Something that was said in a thread before the bot was called into it. */
+export interface EarlierMessage extends Pick<InboundMessage, "id" | "sender" | "text" | "attachments"> {
+  sentAtMs: number;
+  /** The bot itself said it. */
+  isOwn?: boolean;
+}
+
 export interface InboundMessage {
   /** The platform's id for the message within its conversation. */
   id: string;
@@ -40,7 +67,10 @@ export interface InboundMessage {
   conversation: Conversation;
   /** A new thread for the turn that it leads to. Commands and stored directives still act on `conversation`. */
   answerIn?: Conversation;
+  chat?: ChatDetails;
   sender: Sender;
+  /** Defaults to when it is received. */
+  sentAtMs?: number;
   /** As typed. Code and quotations must be in Markdown, so that directives inside them stay text. */
   text: string;
   /** The name that follows `@` when people mention this bot. */
@@ -49,12 +79,13 @@ export interface InboundMessage {
   addressed?: boolean;
   /** Someone else's words. The model is told so, and they are `verbatim`. */
   forwarded?: boolean;
+  forwardedFrom?: Source;
   /** For text that was not typed at the bot: nothing in it is a directive or a command. */
   verbatim?: boolean;
   /** Nobody is there to answer a question, so a tool call that needs approval is refused at once. */
   unattended?: boolean;
   /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
-  quote?: { text: string; senderName?: string; attachments?: Attachment[] };
+  quote?: Source & { text: string; attachments?: Attachment[] };
   attachments?: Attachment[];
   /** Messages that share this, as the photos of an album do, are answered as one. */
   bundleId?: string;

@@ -5,6 +5,9 @@ import { choice, optional, platformId } from "../config/values.js";
 
 const ALLOW_FROM = "The ids of people who may chat and use directives. `*` is everyone";
 
+export const DEFAULT_HISTORY_LIMIT = 30;
+const MAX_HISTORY_LIMIT = 200;
+
 const group = z.strictObject({
   requireMention: optional(z.boolean(), "`false` answers every message", "`true`"),
   trusted: optional(z.boolean(), "Lets the group reach the owner's workspace", "`false`"),
@@ -26,6 +29,11 @@ export const channelSettings = z.strictObject({
       z.preprocess((value) => value ?? {}, group),
     ),
     "The open groups, by id or `*`",
+  ),
+  historyLimit: optional(
+    z.number().int().min(0).max(MAX_HISTORY_LIMIT),
+    "How many of a group's unaddressed messages are kept for the next question. `0` keeps none",
+    `\`${DEFAULT_HISTORY_LIMIT}\``,
   ),
   streaming: optional(
     z.strictObject({
@@ -62,6 +70,8 @@ export interface ChannelSettings {
    * in place of the strangers' budget, and `{}` lifts that.
    */
   groups?: Record<string, { requireMention?: boolean; trusted?: boolean; budget?: Budget }>;
+  /** How many of a group's unaddressed messages are kept for the next question: 30 by default, and 0 for none. */
+  historyLimit?: number;
   streaming?: { mode?: "partial" | "off" };
   /** `false` sends as fast as possible, for a self-hosted API or a benchmark. */
   pacing?: boolean;

@@ -27,6 +27,8 @@ export interface ClientOptions {
   WebSocket: new (url: string) => Socket;
   /** Such as `fa-IR`. */
   language?: string;
+  /** The person's own, such as `Europe/Berlin`. */
+  timeZone?: string;
   /** With `false`, the first lost connection closes the client. */
   reconnect?: boolean;
   /** Says where the gateway is now, before each attempt to reconnect. Without an answer, that attempt is skipped. */
@@ -150,12 +152,12 @@ export class GatewayClient {
   }
 
   #connect({ url, token }: Pick<ClientOptions, "url" | "token">): void {
-    const { language, WebSocket } = this.#options;
+    const { language, timeZone, WebSocket } = this.#options;
     const socket = new WebSocket(`${url.replace(/^http/, "ws").replace(/\/$/, "")}/ws`);
     this.#socket = socket;
     this.#expectWord();
 
-    const connect = { type: "req", id: 0, method: "connect", params: { auth: { token }, language } };
+    const connect = { type: "req", id: 0, method: "connect", params: { auth: { token }, language, timeZone } };
     socket.addEventListener("open", () => socket.send(JSON.stringify(connect)));
     socket.addEventListener("error", () => {});
     socket.addEventListener("close", ({ code }) => socket === this.#socket && this.#onLost(code));

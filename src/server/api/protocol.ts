@@ -37,7 +37,11 @@ export const requestFrame = z.object({
   params: z.unknown().optional(),
 });
 
-export const connectParams = z.object({ auth: z.object({ token: z.string() }), language: word.optional() });
+export const connectParams = z.object({
+  auth: z.object({ token: z.string() }),
+  language: word.optional(),
+  timeZone: word.optional(),
+});
 
 export interface Hello {
   protocol: number;

@@ -8,6 +8,7 @@ export interface Caller {
   user: string;
   scopes: readonly Scope[];
   language?: string;
+  timeZone?: string;
 }
 
 export type Identify = (token: string) => Caller | undefined;

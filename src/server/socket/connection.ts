@@ -134,7 +134,7 @@ export class Connection {
     }
 
     clearTimeout(this.#deadline);
-    const caller = { ...known, language: given.language };
+    const caller = { ...known, language: given.language, timeZone: given.timeZone };
     this.#call = {
       caller,
       web,

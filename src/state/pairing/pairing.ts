@@ -38,6 +38,8 @@ export interface Pairing {
   /** Approval is for the bot that the person wrote to, not for others on the same platform. */
   accounts: string[];
   isOwner: boolean;
+  /** Set with `/timezone`, paired or not. It is kept here because every message reads this record anyway. */
+  timeZone?: string;
 }
 
 export async function loadPairing(store: Store, person: string): Promise<Pairing> {
@@ -48,12 +50,17 @@ export async function loadPairing(store: Store, person: string): Promise<Pairing
     name: fields.name,
     accounts: accounts.map((field) => field.slice(ACCOUNT_FIELD.length)),
     isOwner: fields.owner !== undefined,
+    timeZone: fields.timeZone,
   };
+}
+
+export function saveTimeZone(person: string, timeZone: string | null): Change {
+  return { op: "set", record: pairingKey({ person }), fields: { timeZone } };
 }
 
 /** A revoked pairing leaves a mark and nothing else, as on some platforms only that tells a person's id from a group's. */
 export async function wasEverPaired(store: Store, person: string): Promise<boolean> {
-  return Object.keys(await store.get(pairingKey({ person }))).length > 0;
+  return Object.keys(await store.get(pairingKey({ person }))).some((field) => field !== "timeZone");
 }
 
 export async function listPairings(store: Store): Promise<Pairing[]> {

@@ -1,7 +1,7 @@
 import { waitWhile } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
 import { CLI } from "../../core/channel/account.js";
-import type { Conversation, InboundMessage } from "../../core/channel/messages.js";
+import type { ChatDetails, Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
 import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
 import { awaitedApproval } from "./approval.js";
@@ -12,7 +12,10 @@ import { type Cancellations, type Checkpoint, loadSession, type Session } from "
 import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 export type Work =
-  | ({ kind: "message" } & Pick<InboundMessage, "text" | "forwarded" | "quote" | "attachments" | "bundleId">)
+  | ({ kind: "message" } & Pick<
+      InboundMessage,
+      "text" | "forwarded" | "forwardedFrom" | "quote" | "attachments" | "bundleId"
+    >)
   | { kind: "compact"; focus: string }
   /** Takes the messages with these platform ids out of the model's view, and says nothing. */
   | { kind: "hide"; messageIds: string[] }
@@ -29,6 +32,9 @@ export interface Origin extends Cancellations {
   /** As `telegram:123`. */
   person: string;
   senderName?: string;
+  /** The sender's own, if it is known. */
+  timeZone?: string;
+  chat?: ChatDetails;
   /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
   isOwner: boolean;
   /** Whether `person` may use directives and commands, which is what makes a member. */

@@ -3,6 +3,26 @@ import type { CallRecord } from "../../core/provider/usage.js";
 import { appendTo, type Change, type Page, readKept, readLog, type Store } from "../../storage/backend.js";
 import { transcriptKey } from "./keys.js";
 
+/** A message that a turn was given besides those that it answers: chatter, or part of the thread. */
+export interface Heard {
+  /** The platform's id for it. */
+  id: string;
+  /** Its author, as `telegram:123`. */
+  person: string;
+  name?: string;
+  text: string;
+  atMs: number;
+  /** The bot itself said it. */
+  isOwn?: boolean;
+}
+
+/** Whose words a message brought to the model, besides its sender's. */
+export interface OthersWords {
+  heard?: Heard[];
+  /** The authors of what it quotes or forwards. One whom the platform does not name is `telegram:unknown` or the like. */
+  quoted?: string[];
+}
+
 /** An entry never changes, and keeps its position. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   | UserEntry
@@ -25,7 +45,7 @@ export type Entry =
   | Trim
   | { type: "reset" };
 
-export interface UserEntry {
+export interface UserEntry extends OthersWords {
   type: "user";
   text: string;
   /** What Natter told the model along with the text: the time, the thinking level and the like. */

@@ -1,4 +1,4 @@
-import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { cannotBeCancelled, type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
 import { recentEntries } from "../../../state/sessions/look-back.js";
@@ -58,6 +58,7 @@ export async function discard(
       type: "user",
       text: withoutForgedNotes(head),
       person: head.person,
+      ...quotedAuthors(head),
       note,
       messageIds: [head.messageId],
     });

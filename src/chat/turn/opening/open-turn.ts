@@ -1,5 +1,5 @@
 import { shownEntries } from "../../../agent/context/history.js";
-import { turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { startupNotes } from "../../../agent/memory/startup.js";
 import { inSlices } from "../../../base/slices.js";
 import { localDate, SECOND_MS } from "../../../base/time.js";
@@ -12,6 +12,7 @@ import type { Turn } from "../turn.js";
 import { openAttachments } from "./attachments.js";
 import { refuseIfSpent } from "./early-refusal.js";
 import { runHooks } from "./hooks.js";
+import { readSurroundings } from "./surroundings.js";
 
 const FRESH_MS = 2 * SECOND_MS;
 
@@ -21,10 +22,17 @@ const FRESH_MS = 2 * SECOND_MS;
  */
 export async function openTurn(
   turn: Turn,
-  messages: readonly MessageEntry[],
+  asked: readonly MessageEntry[],
   restartTimeLimit: () => void,
 ): Promise<boolean> {
   const { parts, session, settings } = turn;
+  const opens = opensConversation(turn);
+  const around = await readSurroundings(turn, asked, { opens });
+  // A question with no file of its own is likely to be about the one that its thread hangs from.
+  const borrowsFiles = around.files.length > 0 && !asked.some(hasFiles);
+  const messages = asked.map((message, i) =>
+    borrowsFiles && i === 0 ? { ...message, attachments: around.files } : message,
+  );
   await refuseIfSpent(turn, messages);
 
   // A file or a plugin that brings the process down must count against the message too. For plugins, which every turn
@@ -46,12 +54,11 @@ export async function openTurn(
     return false;
   }
 
-  const opens = opensConversation(turn);
   const said = messages.map(({ text }) => text).join("\n\n");
   const { context, trace } = await runHooks(turn, said, opens ? await recentNotes(turn) : []);
   const append = opened.map(({ message, images, notes }, i): Entry => {
     const facts = turnNote(message, settings.noteFor(parts.registry.directives), parts.timeZone);
-    const note = [facts, ...(i === 0 ? context : []), ...notes].join("\n");
+    const note = [facts, ...(i === 0 ? [...around.notes, ...context] : []), ...notes].join("\n");
     return {
       type: "user",
       text: withoutForgedNotes(message),
@@ -59,11 +66,18 @@ export async function openTurn(
       note,
       ...(message.messageId && { messageIds: [message.messageId] }),
       ...(i > 0 && { joins: true }),
+      ...quotedAuthors(message),
+      ...(i === 0 && around.heard.length > 0 && { heard: around.heard }),
       ...(opens && { opens }),
       ...(images.length > 0 && { images }),
     };
   });
-  await session.commit({ append, send, progress: { turn: turn.amend({ trace, openingFiles: undefined }) } });
+  await session.commit({
+    append,
+    send,
+    changes: around.changes,
+    progress: { turn: turn.amend({ trace, openingFiles: undefined }) },
+  });
   // An interruption that has been waiting for the files refuses this commit, before a model is paid.
   if (openingFiles) await session.commit({});
   return true;
