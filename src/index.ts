@@ -4,6 +4,8 @@
 export { type Bot, type BotOptions, createBot } from "./app/bot.js";
 export type { BotConfig } from "./app/setup/prepare.js";
 export { defineTool, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
+export { type Command, type CommandContext, type CommandResult, defineCommand } from "./core/command.js";
+export type { MessageContext } from "./core/message-context.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";
 export { definePlugin, type Plugin } from "./core/plugin/plugin.js";
 export { defineProvider, type Provider } from "./core/provider/provider.js";

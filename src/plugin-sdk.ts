@@ -10,8 +10,12 @@ export {
   type TurnEnd,
   type TurnStart,
 } from "./core/plugin/plugin.js";
+export type { BeforeReply, OnMessage, Ruling } from "./core/plugin/rules.js";
+export type { OwnStorage, StoredValues } from "./core/storage.js";
 export { type ConfigurablePlugin, configurablePlugin } from "./core/plugin/configurable.js";
 export { defineTool, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
+export { type Command, type CommandContext, type CommandResult, defineCommand } from "./core/command.js";
+export type { MessageContext } from "./core/message-context.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";
 export type { JobRequest, JobSummary, Jobs } from "./core/tool/context.js";
 export type { Findings, Hit, Memory, SearchOptions } from "./core/tool/memory.js";

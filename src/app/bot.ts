@@ -6,6 +6,7 @@ import { createLogger, type DestinationStream } from "../base/logging/logger.js"
 import { partsOf, type Services } from "../chat/services.js";
 import { type Account, toAccount, WEB } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
+import type { Command } from "../core/command.js";
 import { type Env, mergeEnv } from "../core/config/environment.js";
 import { configError } from "../core/config/faults.js";
 import type { Directive } from "../core/directive.js";
@@ -18,6 +19,7 @@ import { tokenFile } from "../server/gateway-files.js";
 import { hasPairedOwner } from "../state/pairing/pairing.js";
 import { configuredKind, unlessLost } from "../storage/open.js";
 import { withModel } from "./config/shortcuts.js";
+import { startPlugins } from "./plugins/lifecycle.js";
 import { ROLES, type Role, type Running, run } from "./running.js";
 import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
@@ -29,6 +31,8 @@ export interface BotOptions {
   /** `provider/model`. With no model here or in `config`, the bot answers with the labelled offline demo. */
   model?: string;
   tools?: readonly Tool[];
+  /** @example commands: [defineCommand({ name: "ping", description: "Check the bot", run: () => "Pong." })] */
+  commands?: readonly Command[];
   directives?: readonly Directive[];
   providers?: readonly Provider[];
   plugins?: readonly Plugin[];
@@ -69,11 +73,12 @@ export function createBot(options: BotOptions): Bot {
 }
 
 export function setUpBot(options: BotOptions): Setup {
-  const { model, config = {}, tools = [], directives = [], providers = [], plugins = [] } = options;
+  const { model, config = {}, tools = [], commands = [], directives = [], providers = [], plugins = [] } = options;
   const own: Plugin = {
     name: "Bot",
     setup(api) {
       for (const tool of tools) api.addTool(tool);
+      for (const command of commands) api.addCommand(command);
       for (const directive of directives) api.addDirective(directive);
       for (const provider of providers) api.addProvider(provider);
     },
@@ -128,10 +133,12 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     });
     const { services, continuity, close } = opened;
     log.info(`The state folder is ${setup.stateDir}.`);
+    let plugins: Awaited<ReturnType<typeof startPlugins>> | undefined;
     try {
       onOpen?.(services);
       createWorkspaces(setup);
       if (role !== "worker" && !interactive) await unlessLost(opened, adviseOperator(setup, services, accounts));
+      plugins = await startPlugins(services);
       const mcp = await startMcp(services, setup.config.mcp, {
         connects: role !== "channels",
         waitsForTools: interactive,
@@ -142,8 +149,9 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
         log.error({ code }, message);
         stopping ??= shutDown("store_lost", 0);
       });
-      return { services, running, mcp, close, started: unlessLost(opened, running.started) };
+      return { services, running, mcp, plugins, close, started: unlessLost(opened, running.started) };
     } catch (error) {
+      await plugins?.stop();
       await close();
       throw error;
     }
@@ -153,7 +161,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     const bot = await launched?.catch(() => undefined);
     if (bot && !interactive) log.info("Stopping.");
     await bot?.running.stop(graceMs);
-    await bot?.mcp?.stop();
+    await Promise.all([bot?.mcp?.stop(), bot?.plugins.stop()]);
     await bot?.close();
     onStopped(why);
   }

@@ -1,5 +1,6 @@
 import { startMcp } from "../agent/mcp/start.js";
 import { createWorkspaces } from "../app/bot.js";
+import { startPlugins } from "../app/plugins/lifecycle.js";
 import { runTurns } from "../app/running.js";
 import { configError } from "../core/config/faults.js";
 import type { Params } from "../server/api/protocol.js";
@@ -19,8 +20,11 @@ export async function runOffline(flags: CommonFlags, run: Params<"agent.run">): 
   const signal = stopSignal();
   return withServices(loaded, { exclusive: true, ownQueue: true }, async (services) => {
     createWorkspaces(loaded.setup);
+    const plugins = await startPlugins(services);
     const mcp = await startMcp(services, loaded.setup.config.mcp, { connects: true, waitsForTools: true });
     const worker = runTurns(services);
-    return operateOn(services, "agent.run", run, signal).finally(() => worker.stop().then(mcp?.stop));
+    return operateOn(services, "agent.run", run, signal).finally(() =>
+      worker.stop().then(mcp?.stop).then(plugins.stop),
+    );
   });
 }

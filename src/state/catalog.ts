@@ -10,6 +10,7 @@ import * as intake from "./intake/keys.js";
 import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
+import * as plugins from "./plugins/keys.js";
 import * as schedules from "./schedules/keys.js";
 import * as sessions from "./sessions/keys.js";
 import { personOfSession } from "./sessions/session-key.js";
@@ -42,6 +43,7 @@ export const KINDS: readonly Kind[] = [
   intake,
   outbox,
   pairing,
+  plugins,
   schedules,
   sessions,
   store,

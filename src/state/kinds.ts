@@ -14,6 +14,8 @@ export type Lifetime =
   | "permanent"
   /** It holds work in progress, and is removed when that is done. */
   | "until_done"
+  /** Whoever writes the record says whether it expires, and when. */
+  | "chosen_by_writer"
   /** The record expires at most this long after it was last written. */
   | { ttlMs: number };
 

@@ -14,7 +14,9 @@ import type { ScriptedModel } from "./scripted-model.js";
 import { type SayOptions, type SentMessage, TEST_CHANNEL, TEST_OWNER, testChannel } from "./test-channel.js";
 
 export interface TestBotOptions
-  extends Partial<Pick<BotOptions, "channels" | "tools" | "directives" | "providers" | "plugins" | "config">> {
+  extends Partial<
+    Pick<BotOptions, "channels" | "tools" | "commands" | "directives" | "providers" | "plugins" | "config">
+  > {
   /** A scripted model, or a `provider/model` that `providers` or `config` point at a fake. */
   model: ScriptedModel | string;
   /** What the workspace starts with, by path. */
@@ -69,6 +71,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
 
   const botOptions: BotOptions = {
     tools: options.tools,
+    commands: options.commands,
     directives: options.directives,
     plugins: options.plugins,
     model: typeof model === "string" ? model : model.ref,

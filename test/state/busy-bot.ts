@@ -37,7 +37,14 @@ function deskChannel() {
     const sender = { id: from, name: `${from} by name` };
     return context.receive({ id: randomUUID(), conversation, sender, text, addressed: true, ...fields });
   }
-  return { channel, sent, refusals, send, say: async (...message) => (await send(...message)).settled() };
+  return {
+    channel,
+    sent,
+    refusals,
+    send,
+    storage: (owner) => context.storage(owner),
+    say: async (...message) => (await send(...message)).settled(),
+  };
 }
 
 /**
@@ -82,6 +89,9 @@ export async function startBusyBot(backend) {
 
   for (const who of ["annika", "bertil"]) {
     await desk.say(who, "/think high");
+    await desk.storage({ person: `desk:${who}` }).set("note", `${who} says keep this`);
+    await desk.storage({ conversation: { id: `dm-${who}` } }).set("note", `${who} says this too`, { ttlMs: 3_600_000 });
+    await desk.storage("bot").set("sync token", 7);
     await desk.say(who, `${who} says look`, { attachments: [{ ref: `${who} says in a file`, name: "b.txt" }] });
 
     const input = { action: "add", prompt: `${who} says water the plants`, at: "2099-01-01T09:00" };

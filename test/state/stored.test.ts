@@ -41,7 +41,9 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
     expect(items.filter((item) => !findKind(item)).map(({ kind, key }) => `${kind} ${key}`)).toEqual([]);
 
     const misdeclared = items.filter((item) => {
-      const { ttlMs } = findKind(item).kind.lifetime;
+      const { lifetime } = findKind(item).kind;
+      if (lifetime === "chosen_by_writer") return false;
+      const { ttlMs } = lifetime;
       return ttlMs ? !(item.expiresAtMs <= Date.now() + ttlMs + 1000) : item.expiresAtMs !== undefined;
     });
     expect(misdeclared.map(({ key }) => key)).toEqual([]);

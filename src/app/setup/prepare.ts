@@ -82,7 +82,7 @@ export function prepareSetup({
   const registry = new Registry(BUILTIN_COMMANDS);
   for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env)])
     registry.install(plugin, runtime);
-  registry.markToolsAsBuiltIn();
+  registry.markBuiltIns();
   for (const plugin of plugins) registry.install(plugin, runtime);
   const { enabled: recalls, ...recallLimits } = config.agents.defaults.activeMemory;
   if (recalls) registry.install(activeMemory(recallLimits), runtime);

@@ -1,4 +1,4 @@
-import { textsFor } from "../directives/apply.js";
+import { describeCommand, textsFor } from "../directives/apply.js";
 import { model as modelDirective } from "../directives/builtin.js";
 import { displayOptions } from "../directives/settings.js";
 import { type AdmittedMessage, type Command, mayUse } from "./command.js";
@@ -11,20 +11,21 @@ export const start: Command = {
   run: ({ settings, texts }) => ({ reply: texts.help.greeting(settings.scope.agent.name) }),
 };
 
-export const help: Command = {
-  name: "help",
-  openTo: "everyone",
-  run(request) {
-    const { parts, rights, texts } = request;
-    const usable = parts.registry.commands.filter(
-      (command) => mayUse(command, request) && (rights.isOwner || !command.ownerOnly),
-    );
-    const lines = [texts.help.commands, ...usable.map(({ name }) => `/${name} – ${texts.commands[name]}`)];
-    if (rights.isAuthorized)
-      lines.push("", texts.help.directives, ...describeDirectives(request), "", texts.help.howToSet);
-    return { reply: lines.join("\n") };
-  },
-};
+export const help: Command = { name: "help", openTo: "everyone", run: helpText };
+
+export function helpText(request: AdmittedMessage): string {
+  const { parts, rights, texts } = request;
+  const usable = parts.registry.commands.filter(
+    (command) => mayUse(command, request) && (rights.isOwner || !command.ownerOnly),
+  );
+  const lines = [
+    texts.help.commands,
+    ...usable.map((command) => `/${command.name} – ${describeCommand(command, texts)}`),
+  ];
+  if (rights.isAuthorized)
+    lines.push("", texts.help.directives, ...describeDirectives(request), "", texts.help.howToSet);
+  return lines.join("\n");
+}
 
 function describeDirectives({ parts, rights, settings, texts }: AdmittedMessage): string[] {
   const usable = parts.registry.directives.filter(({ ownerOnly }) => rights.isOwner || !ownerOnly);
@@ -38,10 +39,9 @@ function describeDirectives({ parts, rights, settings, texts }: AdmittedMessage)
 export const whoami: Command = {
   name: "whoami",
   openTo: "everyone",
-  run({ message: { conversation }, person, rights, texts: { whoami } }) {
-    const role = rights.isOwner ? whoami.owner : rights.isAuthorized ? whoami.member : whoami.guest;
+  run({ person, sender, conversation, texts: { whoami } }) {
     const group = conversation.kind === "direct" ? [] : [whoami.group(conversation.id)];
-    return { reply: [whoami.id(person), role, ...group].join("\n") };
+    return [whoami.id(person), whoami[sender.role], ...group].join("\n");
   },
 };
 

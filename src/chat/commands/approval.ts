@@ -8,13 +8,13 @@ function answering(name: string, isApproved: boolean): Command {
     name,
     takes: "text",
     ownerOnly: true,
-    run({ parts, rights, session, texts }, argument) {
+    run({ parts, rights, session, texts, text }) {
       if (!rights.isOwner) return { reply: texts.directive.notAllowed };
 
       const approval = awaitedApproval(session, parts.store.now());
       if (!approval) return { reply: texts.approval.noneWaiting };
 
-      const named = wordAt(argument.trim(), 0)?.word.toLowerCase() ?? approval.id;
+      const named = wordAt(text.trim(), 0)?.word.toLowerCase() ?? approval.id;
       if (named !== approval.id) return { reply: texts.approval.anotherWaiting(approval.id) };
       return {
         reply: isApproved ? texts.approval.approved : texts.approval.denied,

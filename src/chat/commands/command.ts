@@ -1,6 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Button, InboundMessage } from "../../core/channel/messages.js";
-import type { CommandSpec } from "../../core/command.js";
+import type { Command as AnyCommand, CommandSpec } from "../../core/command.js";
+import type { MessageContext } from "../../core/message-context.js";
 import type { Verdict } from "../../state/sessions/approval.js";
 import type { Work } from "../../state/sessions/inbox.js";
 import type { OverrideEdits, Session } from "../../state/sessions/session.js";
@@ -12,6 +13,8 @@ import type { Parts } from "../services.js";
 /** An admitted message, with all that is known about it. */
 export interface AdmittedMessage {
   parts: Pick<Parts, "config" | "log" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
+  /** The key of the account that it came through. */
+  account: string;
   message: InboundMessage;
   addressing: Addressing;
   /** As `telegram:123`. */
@@ -45,11 +48,17 @@ export interface Outcome {
   verdict?: Verdict;
 }
 
-/** A whole message that asks the bot itself for something. */
-export interface Command extends CommandSpec {
-  /** Must change nothing itself: it runs again if the platform repeats the message. */
-  run(request: AdmittedMessage, argument: string): Outcome | Promise<Outcome>;
+/** What any command is told, with the bot's insides as well. */
+export interface CommandRequest extends AdmittedMessage, MessageContext {
+  /** What follows the command's name. */
+  text: string;
 }
+
+/**
+ * A built-in command. It must change nothing itself, as it runs again if the platform repeats the message. One that is
+ * `ownerOnly` words its own refusal.
+ */
+export type Command = AnyCommand<CommandRequest, Outcome | string>;
 
 export function mayUse({ openTo, ownerOnly }: CommandSpec, { rights, message }: AdmittedMessage): boolean {
   const isDirect = message.conversation.kind === "direct";

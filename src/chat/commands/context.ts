@@ -10,7 +10,7 @@ import type { Command } from "./command.js";
 export const context: Command = {
   name: "context",
   takes: ["list", "detail"],
-  async run({ parts, message, rights, session, settings, space, texts: { context } }, argument) {
+  async run({ parts, message, rights, session, settings, space, text: argument, texts: { context } }) {
     const { agent, channelId, model } = settings.scope;
     const { contextTokens } = session.progress;
     const resources = loadResources(parts, {

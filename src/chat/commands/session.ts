@@ -7,8 +7,8 @@ export const newConversation: Command = {
   aliases: ["reset"],
   takes: "text",
   openTo: "own direct chat",
-  async run(request, text) {
-    const rest = interpretText(request, text);
+  async run(request) {
+    const rest = interpretText(request, request.text);
     const isRefused = rest.reply && !rest.edits && !rest.work;
     if (isRefused) return rest;
 
@@ -25,10 +25,10 @@ export const newConversation: Command = {
 export const compact: Command = {
   name: "compact",
   takes: "text",
-  async run(request, argument) {
+  async run(request) {
     const { compactWaits, compactPending } = request.texts.session;
     const { last } = await queuedWork(request);
-    const focus = argument.trim();
+    const focus = request.text.trim();
 
     // Sent again because nothing seems to happen, it would pay to summarize the turns that the first one left whole.
     if (last?.kind === "compact" && last.focus === focus) return { reply: compactPending };

@@ -11,7 +11,7 @@ export const timezone: Command = {
   aliases: ["tz"],
   takes: "text",
   openTo: "everyone",
-  run({ parts, message, texts, timeZone }, argument) {
+  run({ parts, message, texts, timeZone, text: argument }) {
     const describe = (zone: string) => texts.timeZone.current(zone, localTime(parts.store.now(), zone));
     const name = clipLine(argument, MAX_NAME_LENGTH);
     if (name === "") return { reply: `${describe(timeZone ?? parts.timeZone)}\n${texts.timeZone.howToSet}` };

@@ -6,6 +6,7 @@ import { isFinal, retryDelayMs } from "../../base/retry.js";
 import { pause, SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import type { ChannelContext } from "../../core/channel/channel.js";
+import { channelStorage } from "../../state/plugins/storage.js";
 import { acquireLease, type Lease } from "../../storage/lease.js";
 import { parseCommand } from "../commands/parse.js";
 import { buildMenu } from "../directives/menu.js";
@@ -142,6 +143,7 @@ export class ChannelRunner {
     const context: ChannelContext = {
       fail,
       log: this.#log,
+      storage: channelStorage(this.#services.store, this.#account),
       menu: buildMenu(partsOf(this.#services), channelId),
       receive: (message) => backfill.receive(message),
       catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),

@@ -1,6 +1,7 @@
 import { clip } from "../../base/text.js";
 import type { Texts } from "../../base/texts/catalog.js";
-import type { SettingTexts } from "../../base/texts/en.js";
+import { en, type SettingTexts } from "../../base/texts/en.js";
+import type { CommandSpec } from "../../core/command.js";
 import type { Directive } from "../../core/directive.js";
 import type { OverrideEdits } from "../../state/sessions/session.js";
 import type { Use } from "./parse.js";
@@ -24,8 +25,15 @@ export function applyDirectives(uses: readonly Use[], current: Settings, texts: 
   return { edits, confirmation: uses.flatMap((use) => confirm(use, settings, texts)).join("\n") };
 }
 
-export function textsFor({ name, description = "" }: Directive, texts: Texts): SettingTexts {
-  return texts.settings[name] ?? { description, noun: name };
+export function textsFor({ name, description }: Directive, texts: Texts): SettingTexts {
+  const replacesBuiltIn = description !== undefined && name in en.settings;
+  return (replacesBuiltIn ? undefined : texts.settings[name]) ?? { description: description ?? "", noun: name };
+}
+
+/** A language may translate a program's own command, but what the catalog says of a built-in does not fit its replacement. */
+export function describeCommand({ name, description }: CommandSpec, texts: Texts): string | undefined {
+  const replacesBuiltIn = description !== undefined && name in en.commands;
+  return (replacesBuiltIn ? undefined : texts.commands[name]) ?? description;
 }
 
 function refuse(use: Use, { scope }: Settings, texts: Texts): string | undefined {

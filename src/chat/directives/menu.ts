@@ -1,7 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import type { MenuItem } from "../../core/channel/channel.js";
 import type { Parts } from "../services.js";
-import { textsFor } from "./apply.js";
+import { describeCommand, textsFor } from "./apply.js";
 import { DEFAULT_WORD } from "./parse.js";
 import { displayOptions } from "./settings.js";
 
@@ -21,9 +21,9 @@ export function buildMenu(
 
   const ofCommands = commands
     .filter(({ name }) => !name.includes(" "))
-    .map(({ name, takes = [] }) => ({
+    .map(({ name, description, takes = [] }) => ({
       name,
-      descriptions: describe((texts) => texts.commands[name], name),
+      descriptions: describe((texts) => describeCommand({ name, description }, texts), name),
       choices: takes === "text" ? [] : takes,
       takesText: takes === "text",
     }));

@@ -11,6 +11,7 @@ import { elevated, model, think } from "./builtin.js";
 export interface FullScope extends Scope {
   config: Parts["config"];
   models: Parts["models"];
+  registry: Parts["registry"];
   agent: Agent;
 }
 
@@ -32,7 +33,8 @@ export class Settings {
 
   /** `undefined` if neither a person nor the operator has chosen. */
   chosen<Value extends string>(directive: Directive<Value>): Value | undefined {
-    const override = this.overrides[directive.name];
+    // What is stored under the name of a built-in that a program has replaced is meant for the replacement.
+    const override = this.scope.registry.isReplaced(directive) ? undefined : this.overrides[directive.name];
     const value = typeof override === "string" ? directive.read(override.toLowerCase(), this.scope) : undefined;
     return value ?? directive.configured?.(this.scope);
   }
@@ -59,10 +61,16 @@ export class Settings {
 
 /** Such as those that a message was sent under. An agent that is no longer configured gives way to the default one. */
 export function settingsOf(
-  { config, models, agents }: Pick<Parts, "config" | "models" | "agents">,
+  { config, models, agents, registry }: Pick<Parts, "config" | "models" | "agents" | "registry">,
   { agentId, channelId, overrides }: { agentId: string; channelId: string; overrides: Overrides },
 ): Settings {
-  return new Settings(overrides, { config, models, channelId, agent: agents.byId.get(agentId) ?? agents.default });
+  return new Settings(overrides, {
+    config,
+    models,
+    registry,
+    channelId,
+    agent: agents.byId.get(agentId) ?? agents.default,
+  });
 }
 
 /** A vendor's label stands in for the id only where typing it back works. */

@@ -110,6 +110,7 @@ async function take(
   const session = await withInheritedSettings(store, stored, { route, conversation: message.conversation });
   const request: AdmittedMessage = {
     parts,
+    account: account.key,
     message,
     person,
     timeZone: pairing.timeZone ?? findTimeZone(message.sender.timeZone),
@@ -118,7 +119,13 @@ async function take(
     addressing: { botName: message.botName, commandPrefix: account.channel.commandPrefix },
     rights: admission,
     space: admission.inWorkspace ? null : spaceName(route.peerKey),
-    settings: new Settings(session.overrides, { config, models, agent: route.agent, channelId: account.channelId }),
+    settings: new Settings(session.overrides, {
+      config,
+      models,
+      registry,
+      agent: route.agent,
+      channelId: account.channelId,
+    }),
   };
   const late = isLate?.(route.session) ?? false;
   const outcome = await decideOutcome(request, { locked, late });

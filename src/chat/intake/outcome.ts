@@ -1,15 +1,17 @@
 import { logFault } from "../../base/logging/logger.js";
 import type { Directive } from "../../core/directive.js";
-import { help } from "../commands/about.js";
+import { contextOf } from "../access/message-context.js";
+import { helpText } from "../commands/about.js";
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.js";
 import { interpretText } from "../commands/interpret.js";
 import { parseCommand } from "../commands/parse.js";
 import { MAX_MESSAGE_CHARS } from "./limits.js";
 import { refuseLocked } from "./locks.js";
+import { runOwnCommand, screenMessage } from "./own-code.js";
 
 /**
- * Decides what an admitted message leads to. It reads the store, and changes nothing.
+ * Decides what an admitted message leads to. It stores nothing, though a program's own commands and hooks may.
  * Resolves with `undefined` for a button press or slash command that its sender may not use.
  */
 export async function decideOutcome(
@@ -29,20 +31,37 @@ export async function decideOutcome(
   return late ? withoutEffects(wanted) : wanted;
 }
 
-async function interpret(request: AdmittedMessage): Promise<Outcome | undefined> {
-  const { message, addressing, rights, texts } = request;
+async function interpret(admitted: AdmittedMessage): Promise<Outcome | undefined> {
+  const { parts, account, message, addressing, person, rights, texts } = admitted;
   if (message.text.length > MAX_MESSAGE_CHARS) return { reply: texts.session.tooLong(MAX_MESSAGE_CHARS) };
 
-  const found =
-    message.forwarded || message.verbatim ? undefined : parseCommand(message.text, BUILTIN_COMMANDS, addressing);
+  const { commands, ownCommands } = parts.registry;
+  const found = message.forwarded || message.verbatim ? undefined : parseCommand(message.text, commands, addressing);
+  const name = found && mayUse(found.command, admitted) ? found.command.name : undefined;
+  const replyTo = { account, conversation: message.conversation };
+  const context = contextOf({ ...rights, person, replyTo, senderName: message.sender.name });
+  const request = { ...admitted, ...context, text: found?.argument ?? "" };
 
-  if (found && mayUse(found.command, request)) return found.command.run(request, found.argument);
+  const own = ownCommands.find((command) => command.name === name);
+  if (own) return runOwnCommand(own, request);
+
+  const builtIn = BUILTIN_COMMANDS.find((command) => command.name === name);
+  const result = builtIn ? await builtIn.run(request) : interpretOther(request);
+  const outcome = typeof result === "string" ? { reply: result } : result;
+  // No hook stands between a person and what costs nothing, such as /stop.
+  const isPaidFor = outcome?.work?.some(({ kind }) => kind === "message" || kind === "compact");
+  return (isPaidFor ? await screenMessage(request) : undefined) ?? outcome;
+}
+
+/** For a message that is no command, or none that its sender may use. */
+function interpretOther(request: AdmittedMessage): Outcome | undefined {
+  const { message, rights } = request;
   if (!message.native) return interpretText(request, message.text);
   if (!rights.isAuthorized) return undefined;
 
   // Such as "/stop now": it was meant for the bot, and is no prompt.
   const outcome = interpretText(request, message.text);
-  return outcome.work?.length ? help.run(request, "") : outcome;
+  return outcome.work?.length ? { reply: helpText(request) } : outcome;
 }
 
 /** Out of order, a command or a stored directive would act on what its sender did afterwards. */

@@ -1,5 +1,6 @@
 import type { Logger } from "../../base/logging/logger.js";
 import type { RichText } from "../../base/markdown/rich-text.js";
+import type { OwnStorage } from "../storage.js";
 import type {
   Attachment,
   Conversation,
@@ -44,6 +45,12 @@ export interface ChannelContext {
    * platform's verification by GET. Resolves with the local URL that the requests must reach.
    */
   serveWebhook(handle: HttpHandler): Promise<string>;
+  /**
+   * This account's own data in the bot's store, by whose it is. A `person` is named as `telegram:123`.
+   *
+   * @example await storage("bot").set("sync token", token);
+   */
+  storage: OwnStorage<Conversation>;
   menu: readonly MenuItem[];
   log: Logger;
 }

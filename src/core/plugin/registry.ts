@@ -1,40 +1,50 @@
 import { messageOf, NatterError } from "../../base/errors.js";
 import { Catalog } from "../../base/texts/catalog.js";
-import type { CommandSpec } from "../command.js";
+import type { Command, CommandSpec } from "../command.js";
 import type { Directive } from "../directive.js";
 import type { Provider } from "../provider/provider.js";
+import type { OwnStorage } from "../storage.js";
 import type { Tool } from "../tool/tool.js";
 import { specOf } from "../tool/tool.js";
 import type { AfterTurn, BeforeTurn, Plugin, PluginApi } from "./plugin.js";
+import type { BeforeReply, OnMessage } from "./rules.js";
 
 /** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
 export class Registry {
-  readonly commands: readonly CommandSpec[];
+  readonly plugins: Plugin[] = [];
+  /** Every command, the built-in ones first. */
+  commands: readonly CommandSpec[];
+  /** Those among them that the program and its plugins have added. */
+  readonly ownCommands: Command[] = [];
   readonly directives: Directive[] = [];
   readonly tools: Tool[] = [];
   /** By MCP server. These can change while the bot runs. */
   readonly remoteTools = new Map<string, Tool[]>();
   readonly providers: Provider[] = [];
+  readonly onMessage: { plugin: string; hook: OnMessage }[] = [];
+  readonly beforeReply: { plugin: string; hook: BeforeReply }[] = [];
   readonly beforeTurn: { plugin: string; hook: BeforeTurn }[] = [];
   readonly afterTurn: { plugin: string; hook: AfterTurn }[] = [];
   readonly secrets: string[] = [];
   readonly catalog = new Catalog();
+  /** Set while the plugins are started. */
+  storageFor: ((plugin: string) => OwnStorage) | undefined;
   readonly #directivesByName = new Map<string, Directive>();
-
-  /** A program or a plugin that adds a tool under one of these names replaces it. */
-  readonly #builtInTools = new Set<Tool>();
+  /** What a later addition of the same name replaces. */
+  #builtIns = new Set<Tool | Directive>();
 
   constructor(commands: readonly CommandSpec[]) {
     this.commands = commands;
   }
 
   install(plugin: Plugin, runtime: PluginApi["runtime"]): void {
+    this.plugins.push(plugin);
     this.secrets.push(...(plugin.secrets ?? []));
     try {
       const result: unknown = plugin.setup(this.#apiFor(plugin, runtime));
       if (result instanceof Promise) {
         result.catch(() => {});
-        throw new Error("Its setup is async, so what it adds would come too late. Do the waiting in a tool or a hook.");
+        throw new Error("Its setup is async, so what it adds would come too late. Do the waiting in its start.");
       }
     } catch (cause) {
       const message = `The plugin ${plugin.name} could not be set up. ${messageOf(cause)}`;
@@ -42,9 +52,13 @@ export class Registry {
     }
   }
 
-  /** Marks the tools so far as Natter's own, so that a new built-in never breaks a program that uses its name. */
-  markToolsAsBuiltIn(): void {
-    for (const tool of this.tools) this.#builtInTools.add(tool);
+  /** All that has been installed so far is built in, and gives way to a program's own of the same name. */
+  markBuiltIns(): void {
+    this.#builtIns = new Set([...this.tools, ...this.directives]);
+  }
+
+  isReplaced(directive: Directive): boolean {
+    return this.#builtIns.has(directive) && this.#directivesByName.get(directive.name) !== directive;
   }
 
   findDirective(name: string): Directive | undefined {
@@ -55,6 +69,11 @@ export class Registry {
     return {
       runtime,
       addTool: (tool) => this.#addTool(tool),
+      addCommand: (command) => this.#addCommand(command),
+      storage: (owner) =>
+        this.storageFor?.(plugin.name)(owner) ?? refuse("Storage is open only from a plugin's start to its stop."),
+      onMessage: (hook) => void this.onMessage.push({ plugin: plugin.name, hook }),
+      beforeReply: (hook) => void this.beforeReply.push({ plugin: plugin.name, hook }),
       addDirective: (directive) => this.#addDirective(directive),
       addProvider: (provider) => void this.providers.push(provider),
       addLanguage: (locale, translation) => this.catalog.add(locale, translation),
@@ -67,7 +86,7 @@ export class Registry {
     if (!/^[\w-]{1,64}$/.test(tool.name))
       refuse(`The tool name "${tool.name}" may hold only letters, digits, _ and -.`);
     const namesake = this.tools.find(({ name }) => name === tool.name);
-    if (namesake && !this.#builtInTools.has(namesake)) refuse(`There is already a tool named "${tool.name}".`);
+    if (namesake && !this.#builtIns.has(namesake)) refuse(`There is already a tool named "${tool.name}".`);
     try {
       specOf(tool);
     } catch (error) {
@@ -78,16 +97,44 @@ export class Registry {
   }
 
   #addDirective(directive: Directive): void {
-    for (const name of [directive.name, ...directive.aliases]) {
-      const isCommand = this.commands.some((command) => command.name === name || command.aliases?.includes(name));
-      if (!/^[a-z][a-z\d_]{0,31}$/.test(name))
-        refuse(`The name /${name} may hold only lower-case letters, digits and _.`);
-      if (isCommand || this.#directivesByName.has(name)) refuse(`The name /${name} is already taken.`);
+    for (const name of namesOf(directive)) {
+      // A built-in directive shares its name with a command of two words, as /usage does with /usage cost.
+      if (this.#builtIns.size > 0) this.#claim(name);
       this.#directivesByName.set(name, directive);
     }
     this.directives.push(directive);
   }
+
+  #addCommand(command: Command): void {
+    if (!command.description?.trim()) refuse(`The command /${command.name} needs a description, for /help and menus.`);
+    if (typeof command.run !== "function") refuse(`The command /${command.name} needs a run function.`);
+    for (const name of namesOf(command)) this.#claim(name);
+    this.ownCommands.push(command);
+    this.commands = [...this.commands, command];
+  }
+
+  /** Frees a name for a program's own use. A built-in of that name goes, and one with that alias loses only the alias. */
+  #claim(name: string): void {
+    if (!/^[a-z][a-z\d_]{0,31}$/.test(name))
+      refuse(`The name /${name} may hold only lower-case letters, digits and _.`);
+    const directive = this.#directivesByName.get(name);
+    const isOwnCommand = this.ownCommands.some((command) => namesOf(command).includes(name));
+    if (isOwnCommand || (directive && !this.#builtIns.has(directive))) refuse(`The name /${name} is already taken.`);
+
+    if (directive?.name === name) {
+      this.directives.splice(this.directives.indexOf(directive), 1);
+      for (const alias of directive.aliases) {
+        if (this.#directivesByName.get(alias) === directive) this.#directivesByName.delete(alias);
+      }
+    }
+    this.#directivesByName.delete(name);
+    this.commands = this.commands
+      .filter((command) => command.name.split(" ")[0] !== name)
+      .map((command) => ({ ...command, aliases: command.aliases?.filter((alias) => alias !== name) }));
+  }
 }
+
+const namesOf = ({ name, aliases = [] }: Pick<CommandSpec, "name" | "aliases">) => [name, ...aliases];
 
 function refuse(message: string): never {
   throw new NatterError(message, { code: "bad_plugin" });

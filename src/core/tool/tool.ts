@@ -1,15 +1,14 @@
 import { z } from "zod";
 import type { NewFile } from "../channel/messages.js";
+import type { MessageContext } from "../message-context.js";
 import type { Image, ToolSpec } from "../provider/provider.js";
 import type { Delegate, Jobs, Space } from "./context.js";
 import type { Memory } from "./memory.js";
 
 /** What a tool is given besides its input. */
-export interface ToolContext {
+export interface ToolContext extends MessageContext {
   /** Aborts on /stop and at the time limit. The turn moves on whether or not the tool heeds it. */
   signal: AbortSignal;
-  /** Who sent the message, as `telegram:123`. */
-  person: string;
   /** Calls a model or runs a sub-agent, at the turn's expense. */
   delegate: Delegate;
   /** The files that this conversation may reach. Its `resolveForWriting` refuses what the sender may not change. */

@@ -15,9 +15,13 @@ const without = (settings: Settings, name: string) =>
 const toChoice = ({ id, label = id }: Option): Choice => ({ id, label });
 
 /** Without a session's key, those of a new web chat with the default agent. */
-export function settingsFor(snapshot: Snapshot, key?: string, overrides: Overrides = {}): Settings {
+export function settingsFor(
+  parts: Snapshot & Pick<Parts, "registry">,
+  key?: string,
+  overrides: Overrides = {},
+): Settings {
   const { agentId = "", channelId = WEB } = key === undefined ? {} : readSessionKey(key);
-  return settingsOf(snapshot, { agentId, channelId, overrides });
+  return settingsOf(parts, { agentId, channelId, overrides });
 }
 
 export function webChatOf(key: string): SessionRow["web"] {

@@ -6,9 +6,16 @@ import { floodingKey, joinedKey, seenKey } from "./keys.js";
 
 // Small facts that are stored in the commit that accepts a message.
 
+const seenRecord = (account: string, { deliveryId, conversation, id }: InboundMessage) =>
+  seenKey({ account, delivery: deliveryId ?? keyOf(conversation.id, id) });
+
+export async function wasSeen(store: Store, account: string, message: InboundMessage): Promise<boolean> {
+  return "seen" in (await store.get(seenRecord(account, message)));
+}
+
 /** A commit with this guard and this change applies for a message's first delivery, and for no other. */
 export function markSeen(account: string, message: InboundMessage): { guard: Guard; change: Change } {
-  const record = seenKey({ account, delivery: message.deliveryId ?? keyOf(message.conversation.id, message.id) });
+  const record = seenRecord(account, message);
   return {
     guard: { record, field: "seen", equals: null },
     change: { op: "set", record, fields: { seen: "1" }, ttlMs: seenKey.lifetime.ttlMs },

@@ -5,6 +5,7 @@ import { spendOf } from "../../../core/provider/usage.js";
 import type { Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
+import { contextOf } from "../../access/message-context.js";
 import type { Turn } from "../turn.js";
 
 const HOOKS_LIMIT_MS = 5 * SECOND_MS;
@@ -22,7 +23,7 @@ export async function closeAndTellPlugins(
 
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
   const end: TurnEnd = {
-    person: head.person,
+    ...contextOf(head),
     agentId: settings.scope.agent.id,
     cause: head.policy.cause,
     model: settings.scope.model.ref,

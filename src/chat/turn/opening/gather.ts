@@ -14,7 +14,7 @@ const QUIET_MS = 700;
 
 /** The messages that a turn answers: the head of the inbox, and those that go with it. A resumed turn keeps its own. */
 export async function gatherMessages(
-  parts: Snapshot & Pick<Parts, "store">,
+  parts: Snapshot & Pick<Parts, "store" | "registry">,
   session: FencedSession,
   signal: AbortSignal,
 ): Promise<MessageEntry[]> {

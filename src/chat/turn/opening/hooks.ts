@@ -3,6 +3,7 @@ import { untilAborted } from "../../../base/abort.js";
 import { lazily } from "../../../base/lazily.js";
 import { logFault } from "../../../base/logging/logger.js";
 import { clipLine } from "../../../base/text.js";
+import { contextOf } from "../../access/message-context.js";
 import { shownMessages } from "../history-view.js";
 import type { Turn } from "../turn.js";
 
@@ -26,10 +27,10 @@ export async function runHooks(turn: Turn, text: string, given: readonly string[
     try {
       const run = () =>
         hook({
+          ...contextOf(session.head),
           text,
           signal,
           isInContext,
-          person: session.head.person,
           agentId: agent.id,
           cause: session.head.policy.cause,
           model: model.ref,

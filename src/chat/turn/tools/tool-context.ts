@@ -5,6 +5,7 @@ import { withTimeLimit } from "../../../base/abort.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import type { ToolContext } from "../../../core/tool/tool.js";
 import { saveImage } from "../../../state/files/images.js";
+import { contextOf } from "../../access/message-context.js";
 import { jobsOf } from "../../schedule/jobs.js";
 import type { Turn } from "../turn.js";
 import { statusOf } from "./status.js";
@@ -19,9 +20,9 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
   const { parts, session, settings, signal, resources } = turn;
   const { agent, model } = settings.scope;
   return {
+    ...contextOf(session.head),
     signal,
     attach,
-    person: session.head.person,
     space: resources.space,
     memory: resources.memory,
     jobs: jobsOf(parts, session.head),
