@@ -4,6 +4,8 @@ import { NatterError } from "natter/plugin-sdk";
 import { explain, tooManyRefusals } from "./errors.js";
 
 const REQUESTS_A_SECOND = 50;
+const REQUEST_TIMEOUT_MS = 15_000;
+const UPLOAD_TIMEOUT_MS = 10 * 60_000;
 const SET_BACK_MS = 1000;
 const SWEEP_INTERVAL_MS = 60_000;
 // Discord bans an address that draws 10,000 answers of 401, 403 or 429 in ten minutes. The SDK counts them for the process.
@@ -45,6 +47,8 @@ export class Api {
     const rest = new REST({
       api: this.root,
       retries: 0,
+      // The SDK has one limit for all requests, so `call` sets the shorter one itself.
+      timeout: UPLOAD_TIMEOUT_MS,
       rejectOnRateLimit: () => true,
       globalRequestsPerSecond: this.isPaced ? REQUESTS_A_SECOND : Number.POSITIVE_INFINITY,
       // There is a handler for each chat and each interaction.
@@ -80,14 +84,23 @@ export class Api {
     const abort = () => request.abort();
     signal?.throwIfAborted();
     signal?.addEventListener("abort", abort);
+    const isUpload = data.body instanceof FormData;
+    const timer = isUpload ? undefined : setTimeout(abort, REQUEST_TIMEOUT_MS);
     try {
       // It also forgets the token after a 401.
       const rest = this.#currentRest().setToken(this.#token);
       // It leaves responses untyped, for the caller to name from Discord's own types.
-      return (await rest.request({ ...data, method: METHODS[method], fullRoute, signal: request.signal })) as Result;
+      return (await rest.request({
+        ...data,
+        passThroughBody: isUpload,
+        method: METHODS[method],
+        fullRoute,
+        signal: request.signal,
+      })) as Result;
     } catch (error) {
       throw explain(error);
     } finally {
+      clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     }
   }

@@ -8,7 +8,8 @@ import {
 } from "discord.js";
 import { codeOf, NatterError } from "natter/plugin-sdk";
 
-const SEE_PERMISSIONS = " In that channel the bot needs View Channels, Send Messages and Send Messages in Threads.";
+const SEE_PERMISSIONS =
+  " In that channel the bot needs View Channels, Send Messages and Send Messages in Threads, and for files Attach Files.";
 const ADVICE: Record<number | string, string> = {
   [RESTJSONErrorCodes.MissingAccess]: SEE_PERMISSIONS,
   [RESTJSONErrorCodes.MissingPermissions]: SEE_PERMISSIONS,
@@ -76,7 +77,7 @@ export function explain(error: unknown): NatterError {
   if (error instanceof DiscordAPIError && error.status === 401) return badToken(true);
   if (error instanceof DiscordAPIError && TEMPORARY.includes(error.code)) return unavailable(error.code);
   // A refusal without one of Discord's codes comes from something on the way there.
-  if (error instanceof DiscordAPIError && error.code) return new Refusal(error);
+  if (error instanceof DiscordAPIError && (error.code || error.status === 413)) return new Refusal(error);
   if (error instanceof DiscordAPIError || error instanceof HTTPError) return unavailable(error.status);
   return unreachable(codeOf(error) ?? "no usable answer");
 }

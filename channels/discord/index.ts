@@ -27,6 +27,8 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
     },
     personIdShape: SNOWFLAKE,
     format,
+    // What every server and direct chat takes, with no boosts.
+    files: { maxBytes: 20 * 1024 * 1024, maxPerMessage: 10 },
     secrets: [token],
     rates: { direct: CHAT_RATE, group: CHAT_RATE, thread: CHAT_RATE, overall: { perSecond: 40, burst: 5 } },
 
@@ -43,7 +45,7 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
 
     async send(message) {
       const { interactions, sender } = await parts();
-      return (await interactions.answer(message)) ? undefined : sender.send(message);
+      return !message.files && (await interactions.answer(message)) ? undefined : sender.send(message);
     },
     download: async (attachment, signal) => (await parts()).download(attachment, signal),
     fetchMissed: async (query) => (await parts()).receiver.fetchMissed(query),

@@ -14,6 +14,7 @@ import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Refusal } from "./errors.js";
 import { escapeText } from "./render.js";
+import { fitsVoiceMessage, formOf } from "./upload.js";
 
 const MAX_NONCE_LENGTH = 25;
 const MAX_CUSTOM_ID_LENGTH = 100;
@@ -57,8 +58,7 @@ export class Sender {
       message_reference: SNOWFLAKE.test(replyToId) ? { message_id: replyToId, fail_if_not_exists: false } : undefined,
     };
     try {
-      const route = Routes.channelMessages(channelOf(conversation));
-      return { messageId: (await this.#api.call<APIMessage>("POST", route, { body, signal })).id };
+      return { messageId: (await this.#post(message, body)).id };
     } catch (error) {
       if (
         error instanceof Refusal &&
@@ -86,6 +86,16 @@ export class Sender {
 
   showTyping(conversation: Conversation, signal: AbortSignal): Promise<unknown> {
     return this.#api.call("POST", Routes.channelTyping(channelOf(conversation)), { signal });
+  }
+
+  #post(message: OutboundMessage, body: object, asVoice = fitsVoiceMessage(message)): Promise<APIMessage> {
+    const { conversation, files, signal } = message;
+    const request = { body: files ? formOf(body, files, asVoice) : body, signal };
+    const posting = this.#api.call<APIMessage>("POST", Routes.channelMessages(channelOf(conversation)), request);
+    // A voice message takes a permission of its own. Without it, the same audio goes as a file.
+    return posting.catch((error) =>
+      asVoice && error instanceof Refusal ? this.#post(message, body, false) : Promise.reject(error),
+    );
   }
 
   async #openDirectChat(userId: string, signal: AbortSignal): Promise<Conversation> {

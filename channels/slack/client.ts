@@ -4,6 +4,7 @@ import { isNotAMember, refusalOf, sendingError } from "./errors.js";
 import { Recent } from "./recent.js";
 import { escapeText, type Rendered } from "./render.js";
 import { REQUEST_TIMEOUT_MS } from "./sdk.js";
+import { upload } from "./upload.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_VALUE_LENGTH = 2000;
@@ -26,6 +27,10 @@ export class Client {
   }
 
   async send(message: OutboundMessage): Promise<{ messageId?: string }> {
+    if (message.files) {
+      await upload(this.#api, message, message.text === "" ? undefined : contentOf(message).blocks);
+      return {};
+    }
     const { conversation, replyToId = "", causeId = "" } = message;
     // A thread is Slack's only kind of reply. This one shows in the chat too, where the rest of the answer goes.
     const isReply = conversation.threadId === undefined && TIMESTAMP.test(replyToId);
@@ -72,7 +77,7 @@ function locate(messageId: string): { channel: string; ts: string } {
   return { channel, ts };
 }
 
-function contentOf({ text, plain, buttons = [] }: OutboundMessage): Rendered | { text: string } {
+function contentOf({ text, plain, buttons = [] }: OutboundMessage): Pick<Rendered, "text"> & Partial<Rendered> {
   if (plain) return { text: escapeText(text) };
   const rendered: Rendered = JSON.parse(text);
   return { ...rendered, blocks: [...rendered.blocks, ...actionsOf(buttons)] };

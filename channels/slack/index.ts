@@ -34,6 +34,8 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     personIdShape: PERSON_ID,
     usesWebhook: !appToken,
     format,
+    // Slack takes 1 GB, but the chat's other replies wait while a file goes up.
+    files: { maxBytes: 50 * 1024 * 1024, maxPerMessage: 10 },
     commandPrefix: "!",
     secrets: [botToken, appToken, signingSecret].filter((secret) => secret !== undefined),
     // Slack allows a message a second in a chat, several hundred a minute in all, and 50 edits a minute.

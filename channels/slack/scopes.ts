@@ -5,6 +5,7 @@ export const SCOPES: Record<string, string> = {
   "chat:write": "reply",
   commands: "take /natter",
   "files:read": "open attachments",
+  "files:write": "send files",
   "groups:history": "read private channels",
   "im:history": "read direct messages",
   "mpim:history": "read group direct messages",

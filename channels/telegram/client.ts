@@ -4,10 +4,12 @@ import type { Attachment, Button, Conversation, OutboundMessage, Preview } from 
 import { download } from "./download.js";
 import { explained, receivingError, sendingError } from "./errors.js";
 import { forGrammy } from "./signal.js";
+import { upload } from "./upload.js";
 
 const PUBLIC_API_ROOT = "https://api.telegram.org";
 // Longer than a poll.
 const REQUEST_TIMEOUT_SECONDS = 45;
+const UPLOAD_TIMEOUT_SECONDS = 600;
 const GENERAL_TOPIC = "1";
 const MESSAGE_ID = /^[1-9]\d{0,8}$/;
 const MAX_CALLBACK_BYTES = 64;
@@ -22,11 +24,13 @@ export interface ClientOptions {
 /** Everything that the bot asks of Telegram. */
 export class Client {
   readonly api: Api;
+  readonly #uploadApi: Api;
   readonly #apiRoot: string;
   readonly #linkPreview: boolean;
 
   constructor({ botToken, apiRoot = PUBLIC_API_ROOT, linkPreview = false }: ClientOptions) {
     this.api = new Api(botToken, { apiRoot, timeoutSeconds: REQUEST_TIMEOUT_SECONDS });
+    this.#uploadApi = new Api(botToken, { apiRoot, timeoutSeconds: UPLOAD_TIMEOUT_SECONDS });
     this.#apiRoot = apiRoot;
     this.#linkPreview = linkPreview;
   }
@@ -86,16 +90,19 @@ export class Client {
   }
 
   async #post(message: OutboundMessage): Promise<number> {
-    const { conversation, text, replyToId = "", signal } = message;
-    const options = {
-      ...this.#appearance(message),
+    const { conversation, text, files, replyToId = "", signal } = message;
+    const chatId = Number(conversation.id);
+    const where = {
       // Telegram refuses the General topic's id on a message.
       message_thread_id: conversation.threadId === GENERAL_TOPIC ? undefined : topicOf(conversation),
       reply_parameters: MESSAGE_ID.test(replyToId)
         ? { message_id: Number(replyToId), allow_sending_without_reply: true }
         : undefined,
     };
-    return (await this.api.sendMessage(Number(conversation.id), text, options, forGrammy(signal))).message_id;
+    const options = { ...this.#appearance(message), ...where };
+    if (files)
+      return upload(this.#uploadApi, { chatId, files, caption: text, where, keyboard: options.reply_markup, signal });
+    return (await this.api.sendMessage(chatId, text, options, forGrammy(signal))).message_id;
   }
 
   #appearance({ plain, buttons }: OutboundMessage) {

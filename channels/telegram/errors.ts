@@ -31,9 +31,13 @@ export function sendingError(error: unknown): unknown {
   const badToken = BAD_TOKEN[error.error_code];
   if (badToken) return new NatterError(badToken, { code: "bad_token", retryable: true });
   if (![400, 403, 413].includes(error.error_code)) return temporaryError(error);
-  const code = BAD_MARKUP.test(error.description) ? "markup_rejected" : "refused";
+  const code = isBadMarkup(error) ? "markup_rejected" : "refused";
   return new NatterError(`Telegram refused a message (${error.description}).`, { code });
 }
+
+/** "Request Entity Too Large" is about a file. */
+export const isBadMarkup = ({ error_code, description }: GrammyError) =>
+  error_code !== 413 && BAD_MARKUP.test(description);
 
 export function explained<T>(call: Promise<T>): Promise<T> {
   return call.catch((error) => Promise.reject(sendingError(error)));

@@ -29,6 +29,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     // An anonymous admin or a channel speaks under a chat's id.
     personIdShape: /^-?\d+$/,
     format,
+    files: { maxBytes: 50 * 1024 * 1024, maxPerMessage: 10, maxCaptionLength: 1024 },
     webhookUrl,
     secrets: webhookSecret ? [botToken, webhookSecret] : [botToken],
     // With their bursts, these stay within 20 a minute in a group and 30 a second in all.

@@ -1,5 +1,6 @@
 import { readDiscordMarkdown } from "./discord-markdown.js";
 import { DiscordRefusal, type MessageBody, pings } from "./discord-rules.js";
+import type { ShownFile } from "./multipart.js";
 
 const EPOCH_MS = 1_420_070_400_000;
 const NONCE_LIFE_MS = 120_000;
@@ -38,6 +39,7 @@ export interface ShownMessage {
   /** What a reader sees. */
   text: string;
   buttons: { label: string; custom_id: string }[];
+  files?: ShownFile[];
   pings: boolean;
   body: MessageBody;
   /** As the API gives it out. */
@@ -154,7 +156,7 @@ export class Chats {
     const { id, channel_id: chatId } = message;
     const { text } = readDiscordMarkdown(body.content);
     const buttons = body.components.flatMap(({ components }) => components);
-    const shown = { id, chatId, text, buttons, pings: pings(body), body, message, interactionId };
+    const shown = { id, chatId, text, buttons, files: body.files, pings: pings(body), body, message, interactionId };
     this.shown.set(id, shown);
     this.everShown.push({ chatId, text });
     return shown;

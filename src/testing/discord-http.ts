@@ -1,12 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Buckets, DiscordRefusal } from "./discord-rules.js";
 import { sendJson } from "./http.js";
+import { type FormPart, readMultipart } from "./multipart.js";
 
 const CHAT_LIMIT = { requests: 5, spanMs: 5000 };
 const GLOBAL_LIMIT = { requests: 50, spanMs: 1000 };
 
 /** By method and path, such as `GET /channels/:id`. A route gets the ids in its path. No result means 204. */
-export type Routes = Record<string, (ids: string[], request: { body: unknown; query: object }) => unknown>;
+export type Routes = Record<
+  string,
+  (ids: string[], request: { body: unknown; query: object; form?: Map<string, FormPart> }) => unknown
+>;
 
 export interface DiscordCall {
   route: string;
@@ -48,16 +52,14 @@ export class FakeHttpApi {
     this.#routes = routes;
   }
 
-  async answer(
-    { method, headers }: IncomingMessage,
-    url: URL,
-    raw: Buffer,
-    response: ServerResponse,
-  ): Promise<unknown> {
+  async answer(request: IncomingMessage, url: URL, raw: Buffer, response: ServerResponse): Promise<unknown> {
+    const { method, headers } = request;
     const path = decodeURIComponent(url.pathname).replace("/api/v10", "");
     const idPattern = /(?<=\/)[\da-f-]{17,}/g;
     const route = `${method} ${path.replace(idPattern, ":id")}`;
-    const body: unknown = raw.length > 0 ? JSON.parse(raw.toString()) : undefined;
+    const form = readMultipart(request, raw);
+    const json = form ? form.get("payload_json")?.bytes : raw;
+    const body: unknown = json?.length ? JSON.parse(json.toString()) : undefined;
     const call: DiscordCall = { route, ids: path.match(idPattern) ?? [], body };
     this.calls.push(call);
 
@@ -77,7 +79,7 @@ export class FakeHttpApi {
 
       const handle = this.#routes[route];
       if (!handle) throw new DiscordRefusal(404, 0, "404: Not Found");
-      const result = handle(call.ids, { body, query: Object.fromEntries(url.searchParams) });
+      const result = handle(call.ids, { body, form, query: Object.fromEntries(url.searchParams) });
       if (failure) return response.destroy();
       return result === undefined ? response.writeHead(204).end() : sendJson(response, 200, result);
     } catch (error) {

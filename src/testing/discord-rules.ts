@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ShownFile } from "./multipart.js";
 
 export class DiscordRefusal extends Error {
   readonly status: number;
@@ -48,7 +49,7 @@ export const newMessageBody = messageBody.extend({
     .optional(),
 });
 
-export type MessageBody = z.output<typeof newMessageBody>;
+export type MessageBody = z.output<typeof newMessageBody> & { files?: ShownFile[] };
 
 const choices = z.array(z.strictObject({ name: upTo(100), value: upTo(100) })).max(25);
 const named = { name: z.string().regex(/^[-_a-z\d]{1,32}$/), description: upTo(100) };

@@ -24,6 +24,7 @@ import {
   messageBody,
   newMessageBody,
 } from "./discord-rules.js";
+import { checkedUpload } from "./discord-uploads.js";
 import { type LoopbackServer, serveOnLoopback } from "./http.js";
 
 const APPLICATION_ID = "900000000000000002";
@@ -211,7 +212,8 @@ export class FakeDiscord {
       "GET /channels/:id": ([id = ""]) => chats.get(id),
       "POST /channels/:id/typing": ([id = ""]) => void chats.get(id),
       "GET /channels/:id/messages": ([id = ""], { query }) => chats.history(id, checked(historyQuery, query)),
-      "POST /channels/:id/messages": ([id = ""], { body }) => chats.send(id, checked(newMessageBody, body)),
+      "POST /channels/:id/messages": ([id = ""], { body, form }) =>
+        chats.send(id, form ? checkedUpload(body, form) : checked(newMessageBody, body)),
       "GET /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.find(chatId, id),
       "PATCH /channels/:id/messages/:id": ([chatId = "", id = ""], { body }) =>
         chats.edit(chatId, id, checked(messageBody, body)),

@@ -45,7 +45,7 @@ export class FakeSlack extends SlackApi {
   #lastId = 0;
 
   static async start(installation: SlackInstallation): Promise<FakeSlack> {
-    const server = await serveOnLoopback((request, response, body) => fake.#answer(request, String(body), response));
+    const server = await serveOnLoopback((request, response, body) => fake.#answer(request, body, response));
     const fake: FakeSlack = new FakeSlack(server, installation);
     return fake;
   }
@@ -54,6 +54,7 @@ export class FakeSlack extends SlackApi {
     super();
     this.#server = server;
     this.installation = installation;
+    this.tickets.root = `${server.url}/upload`;
     this.delivery = new SlackDelivery(server.server);
   }
 
@@ -123,8 +124,10 @@ export class FakeSlack extends SlackApi {
     return [this.delivery.event({ ...record, channel, channel_type: type })];
   }
 
-  async #answer({ url = "", headers }: IncomingMessage, body: string, response: ServerResponse): Promise<unknown> {
+  async #answer({ url = "", headers }: IncomingMessage, bytes: Buffer, response: ServerResponse): Promise<unknown> {
     const [, area, name = ""] = url.split("/");
+    if (area === "upload") return response.writeHead(this.tickets.fill(name, bytes) ? 200 : 400).end();
+    const body = String(bytes);
     const token = headers.authorization?.replace(/^Bearer /, "");
     if (area === "api") return this.#answerCall(name, Object.fromEntries(new URLSearchParams(body)), token, response);
     if (area === "respond") {

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../base/errors.js";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
+import { type FormPart, readMultipart, type ShownFile } from "./multipart.js";
 import { checkedButtons, checkedCommands, checkedText, type Params, TelegramRefusal } from "./telegram-rules.js";
 import { UpdateQueue } from "./telegram-updates.js";
+import { checkedUpload, paramsOf } from "./telegram-uploads.js";
 
 const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
 const SENDS_A_MINUTE_IN_A_GROUP = 20;
@@ -26,6 +28,8 @@ export interface ShownMessage {
   /** What a reader sees. */
   text: string;
   buttons: { text: string; callback_data: string }[];
+  /** Those of a whole album, which counts as one message here. */
+  files?: ShownFile[];
   params: Params;
 }
 
@@ -132,18 +136,20 @@ export class FakeTelegram {
     await this.#server?.close();
   }
 
-  async #answer({ url = "" }: IncomingMessage, body: Buffer, response: ServerResponse): Promise<unknown> {
-    const [, isFile, token, method = ""] = /^(\/file)?\/bot([^/]+)\/([^?]*)/.exec(url) ?? [];
+  async #answer(request: IncomingMessage, body: Buffer, response: ServerResponse): Promise<unknown> {
+    const [, isFile, token, method = ""] = /^(\/file)?\/bot([^/]+)\/([^?]*)/.exec(request.url ?? "") ?? [];
     const file = isFile && token === this.token ? this.#files.get(method) : undefined;
     if (isFile) return response.writeHead(file ? 200 : 404).end(file);
 
-    const call: FakeTelegram["calls"][number] = { method, params: body.length > 0 ? JSON.parse(body.toString()) : {} };
+    const form = readMultipart(request, body);
+    const params = form ? paramsOf(form) : JSON.parse(body.toString() || "{}");
+    const call: FakeTelegram["calls"][number] = { method, params };
     this.calls.push(call);
     try {
       if (token !== this.token) throw new TelegramRefusal(401, "Unauthorized");
       await this.beforeCall(method, call.params);
       this.#failIfTold(method, call.params);
-      return sendJson(response, 200, { ok: true, result: await this.#call(method, call.params, response) });
+      return sendJson(response, 200, { ok: true, result: await this.#call(method, call.params, response, form) });
     } catch (error) {
       const refusal =
         error instanceof TelegramRefusal ? error : new TelegramRefusal(400, `Bad Request: ${messageOf(error)}`);
@@ -170,7 +176,7 @@ export class FakeTelegram {
     });
   }
 
-  #call(method: string, params: Params, response: ServerResponse): unknown {
+  #call(method: string, params: Params, response: ServerResponse, form?: Map<string, FormPart>): unknown {
     const chatId = Number(params.chat_id);
     const newId = this.#supergroups.get(chatId);
     if (newId) {
@@ -203,6 +209,11 @@ export class FakeTelegram {
         this.messages.push(message);
         return { message_id: message.id };
       }
+      case "sendPhoto":
+      case "sendVoice":
+      case "sendDocument":
+      case "sendMediaGroup":
+        return this.#takeUpload(method, params, form);
       case "editMessageText": {
         const message = this.#find(params);
         if (message.params.text === params.text) throw new Error("message is not modified");
@@ -227,14 +238,22 @@ export class FakeTelegram {
     }
   }
 
+  async #takeUpload(method: string, params: Params, form?: Map<string, FormPart>): Promise<unknown> {
+    if (params.message_thread_id === 1) throw new Error("message thread not found");
+    const { text, files } = await checkedUpload(method, params, form);
+    const [id, chatId] = [++this.#lastId, Number(params.chat_id)];
+    this.messages.push({ id, chatId, buttons: checkedButtons(params), text: this.#show(params, text), files, params });
+    return method === "sendMediaGroup" ? files.map(() => ({ message_id: id })) : { message_id: id };
+  }
+
   #find({ chat_id, message_id }: Params): ShownMessage {
     const message = this.messages.find(({ id, chatId }) => id === message_id && chatId === chat_id);
     if (!message) throw new Error("message not found");
     return message;
   }
 
-  #show(params: Params): string {
-    const [chatId, text, atMs] = [Number(params.chat_id), checkedText(params), Date.now()];
+  #show(params: Params, text = checkedText(params)): string {
+    const [chatId, atMs] = [Number(params.chat_id), Date.now()];
     if (this.limitsRates) {
       const within = (spanMs: number) => this.#sends.filter((send) => send.atMs > atMs - spanMs);
       const inGroup = within(60_000).filter((send) => chatId < 0 && send.chatId === chatId);

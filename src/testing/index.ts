@@ -10,6 +10,7 @@ export { assertCacheable } from "./cacheable.js";
 export { FakeTelegram } from "./fake-telegram.js";
 export { FakeDiscord } from "./fake-discord.js";
 export { FakeSlack } from "./fake-slack.js";
+export type { ShownFile } from "./multipart.js";
 export { FakeModel } from "./fake-model.js";
 export { StrictProvider } from "./strict-provider.js";
 

@@ -1,6 +1,7 @@
 import { readSlackMessage, type SlackView } from "./slack-blocks.js";
 import { SlackChats, type SlackEntry } from "./slack-chats.js";
 import { chatTypeOf, type Params, SlackRefusal } from "./slack-rules.js";
+import { SlackTickets } from "./slack-uploads.js";
 
 export interface SlackUpload {
   bytes: Uint8Array;
@@ -12,6 +13,11 @@ export class SlackApi {
   readonly bot = { user_id: "UBOT", user: "test_bot", bot_id: "BBOT", team_id: "TTEAM" };
   readonly chats = new SlackChats();
   readonly uploads = new Map<string, SlackUpload>();
+  readonly tickets = new SlackTickets();
+  /** How long the app's files take to appear in a chat, once their upload is complete. */
+  scanMs = 0;
+  /** Where each of the app's own files shows, by id. */
+  readonly #shares = new Map<string, object>();
   /** Display names by id. Anyone else is called after their id. */
   readonly names = new Map<string, string>();
   /** The chats that the app has not been invited to. */
@@ -33,7 +39,13 @@ export class SlackApi {
         return this.bot;
       case "users.info":
         return { user: { id: user, profile: { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() } } };
+      case "files.getUploadURLExternal":
+        return this.tickets.issue(params);
+      case "files.completeUploadExternal":
+        return this.#share(params);
       case "files.info": {
+        const shares = this.#shares.get(params.file ?? "");
+        if (shares) return { file: { id: params.file, shares } };
         const upload = this.uploads.get(params.file ?? "");
         if (!upload) throw new SlackRefusal("file_not_found");
         return { file: upload.file };
@@ -77,6 +89,29 @@ export class SlackApi {
       default:
         throw new SlackRefusal("unknown_method");
     }
+  }
+
+  /** With no chat named, the files stay private. */
+  #share(params: Params): object {
+    const { channel_id, channels, thread_ts, initial_comment: text, blocks } = params;
+    if (channel_id !== undefined && !/^[CGDM]/.test(channel_id)) throw new SlackRefusal("invalid_arguments");
+    const chat = channel_id ?? channels?.replace(/^U/, "DU");
+    if (chat && this.absentFrom.has(chat)) throw new SlackRefusal("not_in_channel");
+    const view =
+      text || blocks ? viewOf(text ? { text } : { blocks }, "none") : { text: "", buttons: [], pings: false };
+    const files = this.tickets.complete(params);
+    for (const { id } of files) this.#shares.set(id, {});
+
+    const post = (channel: string) => {
+      const { user_id: user, bot_id } = this.bot;
+      const entry = this.chats.add(channel, { user, bot_id, text, thread_ts, subtype: "file_share" }, view);
+      entry.files = files.map(({ id: _, ...file }) => file);
+      for (const { id } of files) this.#shares.set(id, { private: { [channel]: [{ ts: entry.record.ts }] } });
+      this.onSend(this.#show(entry));
+    };
+    if (chat && this.scanMs > 0) setTimeout(post, this.scanMs, chat).unref();
+    else if (chat) post(chat);
+    return { files: files.map(({ id }) => ({ id })) };
   }
 
   #own({ channel, ts }: Params): SlackEntry {

@@ -1,3 +1,4 @@
+import type { ShownFile } from "./multipart.js";
 import type { SlackView } from "./slack-blocks.js";
 import { chatTypeOf, type Params, SlackRefusal } from "./slack-rules.js";
 
@@ -17,6 +18,8 @@ export interface SlackEntry {
   reactions: Set<string>;
   /** Only the bot's messages have one. */
   view?: SlackView;
+  /** Those that the bot shared with it. */
+  files?: ShownFile[];
 }
 
 /** The messages of a workspace. */

@@ -30,6 +30,8 @@ const METHODS: Record<string, { scope?: string; perMinute?: number }> = {
   "chat.delete": { scope: "chat:write", perMinute: 50 },
   "conversations.history": { perMinute: 50 },
   "conversations.replies": { perMinute: 50 },
+  "files.completeUploadExternal": { scope: "files:write", perMinute: 100 },
+  "files.getUploadURLExternal": { scope: "files:write", perMinute: 100 },
   "files.info": { scope: "files:read", perMinute: 100 },
   "reactions.add": { scope: "reactions:write", perMinute: 50 },
   "reactions.remove": { scope: "reactions:write", perMinute: 20 },

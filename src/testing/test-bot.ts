@@ -11,7 +11,7 @@ import type { ChannelSettings } from "../core/channel/settings.js";
 import { Clock } from "./clock.js";
 import { isAtRest, nextDueAtMs, until } from "./progress.js";
 import type { ScriptedModel } from "./scripted-model.js";
-import { type SayOptions, type SentMessage, TEST_CHANNEL, TEST_OWNER, testChannel } from "./test-channel.js";
+import { type SayOptions, type SentMessage, TEST_CHANNEL, TEST_OWNER, testChannel, asRead } from "./test-channel.js";
 
 export interface TestBotOptions
   extends Partial<
@@ -20,7 +20,7 @@ export interface TestBotOptions
   /** A scripted model, or a `provider/model` that `providers` or `config` point at a fake. */
   model: ScriptedModel | string;
   /** What the workspace starts with, by path. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Uint8Array>;
   /** Who may use the test channel. Left out, everyone may. */
   access?: ChannelSettings;
   /** Sets the clock before the bot starts. */
@@ -32,7 +32,10 @@ export interface TestBotOptions
 }
 
 export interface TestBot extends AsyncDisposable {
-  /** Resolves, once the bot is at rest or awaits an approval, with the texts that it sent to that chat in return. */
+  /**
+   * Resolves, once the bot is at rest or awaits an approval, with the texts that it sent to that chat in return. A file
+   * shows as `[file: chart.png]`, and `sent` has its bytes.
+   */
   say(text: string, options?: SayOptions): Promise<string[]>;
   /** Resolves as soon as the message is stored, for acting while a turn runs. */
   send(text: string, options?: SayOptions): Promise<void>;
@@ -86,7 +89,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
   let services: Services | undefined;
   let workspace = "";
 
-  async function start(startingFiles: Record<string, string> = {}): Promise<void> {
+  async function start(startingFiles: TestBotOptions["files"] = {}): Promise<void> {
     const setup = setUpBot(botOptions);
     workspace = setup.agents.default.workspace;
     for (const [path, content] of Object.entries(startingFiles)) {
@@ -145,7 +148,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
       const chat = how.group ?? how.from ?? TEST_OWNER;
       return sent
         .slice(before)
-        .flatMap((message) => (message.to === chat && message.thread === how.thread ? message.text : []));
+        .flatMap((message) => (message.to === chat && message.thread === how.thread ? asRead(message) : []));
     },
 
     async advance(duration) {
@@ -156,7 +159,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
         clock.set(Math.max(Date.now(), Math.min(endMs, await nextDueAtMs(running()))));
         await settle();
       }
-      return sent.slice(before).map(({ text }) => text);
+      return sent.slice(before).map(asRead);
     },
 
     async restart({ downFor } = {}) {

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { renderPlainText } from "../base/markdown/rich-text.js";
 import type { Channel, ChannelContext } from "../core/channel/channel.js";
-import type { Button, MessageKind } from "../core/channel/messages.js";
+import type { Button, MessageKind, Attachment, OutboundFile } from "../core/channel/messages.js";
 import type { ChannelSettings } from "../core/channel/settings.js";
+import type { ShownFile } from "./multipart.js";
 
 export const TEST_CHANNEL = "test";
 export const TEST_OWNER = "owner";
@@ -18,6 +19,8 @@ export interface SayOptions {
   addressed?: boolean;
   /** The sender's language, such as `fa`. */
   language?: string;
+  /** Files to send with it. A string stands for its UTF-8. */
+  attachments?: { name: string; bytes: Uint8Array | string; mediaType?: string }[];
 }
 
 export interface SentMessage {
@@ -29,31 +32,57 @@ export interface SentMessage {
   /** Without markup. */
   text: string;
   buttons: readonly Button[];
+  /** If it has any, `text` is their caption. */
+  files?: ShownFile[];
+}
+
+/** What `say` and `advance` give for a message: its text, under a line such as `[file: chart.png]` for each file. */
+export function asRead({ text, files = [] }: SentMessage): string {
+  return [...files.map(({ name }) => `[file: ${name}]`), text].filter(Boolean).join("\n");
+}
+
+async function show({ name, kind, blob }: OutboundFile): Promise<ShownFile> {
+  return { name, kind, bytes: Buffer.from(await blob.arrayBuffer()) };
 }
 
 /** A channel in memory, which is open to everyone unless `access` says otherwise. */
 export function testChannel(access: ChannelSettings | undefined) {
   const sent: SentMessage[] = [];
+  const uploads = new Map<string, Blob>();
   let context: ChannelContext | undefined;
 
   const channel: Channel = {
     id: TEST_CHANNEL,
     settings: { ...(access ?? { dmPolicy: "open", groupPolicy: "open", allowFrom: ["*"] }), pacing: false },
     format: { maxLength: 100_000, render: renderPlainText },
+    files: { maxBytes: 50 * 1024 * 1024, maxPerMessage: 10 },
     start(given) {
       context = given;
     },
-    send: ({ conversation, kind, text, buttons = [] }) =>
-      void sent.push({
+    async send({ conversation, kind, text, buttons = [], files }) {
+      sent.push({
         to: conversation.id,
         ...(conversation.threadId && { thread: conversation.threadId }),
         kind,
         text,
         buttons,
-      }),
+        ...(files && { files: await Promise.all(files.map(show)) }),
+      });
+      return undefined;
+    },
+    download: async ({ ref }) => new Response(uploads.get(ref)),
   };
 
-  async function deliver(text: string, { from = TEST_OWNER, group, thread, addressed = true, language }: SayOptions) {
+  function upload({ bytes, ...facts }: NonNullable<SayOptions["attachments"]>[number]): Attachment {
+    const [ref, blob] = [randomUUID(), new Blob([Buffer.from(bytes)])];
+    uploads.set(ref, blob);
+    return { ...facts, ref, sizeBytes: blob.size };
+  }
+
+  async function deliver(
+    text: string,
+    { from = TEST_OWNER, group, thread, addressed = true, language, attachments }: SayOptions,
+  ) {
     await context?.receive({
       id: randomUUID(),
       conversation: group
@@ -61,6 +90,7 @@ export function testChannel(access: ChannelSettings | undefined) {
         : { id: from, kind: "direct", threadId: thread },
       sender: { id: from, language },
       addressed,
+      attachments: attachments?.map(upload),
       text,
     });
   }

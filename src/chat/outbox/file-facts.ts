@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { getMimeType, mimes } from "hono/utils/mime";
+import { getExtension, getMimeType, mimes } from "hono/utils/mime";
 import { head, printable } from "../../base/text.js";
 import type { FileFacts, NewFile } from "../../core/channel/messages.js";
 
@@ -45,7 +45,11 @@ export function describeFile(
   start: Buffer,
 ): FileFacts {
   const [picture] = Object.entries(PICTURES).find(([, sign]) => sign.test(start.toString("latin1"))) ?? [];
-  if (picture) return { name, mediaType: picture, kind: "image" };
+  if (picture) {
+    // Some platforms go by the extension.
+    const isNamedRight = getMimeType(name)?.startsWith("image/");
+    return { name: isNamedRight ? name : `${name}.${getExtension(picture)}`, mediaType: picture, kind: "image" };
+  }
 
   const [type] = /^[\w.+-]+\/[\w.+-]+/.exec(mediaType ?? getMimeType(name, MEDIA_TYPES) ?? "") ?? [];
   return { name, mediaType: type ?? "application/octet-stream", kind: voice ? "voice" : "document" };
