@@ -54,12 +54,20 @@ test.each([
   "Promise<string> on <branch>",
   "<b>raw</b> <script>alert(1)</script>",
   "<div>\n*a*\n</div>",
-  "[user](tg://user?id=1) [file](./a.md)",
+  "[user](tg://user?id=1) [site](example.com) [page](example.de/a.html) handlers[0](event.data)",
   "[1]: https://example.com/source",
   "| a |\n|---|\n| x | dropped |",
   "#",
 ])("%j arrives as written", (markdown) => {
   expect(render(markdown).map((html) => readTelegramHtml(html).text)).toEqual([markdown]);
+});
+
+test.each([
+  ["See [the **notes**](./a.md).", "See the notes."],
+  ["![A chart](chart.png) [Download](sandbox:/mnt/data/out.xlsx)", "A chart Download"],
+  ["[report](file:///srv/bot/report.pdf) ![](/tmp/out/chart.png)", "report chart.png"],
+])("a link to a file shows as its label: %j", (markdown, shown) => {
+  expect(render(markdown).map((html) => readTelegramHtml(html).text)).toEqual([shown]);
 });
 
 test("Markdown nested too deeply to parse still arrives", () => {

@@ -7,6 +7,7 @@ import { ContextMeter } from "../settings/pickers.js";
 import { useOverrides } from "../settings/use-overrides.js";
 import { t } from "../texts/texts.js";
 import { Composer } from "./composer.js";
+import { SentFiles } from "./files.js";
 import { Buttons, Message } from "./message.js";
 import { useChat } from "./use-chat.js";
 
@@ -54,6 +55,7 @@ function Conversation({ chat, session, messages, preview, busy = false, hasEarli
         <div class="messages" role="log">
           {messages.map((message) => (
             <Message key={message.seq} {...message}>
+              <SentFiles chat={chat} message={message} />
               <Buttons message={message} answered={answered} press={press} />
             </Message>
           ))}

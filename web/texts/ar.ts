@@ -49,6 +49,7 @@ export const ar: Texts = {
     send: "إرسال",
     stop: "إيقاف",
     attach: "إرفاق ملفات",
+    download: (name) => `تنزيل ${name}`,
     detach: (name) => `إزالة ${name}`,
     tooManyFiles: (files, megabytes) => `تقبل الرسالة ${files} ملفات و${megabytes} ميغابايت على الأكثر.`,
     heldBack: "لم تُرسل الرسالة لتعذّر تغيير أحد الإعدادات.",

@@ -46,6 +46,7 @@ export const en = {
     send: "Send",
     stop: "Stop",
     attach: "Attach files",
+    download: (name: string) => `Download ${name}`,
     detach: (name: string) => `Remove ${name}`,
     tooManyFiles: (files: number, megabytes: number) => `A message takes ${files} files and ${megabytes} MB at most.`,
     heldBack: "Not sent, because a setting could not be changed.",

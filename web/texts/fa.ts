@@ -49,6 +49,7 @@ export const fa: Texts = {
     send: "ارسال",
     stop: "توقف",
     attach: "پیوست فایل",
+    download: (name) => `دریافت ${name}`,
     detach: (name) => `حذف ${name}`,
     tooManyFiles: (files, megabytes) => `هر پیام حداکثر ${files} فایل و ${megabytes} مگابایت می‌پذیرد.`,
     heldBack: "ارسال نشد، چون یکی از تنظیمات تغییر نکرد.",

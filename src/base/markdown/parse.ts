@@ -8,6 +8,10 @@ import { RichTextWriter } from "./writer.js";
 // Other schemes can mention a user or open an app. A longer address might not fit in a message with its label.
 const LINKABLE = /^(https?:\/\/|mailto:)\S{1,1000}$/i;
 
+// A model often links to a file that it made, by a path that means nothing to the reader.
+const FILE_ADDRESS = /^(?:file|sandbox|attachment):|^(?:[a-z]:)?[^:?#]*\.[a-z]\w{0,7}$/i;
+const SITE_WITHOUT_SCHEME = /^(?:www\.|\/\/|[\w.@-]+\.(?:com|org|net|edu|gov|io|dev)$|\w[\w.-]*\.[a-z]{2,}\/)/i;
+
 /** Reads a model's Markdown. Whatever has no meaning in a chat, raw HTML for one, stays as it was written. */
 export function parseMarkdown(markdown: string): RichText {
   const out = new RichTextWriter();
@@ -127,7 +131,7 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
         break;
       case "link":
       case "image":
-        writeLink(out, token);
+        writeLink(out, token, tokens[i - 1]?.raw ?? "");
         break;
       default:
         out.write(token.raw);
@@ -152,7 +156,7 @@ function isNotEmphasis({ raw }: Tokens.Em | Tokens.Strong | Tokens.Del, before: 
   return joinsOperands || startsInsideCode;
 }
 
-function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void {
+function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image, before: string): void {
   // Platforms link a bare address themselves.
   if (token.type === "link" && token.autolink) {
     out.write(LINKABLE.test(token.href) ? token.text : token.raw);
@@ -160,7 +164,11 @@ function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image): void
   }
 
   const href = decodeEntities(token.href);
-  if (!LINKABLE.test(href)) out.write(token.raw);
+  // In `handlers[0](event.data)` there is no link at all.
+  const isToFile = FILE_ADDRESS.test(href) && !SITE_WITHOUT_SCHEME.test(href) && !/[\w\])]/.test(before.slice(-1));
+  if (isToFile && token.text.trim()) writeInline(out, token.tokens);
+  else if (isToFile) out.write(href.split(/[/\\]/).at(-1) ?? "");
+  else if (!LINKABLE.test(href)) out.write(token.raw);
   else out.styled({ kind: "link", href }, () => (token.text.trim() ? writeInline(out, token.tokens) : out.write(href)));
 }
 

@@ -1,4 +1,4 @@
-import { hasSubstance } from "../../agent/context/control-tokens.js";
+import { hasSubstance, SILENCE } from "../../agent/context/control-tokens.js";
 import { withTimeLimit } from "../../base/abort.js";
 import { formatTokens } from "../../models/usage/format.js";
 import { notice } from "../../state/outbox/outbox.js";
@@ -73,6 +73,9 @@ function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit:
     const { entry, ending } = end;
     const isTruncated = ending === "length";
     if (hasSubstance(entry.text)) return closeTurn(turn, { last: entry, isTruncated });
+    // A model that has sent a file may have nothing to add.
+    if (turn.checkpoint.fileCount && ending === "complete")
+      return closeTurn(turn, { last: { ...entry, text: SILENCE } });
     // Providers refuse a history with an empty answer in it.
     session.noteCall(entry);
     return closeTurn(turn, isTruncated ? { isTruncated } : { failure: ending === "refusal" ? "refusal" : "empty" });

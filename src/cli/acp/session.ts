@@ -10,9 +10,11 @@ import {
   type SessionUpdate,
   type StopReason,
 } from "@agentclientprotocol/sdk";
+import { oneAtATime } from "../../base/runners.js";
 import { type Approval, approvalIn } from "../../server/api/approvals.js";
 import type { ChatMessage, GatewayClient, SessionRow } from "../../server/api/client.js";
 import { MAX_PAGE_LENGTH } from "../../server/api/limits.js";
+import { fileUpdates } from "./files.js";
 import { configOptionsOf, readPrompt, toCommand } from "./shapes.js";
 import { codeContent, Updates } from "./updates.js";
 
@@ -25,6 +27,7 @@ export class AcpSession {
   readonly #editor: AgentContext;
   readonly #chat: string;
   readonly #updates = new Updates();
+  readonly #inOrder = oneAtATime();
   #stopListening: (() => void)[] = [];
   #key = "";
   #options: SessionConfigOption[] = [];
@@ -65,6 +68,7 @@ export class AcpSession {
       }),
       gateway.on("sessions.changed", ({ session }) => session.key === this.#key && this.#onSession(session)),
     ];
+    await this.#told();
     // Not awaited: an editor knows of a new session only once this has been answered.
     void this.#offerCommands();
     return this.#options;
@@ -105,6 +109,7 @@ export class AcpSession {
       withdrawn.removeEventListener("abort", cancel);
       this.#turn = undefined;
       this.#tell(this.#updates.endTurn(signal.aborted ? "failed" : "completed"));
+      await this.#told();
     }
   }
 
@@ -142,6 +147,7 @@ export class AcpSession {
     const toolCallId = request.id;
     const toolCall = { toolCallId, title: request.code ?? request.text ?? "", content: codeContent(request.code) };
     this.#tell([{ sessionUpdate: "tool_call", ...toolCall, status: "pending" }]);
+    await this.#told();
 
     const asked: Promise<RequestPermissionResponse> = this.#editor.request("session/request_permission", {
       sessionId: this.#chat,
@@ -165,6 +171,7 @@ export class AcpSession {
   #onMessage(message: ChatMessage, { isReplayed = false } = {}): void {
     this.#approval = approvalIn(message) ?? this.#approval;
     if (isReplayed || message.kind !== "user") this.#tell(this.#updates.ofMessage(message));
+    if (message.files) this.#tell(() => fileUpdates(this.#gateway, this.#chat, message));
   }
 
   #onSession(session: SessionRow): void {
@@ -185,9 +192,16 @@ export class AcpSession {
       this.#tell([{ sessionUpdate: "available_commands_update", availableCommands: menu.items.map(toCommand) }]);
   }
 
-  /** The SDK writes in order, and fails only once the editor has gone. */
-  #tell(updates: readonly SessionUpdate[]): void {
-    for (const update of updates)
-      this.#editor.notify("session/update", { sessionId: this.#chat, update }).catch(() => {});
+  /** Later updates wait for those that have to be fetched. The SDK writes in order, and fails only once the editor has gone. */
+  #tell(updates: SessionUpdate[] | (() => Promise<SessionUpdate[]>)): void {
+    void this.#inOrder(async () => {
+      for (const update of Array.isArray(updates) ? updates : await updates())
+        this.#editor.notify("session/update", { sessionId: this.#chat, update }).catch(() => {});
+    });
+  }
+
+  /** Resolves once every update so far has been handed to the SDK. */
+  #told(): Promise<void> {
+    return this.#inOrder(async () => {});
   }
 }

@@ -7,6 +7,7 @@ import type { ChatMessage, ChatPreview, GatewayClient, MenuRow, Params, SessionR
 import { MAX_PAGE_LENGTH } from "../../server/api/limits.js";
 import { cellsOf, type Row, splitLines } from "./cells.js";
 import { complete } from "./completion.js";
+import { Downloads } from "./downloads.js";
 import { Editor } from "./editor.js";
 import { compose, type State } from "./frame.js";
 import { type Input, readKeyboard } from "./keyboard.js";
@@ -33,6 +34,7 @@ export class TerminalChat {
   readonly #chat: string;
   readonly #terminal: Terminal;
   readonly #screen: Screen;
+  readonly #downloads: Downloads;
   readonly #state: Omit<State, "session"> = { isBusy: false, isConnected: true, unsent: 0 };
   /** Set for as long as the terminal is ours. */
   #session: SessionRow | undefined;
@@ -58,6 +60,7 @@ export class TerminalChat {
     this.#client = client;
     this.#chat = chat;
     this.#terminal = terminal;
+    this.#downloads = new Downloads(client, chat, (text) => this.warn(text));
     this.#screen = new Screen(terminal.output, terminal.hasColor);
   }
 
@@ -116,7 +119,7 @@ export class TerminalChat {
 
   #onMessage(message: ChatMessage): void {
     const { kind } = message;
-    const rows = layOut(message, this.#screen.size.columns, { keepsCodeWhole: true });
+    const rows = layOut(this.#downloads.take(message), this.#screen.size.columns, { keepsCodeWhole: true });
     // Tool bubbles keep together, so the gap after them waits for what comes next.
     const gapBefore = this.#lastKind === "tool" && kind !== "tool" ? [[]] : [];
     this.#finished.push([...gapBefore, ...rows, ...(kind === "tool" ? [] : [[]])]);

@@ -43,7 +43,8 @@ export function layOut(message: Shown, columns: number, { keepsCodeWhole = false
     ...attachments.flatMap(({ name, mediaType }) => literal(`📎 ${name ?? mediaType ?? ""}`, look)),
     ...(markdown ? layOutMarkdown(markdown, look, room, keepsCodeWhole) : []),
     ...literal(code, kind === "tool" ? look : STYLES.pre, QUOTE_BAR),
-    ...literal(footer, ["dim"]),
+    // A file's footer is its path, which is left whole so that it can be copied.
+    ...(kind === "file" && footer ? splitLines(cellsOf(footer)) : literal(footer, ["dim"])),
   ];
   return rows.map((row, i) => [...cellsOf(i === 0 ? margin : " ".repeat(margin.length), ...look), ...row]);
 }

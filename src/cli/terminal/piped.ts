@@ -6,6 +6,7 @@ import { renderPlainText } from "../../base/markdown/rich-text.js";
 import { inert } from "../../base/text.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import type { ChatMessage, GatewayClient } from "../../server/api/client.js";
+import { Downloads } from "./downloads.js";
 
 /** Sends each line once the one before it is answered or waits for approval, and prints what the bot says. */
 export async function answerLines(
@@ -13,7 +14,11 @@ export async function answerLines(
   chat: string,
   { input, output }: { input: Readable; output: Writable },
 ): Promise<void> {
-  client.on("chat.message", ({ message }) => message.kind === "user" || output.write(asPlainText(message)));
+  const downloads = new Downloads(client, chat, (text) => output.write(`${inert(text)}\n\n`));
+  client.on(
+    "chat.message",
+    ({ message }) => message.kind === "user" || output.write(asPlainText(downloads.take(message))),
+  );
   await client.follow(chat, 1);
 
   const lines = createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY });
@@ -24,6 +29,7 @@ export async function answerLines(
       if (isBlank(message)) continue;
       await client.call("chat.send", { chat, message, idempotencyKey: randomUUID() });
       await client.call("chat.wait", { chat });
+      await downloads.idle();
     }
   } finally {
     lines.on("error", () => {}).close();

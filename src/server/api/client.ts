@@ -9,7 +9,13 @@ export type * from "./shapes.js";
 const RETRY = { firstMs: 250, maxMs: 5000 };
 const SILENT_MS = 2 * TICK_MS + 10_000;
 /** Sent again after a reconnect, as doing them twice is doing them once. */
-const REPEATABLE: readonly string[] = ["chat.send", "chat.press", "chat.wait", "chat.history"] satisfies Method[];
+const REPEATABLE: readonly string[] = [
+  "chat.send",
+  "chat.press",
+  "chat.wait",
+  "chat.history",
+  "chat.file",
+] satisfies Method[];
 
 /** As much of a browser's WebSocket, or of the `ws` package's, as is needed. */
 export interface Socket {

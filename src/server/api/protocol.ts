@@ -70,6 +70,17 @@ export const METHODS = {
     hasMore: boolean;
     session: Shape.SessionRow;
   }>(),
+  "chat.file": method(WRITE, {
+    chat,
+    seq: position.min(1),
+    index: position.default(0),
+    offset: position.default(0),
+  }).returns<{
+    /** In base64. */
+    data: string;
+    /** The `offset` to go on from, unless this is the end. */
+    next?: number;
+  }>(),
   "chat.subscribe": method(WRITE, { chat, after: position }).returns<Done>(),
   "chat.unsubscribe": method(WRITE, { chat }).returns<Done>(),
 

@@ -21,6 +21,7 @@ import type { ChatMessage, ChatPreview } from "../api/shapes.js";
 import { blankMessage } from "../web-channel.js";
 import { listChats } from "./chat-list.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
+import { readChatFile } from "./files.js";
 
 /** Web chat's state in one process. */
 export interface Web {
@@ -73,6 +74,8 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
     const hasMore = messages.length < kept.length || (from > 0 && kept.length === end - from);
     return { messages, hasMore, session: await readRow(call.parts, session) };
   },
+
+  "chat.file": (call, params) => readChatFile(call.parts, locate(call, params.chat).conversationId, params),
 
   async "chat.subscribe"(call, { chat, after }) {
     const { feeds, emit, web } = call;

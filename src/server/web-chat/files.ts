@@ -1,0 +1,23 @@
+import { NatterError } from "../../base/errors.js";
+import type { Parts } from "../../chat/services.js";
+import { openCopy } from "../../state/files/copies.js";
+import { readChatLog } from "../../state/outbox/chat-log.js";
+import { FILE_CHUNK_BYTES } from "../api/limits.js";
+import type { Checked, Result } from "../api/protocol.js";
+
+/** A file is found through the caller's own chat, so nobody can name another person's. */
+export async function readChatFile(
+  { store, stateDir }: Pick<Parts, "store" | "stateDir">,
+  conversationId: string,
+  { seq, index, offset }: Checked<"chat.file">,
+): Promise<Result<"chat.file">> {
+  const [message] = await readChatLog(store, conversationId, { from: seq - 1, limit: 1 });
+  const file = message?.seq === seq ? message.files?.[index] : undefined;
+  if (!file) throw new NatterError("That message has no such file.", { code: "no_such_file" });
+  const blob = await openCopy(stateDir, file);
+  if (!blob) throw new NatterError(`${file.name} is no longer kept.`, { code: "file_gone" });
+
+  const end = offset + FILE_CHUNK_BYTES;
+  const data = Buffer.from(await blob.slice(offset, end).arrayBuffer()).toString("base64");
+  return { data, next: end < blob.size ? end : undefined };
+}
