@@ -11,7 +11,7 @@ import type { ChannelSettings } from "../core/channel/settings.js";
 import { Clock } from "./clock.js";
 import { isAtRest, nextDueAtMs, until } from "./progress.js";
 import type { ScriptedModel } from "./scripted-model.js";
-import { type SayOptions, type SentMessage, TEST_CHANNEL, TEST_OWNER, testChannel, asRead } from "./test-channel.js";
+import { asRead, type SayOptions, type SentMessage, TEST_CHANNEL, TEST_OWNER, testChannel } from "./test-channel.js";
 
 export interface TestBotOptions
   extends Partial<

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { renderPlainText } from "../base/markdown/rich-text.js";
 import type { Channel, ChannelContext } from "../core/channel/channel.js";
-import type { Button, MessageKind, Attachment, OutboundFile } from "../core/channel/messages.js";
+import type { Attachment, Button, MessageKind, OutboundFile } from "../core/channel/messages.js";
 import type { ChannelSettings } from "../core/channel/settings.js";
 import type { ShownFile } from "./multipart.js";
 
