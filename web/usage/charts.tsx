@@ -1,5 +1,5 @@
+import type { Unit } from "../../src/core/provider/usage.js";
 import { formatTokens } from "../../src/models/usage/format.js";
-import type { Unit } from "../../src/state/budgets/meters.js";
 import type { Dimension, UsageReport, UsageRow } from "../../src/state/usage/report.js";
 import { useCall } from "../gateway.js";
 import { Card, Fault, Gauge } from "../parts/layout.js";

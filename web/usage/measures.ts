@@ -1,6 +1,6 @@
+import type { Unit } from "../../src/core/provider/usage.js";
 import { hasCost, type Spend } from "../../src/core/provider/usage.js";
 import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
-import type { Unit } from "../../src/state/budgets/meters.js";
 
 export const FORMATS: Record<Unit, (amount: number) => string> = { usd: formatUsd, tokens: formatTokens };
 

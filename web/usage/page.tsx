@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
-import { hasCost, type Spend } from "../../src/core/provider/usage.js";
+import { hasCost, type Spend, UNITS, type Unit } from "../../src/core/provider/usage.js";
 import { formatTokens } from "../../src/models/usage/format.js";
-import { UNITS, type Unit } from "../../src/state/budgets/meters.js";
 import { useCall } from "../gateway.js";
 import { Empty, Fault, Header, Scroller } from "../parts/layout.js";
 import { Select } from "../parts/select.js";

@@ -1,6 +1,6 @@
 import type { Budget } from "../../core/config/budget.js";
-import { NANO_PER_USD } from "../../core/provider/usage.js";
-import { type Cap, type Payer, PERIODS, UNITS } from "../../state/budgets/meters.js";
+import { NANO_PER_USD, UNITS } from "../../core/provider/usage.js";
+import { type Cap, type Payer, PERIODS } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import type { Policy } from "../../state/sessions/policy.js";
 import type { ChatConfig } from "../config.js";

@@ -81,3 +81,8 @@ export function spendOf(calls: readonly CallRecord[]): Spend {
 export const hasCounts = (spend: Spend) => spend.unknownCalls < spend.calls;
 
 export const hasCost = (spend: Spend) => spend.unpricedCalls < spend.calls;
+
+/** What spend is measured in, and so what a budget can cap. */
+export const UNITS = ["usd", "tokens"] as const;
+
+export type Unit = (typeof UNITS)[number];

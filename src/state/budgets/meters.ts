@@ -1,3 +1,5 @@
+import type { Unit } from "../../core/provider/usage.js";
+import { UNITS } from "../../core/provider/usage.js";
 import type { Change, Guard, Store } from "../../storage/backend.js";
 import { meterKey } from "./keys.js";
 
@@ -5,10 +7,8 @@ import { meterKey } from "./keys.js";
 // Meters run with or without a budget, so that one set in mid-month counts the month so far.
 
 export const PERIODS = ["monthly", "daily"] as const;
-export const UNITS = ["usd", "tokens"] as const;
 
 export type Period = (typeof PERIODS)[number];
-export type Unit = (typeof UNITS)[number];
 
 /** Both are whole numbers: `usd` counts billionths of a dollar. */
 export type Amounts = Record<Unit, number>;

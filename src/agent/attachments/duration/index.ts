@@ -23,7 +23,7 @@ export function measureSeconds(bytes: Uint8Array): number | undefined {
     const file = withoutId3(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
     const opening = file.toString("latin1", 0, 12);
     const seconds = FORMATS.find(([signature]) => signature.test(opening))?.[1](file);
-    return seconds && Number.isFinite(seconds) ? Math.round(seconds * 1000) / 1000 : undefined;
+    return seconds && Number.isFinite(seconds) ? Math.max(1, Math.round(seconds * 1000)) / 1000 : undefined;
   } catch (error) {
     // A header points past the end of the file.
     if (error instanceof RangeError) return undefined;
