@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.js";
 import { fetchBytes } from "../base/http.js";
 import type { Logger } from "../base/logging/logger.js";
-import { textFromThread } from "../base/thread.js";
+import { readInThread } from "../base/thread.js";
 import { HOUR_MS, MINUTE_MS, pause } from "../base/time.js";
 import { CATALOG_IDS, type CatalogId, type Prices } from "../core/provider/prices.js";
 import type { CatalogJob } from "../models/prices/catalog-worker.js";
@@ -40,7 +40,7 @@ async function refresh(catalog: CatalogId, store: Store, priced: PricedModels, s
   const bytes = await fetchBytes(url, { signal, limitMs: MINUTE_MS, maxBytes: MAX_CATALOG_BYTES });
   // Parsing megabytes here would hold up every turn.
   const job: CatalogJob = { catalog, bytes, models: wanted.map(({ modelId, name }) => ({ modelId, name })) };
-  const found: (Prices | null)[] = JSON.parse(await textFromThread("#catalog-worker", job, signal));
+  const found: (Prices | null)[] = JSON.parse(await readInThread("#catalog-worker", job, signal));
 
   signal.throwIfAborted();
   await saveCached(store, wanted, found);

@@ -8,23 +8,23 @@ const MAX_HEAP_MB = 256;
 const readers = new Semaphore(4);
 
 /** As `runThread`, in one of the threads that read files and pages. */
-export function textFromThread(
+export function readInThread<Result = string>(
   ...[entry, workerData, signal, transferList]: Parameters<typeof runThread>
-): Promise<string> {
-  return readers.run(1, signal, () => runThread(entry, workerData, signal, transferList));
+): Promise<Result> {
+  return readers.run(1, signal, () => runThread<Result>(entry, workerData, signal, transferList));
 }
 
 /**
- * Runs a worker thread until it posts a text, or the signal aborts. `entry` is an import of package.json.
+ * Runs a worker thread until it posts its result, or the signal aborts. `entry` is an import of package.json.
  * The buffers in `transferList` move to the thread without a copy, and are freed when it ends.
  * The caller bounds how many run at once.
  */
-export async function runThread(
+export async function runThread<Result = string>(
   entry: string,
   workerData: unknown,
   signal: AbortSignal,
   transferList: ArrayBuffer[] = [],
-): Promise<string> {
+): Promise<Result> {
   const worker = new Worker(createRequire(import.meta.url).resolve(entry), {
     workerData,
     transferList,
@@ -32,8 +32,8 @@ export async function runThread(
     execArgv: [],
   });
   try {
-    const [text] = await once(worker, "message", { signal });
-    return text;
+    const [result] = await once(worker, "message", { signal });
+    return result;
   } finally {
     await worker.on("error", () => {}).terminate();
   }

@@ -6,7 +6,7 @@ import { en } from "../../src/base/texts/en.js";
 import { estimateTokens } from "../../src/models/providers/tokens.js";
 import { startBot } from "../support/bot.js";
 import { merge } from "../support/world.js";
-import { pdf, photo } from "./support.js";
+import { NO_READ, pdf, photo } from "./support.js";
 
 async function startSeeingBot(config = {}) {
   const models = [{ id: "smart", contextWindow: 10_000, input: ["text", "image"] }, { id: "plain" }];
@@ -31,8 +31,8 @@ test("an image reaches the model upright, scaled and without its metadata, in th
   expect([width, height, exif]).toEqual([50, 100, undefined]);
 });
 
-test("a PDF and a text file reach the model as text, and a long one is cut with a sentence", async () => {
-  const chat = await startSeeingBot();
+test("a PDF and a text file reach the model as text, and a long one that it cannot read on in is cut with a sentence", async () => {
+  const chat = await startSeeingBot(NO_READ);
   expect(await chat.sendFile("a.pdf", "application/pdf", pdf("Total due 42"))).toEqual(["Answered."]);
   expect(chat.lastRequest().said).toContain('[The attachment "a.pdf" says:]\nTotal due 42');
 
@@ -44,7 +44,7 @@ test("a PDF and a text file reach the model as text, and a long one is cut with 
 });
 
 test("a file in a dense script takes at most 30% of the window too", async () => {
-  const chat = await startSeeingBot();
+  const chat = await startSeeingBot(NO_READ);
   expect(await chat.sendFile("a.txt", "text/plain", "漢".repeat(11_000))).toContain(en.attachment.cut("a.txt"));
   expect(estimateTokens(chat.lastRequest().said.match(/漢+/)[0])).toBeLessThanOrEqual(3001);
 });

@@ -5,7 +5,7 @@ import { en } from "../../src/base/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";
-import { documentOf, OPEN_TO_ALL } from "./support.js";
+import { documentOf, NO_READ, OPEN_TO_ALL } from "./support.js";
 
 describe.each(BACKENDS)("on the %s backend", (backend) => {
   test("of a crowd's large files only seven are fetched at once, a small one goes ahead, and all are answered", async () => {
@@ -39,7 +39,7 @@ test.each([
   ["three-byte characters", Buffer.from("漢".repeat(200_000))],
   ["four-byte characters", Buffer.from(`a${"😀".repeat(200_000)}`)],
 ])("a long file in %s, of which only the start is read, is called cut and not garbled", async (_, bytes) => {
-  const chat = await startBot();
+  const chat = await startBot({ config: NO_READ });
   chat.model.respond = () => ({ text: "Answered." });
   const document = documentOf(chat, "a.txt", "text/plain", bytes);
   expect(await chat.say(undefined, { document })).toEqual([en.attachment.cut("a.txt"), "Answered."]);

@@ -13,6 +13,7 @@ trailer <</Root 1 0 R>>`;
 };
 
 export const OPEN_TO_ALL = { channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } } };
+export const NO_READ = { tools: { deny: ["read"] } };
 export const SEEING = {
   models: { providers: { mock: { models: [{ id: "smart", input: ["text", "image"] }, { id: "deep" }] } } },
 };
@@ -41,3 +42,9 @@ export function voiceNote(seconds, sizeBytes = 0) {
   const sound = Buffer.concat(pages);
   return Buffer.concat([sound], Math.max(sound.length, sizeBytes));
 }
+
+/** Where the model was told that the latest attachment is. */
+export const savedPath = (chat) =>
+  JSON.stringify(chat.lastRequest().body)
+    .match(/(?<=is saved as )[^\]]+/g)
+    .at(-1);

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { textFromThread } from "../../src/base/thread.js";
+import { readInThread } from "../../src/base/thread.js";
 
 const read = (html, signal = new AbortController().signal) =>
-  textFromThread("#html-worker", { html, url: "https://example.com/" }, signal);
+  readInThread("#html-worker", { html, url: "https://example.com/" }, signal);
 
 test("a crowd's pages are all read, four at a time, and one that is given up on leaves the queue", async () => {
   const counts = [0];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { format as discord } from "../../channels/discord/render.js";
-import { pdfText } from "../../src/agent/attachments/pdf.js";
+import { pdfText } from "../../src/agent/attachments/documents.js";
 import { NoteIndex } from "../../src/agent/memory/note-index.js";
 import { startupNotes } from "../../src/agent/memory/startup.js";
 import { TermIndex } from "../../src/agent/memory/term-index.js";

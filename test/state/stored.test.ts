@@ -78,8 +78,9 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
       const bareIds = textsOf(after.filter(({ kind }) => kind.shape === "index"));
       expect(bareIds.filter((text) => ids.some((id) => text.includes(`["${id}",`)))).toEqual([]);
 
-      const isOthers = ({ kind, text }) =>
-        /bertil|telegram|web|team/.test(text) || (kind.owner === "bot" && kind.shape === "record");
+      // The total of the kept files falls by the owner's share.
+      const isBots = (kind) => kind.owner === "bot" && kind.shape === "record" && kind.pattern !== "kept-bytes";
+      const isOthers = ({ kind, text }) => /bertil|telegram|web|team/.test(text) || isBots(kind);
       expect(textsOf(after.filter(isOthers))).toEqual(textsOf(before.filter(isOthers)));
     }
   });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { credential, httpUrl, optional, section, text } from "../../core/config/values.js";
+import { count, credential, httpUrl, optional, section, text } from "../../core/config/values.js";
 
 const usd = z.number().nonnegative().max(1000);
 
@@ -24,6 +24,19 @@ const audio = z.strictObject({
 
 export type Transcriber = z.output<typeof audio>;
 
+const MB = 1_000_000;
+
+const quota = (perSenderMb: number, totalMb: number) =>
+  section({
+    perSenderBytes: count.default(perSenderMb * MB).describe("For one person, in all chats"),
+    totalBytes: count.default(totalMb * MB).describe("For everyone together"),
+  });
+
 export const mediaSection = section({
   audio: optional(audio, "Turns on the transcription of voice notes"),
-}).describe("How attachments are read");
+  quotas: section({
+    received: quota(250, 2000).describe("Attachments, which are kept under `inbox/`"),
+    images: quota(100, 1000).describe("The scaled images that models are shown"),
+    outgoing: quota(250, 1000).describe("Copies of the files that the bot sends"),
+  }).describe("The disk space for files. The oldest are removed to make room"),
+}).describe("How files and voice are handled");

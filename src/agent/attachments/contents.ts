@@ -1,4 +1,5 @@
 import { decodeText } from "../../base/decoding.js";
+import { codeOf } from "../../base/errors.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import type { Image } from "../../core/provider/provider.js";
 
@@ -10,6 +11,8 @@ export type Problem =
   | "too_many"
   | "not_fetched"
   | "corrupt"
+  | "unpacks_too_large"
+  | "no_room"
   | "unsupported"
   | "no_vision"
   | "no_text"
@@ -19,7 +22,7 @@ export type Problem =
 
 export type Contents =
   | { kind: "image"; bytes: Uint8Array; mediaType: Image["mediaType"] }
-  | { kind: "text" | "speech"; text: string }
+  | { kind: "text" | "speech"; text: string; outline?: string }
   | { kind: "problem"; problem: Problem; cause?: unknown };
 
 export interface Abilities {
@@ -30,27 +33,35 @@ export interface Abilities {
   transcribe?(attachment: Attachment, bytes: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<string | undefined>;
 }
 
-type Kind = "image" | "pdf" | "audio" | "video" | "other";
+type Kind = "image" | "pdf" | "office" | "audio" | "video" | "other";
+
+const OFFICE_NAME = /\.((doc|dot|xls|xlt|ppt|pps|pot)[xm]|o[dt][tsp])$/i;
 
 export function kindOf({ mediaType = "", name = "" }: Attachment): Kind {
   // SVG is text, and drawing it would run whatever it refers to.
-  if (/^image\/(?!svg)/.test(mediaType) || /\.(jpe?g|png|gif|webp)$/i.test(name)) return "image";
+  if (/^image\/(?!svg)/.test(mediaType) || /\.(jpe?g|png|gif|webp|hei[cf])$/i.test(name)) return "image";
   if (mediaType === "application/pdf" || /\.pdf$/i.test(name)) return "pdf";
+  if (/\b(office|open)document\./.test(mediaType) || OFFICE_NAME.test(name)) return "office";
   if (mediaType.startsWith("audio/") || /\.(mp3|m4a|og[ga]|opus|wav|flac)$/i.test(name)) return "audio";
   // Platforms take a TypeScript file for a video, by its extension.
   return mediaType.startsWith("video/") && !/\.m?ts$/i.test(name) ? "video" : "other";
 }
 
 /** What it means if reading a file of each kind fails, or takes too long. */
-export const IF_UNREAD: Record<Kind, Problem> = {
+const IF_UNREAD: Record<Kind, Problem> = {
   image: "corrupt",
   pdf: "corrupt",
+  office: "corrupt",
   audio: "not_transcribed",
   video: "unsupported",
   other: "unsupported",
 };
 
-/** Why an attachment cannot be used, if that is known before it is downloaded. */
+export function whyUnread(attachment: Attachment, error: unknown): Problem {
+  return codeOf(error) === "unpacks_too_large" ? "unpacks_too_large" : IF_UNREAD[kindOf(attachment)];
+}
+
+/** Why an attachment cannot be read, if that is known before it is downloaded. */
 export function problemBeforeDownload(
   attachment: Attachment,
   { seesImages, transcribe }: Abilities,
@@ -80,11 +91,12 @@ export async function readContents(
   const kind = kindOf(attachment);
   if (kind === "image") {
     const { scaleImage } = await import("./image.js");
-    return { kind, ...(await scaleImage(bytes, imageMaxPx)) };
+    return { kind, ...(await scaleImage(bytes, imageMaxPx, signal)) };
   }
-  if (kind === "pdf") {
-    const { pdfText } = await import("./pdf.js");
-    return withText("text", await pdfText(bytes.buffer, { maxChars, signal }));
+  if (kind === "pdf" || kind === "office") {
+    const { readDocument } = await import("./documents.js");
+    const { text, outline } = await readDocument(kind, bytes.buffer, { fromLine: 1, maxChars, signal });
+    return withText("text", text, outline);
   }
   if (kind === "audio" && transcribe) {
     const words = await transcribe(attachment, bytes, signal);
@@ -95,6 +107,6 @@ export async function readContents(
   return text.includes("\0") ? { kind: "problem", problem: "unsupported" } : withText("text", text);
 }
 
-function withText(kind: "text" | "speech", text: string): Contents {
-  return text.trim() === "" ? { kind: "problem", problem: "no_text" } : { kind, text };
+function withText(kind: "text" | "speech", text: string, outline?: string): Contents {
+  return text.trim() === "" ? { kind: "problem", problem: "no_text" } : { kind, text, outline };
 }

@@ -57,3 +57,9 @@ export async function retryWhileDiskIsFull<T>(
     if (isWaiting) waitingCount -= 1;
   }
 }
+
+/** On a full disk the store does not fail, but waits. This calls `onWait` for as long as that holds up the work. */
+export function whileStoreWaits<T>(onWait: () => void, work: Promise<T>): Promise<T> {
+  const timer = setInterval(onWait, DISK_BACKOFF.firstMs).unref();
+  return work.finally(() => clearInterval(timer));
+}

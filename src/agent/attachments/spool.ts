@@ -39,7 +39,7 @@ export function withSpoolFile<T>(
   });
 }
 
-interface Downloaded {
+export interface Downloaded {
   attachment: Attachment;
   file: FileHandle;
   sizeBytes: number;

@@ -238,7 +238,10 @@ export const en = {
     not_fetched: (name: string) => `I could not download ${name}, so please send it again.`,
     corrupt: (name: string) =>
       `I could not open ${name}, as it seems damaged, locked or in a format that I do not know.`,
-    unsupported: (name: string) => `I cannot use ${name}: I take images, PDFs, text files and voice notes.`,
+    unsupported: (name: string) =>
+      `I cannot use ${name}: I read images, PDFs, text, voice notes, and Office files such as .docx and .xlsx.`,
+    no_room: (name: string) => `I have no room to keep ${name}.`,
+    unpacks_too_large: (name: string) => `I cannot open ${name}, as it unpacks to more than I can take.`,
     no_vision: (name: string) => `I cannot look at ${name}, as the model in use takes no images.`,
     no_text: (name: string) => `I found no words in ${name}.`,
     no_transcriber: (name: string) => `I cannot listen to ${name}, as transcription is not set up.`,

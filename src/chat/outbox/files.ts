@@ -20,6 +20,8 @@ export interface FileOrder {
   /** With `person`, whose copy it is. */
   session: string;
   person: string;
+  /** The copies that the session has stored since then are not evicted to make room for this one. */
+  turnStartedAtMs?: number;
   signal?: AbortSignal;
 }
 
@@ -44,8 +46,8 @@ export function explainUnsent({ name, problem, limitMb = 0 }: UnsentFile, texts:
  * holds one of the bot's secrets.
  */
 export async function storeFile(
-  { stateDir, accounts, secrets }: Pick<Parts, "stateDir" | "accounts" | "secrets">,
-  { to, signal, ...owner }: FileOrder,
+  { stateDir, store, config, accounts, secrets }: Pick<Parts, "stateDir" | "store" | "config" | "accounts" | "secrets">,
+  { to, signal, turnStartedAtMs = store.now(), ...owner }: FileOrder,
   { bytes, caption, voice, durationMs, ...given }: NewFile,
 ): Promise<FileToSend> {
   // The caller may reuse its buffer as soon as this returns.
@@ -74,9 +76,12 @@ export async function storeFile(
   }
 
   try {
-    const ref = await saveCopy(stateDir, owner, checked());
+    const outbox = { account: to.account, chat: to.conversation.id };
+    const claim = { ...owner, outbox, turnStartedAtMs, quota: config.tools.media.quotas.outgoing };
+    const copy = await saveCopy({ stateDir, store }, claim, checked());
+    if (!copy) throw new Error(`The quota for files that are sent has no room for ${name}.`);
     const facts = describeFile({ name, mediaType: given.mediaType, voice }, start);
-    return { ...facts, ref, sizeBytes, durationMs, caption: caption?.trim() || undefined };
+    return { ...facts, ...copy, sizeBytes, durationMs, caption: caption?.trim() || undefined };
   } catch (error) {
     if (refusal) return refusal;
     throw error;

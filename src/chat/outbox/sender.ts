@@ -174,7 +174,8 @@ export class OutboxSender {
         return remove(this.#setAside({ ...item, files }, error.message));
       }
       const isOurs = await (position.isLast ? remove(receipt.changes) : markSent(index + 1, receipt.changes));
-      if (isOurs && receipt.sent.length > 0) await removeCopies(this.#stateDir, receipt.sent);
+      if (isOurs && receipt.sent.length > 0)
+        await removeCopies({ stateDir: this.#stateDir, store: this.#store }, receipt.sent);
       if (position.isLast || !isOurs) return isOurs;
     }
     return remove();

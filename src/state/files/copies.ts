@@ -5,13 +5,16 @@ import { join } from "node:path";
 import { codeOf } from "../../base/errors.js";
 import { writeWhole } from "../../base/write-whole.js";
 import type { FileFacts } from "../../core/channel/messages.js";
+import type { KeptFile } from "./kept-file.js";
 import { COPIES, imageFolder } from "./paths.js";
+import { type Claim, type Disk, keepFile, releaseFile } from "./quota.js";
 
 /** A file to send, as the store refers to it. Its bytes are a copy in the state folder, which every process shares. */
 export interface StoredFile extends FileFacts {
   /** The copy's path within `COPIES`. */
   ref: string;
   sizeBytes: number;
+  kept: KeptFile;
   /** In Markdown. */
   caption?: string;
 }
@@ -19,17 +22,24 @@ export interface StoredFile extends FileFacts {
 export const copyPath = (stateDir: string, ref: string) => join(stateDir, COPIES, ref);
 
 /**
- * Resolves with the copy's `ref`, once it is on disk. Each copy has a name of its own and never changes, so it can be
- * removed as soon as its one message is sent. A crash can leave a copy that nothing refers to, but never the reverse.
+ * Resolves once the copy is on disk and counted against its quota, or with `undefined` if that has no room. Each copy has a
+ * name of its own and never changes, so it can be removed as soon as its one message is sent. A crash can leave a copy
+ * that nothing refers to, but never the reverse.
  */
 export async function saveCopy(
-  stateDir: string,
-  owner: { session: string; person: string },
+  disk: Disk,
+  { person, session, outbox, ...terms }: Claim & Pick<KeptFile, "outbox">,
   bytes: AsyncIterable<Uint8Array>,
-): Promise<string> {
-  const ref = `${imageFolder(owner)}/${randomUUID()}`;
-  await writeWhole(copyPath(stateDir, ref), bytes);
-  return ref;
+): Promise<Pick<StoredFile, "ref" | "kept"> | undefined> {
+  const ref = `${imageFolder({ session, person })}/${randomUUID()}`;
+  const path = copyPath(disk.stateDir, ref);
+  await writeWhole(path, bytes);
+
+  const { size: sizeBytes } = await stat(path);
+  const kept: KeptFile = { pool: "outgoing", path: `${COPIES}/${ref}`, sizeBytes, person, session, outbox };
+  if (await keepFile(disk, kept, terms, async () => {})) return { ref, kept };
+  await rm(path, { force: true });
+  return undefined;
 }
 
 /** The copy's bytes, which stay on disk until they are read. `undefined` if it has been removed. */
@@ -45,6 +55,6 @@ export async function openCopy(stateDir: string, { ref, mediaType }: StoredFile)
   return openAsBlob(path, { type: mediaType });
 }
 
-export async function removeCopies(stateDir: string, files: readonly StoredFile[]): Promise<void> {
-  await Promise.all(files.map(({ ref }) => rm(copyPath(stateDir, ref), { force: true })));
+export async function removeCopies(disk: Disk, files: readonly StoredFile[]): Promise<void> {
+  await Promise.all(files.map(({ kept }) => releaseFile(disk, kept)));
 }

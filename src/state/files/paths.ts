@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isAbsolute, relative, sep } from "node:path";
 
 // Paths within the state folder, written with `/` on every system.
 
@@ -22,3 +23,9 @@ export function spaceName(peerKey: string): string {
 export const heartbeatSpaceName = (session: string) => spaceName(`${session}:heartbeat`);
 
 export const spacePath = (name: string) => `spaces/${name}`;
+
+/** A path as the store names it: from the state folder if it is within that, so that the folder can be moved. */
+export function storedPath(stateDir: string, path: string): string {
+  const names = relative(stateDir, path).split(sep);
+  return names[0] === ".." || isAbsolute(names.join(sep)) ? path : names.join("/");
+}

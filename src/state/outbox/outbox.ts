@@ -80,18 +80,9 @@ export async function waitingConversations(store: Store, account: string): Promi
   return (await Promise.all(LANES.map((lane) => store.members(outboxesKey({ account, lane }))))).flat();
 }
 
-/** The `ref` of each copy that one of these accounts has yet to send. It reads every outbox that holds anything. */
-export async function unsentCopies(store: Store, accounts: readonly string[]): Promise<Set<string>> {
-  const refs = new Set<string>();
-  for (const account of accounts) {
-    for (const lane of LANES) {
-      for (const chat of await store.members(outboxesKey({ account, lane }))) {
-        const items = await readLog<OutboxItem>(store, outboxKey({ account, chat, lane }));
-        for (const { ref } of items.flatMap(({ files = [] }) => files)) refs.add(ref);
-      }
-    }
-  }
-  return refs;
+export async function hasUnsent(store: Store, where: { account: string; chat: string }): Promise<boolean> {
+  const lengths = await Promise.all(LANES.map((lane) => store.length(outboxKey({ ...where, lane }))));
+  return lengths.some((length) => length > 0);
 }
 
 /** How many answers to directives and commands are waiting in a chat. */

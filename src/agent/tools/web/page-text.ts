@@ -1,6 +1,6 @@
 import { decodeText } from "../../../base/decoding.js";
-import { textFromThread } from "../../../base/thread.js";
-import { pdfText } from "../../attachments/pdf.js";
+import { readInThread } from "../../../base/thread.js";
+import { pdfText } from "../../attachments/documents.js";
 import { MAX_MB, type Page } from "./download.js";
 
 // A page should declare its encoding in its first kilobyte, but browsers also heed one that does so later.
@@ -30,7 +30,7 @@ export async function pageText(page: Page, options: { maxChars: number; signal: 
     throw new Error(`That is ${type || "binary data"}, not text.`);
   }
   // Crafted HTML can take minutes to parse, and must not hold up everyone's turns.
-  return isHtml ? textFromThread("#html-worker", { html: text, url: page.url }, options.signal) : text;
+  return isHtml ? readInThread("#html-worker", { html: text, url: page.url }, options.signal) : text;
 }
 
 /** Servers send such labels as `none` and `binary`, which declare nothing. */

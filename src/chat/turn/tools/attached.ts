@@ -47,7 +47,7 @@ export class Attached {
     const { replyTo: to, person } = session.head;
     const storing =
       (checkpoint.fileCount ?? 0) + this.#files.length < MAX_FILES_IN_TURN
-        ? storeFile(parts, { to, session: session.key, person, signal }, file)
+        ? storeFile(parts, { to, session: session.key, person, signal, turnStartedAtMs: checkpoint.startedAtMs }, file)
         : Promise.reject(new Error(`One turn may send ${MAX_FILES_IN_TURN} files. Put the rest in one archive.`));
     this.#files.push(storing);
     return storing;

@@ -7,6 +7,7 @@ import type { ToolContext } from "../../../core/tool/tool.js";
 import { saveImage } from "../../../state/files/images.js";
 import { contextOf } from "../../access/message-context.js";
 import { jobsOf } from "../../schedule/jobs.js";
+import { claimFor } from "../file-claim.js";
 import type { Turn } from "../turn.js";
 import { statusOf } from "./status.js";
 
@@ -32,11 +33,13 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
     async storeImage(original) {
       if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
       const { scaleImage } = await import("../../../agent/attachments/image.js");
-      const scaled = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx);
+      const scaled = await scaleImage(original, parts.config.agents.defaults.imageMaxDimensionPx, signal);
       const { stateDir, log } = parts;
-      const save = () => saveImage(stateDir, { session: session.key, person: session.head.person }, scaled);
+      const save = () => saveImage(parts, claimFor(turn, "images"), scaled);
       const limit = { limitMs: DISK_WAIT_MS, parent: signal, reason: () => new Error("The disk is full.") };
-      return withTimeLimit(limit, (signal) => retryWhileDiskIsFull({ stateDir, log, signal }, save));
+      const image = await withTimeLimit(limit, (signal) => retryWhileDiskIsFull({ stateDir, log, signal }, save));
+      if (!image) throw new Error("The quota for images has no room for this one.");
+      return image;
     },
   };
 }
