@@ -70,7 +70,9 @@ export const chatSections = {
     ),
     usageTemplate: optional(usageTemplate, "Replaces the `full` footer"),
     queue: section({
-      mode: choice(["followup", "collect", "interrupt"]).default("followup").describe("The default for `/queue`"),
+      mode: choice(["followup", "collect", "steer", "interrupt"])
+        .default("followup")
+        .describe("The default for `/queue`"),
     }).describe("Messages that arrive during a turn"),
   }).describe("What the bot itself says"),
 

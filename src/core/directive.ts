@@ -24,7 +24,7 @@ export interface Scope {
     messages: {
       /** One mode, or a mode by channel. */
       responseUsage?: UsageMode | Record<string, UsageMode>;
-      queue: { mode: "followup" | "collect" | "interrupt" };
+      queue: { mode: "followup" | "collect" | "steer" | "interrupt" };
     };
   };
   /** The configured models. `find` takes a `provider/model` or an alias. */

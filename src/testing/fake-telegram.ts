@@ -216,8 +216,17 @@ export class FakeTelegram {
         return this.#takeUpload(method, params, form);
       case "editMessageText": {
         const message = this.#find(params);
-        if (message.params.text === params.text) throw new Error("message is not modified");
-        Object.assign(message, { text: this.#show(params), params: { ...message.params, ...params } });
+        // An edit without a keyboard removes the one that the message had.
+        const buttons = checkedButtons(params);
+        if (message.params.text === params.text && buttons.length === message.buttons.length)
+          throw new Error("message is not modified");
+        Object.assign(message, { buttons, text: this.#show(params), params: { ...message.params, ...params } });
+        return { message_id: message.id };
+      }
+      case "editMessageReplyMarkup": {
+        const [message, buttons] = [this.#find(params), checkedButtons(params)];
+        if (buttons.length === message.buttons.length) throw new Error("message is not modified");
+        message.buttons = buttons;
         return { message_id: message.id };
       }
       case "deleteMessage":

@@ -54,9 +54,9 @@ describe.each(BACKENDS)("on %s", (backend) => {
 
 test("an approval is for one call, and an old button answers no later one", async () => {
   const chat = await startBot();
-  const first = await parkOn(chat, { calls: [...note("one").calls, ...note("two").calls] });
+  const [first] = (await parkOn(chat, { calls: [...note("one").calls, ...note("two").calls] })).buttons;
   expect(await chat.say("/approve")).toEqual(["Approved.", expect.stringMatching(/echo two >> ran$/)]);
-  expect(await chat.say(first.buttons[0].callback_data)).toEqual([expect.stringContaining("not the request")]);
+  expect(await chat.say(first.callback_data)).toEqual([expect.stringContaining("not the request")]);
   expect(ran(chat)).toBe("one\n");
 });
 

@@ -67,7 +67,8 @@ describe("chat", () => {
     await expect.poll(page.shown).toContain("Ran.");
     expect(bot.lastRequest().body.messages.at(-1).content).toContain("42");
     await page.reload();
-    expect(await page.button("Deny").isDisabled()).toBe(true);
+    await expect.poll(page.shown).toContain("Ran.");
+    expect(await page.button("Deny").count()).toBe(0);
   });
 
   test("a file reaches the model, too many are refused, and the Stop button stops", async () => {

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { approvalIn } from "../../src/server/api/approvals.js";
 import type { ChatMessage } from "../../src/server/api/client.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Code, Copy } from "../parts/code.js";
@@ -68,17 +69,22 @@ interface ButtonsProps {
   message: ChatMessage;
   /** The keys of the presses that the bot has answered. */
   answered: ReadonlySet<string | undefined>;
+  /** Of the request for approval that is waiting. Any other has been answered, or has lapsed. */
+  approvalId: string | undefined;
   press(command: string, idempotencyKey: string): Promise<unknown>;
 }
 
 /** A message's buttons share one key, so only the first press counts, from whichever tab. */
-export function Buttons({ message: { id, buttons }, answered, press }: ButtonsProps) {
-  if (!buttons?.length) return null;
+export function Buttons({ message, answered, approvalId, press }: ButtonsProps) {
+  const { id, buttons } = message;
   const key = `press:${id}`;
+  const approval = approvalIn(message);
+  const isSettled = approval && approval.approve.command !== `/approve ${approvalId}`;
+  if (!buttons?.length || answered.has(key) || isSettled) return null;
   return (
     <div class="buttons">
       {buttons.map(({ label, command }) => (
-        <ActionButton key={command} label={label} disabled={answered.has(key)} action={() => press(command, key)} />
+        <ActionButton key={command} label={label} action={() => press(command, key)} />
       ))}
     </div>
   );

@@ -26,7 +26,7 @@ export function ChatPage({ chat }: { chat: string }) {
 
 type Props = Omit<ReturnType<typeof useChat>, "error"> & { chat: string; session: SessionRow };
 
-function Conversation({ chat, session, messages, preview, busy = false, hasEarlier, loadEarlier }: Props) {
+function Conversation({ chat, session, messages, preview, busy = false, approvalId, hasEarlier, loadEarlier }: Props) {
   const { client } = useGateway();
   const overrides = useOverrides(session);
   const end = useRef<HTMLDivElement>(null);
@@ -56,7 +56,7 @@ function Conversation({ chat, session, messages, preview, busy = false, hasEarli
           {messages.map((message) => (
             <Message key={message.seq} {...message}>
               <SentFiles chat={chat} message={message} />
-              <Buttons message={message} answered={answered} press={press} />
+              <Buttons message={message} answered={answered} approvalId={approvalId} press={press} />
             </Message>
           ))}
         </div>

@@ -8,6 +8,8 @@ interface Chat {
   session?: SessionRow;
   preview?: ChatPreview | null;
   busy?: boolean;
+  /** Of the request for approval that is waiting. */
+  approvalId?: string;
 }
 
 /** Follows a chat. After a dropped connection the client catches up, so each message arrives here once. */
@@ -29,13 +31,13 @@ export function useChat(chat: string) {
       ),
       client.on("chat.rewound", (event) => event.chat === chat && setOpenings((count) => count + 1)),
       client.on("chat.preview", ({ chat, preview }) => updateIf(chat, () => ({ preview }))),
-      client.on("chat.state", ({ chat, busy }) =>
-        updateIf(chat, ({ preview }) => ({ busy, preview: busy ? preview : null })),
+      client.on("chat.state", ({ chat, busy, approvalId }) =>
+        updateIf(chat, ({ preview }) => ({ busy, approvalId, preview: busy ? preview : null })),
       ),
     ];
     void run(async () => {
       const { messages, session } = await client.follow(chat);
-      setState({ messages, session, busy: session.busy });
+      setState(({ approvalId }) => ({ messages, session, busy: session.busy, approvalId }));
     });
     return () => {
       for (const stop of stops) stop();

@@ -70,6 +70,13 @@ function Entry({ entry }: { entry: TranscriptRow }) {
       );
     case "compaction":
       return <Message kind="tool" text={t.sessions.marks.compaction} code={entry.summary} />;
+    case "stopped":
+      return (
+        <>
+          {entry.text && <Message kind="answer" markdown={entry.text} />}
+          <p class="mark">{t.sessions.marks.stopped}</p>
+        </>
+      );
     default:
       return <p class="mark">{t.sessions.marks[entry.type]}</p>;
   }

@@ -50,7 +50,7 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
     }
     if (entry.type === "stopped") {
       closeCalls();
-      messages.push({ role: "assistant", text: STOPPED, toolCalls: [] });
+      messages.push({ role: "assistant", text: entry.text ? `${entry.text}\n\n${STOPPED}` : STOPPED, toolCalls: [] });
     }
     if (entry.type === "assistant") {
       closeCalls();
@@ -117,7 +117,8 @@ function standInAt(shown: readonly (Entry | undefined)[], index: number): Entry 
   if (entry?.type !== "user") return undefined;
   const next = shown.find((later, i) => i > index && later && isSpoken(later));
   if (!next || next.type === "user") return undefined;
-  return { type: "user", note: "[deleted]", text: DELETED, person: entry.person, joins: entry.joins };
+  const { person, joins, heard } = entry;
+  return { type: "user", note: "[deleted]", text: DELETED, person, joins, heard };
 }
 
 export function trimmed(text: string, maxChars: number): string {

@@ -54,7 +54,12 @@ export function chooseTrim(
 
 /** The positions at which a turn begins. */
 export function turnStarts(entries: readonly (Entry | undefined)[]): number[] {
-  return entries.flatMap((entry, i) => (entry?.type === "user" && entries[i - 1]?.type !== "user" ? [i] : []));
+  return entries.flatMap((entry, i) => {
+    const before = entries[i - 1];
+    // A message that joins a turn begins it only if what came before it there is hidden.
+    const goesOn = before?.type === "user" || (entry?.type === "user" && entry.joins && before);
+    return entry?.type === "user" && !goesOn ? [i] : [];
+  });
 }
 
 function trimUpTo({ length }: readonly Entry[], end: number, maxChars: number): Trim {

@@ -2,6 +2,7 @@ import { help, models, start, whoami } from "./about.js";
 import { approve, deny } from "./approval.js";
 import type { Command } from "./command.js";
 import { context } from "./context.js";
+import { retry, undo } from "./corrections.js";
 import { usageCost } from "./cost.js";
 import { compact, newConversation, stop } from "./session.js";
 import { status } from "./status.js";
@@ -11,6 +12,8 @@ import { timezone } from "./time-zone.js";
 export const BUILTIN_COMMANDS: readonly Command[] = [
   newConversation,
   stop,
+  retry,
+  undo,
   approve,
   deny,
   status,

@@ -20,7 +20,9 @@ export function interpretText(request: AdmittedMessage, text: string): Outcome {
   const attachments = own.length > 0 || isBlank(text) ? own : (message.quote?.attachments ?? []);
   const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
     if (isBlank(text) && attachments.length === 0) return { work: [] };
-    const work: Work[] = [{ kind: "message", text, forwarded, forwardedFrom, quote, attachments, bundleId }];
+    const work: Work[] = [
+      { kind: "message", text, forwarded, forwardedFrom, quote, attachments, bundleId, inlineEdits },
+    ];
     return { work, inlineEdits, reply: whyItWaits(request) };
   };
   if (!rights.isAuthorized || forwarded || message.verbatim) return turnFor(text);

@@ -64,7 +64,7 @@ export const model: Directive = {
 export const queue = defineDirective({
   name: "queue",
   inline: false,
-  values: ["followup", "collect", "interrupt"],
+  values: ["followup", "collect", "steer", "interrupt"],
   configured: ({ config }) => config.messages.queue.mode,
 });
 

@@ -15,6 +15,7 @@ export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
   reset: MAX_WAITING,
   hide: MAX_WAITING,
   compact: 10,
+  undo: 10,
 };
 
 /**

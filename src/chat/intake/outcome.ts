@@ -4,6 +4,7 @@ import { contextOf } from "../access/message-context.js";
 import { helpText } from "../commands/about.js";
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
 import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.js";
+import { orRetry } from "../commands/corrections.js";
 import { interpretText } from "../commands/interpret.js";
 import { parseCommand } from "../commands/parse.js";
 import { MAX_MESSAGE_CHARS } from "./limits.js";
@@ -46,7 +47,7 @@ async function interpret(admitted: AdmittedMessage): Promise<Outcome | undefined
   if (own) return runOwnCommand(own, request);
 
   const builtIn = BUILTIN_COMMANDS.find((command) => command.name === name);
-  const result = builtIn ? await builtIn.run(request) : interpretOther(request);
+  const result = builtIn ? await builtIn.run(request) : await orRetry(request, interpretOther(request));
   const outcome = typeof result === "string" ? { reply: result } : result;
   // No hook stands between a person and what costs nothing, such as /stop.
   const isPaidFor = outcome?.work?.some(({ kind }) => kind === "message" || kind === "compact");
@@ -67,7 +68,7 @@ function interpretOther(request: AdmittedMessage): Outcome | undefined {
 /** Out of order, a command or a stored directive would act on what its sender did afterwards. */
 function withoutEffects(outcome: Outcome): Outcome {
   const { work = [], edits = {}, inlineEdits, stop, verdict } = outcome;
-  const said = work.filter(({ kind }) => kind === "message");
+  const said = work.filter((item) => item.kind === "message" && item.retries === undefined);
   const hasEffects =
     stop || verdict || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
   return hasEffects ? { work: said, inlineEdits } : outcome;

@@ -10,6 +10,7 @@ import type { Account } from "../../core/channel/account.js";
 import type { Conversation, OutboundMessage } from "../../core/channel/messages.js";
 import type { BotEvent } from "../../state/events.js";
 import { removeCopies, type StoredFile } from "../../state/files/copies.js";
+import { noteButtons, readButtons } from "../../state/outbox/buttons.js";
 import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "../../state/outbox/outbox.js";
 import { markUndelivered } from "../../state/outbox/undelivered.js";
 import type { Change, Store } from "../../storage/backend.js";
@@ -156,6 +157,7 @@ export class OutboxSender {
   /** Resolves with `false` if another process has taken over the message. */
   async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
     if (isStale) return remove();
+    if (item.removesButtons) return remove([await this.#removeButtons(item, item.removesButtons)]);
     const { format, commandPrefix, files: limits } = this.#account.channel;
     const reply = withCommandPrefix(item, commandPrefix, this.#isCommandName);
     const pieces = withFiles(await layOutInSlices(reply, format, this.#finishing.signal), item.files ?? [], limits);
@@ -228,10 +230,15 @@ export class OutboxSender {
     const kept = await this.#takeOverDraft(message);
     if (kept) return { changes: [kept], sent: [] };
 
+    const changes: Change[] = [];
     const send = (message: OutboundMessage, files: readonly StoredFile[]) =>
-      this.#persist(conversation, async () =>
-        channel.send(files.length > 0 ? { ...message, files: await openFiles(this.#stateDir, files) } : message),
-      );
+      this.#persist(conversation, async () => {
+        const opened = files.length > 0 ? { ...message, files: await openFiles(this.#stateDir, files) } : message;
+        const messageId = (await channel.send(opened))?.messageId;
+        if (!isLast || !item.buttonsId || !messageId) return;
+        const to = { account: this.#account.key, conversation };
+        changes.push(noteButtons(to, item.buttonsId, { messageId, text: message.text, plain: message.plain }));
+      });
     try {
       await send(message, files);
     } catch (error) {
@@ -240,7 +247,20 @@ export class OutboxSender {
         await send({ ...message, id: `${message.id}.${part}`, text: plain, plain: true }, []);
       if (files.length > 0) await send({ ...message, id: `${message.id}.files`, text: "" }, files);
     }
-    return { changes: [], sent: files };
+    return { changes, sent: files };
+  }
+
+  /** Buttons that cannot be removed do no harm, as a late press is only told that nothing is waiting. */
+  async #removeButtons({ id, conversation, kind }: OutboxItem, buttonsId: string): Promise<Change> {
+    const { key: account, channel } = this.#account;
+    const shown = await readButtons(this.#store, { account, conversation }, buttonsId);
+    if (shown && channel.drafts) {
+      const message = { id, conversation, kind, text: shown.text, plain: shown.plain, signal: this.#signal };
+      await this.#persist(conversation, () => channel.drafts?.edit(shown.messageId, message)).catch((error) => {
+        if (!isFinal(error) || this.#signal.aborted) throw error;
+      });
+    }
+    return noteButtons({ account, conversation }, buttonsId, undefined);
   }
 
   /** An answer replaces its draft. Any other message deletes it, so a draft is always the last thing that we sent. */

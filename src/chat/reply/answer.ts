@@ -1,7 +1,8 @@
-import { readControlTokens } from "../../agent/context/control-tokens.js";
+import { readControlTokens, withoutControlTokensSoFar } from "../../agent/context/control-tokens.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import { notice, type Reply } from "../../state/outbox/outbox.js";
 import { traceLines } from "./footer.js";
+import type { separateReasoningSoFar } from "./reasoning-tags.js";
 
 export interface TurnOutput {
   /** The id of the message being answered. */
@@ -18,20 +19,37 @@ export interface TurnOutput {
 
 /** The messages that end a turn, in the order they are sent. */
 export function closingReplies(output: TurnOutput, texts: Texts): Reply[] {
-  const parts = output.texts.map(readControlTokens);
-  const markdown = parts.flatMap(({ text }) => text || []).join("\n\n");
-  const target = parts.find(({ replyTo }) => replyTo)?.replyTo;
-  const replyToId = target === "current" ? output.messageId : target?.id;
-
-  const isSilent = markdown === "" && !output.remark;
+  const answer = answerWith(output.texts, output);
+  const isSilent = answer.length === 0 && !output.remark;
   if (isSilent) return [];
 
   const replies: Reply[] = [];
   if (output.reasoning) replies.push({ kind: "thinking", markdown: thinkingMarkdown(output.reasoning, texts) });
-  if (markdown) replies.push({ kind: "answer", markdown, footer: output.footer, replyToId });
+  replies.push(...answer);
   if (output.remark) replies.push(notice(output.remark));
   if (output.trace.length > 0) replies.push({ kind: "trace", text: traceLines(output.trace).join("\n") });
   return replies;
+}
+
+/** What the model wrote at some steps, as one message, or as none if it chose silence. */
+export function answerWith(
+  said: readonly string[],
+  { messageId, footer }: { messageId: string; footer?: string },
+): Reply[] {
+  const parts = said.map(readControlTokens);
+  const markdown = parts.flatMap(({ text }) => text || []).join("\n\n");
+  const target = parts.find(({ replyTo }) => replyTo)?.replyTo;
+  const replyToId = target === "current" ? messageId : target?.id;
+  return markdown ? [{ kind: "answer", markdown, footer, replyToId }] : [];
+}
+
+/** What may be shown of an unfinished reply. From a model that omits the opening tag, it is reasoning until one closes. */
+export function answerSoFar(
+  { answer, reasoning, hadOrphanClose }: ReturnType<typeof separateReasoningSoFar>,
+  omitsOpeningTag: boolean,
+): string {
+  const mayBeReasoning = omitsOpeningTag && !hadOrphanClose && reasoning === "";
+  return mayBeReasoning ? "" : withoutControlTokensSoFar(answer);
 }
 
 /** The answer so far, and under it what a tool is doing. Entities keep that line from being read as Markdown. */

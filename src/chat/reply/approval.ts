@@ -11,6 +11,7 @@ export function approvalRequest(id: string, { title, raw }: Pick<ToolLabel, "tit
     kind: "notice",
     text: texts.approval.request(title, id),
     code: raw.replace(DECEPTIVE, spellOut),
+    buttonsId: id,
     buttons: [
       { label: texts.approval.approve, command: `/approve ${id}` },
       { label: texts.approval.deny, command: `/deny ${id}` },

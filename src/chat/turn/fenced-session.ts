@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
+import { removeButtons } from "../../state/outbox/buttons.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
+import { openQuestion } from "../../state/sessions/approval.js";
 import { readHistory } from "../../state/sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
 import { addMessages } from "../../state/sessions/results.js";
@@ -40,6 +42,8 @@ export interface Step {
 export class FencedSession {
   readonly key: string;
   readonly head: InboxEntry;
+  /** What the model has streamed of a reply that is not yet stored. `/stop` keeps it. */
+  writing: { model: string; text: string } | undefined;
   readonly #parts: Needs;
   readonly #inOrder = oneAtATime();
   #fence: string | null;
@@ -111,6 +115,9 @@ export class FencedSession {
     const counters = evenIfCancelled ? [] : cancelledBy(head, this.#progress.turn);
     const notCancelled = counters.map((name) => counterIs(key, name, head[name]));
 
+    const question = openQuestion(this.#progress);
+    const isSettled = question && question.id !== openQuestion(progress)?.id;
+    const buttonRemoval = isSettled ? removeButtons(head.replyTo, question.id, store.now()) : [];
     const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);
 
     const stored = await store.commit({
@@ -120,6 +127,7 @@ export class FencedSession {
         appendToTranscript(key, entries, store.now()),
         ...spent,
         ...addToOutbox(head.replyTo, toChat, store.now()),
+        ...buttonRemoval,
         ...toCaller,
         ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
@@ -138,9 +146,10 @@ export class FencedSession {
     this.#history = [...regained, ...this.#history, ...entries].slice(Math.max(0, moved));
     this.#fence = fence;
     this.#progress = progress;
+    if (append.some(({ type }) => type === "assistant")) this.writing = undefined;
     // A call may have been noted while the commit was under way.
     this.#unsavedCalls.splice(0, entries.length - append.length);
-    if (toChat.length > 0) broadcast.publish({ type: "outbox", to: head.replyTo });
+    if (toChat.length > 0 || isSettled) broadcast.publish({ type: "outbox", to: head.replyTo });
     if (finish > 0 && policy.isWatched) broadcast.publish({ type: "session", session: key });
     this.#parts.stats.countStep(
       callsIn(entries),

@@ -34,8 +34,8 @@ async function beforeSummaryOf(store: Store, session: string, position: number) 
   let historyStart = position;
   let soundSummaryEnd: number | undefined;
 
-  for await (const [at, entry] of entriesBackwards(store, session)) {
-    if (entry.type === "compaction" && soundSummaryEnd === undefined) {
+  for await (const { position: at, entry, isHidden } of entriesBackwards(store, session)) {
+    if (entry.type === "compaction" && !isHidden && soundSummaryEnd === undefined) {
       if (entry.end !== undefined && entry.end <= position) soundSummaryEnd = entry.end;
       else summaries.push(at);
     }

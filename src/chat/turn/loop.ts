@@ -17,6 +17,7 @@ import { prepareCompaction } from "./model/compact-step.js";
 import { askModel } from "./model/model-step.js";
 import { gatherMessages } from "./opening/gather.js";
 import { openTurn } from "./opening/open-turn.js";
+import { steer } from "./opening/steer.js";
 import { runSteps } from "./steps.js";
 import { noteDeathInTool, runToolCall } from "./tools/tool-step.js";
 import { Turn } from "./turn.js";
@@ -61,7 +62,7 @@ function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit:
     const end = await runSteps({
       maxSteps: turn.settings.scope.agent.maxSteps,
       entries: () => session.turnEntries,
-      ask: () => askModel(turn),
+      ask: () => steer(turn, restartTimeLimit).then(() => askModel(turn)),
       keep: (entry) => session.commit({ append: [entry], progress: { turn: turn.advance() } }),
       runCall: (call) => runToolCall(turn, call),
     });

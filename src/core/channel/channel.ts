@@ -200,7 +200,7 @@ export interface Channel {
   };
   /** Where there is no `preview`, these let an answer stream as a real message. They fail as `send` does. */
   drafts?: {
-    /** Succeeds also if the text is the same as before. */
+    /** Succeeds also if the text is the same as before. It removes any buttons that `message` lacks. */
     edit(messageId: string, message: OutboundMessage): Promise<unknown>;
     delete(messageId: string, conversation: Conversation, signal: AbortSignal): Promise<unknown>;
   };

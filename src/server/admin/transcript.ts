@@ -61,8 +61,9 @@ function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Sec
       return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed }];
     case "compaction":
       return [{ ...at, type: "compaction", summary: said(entry.summary) }];
-    case "withdrawn":
     case "stopped":
+      return [{ ...at, type: "stopped", text: entry.text && said(entry.text) }];
+    case "withdrawn":
     case "reset":
       return [{ ...entry, ...at }];
     default:

@@ -160,7 +160,8 @@ export interface Events {
   "chat.message": { chat: string; message: Shape.ChatMessage };
   "chat.preview": { chat: string; preview: Shape.ChatPreview | null };
   "chat.typing": { chat: string };
-  "chat.state": { chat: string; busy: boolean };
+  /** `approvalId` is that of the request for approval that the chat is waiting on. */
+  "chat.state": { chat: string; busy: boolean; approvalId?: string };
   "chat.rewound": { chat: string; seq: number };
   "sessions.changed": { session: Shape.SessionRow };
   tick: Done;

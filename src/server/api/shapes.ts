@@ -81,7 +81,8 @@ export type TranscriptRow = { position: number; atMs?: number } & (
   | { type: "tool"; name: string; text: string; failed: boolean }
   | { type: "compaction"; summary: string }
   | { type: "withdrawn"; count: number }
-  | { type: "stopped" | "reset" }
+  | { type: "stopped"; text?: string }
+  | { type: "reset" }
 );
 
 export interface MenuRow {

@@ -3,7 +3,9 @@ import { logFault } from "../../base/logging/logger.js";
 import { partsOf, type Services } from "../../chat/services.js";
 import type { BotEvent } from "../../state/events.js";
 import { chatLogLength, readChatLog } from "../../state/outbox/chat-log.js";
+import { awaitedApproval } from "../../state/sessions/approval.js";
 import { isBusy } from "../../state/sessions/inbox.js";
+import { loadSession } from "../../state/sessions/session.js";
 import { readRow } from "../admin/rows.js";
 import type { EventFrame } from "../api/protocol.js";
 import type { ChatPreview } from "../api/shapes.js";
@@ -27,6 +29,7 @@ export class Feed {
   readonly #topics: EventEmitter;
   #seq: number;
   #busy: boolean | undefined;
+  #approvalId: string | undefined;
   #isClosed = false;
   #steps: Promise<void> = Promise.resolve();
   #waitingFlush: Promise<void> | undefined;
@@ -81,7 +84,10 @@ export class Feed {
         this.#seq += messages.length;
         isFull = messages.length === PAGE_LENGTH;
       }
-      if (busy !== this.#busy) await this.#emit({ type: "event", event: "chat.state", payload: { chat, busy } });
+      const approvalId = busy ? awaitedApproval(await loadSession(store, session), store.now())?.id : undefined;
+      if (busy !== this.#busy || approvalId !== this.#approvalId)
+        await this.#emit({ type: "event", event: "chat.state", payload: { chat, busy, approvalId } });
+      this.#approvalId = approvalId;
       this.#busy = busy;
     });
     return this.#waitingFlush;

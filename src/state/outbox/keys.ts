@@ -20,7 +20,7 @@ export const outboxesKey = declareKind({
   erase: { member: (chat, { account }) => ({ account, chat }) },
 });
 
-/** How much of each lane's first message has been sent, and when each thread was last stopped. */
+/** How much of each lane's first message has been sent, when each thread was last stopped, and which buttons are showing. */
 export const outboxCursorKey = declareKind({
   pattern: "outbox-cursor:{account}:{chat}",
   shape: "record",

@@ -16,6 +16,9 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   /** Shown in a fixed-width block. */
   code?: string;
   footer?: string;
+  /** Lets its buttons be removed later, by an item that has this as `removesButtons` and nothing to send. */
+  buttonsId?: string;
+  removesButtons?: string;
   files?: StoredFile[];
   /** With `files`, the language in which to say so if one cannot be sent. */
   locale?: string;
@@ -55,7 +58,7 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
     return [
       addToChatLog(
         to,
-        replies.map((reply) => ({ ...reply, id: randomUUID(), atMs })),
+        replies.map(({ buttonsId: _, ...reply }) => ({ ...reply, id: randomUUID(), atMs })),
       ),
     ];
 

@@ -1,4 +1,4 @@
-import type { Cancellations, Session } from "./session.js";
+import type { Cancellations, Progress, Session } from "./session.js";
 
 /** The question that a parked turn has put to the owner, with the counters that its message was accepted under. */
 export interface Approval extends Cancellations {
@@ -11,6 +11,11 @@ export interface Approval extends Cancellations {
 export interface Verdict {
   approvalId: string;
   isApproved: boolean;
+}
+
+/** The question whose buttons are showing. An approved call keeps its question in the checkpoint while it runs. */
+export function openQuestion({ turn }: Progress): Approval | undefined {
+  return turn?.runningTool ? undefined : turn?.approval;
 }
 
 /** The question that the session is waiting on: not answered, not expired, and its turn not cancelled. */

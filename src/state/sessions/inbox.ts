@@ -7,16 +7,20 @@ import { appendTo, type Change, type Page, readLog, type Store } from "../../sto
 import { awaitedApproval } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
 import type { Policy } from "./policy.js";
-import type { Overrides } from "./session.js";
+import type { OverrideEdits, Overrides } from "./session.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
 import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 export type Work =
-  | ({ kind: "message" } & Pick<
-      InboundMessage,
-      "text" | "forwarded" | "forwardedFrom" | "quote" | "attachments" | "bundleId"
-    >)
+  | ({
+      kind: "message";
+      /** The directives that were beside it. They are among the entry's `overrides` already. */
+      inlineEdits?: OverrideEdits;
+      /** For `/retry`, the transcript position of the message to answer again. */
+      retries?: number;
+    } & Pick<InboundMessage, "text" | "forwarded" | "forwardedFrom" | "quote" | "attachments" | "bundleId">)
   | { kind: "compact"; focus: string }
+  | { kind: "undo" }
   /** Takes the messages with these platform ids out of the model's view, and says nothing. */
   | { kind: "hide"; messageIds: string[] }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */

@@ -7,20 +7,25 @@ const PAGE_SIZE = 200;
 /** How many entries from before the latest summary a search reads. */
 const MAX_SUMMARIZED_ENTRIES = 2000;
 
-export type Positioned = [position: number, entry: Entry];
+export interface PastEntry {
+  position: number;
+  entry: Entry;
+  /** Whether a later entry has taken it out of the model's view. */
+  isHidden: boolean;
+}
 
-/** The entries of a session's present conversation, the newest first, back to `/new` or to `oldest`. None is a hidden one. */
-export async function* entriesBackwards(store: Store, session: string, oldest = 0): AsyncGenerator<Positioned> {
+/** The entries of a session's present conversation, the newest first, back to `/new` or to `oldest`. */
+export async function* entriesBackwards(store: Store, session: string, oldest = 0): AsyncGenerator<PastEntry> {
   const hidden = new Set<number>();
   for (let end = await transcriptLength(store, session); end > oldest; ) {
     const wanted = Math.max(oldest, end - PAGE_SIZE);
     const { from, values } = await readKeptTranscript(store, session, { from: wanted, limit: end - wanted });
-    const page = values.map((entry, i): Positioned => [from + i, entry]).filter(([position]) => position < end);
+    const page = values.map((entry, i) => ({ position: from + i, entry })).filter(({ position }) => position < end);
 
-    for (const [position, entry] of page.reverse()) {
+    for (const { position, entry } of page.reverse()) {
       if (entry.type === "reset") return;
       if (entry.type === "hidden") for (const earlier of entry.positions) hidden.add(earlier);
-      else if (!hidden.has(position)) yield [position, entry];
+      yield { position, entry, isHidden: hidden.has(position) };
     }
     if (from > wanted) return;
     end = wanted;

@@ -52,6 +52,8 @@ export interface Checkpoint {
   approval?: Approval;
   /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
   runningProgram?: boolean;
+  /** How many of the model's replies the chat has been sent, ahead of a request for approval. */
+  repliesSent?: number;
   trace?: string[];
   /** How many sub-agents it has started. */
   subAgents?: number;

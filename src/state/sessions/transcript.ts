@@ -2,6 +2,7 @@ import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { appendTo, type Change, type Page, readKept, readLog, type Store } from "../../storage/backend.js";
 import { transcriptKey } from "./keys.js";
+import type { OverrideEdits } from "./session.js";
 
 /** A message that a turn was given besides those that it answers: chatter, or part of the thread. */
 export interface Heard {
@@ -27,10 +28,12 @@ export interface OthersWords {
 export type Entry =
   | UserEntry
   | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
-  | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] }
+  /** `notRun` marks a call that was never started, as it lacked approval. */
+  | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[]; notRun?: true }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
   | ({ type: "call" } & CallRecord)
-  | { type: "stopped" }
+  /** `text` is what the model had written of the reply that was broken off. */
+  | { type: "stopped"; text?: string }
   /** Hides this many entries before it from the model, as they would make every later request fail. */
   | { type: "withdrawn"; count: number }
   /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
@@ -58,6 +61,9 @@ export interface UserEntry extends OthersWords {
   opens?: true;
   /** Marks a message that is answered in the same turn as the one before it. */
   joins?: true;
+  /** The directives that were beside it, and the lines of `note` that came from directives. */
+  inlineEdits?: OverrideEdits;
+  instructions?: readonly string[];
 }
 
 export type AssistantEntry = Extract<Entry, { type: "assistant" }>;

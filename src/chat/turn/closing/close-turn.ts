@@ -8,7 +8,7 @@ import { fast, reasoning, think, trace, usage, verbose } from "../../directives/
 import { closingReplies } from "../../reply/answer.js";
 import { usageFooter } from "../../reply/footer.js";
 import type { Turn } from "../turn.js";
-import { answerTexts, finishTurn } from "./finish.js";
+import { finishTurn, unsentTexts } from "./finish.js";
 import { closeAndTellPlugins } from "./hooks.js";
 import { withdrawTurn } from "./withdraw.js";
 
@@ -81,7 +81,7 @@ function repliesFor(turn: Turn, summary: Summary, { last, failure, isTruncated }
   return closingReplies(
     {
       messageId: session.head.messageId,
-      texts: answerTexts(session, last),
+      texts: unsentTexts(session, last),
       reasoning: showsReasoning ? reasoningIn(summary.said) : "",
       footer: footerFor(turn, summary),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],

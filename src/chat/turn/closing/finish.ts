@@ -46,9 +46,14 @@ function heldFiles({ registry }: FinishParts, { head, progress }: FencedSession,
 }
 
 /** The replies that make up the turn's answer, as the model wrote them. */
-export function answerTexts({ head, turnEntries }: FencedSession, last: AssistantEntry | undefined): string[] {
+function answerTexts({ head, turnEntries }: FencedSession, last: AssistantEntry | undefined): string[] {
   const earlier = head.policy.answer === "everything" ? repliesIn(turnEntries) : [];
   return [...earlier, ...(last ? [last] : [])].map(({ text }) => text);
+}
+
+/** Those of them that the chat has yet to be sent. */
+export function unsentTexts(session: FencedSession, last: AssistantEntry | undefined): string[] {
+  return answerTexts(session, last).slice(session.progress.turn?.repliesSent);
 }
 
 function resultOf(session: FencedSession, ending: Ending, last: AssistantEntry | undefined): TurnResult {

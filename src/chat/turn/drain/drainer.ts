@@ -5,9 +5,10 @@ import { type Cancellations, loadSession, type Session } from "../../../state/se
 import { type Parts, partsOf, type Services } from "../../services.js";
 import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
+import { hideMessages, undoExchange } from "./corrections.js";
 import { CrashTrail } from "./crash-trail.js";
 import { Gate } from "./gate.js";
-import { discard, forgetAttempt, hideMessages, reset, setAside } from "./housekeeping.js";
+import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
 import { Slots } from "./slots.js";
 
@@ -107,6 +108,7 @@ export class Drainer {
     const session = await FencedSession.open(parts, state, head);
     if (next.kind === "reset") await reset(parts, session);
     else if (next.kind === "hide") await hideMessages(parts, session, next.messageIds);
+    else if (next.kind === "undo") await undoExchange(parts, session);
     else if (next.kind === "discard") await discard(parts, session, next.cause);
     else if (next.kind === "set_aside") await setAside(parts, session);
     else await this.#run(parts, session, next.attempt);

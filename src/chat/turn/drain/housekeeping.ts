@@ -1,7 +1,7 @@
 import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
+import { openQuestion } from "../../../state/sessions/approval.js";
 import { cannotBeCancelled, type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
-import { recentEntries } from "../../../state/sessions/look-back.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
@@ -9,12 +9,14 @@ import { settingsOf } from "../../directives/settings.js";
 import type { Parts, Snapshot } from "../../services.js";
 import type { FinishParts } from "../closing/finish.js";
 import { finishTurn } from "../closing/finish.js";
+import { keepWhatWasWritten } from "../closing/stopped.js";
 import type { FencedSession } from "../fenced-session.js";
-import { hideEntries } from "../hide.js";
+import { nextToolCall } from "../steps.js";
 
 // The ways of dealing with an inbox entry that call no model.
 
 const MAX_DROPPED_AT_ONCE = 100;
+const UNAPPROVED = "Not run: the turn ended while this call waited for approval.";
 
 /** A clean shutdown is not the message's fault. */
 export async function forgetAttempt(session: FencedSession): Promise<void> {
@@ -30,17 +32,6 @@ export function reset({ registry }: Pick<Parts, "registry">, session: FencedSess
   return session.commit({ append: [{ type: "reset" }], progress, send, finish: 1 });
 }
 
-export async function hideMessages(
-  { store }: Pick<Parts, "store">,
-  session: FencedSession,
-  messageIds: readonly string[],
-): Promise<void> {
-  const isNamed = (entry: Entry) => entry.type === "user" && entry.messageIds?.some((id) => messageIds.includes(id));
-  const positions: number[] = [];
-  for await (const [position, entry] of recentEntries(store, session)) if (isNamed(entry)) positions.push(position);
-  await session.commit({ ...(await hideEntries(store, session, positions)), finish: 1 });
-}
-
 /** `/stop` drops a message. An interruption only leaves it unanswered: the next turn still sees what it said. */
 export async function discard(
   parts: FinishParts & Snapshot,
@@ -49,10 +40,10 @@ export async function discard(
 ): Promise<void> {
   const { head, progress } = session;
   const isInTranscript = session.turnEntries.some(({ type }) => type === "user");
-  const append: Entry[] = [];
+  const written = cause === "stops" && isInTranscript ? await keepWhatWasWritten(parts, session) : undefined;
+  const append = [...closeUnapprovedCall(session), ...(written ? [written.entry] : [])];
 
-  if (cause === "stops" && isInTranscript) append.push({ type: "stopped" });
-  if (cause === "interrupts" && !isInTranscript && head.kind === "message") {
+  if (cause === "interrupts" && !isInTranscript && head.kind === "message" && head.retries === undefined) {
     const note = turnNote(head, settingsOf(parts, head).noteFor([]), parts.timeZone);
     append.push({
       type: "user",
@@ -66,7 +57,13 @@ export async function discard(
 
   const own = isInTranscript ? (progress.turn?.entryCount ?? 1) : 1;
   const finish = cause === "stops" ? Math.max(own, await countStopped(parts, session)) : own;
-  return finishTurn(parts, session, { kind: "stopped" }, { append, finish });
+  return finishTurn(parts, session, { kind: "stopped" }, { append, send: written?.send, finish });
+}
+
+/** Any other call without a result may have taken effect. */
+function closeUnapprovedCall({ progress, turnEntries }: FencedSession): Entry[] {
+  const call = openQuestion(progress) && nextToolCall(turnEntries);
+  return call ? [{ type: "tool", callId: call.id, name: call.name, text: UNAPPROVED, failed: true, notRun: true }] : [];
 }
 
 /** The head, and the entries behind it that the same stop cancelled. Each on its own would read the whole history. */

@@ -15,6 +15,7 @@ export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
 export type NextWork =
   | { kind: "reset" }
   | { kind: "hide"; messageIds: string[] }
+  | { kind: "undo" }
   | { kind: "discard"; cause: keyof Cancellations }
   | { kind: "set_aside" }
   | { kind: "wait" }
@@ -32,6 +33,7 @@ export function decideNextWork(
 
   const cause = cancellationOf(head, session, session.progress.turn);
   if (cause) return { kind: "discard", cause };
+  if (head.kind === "undo") return { kind: "undo" };
   if (awaitedApproval(session, nowMs)) return { kind: "wait" };
 
   const attempt = nextAttempt(lastSeen, session.progress.turn);

@@ -1,4 +1,5 @@
 import { readControlTokens } from "../../../agent/context/control-tokens.js";
+import type { ModelRequest } from "../../../core/provider/provider.js";
 import type { ModelStep } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { askWithRepairs } from "./repair.js";
@@ -10,7 +11,7 @@ export async function askModel(turn: Turn): Promise<ModelStep> {
   await makeRoom(turn);
   const reply = await askWithRepairs(turn, {
     prompt: (model) => promptFor(turn, model),
-    watch: ({ ref }) => turn.live.watch(ref),
+    watch: ({ ref }) => watchReply(turn, ref),
   });
 
   // Read after the call, which may have fallen back to another model.
@@ -21,4 +22,15 @@ export async function askModel(turn: Turn): Promise<ModelStep> {
   const { entry, hadOrphanClose } = toEntry(reply, model, { hasSpoken });
   if (hadOrphanClose) await turn.live.rememberOrphanClose(model.ref);
   return { entry, ending: reply.ending };
+}
+
+/** Starts an attempt over, for the preview and for what `/stop` would keep. */
+function watchReply({ live, session }: Turn, model: string): ModelRequest["onDelta"] {
+  const preview = live.watch(model);
+  const writing = { model, text: "" };
+  session.writing = writing;
+  return (delta) => {
+    writing.text += delta.text ?? "";
+    preview(delta);
+  };
 }

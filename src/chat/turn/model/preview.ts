@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { withoutControlTokensSoFar } from "../../../agent/context/control-tokens.js";
 import type { Texts } from "../../../base/texts/catalog.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
 import { noteOmittedOpeningTag, omitsOpeningTag } from "../../../state/caches/caches.js";
 import type { BotEvent } from "../../../state/events.js";
 import type { Origin } from "../../../state/sessions/inbox.js";
 import type { Broadcast, Store } from "../../../storage/backend.js";
-import { thinkingMarkdown } from "../../reply/answer.js";
+import { answerSoFar, thinkingMarkdown } from "../../reply/answer.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
 
 // An answer that comes sooner than these needs neither, and is one call to the platform.
@@ -128,8 +127,7 @@ export class LivePreview {
     this.#seenLength = output.text.length;
 
     const separated = separateReasoningSoFar(output.text);
-    const mayBeReasoning = omitsTag && !separated.hadOrphanClose && separated.reasoning === "";
-    const answer = mayBeReasoning ? "" : withoutControlTokensSoFar(separated.answer);
+    const answer = answerSoFar(separated, omitsTag);
     const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
 
     const thinking = this.#showsReasoning && reasoning.trim() ? thinkingMarkdown(reasoning, this.#texts) : "";

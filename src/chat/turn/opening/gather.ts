@@ -7,7 +7,7 @@ import { settingsOf } from "../../directives/settings.js";
 import type { Parts, Snapshot } from "../../services.js";
 import type { FencedSession } from "../fenced-session.js";
 
-const MAX_COLLECTED = 50;
+export const MAX_COLLECTED = 50;
 const MAX_PARTS = 10;
 // Nothing marks the last photo of an album, so it is taken to be whole once no more has come for this long.
 const QUIET_MS = 700;
@@ -24,8 +24,9 @@ export async function gatherMessages(
   const readUpTo = (limit: number) => readInbox(parts.store, key, { limit });
   if (progress.turn) return (await readUpTo(progress.turn.entryCount)).filter(isMessage);
   if (head.bundleId) return gatherBundle(head, () => readUpTo(MAX_PARTS), signal);
-  if (!mayBeBatched(head.policy) || settingsOf(parts, head).get(queueMode) !== "collect") return [head];
-  return leading(await readUpTo(MAX_COLLECTED), (entry) => isCollectable(entry, head)).filter(isMessage);
+  const isAlone = !mayBeBatched(head.policy) || head.retries !== undefined;
+  if (isAlone || settingsOf(parts, head).get(queueMode) !== "collect") return [head];
+  return leading(await readUpTo(MAX_COLLECTED), (entry) => mayShareTurn(entry, head)).filter(isMessage);
 }
 
 async function gatherBundle(
@@ -47,7 +48,7 @@ async function gatherBundle(
 }
 
 /** Only the same sender's messages, under the same rights, settings and policy, can be answered as one. */
-function isCollectable(entry: InboxEntry, head: MessageEntry): boolean {
+export function mayShareTurn(entry: InboxEntry, head: InboxEntry): boolean {
   const shared = [
     "person",
     "isOwner",
@@ -59,9 +60,13 @@ function isCollectable(entry: InboxEntry, head: MessageEntry): boolean {
     "interrupts",
     "policy",
   ] as const;
-  return isMessage(entry) && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
+  return (
+    isMessage(entry) &&
+    entry.retries === undefined &&
+    shared.every((field) => isDeepStrictEqual(entry[field], head[field]))
+  );
 }
 
-function isMessage(entry: InboxEntry): entry is MessageEntry {
+export function isMessage(entry: InboxEntry): entry is MessageEntry {
   return entry.kind === "message";
 }

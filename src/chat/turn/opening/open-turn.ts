@@ -1,18 +1,17 @@
 import { shownEntries } from "../../../agent/context/history.js";
-import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { startupNotes } from "../../../agent/memory/startup.js";
 import { inSlices } from "../../../base/slices.js";
 import { localDate, SECOND_MS } from "../../../base/time.js";
-import { notice } from "../../../state/outbox/outbox.js";
 import { hasFiles, type MessageEntry } from "../../../state/sessions/inbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { isBlank } from "../../directives/scan.js";
 import { finishTurn } from "../closing/finish.js";
 import type { Turn } from "../turn.js";
-import { openAttachments } from "./attachments.js";
 import { refuseIfSpent } from "./early-refusal.js";
 import { runHooks } from "./hooks.js";
+import { openRetry } from "./retry.js";
 import { readSurroundings } from "./surroundings.js";
+import { openMessages, userEntry } from "./user-entries.js";
 
 const FRESH_MS = 2 * SECOND_MS;
 
@@ -25,7 +24,9 @@ export async function openTurn(
   asked: readonly MessageEntry[],
   restartTimeLimit: () => void,
 ): Promise<boolean> {
-  const { parts, session, settings } = turn;
+  if (asked[0]?.retries !== undefined) return openRetry(turn, asked[0]);
+
+  const { parts, session } = turn;
   const opens = opensConversation(turn);
   const around = await readSurroundings(turn, asked, { opens });
   // A question with no file of its own is likely to be about the one that its thread hangs from.
@@ -42,12 +43,7 @@ export async function openTurn(
     await session.commit({ progress: { turn: turn.amend({ openingFiles }) } });
   }
 
-  const opened = [];
-  for (const message of messages) {
-    opened.push({ message, ...(await openAttachments(turn, message.attachments ?? [], restartTimeLimit)) });
-  }
-  const remarks = new Set(opened.flatMap(({ remarks }) => remarks));
-  const send = remarks.size > 0 ? [notice([...remarks].join("\n"))] : [];
+  const { opened, send } = await openMessages(turn, messages, restartTimeLimit);
 
   if (opened.every(({ message, hasContent }) => !hasContent && isBlank(message.text)) && send.length > 0) {
     await finishTurn(parts, session, { kind: "failed", reason: "empty" }, { send, finish: turn.checkpoint.entryCount });
@@ -56,22 +52,14 @@ export async function openTurn(
 
   const said = messages.map(({ text }) => text).join("\n\n");
   const { context, trace } = await runHooks(turn, said, opens ? await recentNotes(turn) : []);
-  const append = opened.map(({ message, images, notes }, i): Entry => {
-    const facts = turnNote(message, settings.noteFor(parts.registry.directives), parts.timeZone);
-    const note = [facts, ...(i === 0 ? [...around.notes, ...context] : []), ...notes].join("\n");
-    return {
-      type: "user",
-      text: withoutForgedNotes(message),
-      person: message.person,
-      note,
-      ...(message.messageId && { messageIds: [message.messageId] }),
+  const append = opened.map(
+    (each, i): Entry => ({
+      ...userEntry(turn, each, i === 0 ? [...around.notes, ...context] : []),
       ...(i > 0 && { joins: true }),
-      ...quotedAuthors(message),
       ...(i === 0 && around.heard.length > 0 && { heard: around.heard }),
       ...(opens && { opens }),
-      ...(images.length > 0 && { images }),
-    };
-  });
+    }),
+  );
   await session.commit({
     append,
     send,

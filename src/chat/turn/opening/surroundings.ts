@@ -107,7 +107,9 @@ async function newChatter(
   const { historyStart } = session.progress;
   const stillHolds = (position: number) => position < historyStart || shown[position - historyStart]?.type === "user";
   const given = new Map([...before].filter(([, position]) => stillHolds(position)));
-  const fresh = chatter.slice(-historyLimit).filter(({ id }) => !given.has(id));
+  // `/retry` moves an entry to a new position, with all that it was given.
+  const inView = shown.flatMap((entry) => (entry?.type === "user" ? (entry.heard ?? []) : [])).map(({ id }) => id);
+  const fresh = chatter.slice(-historyLimit).filter(({ id }) => !given.has(id) && !inView.includes(id));
   if (fresh.length === 0) return { heard: [], changes: [] };
 
   return {

@@ -4,7 +4,10 @@ import { SECOND_MS } from "../../../base/time.js";
 import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
 import { loadSession } from "../../../state/sessions/session.js";
 import { ELEVATIONS, elevated } from "../../directives/builtin.js";
+import { answerWith } from "../../reply/answer.js";
 import { approvalRequest } from "../../reply/approval.js";
+import { unsentTexts } from "../closing/finish.js";
+import { repliesIn } from "../steps.js";
 import type { Turn } from "../turn.js";
 
 /** `unapproved` leaves it to the call: it runs if it needs no approval, and refuses if it does. */
@@ -38,10 +41,13 @@ export function park(turn: Turn, { title, raw }: ToolLabel): Promise<void> {
   const id = randomBytes(4).toString("hex");
   const askedAtMs = parts.store.now();
   const expiresAtMs = askedAtMs + parts.config.tools.approvalTimeoutSeconds * SECOND_MS;
+  const approval = { id, askedAtMs, expiresAtMs, stops, interrupts };
+  // Masking whatever looks like a token would let a command hide a part of itself.
+  const request = approvalRequest(id, { title, raw: parts.secrets.maskKnown(raw) }, texts);
 
   return session.commit({
-    // Masking whatever looks like a token would let a command hide a part of itself.
-    send: [approvalRequest(id, { title, raw: parts.secrets.maskKnown(raw) }, texts)],
-    progress: { turn: turn.advance({ attempts: 0, approval: { id, askedAtMs, expiresAtMs, stops, interrupts } }) },
+    // What the model has written so far often says why it wants the call.
+    send: [...answerWith(unsentTexts(session, undefined), session.head), request],
+    progress: { turn: turn.advance({ attempts: 0, approval, repliesSent: repliesIn(session.turnEntries).length }) },
   });
 }

@@ -6,6 +6,7 @@ import type { Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { withToolLine } from "../../reply/answer.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
+import { unsentTexts } from "../closing/finish.js";
 import { nextToolCall } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { Attached, releaseFiles } from "./attached.js";
@@ -13,6 +14,8 @@ import { bubbleStyle } from "./bubble-style.js";
 import { park, permissionFor } from "./permission.js";
 import { runDelegating } from "./sub-agent.js";
 import { fitToShow, toolContext } from "./tool-context.js";
+
+type CallResult = ToolResult & { notRun?: true };
 
 const OUTCOME_UNKNOWN: ToolResult = {
   text: "The bot restarted while this call was running, so its outcome is unknown. Check before you repeat it.",
@@ -49,7 +52,7 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   const prepared = resources.toolbox.prepare(call);
   const { label, repeatable, run } = prepared;
   const wasRunning = turn.checkpoint.runningTool === true;
-  const finish = (result: ToolResult, bubbles?: Reply[]) => storeResult(turn, call, result, bubbles);
+  const finish = (result: CallResult, bubbles?: Reply[]) => storeResult(turn, call, result, bubbles);
 
   const deaths = turn.checkpoint.diedInTools?.filter((name) => name === call.name).length ?? 0;
   if (deaths >= MAX_DEATHS_IN_TOOL) {
@@ -71,7 +74,7 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
     turn.amend({ startedAtMs: startedAtMs + elapsedSince(turn.parts.store, approval.askedAtMs) });
   }
   if (permission !== "approved" && permission !== "unapproved") {
-    await finish({ text: NOT_RUN[permission], failed: true });
+    await finish({ text: NOT_RUN[permission], failed: true, notRun: true });
     return permission === "expired" ? "expired" : "done";
   }
 
@@ -94,8 +97,8 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
 }
 
 /** Files wait for the last call of the model's reply, so that those of several calls can make one album. */
-function storeResult(turn: Turn, call: ToolCall, { text, failed, images }: ToolResult, bubbles: Reply[] = []) {
-  const entry: Entry = { type: "tool", callId: call.id, name: call.name, text, failed, images };
+function storeResult(turn: Turn, call: ToolCall, { text, failed, images, notRun }: CallResult, bubbles: Reply[] = []) {
+  const entry: Entry = { type: "tool", callId: call.id, name: call.name, text, failed, images, notRun };
   const checkpoint = turn.advance({ approval: undefined });
   const isHeld = !checkpoint.files || nextToolCall([...turn.session.turnEntries, entry]);
   const { send, progress } = isHeld ? { send: [], progress: { turn: checkpoint } } : releaseFiles(turn);
@@ -106,8 +109,5 @@ function storeResult(turn: Turn, call: ToolCall, { text, failed, images }: ToolR
 function showInDraft({ session, live }: Turn, label: ToolLabel, style: BubbleStyle): void {
   const { head } = session;
   const shown = isOwnersDirectChat(head, head.replyTo.conversation) ? label : { ...label, summary: "", raw: "" };
-  live.showTool(() => {
-    const said = session.turnEntries.flatMap((entry) => (entry.type === "assistant" ? entry.text : []));
-    return withToolLine(said, toolLine(shown, style));
-  });
+  live.showTool(() => withToolLine(unsentTexts(session, undefined), toolLine(shown, style)));
 }

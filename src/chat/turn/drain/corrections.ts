@@ -1,0 +1,54 @@
+import { lastExchange } from "../../../agent/context/exchange.js";
+import { clipLine } from "../../../base/text.js";
+import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
+import { notice } from "../../../state/outbox/outbox.js";
+import { recentEntries } from "../../../state/sessions/look-back.js";
+import type { Entry } from "../../../state/sessions/transcript.js";
+import type { Parts } from "../../services.js";
+import type { FencedSession } from "../fenced-session.js";
+import { hideEntries } from "../hide.js";
+import { nextToolCall } from "../steps.js";
+
+// The inbox entries that take something out of the model's view.
+
+const MAX_EXCERPT_LENGTH = 60;
+
+export async function hideMessages(
+  { store }: Pick<Parts, "store">,
+  session: FencedSession,
+  messageIds: readonly string[],
+): Promise<void> {
+  const positions: number[] = [];
+  for await (const { position, entry, isHidden } of recentEntries(store, session)) {
+    const isNamed = entry.type === "user" && entry.messageIds?.some((id) => messageIds.includes(id));
+    if (isNamed && !isHidden) positions.push(position);
+  }
+  await session.commit({ ...(await hideEntries(store, session, positions)), finish: 1 });
+}
+
+export async function undoExchange(
+  { store, registry, config }: Pick<Parts, "store" | "registry" | "config">,
+  session: FencedSession,
+): Promise<void> {
+  const texts = registry.catalog.texts(session.head.locale);
+  const exchange = await lastExchange(store, session, session.head.person);
+  if (!exchange) return session.commit({ send: [notice(texts.session.nothingToUndo)], finish: 1 });
+
+  const tools = toolsThatRan(config, exchange.entries);
+  const lines = [
+    texts.session.undone(clipLine(exchange.opening.text, MAX_EXCERPT_LENGTH) || "📎"),
+    ...(tools.length > 0 ? [texts.session.toolsRan(texts.list(tools))] : []),
+  ];
+  const hiding = await hideEntries(store, session, exchange.positions);
+  await session.commit({ ...hiding, send: [notice(lines.join("\n"))], finish: 1 });
+}
+
+/** A call that failed or was cut short may still have acted. An installed program's tools are known only by its name. */
+function toolsThatRan(config: Parts["config"], entries: readonly Entry[]): string[] {
+  const finished = entries.flatMap((entry) => (entry.type === "tool" && !entry.notRun ? entry.name : []));
+  const last = entries.findLast(({ type }) => type === "assistant" || type === "tool");
+  const cutShort = last?.type === "tool" && last.notRun ? undefined : nextToolCall(entries);
+  const runtimes = entries.flatMap((entry) => (entry.type === "assistant" ? runtimeOf(config, entry.model) : []));
+  const programs = runtimes.filter((runtime) => runtime !== "embedded");
+  return [...new Set([...finished, ...(cutShort ? [cutShort.name] : []), ...programs])];
+}
