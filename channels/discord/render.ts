@@ -77,6 +77,7 @@ function render(content: RichText): string {
       return renderRun(run, within, position < text.length);
     },
     wrap(style, inner) {
+      if (style.kind === "mention") return /^\d+$/.test(style.id) ? `<@${style.id}>` : inner;
       if (style.kind === "link") return renderLink(style.href, text.slice(style.start, style.end), inner);
       if (style.kind === "pre") return `\`\`\`${style.language ?? ""}\n${inner}\n\`\`\``;
       if (style.kind !== "quote") return inner;
@@ -91,4 +92,4 @@ function render(content: RichText): string {
     .replace(/^\s/, `${GAP}$&`);
 }
 
-export const format: Format = { maxLength: MAX_LENGTH, render };
+export const format: Format = { maxLength: MAX_LENGTH, render, mentions: true };

@@ -27,13 +27,13 @@ export const channelOf = ({ id, threadId }: Conversation) => threadId ?? id;
 
 /** What a send, an edit and an interaction's response have in common. Each would ping and unfurl unless told not to. */
 export function bodyOf(
-  { text, plain, buttons = [] }: Pick<OutboundMessage, "text" | "plain" | "buttons">,
+  { text, plain, buttons = [], mentions }: Pick<OutboundMessage, "text" | "plain" | "buttons" | "mentions">,
   linkPreview: boolean,
 ) {
   return {
     content: plain ? escapeText(text) : text,
     components: rowsOf(buttons),
-    allowed_mentions: { parse: [] },
+    allowed_mentions: { parse: [], users: mentions && [...new Set(mentions)].filter((id) => SNOWFLAKE.test(id)) },
     flags: linkPreview ? 0 : MessageFlags.SuppressEmbeds,
   };
 }

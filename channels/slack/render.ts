@@ -14,6 +14,7 @@ const STYLES: Record<string, string> = {
   strike: "strike",
   code: "code",
 };
+const USER_ID = /^[UW][A-Z\d]+$/;
 const BARE_ADDRESS = /(\bhttps?:\/\/(?:[^\s<>"`()[\]]|\([^\s<>"`()]{0,200}\))+(?<![.,;:!?'*]))/i;
 
 /** What `format.render` makes, as JSON. */
@@ -31,6 +32,7 @@ interface Run {
 /** Slack's mrkdwn has no escape for `*` or `_`. In a rich text block all text is literal, and none of it can ping. */
 export const format: Format = {
   maxLength: MAX_LENGTH,
+  mentions: true,
   render: (content) => JSON.stringify({ text: fallbackOf(content), blocks: blocksOf(content) } satisfies Rendered),
   fits: (content) => JSON.stringify(blocksOf(content)).length <= MAX_BLOCKS_LENGTH,
 };
@@ -60,7 +62,8 @@ function blocksOf(content: RichText): types.RichTextBlock[] {
     if (container?.kind !== "pre")
       return [{ type: container ? "rich_text_quote" : "rich_text_section", elements: inline }];
     const isQuoted = runs[0]?.within.some(({ kind }) => kind === "quote");
-    return [{ type: "rich_text_preformatted", elements: inline, ...(isQuoted && { border: 1 }) }];
+    const elements = inline.filter((element) => element.type !== "user");
+    return [{ type: "rich_text_preformatted", elements, ...(isQuoted && { border: 1 }) }];
   });
   return [{ type: "rich_text", elements }];
 }
@@ -81,8 +84,10 @@ function partsOf(content: RichText): { container: Span | undefined; runs: Run[] 
   return parts;
 }
 
-function inlineOf({ text, within }: Run): (types.RichTextText | types.RichTextLink)[] {
+function inlineOf({ text, within }: Run): (types.RichTextText | types.RichTextLink | types.RichTextUserMention)[] {
   if (text === "") return [];
+  const mention = within.find((span) => span.kind === "mention");
+  if (mention && USER_ID.test(mention.id)) return [{ type: "user", user_id: mention.id }];
   if (within.some(({ kind }) => kind === "pre")) return [{ type: "text", text }];
 
   const names = within.flatMap(({ kind }) => STYLES[kind] ?? []);

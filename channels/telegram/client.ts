@@ -3,6 +3,7 @@ import type { InlineKeyboardMarkup } from "grammy/types";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
 import { download } from "./download.js";
 import { explained, receivingError, sendingError } from "./errors.js";
+import { withoutPings } from "./pings.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
 
@@ -40,7 +41,8 @@ export class Client {
     return `@${me.username}`;
   }
 
-  async send(message: OutboundMessage): Promise<{ messageId: string }> {
+  async send(given: OutboundMessage): Promise<{ messageId: string }> {
+    const message = given.plain ? { ...given, text: withoutPings(given.text) } : given;
     try {
       return { messageId: String(await this.#post(message)) };
     } catch (error) {

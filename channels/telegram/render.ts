@@ -1,4 +1,5 @@
-import { type Format, type Markup, renderMarkup } from "natter/plugin-sdk";
+import { type Format, type Markup, type RichText, renderMarkup, type Span } from "natter/plugin-sdk";
+import { replaceUsernames } from "./pings.js";
 
 const MAX_LENGTH = 4096;
 // Telegram drops the styles after the hundredth, and refuses a message whose links add up to too much.
@@ -10,9 +11,15 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 
 const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
 
+const isInert = ({ kind }: Span) => kind === "code" || kind === "pre" || kind === "link" || kind === "mention";
+
 const html: Markup = {
-  escape: escapeHtml,
+  // As code, a username pings nobody and can still be copied.
+  escape: (text, within) =>
+    within.some(isInert) ? escapeHtml(text) : replaceUsernames(escapeHtml(text), (name) => `<code>${name}</code>`),
   wrap(style, content, within) {
+    if (style.kind === "mention")
+      return /^\d+$/.test(style.id) ? `<a href="tg://user?id=${style.id}">${content}</a>` : `<code>${content}</code>`;
     if (style.kind === "link") return `<a href="${escapeHtml(style.href)}">${content}</a>`;
     if (style.kind === "pre") {
       return `<pre>${style.language ? `<code class="language-${style.language}">${content}</code>` : content}</pre>`;
@@ -23,10 +30,28 @@ const html: Markup = {
   },
 };
 
+/** Code that stands inside other styles cuts each of them in two. */
+function countEntities(content: RichText): number {
+  let count = content.spans.length;
+  if (!content.text.includes("@")) return count;
+  renderMarkup(content, {
+    wrap: () => "",
+    escape(text, within) {
+      if (within.some(isInert)) return "";
+      return replaceUsernames(text, (name) => {
+        count += 1 + within.length;
+        return name;
+      });
+    },
+  });
+  return count;
+}
+
 export const format: Format = {
+  mentions: true,
   maxLength: MAX_LENGTH,
   render: (content) => renderMarkup(content, html),
-  fits: ({ spans }) =>
-    spans.length <= MAX_ENTITIES &&
-    spans.reduce((sum, span) => sum + (span.kind === "link" ? span.href.length : 0), 0) <= MAX_LINK_LENGTH,
+  fits: (content) =>
+    countEntities(content) <= MAX_ENTITIES &&
+    content.spans.reduce((sum, span) => sum + (span.kind === "link" ? span.href.length : 0), 0) <= MAX_LINK_LENGTH,
 };

@@ -1,7 +1,8 @@
+import { readControlTokens, readHeartbeatAnswer } from "../agent/context/control-tokens.js";
 import type { BotEvent } from "../state/events.js";
 import type { Reply } from "../state/outbox/outbox.js";
 import type { InboxEntry } from "../state/sessions/inbox.js";
-import type { Destination } from "../state/sessions/policy.js";
+import type { Destination, Policy } from "../state/sessions/policy.js";
 import { saveResult, type TurnResult } from "../state/sessions/results.js";
 import type { Change } from "../storage/backend.js";
 import { settleRun } from "./schedule/outcome.js";
@@ -29,4 +30,18 @@ export async function deliveryOf(
     case "schedule":
       return settleRun(parts, entry, destination.run, result);
   }
+}
+
+const beatOf = (destination?: Destination) => (destination?.to === "schedule" ? destination.run.beat : undefined);
+
+/** The model's replies as one answer, without control tokens. It is empty if they come to silence at this destination. */
+export function answerFor(destination: Destination | undefined, texts: readonly string[]): string {
+  const beat = beatOf(destination);
+  if (beat) return readHeartbeatAnswer(texts.join("\n\n"), beat.ackMaxChars);
+  return texts.flatMap((text) => readControlTokens(text).text || []).join("\n\n");
+}
+
+/** Whether a turn may post in its chat at all. A heartbeat can be set to deliver nothing. */
+export function reachesChat({ sendsToChat, result }: Policy): boolean {
+  return sendsToChat && (beatOf(result)?.delivers ?? true);
 }

@@ -1,5 +1,3 @@
-import type { MessageContext } from "./message-context.js";
-
 /**
  * One owner's values in the bot's store, by key. A value is anything that JSON can hold. All of a bot's processes see the
  * same ones, and a write is durable once it resolves.
@@ -27,6 +25,6 @@ export interface StoredValues {
  * await storage({ conversation }).set("open ticket", 7);
  * await storage("bot").setIfAbsent("digest sent", true, { ttlMs: 86_400_000 });
  */
-export type OwnStorage<Chat = MessageContext["conversation"]> = (
+export type OwnStorage<Chat = { channelId: string; accountId: string; id: string; threadId?: string }> = (
   owner: "bot" | { person: string } | { conversation: Chat },
 ) => StoredValues;

@@ -34,7 +34,11 @@ export const messageBody = z.strictObject({
   components: rows.default([]),
   flags: z.int().default(0),
   allowed_mentions: z
-    .strictObject({ parse: z.array(z.enum(["users", "roles", "everyone"])), replied_user: z.boolean().optional() })
+    .strictObject({
+      parse: z.array(z.enum(["users", "roles", "everyone"])),
+      users: z.array(z.string().regex(/^\d+$/)).max(100).optional(),
+      replied_user: z.boolean().optional(),
+    })
     .optional(),
 });
 
@@ -98,7 +102,12 @@ export function checked<Output>(schema: z.ZodType<Output>, body: unknown): Outpu
 export function pings({ content, allowed_mentions: allowed, message_reference: reply }: MessageBody): boolean {
   const patterns = { everyone: /@(everyone|here)/, roles: /<@&\d+>/, users: /<@!?\d+>/ };
   const parsed = allowed?.parse ?? (["everyone", "roles", "users"] as const);
-  return parsed.some((kind) => patterns[kind].test(content)) || Boolean(reply && (!allowed || allowed.replied_user));
+  const isNamed = allowed?.users?.some((id) => content.includes(`<@${id}>`)) ?? false;
+  return (
+    isNamed ||
+    parsed.some((kind) => patterns[kind].test(content)) ||
+    Boolean(reply && (!allowed || allowed.replied_user))
+  );
 }
 
 /** Counts requests in fixed windows, as Discord's buckets do. */

@@ -11,6 +11,8 @@ export const TEST_OWNER = "owner";
 export interface SayOptions {
   /** Any id. Defaults to `owner`, who owns the bot. To configuration, `ann` is `test:ann`. */
   from?: string;
+  /** The name that the sender goes by. */
+  name?: string;
   /** Says it in this group, and not in the sender's direct chat. */
   group?: string;
   /** Says it in this thread of the group or of the direct chat. Any id. */
@@ -32,6 +34,8 @@ export interface SentMessage {
   /** Without markup. */
   text: string;
   buttons: readonly Button[];
+  /** The ids of those whom a tool has mentioned, if it is such a message. */
+  mentions?: readonly string[];
   /** If it has any, `text` is their caption. */
   files?: ShownFile[];
 }
@@ -59,13 +63,14 @@ export function testChannel(access: ChannelSettings | undefined) {
     start(given) {
       context = given;
     },
-    async send({ conversation, kind, text, buttons = [], files }) {
+    async send({ conversation, kind, text, buttons = [], files, mentions }) {
       sent.push({
         to: conversation.id,
         ...(conversation.threadId && { thread: conversation.threadId }),
         kind,
         text,
         buttons,
+        ...(mentions && { mentions }),
         ...(files && { files: await Promise.all(files.map(show)) }),
       });
       return undefined;
@@ -81,14 +86,14 @@ export function testChannel(access: ChannelSettings | undefined) {
 
   async function deliver(
     text: string,
-    { from = TEST_OWNER, group, thread, addressed = true, language, attachments }: SayOptions,
+    { from = TEST_OWNER, name, group, thread, addressed = true, language, attachments }: SayOptions,
   ) {
     await context?.receive({
       id: randomUUID(),
       conversation: group
         ? { id: group, kind: thread ? "thread" : "group", threadId: thread }
         : { id: from, kind: "direct", threadId: thread },
-      sender: { id: from, language },
+      sender: { id: from, name, language },
       addressed,
       attachments: attachments?.map(upload),
       text,

@@ -7,7 +7,16 @@ import { own, parseInline } from "../../src/base/markdown/parse.js";
 import type { Span } from "../../src/base/markdown/rich-text.js";
 import { Code } from "./code.js";
 
-const TAGS = { bold: "strong", italic: "em", strike: "s", code: "code", quote: "q", heading: "b", pre: "code" };
+const TAGS = {
+  bold: "strong",
+  italic: "em",
+  strike: "s",
+  code: "code",
+  quote: "q",
+  heading: "b",
+  mention: "b",
+  pre: "code",
+};
 const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>"'.,;:!?)\]،؟])/;
 
 export function Markdown({ source }: { source: string }) {

@@ -26,6 +26,11 @@ export function readControlTokens(answer: string): ParsedAnswer {
   return { text: ONLY_SILENCE.test(text.trim()) ? "" : text.replace(SILENCE_AT_EDGE, "").trimEnd(), replyTo };
 }
 
+/** The token that `readControlTokens` reads as this target. */
+export function replyTag(replyTo: NonNullable<ParsedAnswer["replyTo"]>): string {
+  return replyTo === "current" ? "[[reply_to_current]]" : `[[reply_to:${replyTo.id}]]`;
+}
+
 /** The alert in a heartbeat's answer. Empty if the model said that all is well, and little besides. */
 export function readHeartbeatAnswer(answer: string, ackMaxChars: number): string {
   const text = readReplyTags(answer).text.trim();

@@ -1,6 +1,8 @@
 export type Style =
   | { kind: "bold" | "italic" | "strike" | "code" | "quote" | "heading" }
   | { kind: "link"; href: string }
+  /** A name that pings the person with this id. No Markdown makes one, and only a format with `mentions` meets it. */
+  | { kind: "mention"; id: string }
   | { kind: "pre"; language?: string };
 
 /** A style over `text.slice(start, end)`. */

@@ -25,9 +25,13 @@ export async function layOutInSlices(reply: Content, format: Format, signal: Abo
   return inSlices(cutUp(reply, body, format));
 }
 
-function cutUp({ text, markdown, code, footer }: Content, body: RichText, format: Format): Steps<RichText[]> {
+function cutUp(
+  { text, mentions = [], markdown, code, footer }: Content,
+  body: RichText,
+  format: Format,
+): Steps<RichText[]> {
   const content = joinParagraphs([
-    plainText(text ?? ""),
+    { text: text ?? "", spans: format.mentions ? mentions.map((mention) => ({ ...mention, kind: "mention" })) : [] },
     // Markdown such as a lone "#" shows nothing, and an answer must not vanish.
     body.text.trim() === "" ? plainText(markdown?.trim() ?? "") : body,
     { text: code ?? "", spans: [{ kind: "pre", start: 0, end: code?.length ?? 0 }] },

@@ -223,6 +223,7 @@ export class OutboxSender {
       kind: files.length > 0 ? "file" : kind,
       text: text.text === "" ? "" : channel.format.render(text),
       plain: false,
+      ...(item.mentions && { mentions: item.mentions.map(({ id }) => id) }),
       signal: this.#signal,
       ...(index === 0 && { replyToId, causeId }),
       ...(isLast && { buttons: item.buttons }),

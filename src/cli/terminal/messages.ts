@@ -7,6 +7,7 @@ export type Shown = Pick<ChatMessage, "kind" | "text" | "markdown" | "code" | "f
 
 const STYLES: Record<Span["kind"], Look> = {
   bold: ["bold"],
+  mention: ["bold"],
   heading: ["bold", "underline"],
   italic: ["italic"],
   strike: ["strike"],

@@ -100,6 +100,12 @@ export interface Format {
   /** The most UTF-16 units in one message. */
   maxLength: number;
   render(content: RichText): string;
+  /**
+   * Whether `render` turns a span of the kind `mention` into a ping. Left out, it gets those names as plain text.
+   *
+   * @example wrap: (style, content) => (style.kind === "mention" ? `<@${style.id}>` : content)
+   */
+  mentions?: boolean;
   /** For a platform that does not count its markup towards `maxLength`: whether this piece is small enough. */
   fits?(content: RichText): boolean;
 }

@@ -153,6 +153,8 @@ export interface OutboundMessage {
   replyToId?: string;
   /** On the first message that answers a directive or a command: the id of the message that held it. */
   causeId?: string;
+  /** The ids of the people whom it is meant to ping. It must ping nobody else. */
+  mentions?: readonly string[];
   /** At most 24. Leave out any that the platform cannot carry. */
   buttons?: readonly Button[];
   /** Within the channel's `files` limits, and all of one kind. `text` is their caption, and empty if there is none. */

@@ -17,6 +17,22 @@ export interface ToolContext extends MessageContext {
   memory: Memory;
   /** The reminders and recurring jobs that the sender may manage here. One that is added reports to this chat. */
   jobs: Jobs;
+  /**
+   * Tells the chat how a slow call is getting on, in one line. It replaces the last one where the channel has drafts, and
+   * elsewhere is a message, of which one is sent in ten seconds at most. A heartbeat or a job shows none.
+   *
+   * @example
+   * context.progress(`Checked ${done} of ${printers.length} printers`);
+   */
+  progress(text: string): void;
+  /**
+   * Posts plain text in this chat, after the names of people who are pinged by it. It is stored once this resolves.
+   * Nothing else that the bot sends pings anybody.
+   *
+   * @example
+   * await context.mention({ person: "slack:U024BE7LH", name: "Dana" }, "Ticket 7 needs you.");
+   */
+  mention(people: Mentioned | readonly Mentioned[], text: string): Promise<void>;
   /** The card that `/status` shows the sender. */
   status(): Promise<string>;
   /** A result of more characters than this is cut short. */
@@ -33,6 +49,17 @@ export interface ToolContext extends MessageContext {
    * await context.attach({ name: "orders.csv", bytes: Buffer.from(csv) });
    */
   attach(file: NewFile): Promise<boolean>;
+}
+
+/**
+ * Somebody to ping. `name` is shown where the platform does not supply one, and defaults to their id.
+ *
+ * @example
+ * const onCall: Mentioned = { person: "telegram:123", name: "Dana" };
+ */
+export interface Mentioned {
+  person: string;
+  name?: string;
 }
 
 /** A result that has images for the model to look at. */

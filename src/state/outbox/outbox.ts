@@ -12,6 +12,8 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   kind: MessageKind;
   /** Shown exactly as it is. */
   text?: string;
+  /** The names in `text` that ping somebody, each with the platform's id for them. */
+  mentions?: { id: string; start: number; end: number }[];
   markdown?: string;
   /** Shown in a fixed-width block. */
   code?: string;

@@ -8,9 +8,10 @@ import { fast, reasoning, think, trace, usage, verbose } from "../../directives/
 import { closingReplies } from "../../reply/answer.js";
 import { usageFooter } from "../../reply/footer.js";
 import type { Turn } from "../turn.js";
-import { finishTurn, unsentTexts } from "./finish.js";
+import { finishTurn } from "./finish.js";
 import { closeAndTellPlugins } from "./hooks.js";
 import { withdrawTurn } from "./withdraw.js";
+import { reviewedWords, type Words } from "./words.js";
 
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
 const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
@@ -23,7 +24,6 @@ interface Close {
 
 /** What a turn came to. */
 interface Summary {
-  said: AssistantEntry[];
   spend: Spend;
   contextTokens: number | undefined;
   /** A spent budget stopped it before its first call. */
@@ -49,11 +49,14 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const model = settings.scope.model.ref;
   const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
 
-  const ending: Ending = last ? { kind: "answered" } : { kind: "failed", reason: failure ?? "empty" };
+  const words = await reviewedWords(turn, last, { showsReasoning: showsReasoning(turn) });
+  const reason = failure ?? (words.isReviewFailed ? "internal" : undefined);
+  const ending: Ending = last && !reason ? { kind: "answered" } : { kind: "failed", reason: reason ?? "empty" };
   await finishTurn(parts, session, ending, {
     last,
+    words,
     append: withdrawal?.append ?? append,
-    send: repliesFor(turn, summary, close),
+    send: repliesFor(turn, summary, words, { ...close, failure: reason }),
     progress: { ...withdrawal?.progress, contextTokens, lastReply },
     finish: checkpoint.entryCount,
   });
@@ -64,25 +67,27 @@ function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | 
   const spend = spendOf(callsIn(entries));
   const lastUsage = said.at(-1)?.usage;
   return {
-    said,
     spend,
     contextTokens: said.length === 0 ? session.progress.contextTokens : lastUsage && promptTokens(lastUsage),
     isTurnedAway: failure !== undefined && meansSpent(failure) && spend.calls === 0,
   };
 }
 
-function repliesFor(turn: Turn, summary: Summary, { last, failure, isTruncated }: Close): Reply[] {
-  const { session, settings, texts, checkpoint } = turn;
+function showsReasoning({ settings, live }: Turn): boolean {
   const visibility = settings.get(reasoning);
   // Where a stream had no preview to show in, the person still asked to see the reasoning.
-  const showsReasoning = visibility === "on" || (visibility === "stream" && !session.head.canPreview);
+  return visibility === "on" || (visibility === "stream" && !live.showsOutput);
+}
+
+function repliesFor(turn: Turn, summary: Summary, words: Words, { failure, isTruncated }: Close): Reply[] {
+  const { session, settings, texts, checkpoint } = turn;
   const truncation = isTruncated ? texts.turn.truncated : undefined;
 
   return closingReplies(
     {
       messageId: session.head.messageId,
-      texts: unsentTexts(session, last),
-      reasoning: showsReasoning ? reasoningIn(summary.said) : "",
+      texts: words.unsent,
+      reasoning: showsReasoning(turn) ? words.reasoning : "",
       footer: footerFor(turn, summary),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
       remark: failure ? texts.failure[failure] : truncation,

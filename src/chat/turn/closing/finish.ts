@@ -5,12 +5,14 @@ import type { Reply } from "../../../state/outbox/outbox.js";
 import { leaveUnread } from "../../../state/sessions/history.js";
 import type { Ending, TurnResult } from "../../../state/sessions/results.js";
 import type { Stretch } from "../../../state/sessions/session.js";
-import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
+import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
 import { fileReplies } from "../../outbox/files.js";
 import { deliveryOf } from "../../results.js";
 import type { Parts } from "../../services.js";
 import type { FencedSession, Step } from "../fenced-session.js";
+import { needsReview } from "../review.js";
 import { repliesIn } from "../steps.js";
+import { NO_WORDS, type Words, writtenWords } from "./words.js";
 
 export type FinishParts = Pick<Parts, "store" | "registry" | "broadcast">;
 
@@ -18,6 +20,8 @@ interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
   finish: number;
   /** The model's final reply, which is not yet in the transcript. */
   last?: AssistantEntry;
+  /** What the model said, once it is reviewed. A turn that is stopped or set aside has had no review. */
+  words?: Words;
 }
 
 /** Takes a message off the inbox, however it ended, and in the same commit hands its result to whoever wants it. */
@@ -28,8 +32,10 @@ export async function finishTurn(
   step: LastStep,
 ): Promise<void> {
   const { policy } = session.head;
-  const { last, finish } = step;
-  const delivery = policy.result && (await deliveryOf(parts, session, policy.result, resultOf(session, ending, last)));
+  const { last, finish, words } = step;
+  const result = () =>
+    resultOf(session, ending, last, words ?? (needsReview(parts) ? NO_WORDS : writtenWords(session, last)));
+  const delivery = policy.result && (await deliveryOf(parts, session, policy.result, result()));
   const send = delivery?.send ?? [...heldFiles(parts, session, ending), ...(step.send ?? [])];
   const answer = send.find(({ kind }) => kind === "answer")?.markdown;
   const { append, progress } = policy.answer === "conclusion" ? keepOnlyIfSaid(session, last, answer) : step;
@@ -45,23 +51,12 @@ function heldFiles({ registry }: FinishParts, { head, progress }: FencedSession,
   return files ? fileReplies(files, head.locale, registry.catalog.texts(head.locale)) : [];
 }
 
-/** The replies that make up the turn's answer, as the model wrote them. */
-function answerTexts({ head, turnEntries }: FencedSession, last: AssistantEntry | undefined): string[] {
-  const earlier = head.policy.answer === "everything" ? repliesIn(turnEntries) : [];
-  return [...earlier, ...(last ? [last] : [])].map(({ text }) => text);
-}
-
-/** Those of them that the chat has yet to be sent. */
-export function unsentTexts(session: FencedSession, last: AssistantEntry | undefined): string[] {
-  return answerTexts(session, last).slice(session.progress.turn?.repliesSent);
-}
-
-function resultOf(session: FencedSession, ending: Ending, last: AssistantEntry | undefined): TurnResult {
+function resultOf(session: FencedSession, ending: Ending, last: AssistantEntry | undefined, words: Words): TurnResult {
   const entries = [...session.turnEntries, ...(last ? [last] : [])];
   return {
     ...ending,
-    texts: answerTexts(session, last),
-    reasoning: reasoningIn(entries),
+    texts: words.texts,
+    reasoning: words.reasoning,
     files: session.progress.turn?.files,
     model: repliesIn(entries).at(-1)?.model,
     spend: spendOf(callsIn(entries)),

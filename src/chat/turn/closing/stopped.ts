@@ -5,7 +5,8 @@ import { answerSoFar, answerWith } from "../../reply/answer.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
 import type { Parts } from "../../services.js";
 import type { FencedSession } from "../fenced-session.js";
-import { unsentTexts } from "./finish.js";
+import { needsReview } from "../review.js";
+import { unsentTexts } from "./words.js";
 
 /** What `/stop` leaves of a turn that had begun: all that the model had written, marked, for the history and the chat. */
 export async function keepWhatWasWritten(
@@ -13,7 +14,8 @@ export async function keepWhatWasWritten(
   session: FencedSession,
 ): Promise<{ entry: Entry; send: Reply[] }> {
   const { head, writing } = session;
-  if (head.policy.answer === "conclusion") return { entry: { type: "stopped" }, send: [] };
+  const keepsNothing = head.policy.answer === "conclusion" || needsReview({ registry });
+  if (keepsNothing) return { entry: { type: "stopped" }, send: [] };
 
   const omitsTag = writing !== undefined && (await omitsOpeningTag(store, writing.model));
   const text = answerSoFar(separateReasoningSoFar(writing?.text ?? ""), omitsTag).trim();

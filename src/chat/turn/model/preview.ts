@@ -7,6 +7,8 @@ import type { Origin } from "../../../state/sessions/inbox.js";
 import type { Broadcast, Store } from "../../../storage/backend.js";
 import { answerSoFar, thinkingMarkdown } from "../../reply/answer.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
+import type { Parts } from "../../services.js";
+import { needsReview } from "../review.js";
 
 // An answer that comes sooner than these needs neither, and is one call to the platform.
 const TYPING_AFTER_MS = 150;
@@ -25,6 +27,10 @@ export function isPreviewDue(length: number, lengthAtLast: number): boolean {
 
 /** Shows that a turn is at work: typing, and where the channel can, the text as it is written and the running tool. */
 export class LivePreview {
+  /** Whether the model's text is shown as it is written. */
+  readonly showsOutput: boolean;
+  /** Whether `showTool` shows anything. */
+  readonly showsTools: boolean;
   readonly #broadcast: Broadcast<BotEvent>;
   readonly #store: Store;
   readonly #origin: Origin;
@@ -34,6 +40,7 @@ export class LivePreview {
   #typing: NodeJS.Timeout;
   #nextPreview: NodeJS.Timeout | undefined;
   #nextToolLine: NodeJS.Timeout | undefined;
+  #unshownToolLine: (() => string) | undefined;
   /** What the current attempt has streamed. */
   #output: { model: string; text: string; reasoning: string } | undefined;
   /** The length of the text when it was last looked at. */
@@ -41,12 +48,14 @@ export class LivePreview {
   #showing: "output" | "tool" | undefined;
 
   constructor(
-    { broadcast, store }: { broadcast: Broadcast<BotEvent>; store: Store },
+    parts: Pick<Parts, "broadcast" | "store" | "registry">,
     origin: Origin,
     { texts, showsReasoning }: { texts: Texts; showsReasoning: boolean },
   ) {
-    this.#broadcast = broadcast;
-    this.#store = store;
+    this.showsOutput = origin.canPreview && !needsReview(parts);
+    this.showsTools = origin.canPreview && !origin.overheard && origin.policy.progress === "draft";
+    this.#broadcast = parts.broadcast;
+    this.#store = parts.store;
     this.#origin = origin;
     this.#texts = texts;
     this.#showsReasoning = showsReasoning;
@@ -55,7 +64,10 @@ export class LivePreview {
 
   /** Starts the preview over, for a new attempt. */
   watch(model: string): ModelRequest["onDelta"] {
-    if (!this.#origin.canPreview) return () => {};
+    if (!this.showsOutput) {
+      // The answer must not take over a tool's draft, as an edit notifies nobody.
+      return ({ text }) => (text ? this.#withdraw() : undefined);
+    }
     // A tool's line stays until there is text. A new draft for each step would notify the person each time.
     if (this.#showing !== "tool") this.#withdraw();
     this.#seenLength = 0;
@@ -71,20 +83,24 @@ export class LivePreview {
     };
   }
 
-  /** Until the next `pause`. A quick tool shows nothing. */
+  /** Until the next `pause`. A quick tool shows nothing, and of calls in quick succession only the last one shows. */
   showTool(markdown: () => string): void {
-    const { canPreview, overheard, policy } = this.#origin;
-    if (!canPreview || overheard || policy.progress !== "draft") return;
+    if (!this.showsTools) return;
+    const isDueSoon = this.#unshownToolLine !== undefined;
+    this.#unshownToolLine = markdown;
+    if (isDueSoon) return;
 
-    const showAfter = (delayMs: number) => {
-      this.#nextToolLine = setTimeout(() => show().catch(() => {}), delayMs);
+    const showAfter = (delayMs: number, line: () => string) => {
+      clearTimeout(this.#nextToolLine);
+      this.#nextToolLine = setTimeout(() => show(this.#unshownToolLine ?? line).catch(() => {}), delayMs);
     };
-    const show = async () => {
-      this.#publish("answer", markdown());
+    const show = async (line: () => string) => {
+      this.#unshownToolLine = undefined;
+      this.#publish("answer", line());
       this.#showing = "tool";
-      showAfter(TOOL_LINE_EVERY_MS);
+      showAfter(TOOL_LINE_EVERY_MS, line);
     };
-    showAfter(PREVIEW_EVERY_MS);
+    showAfter(PREVIEW_EVERY_MS, markdown);
   }
 
   /** No preview can foresee a closing tag that had no opening one, so from now on this model's waits for it. */
@@ -93,6 +109,7 @@ export class LivePreview {
   }
 
   pause(): void {
+    this.#unshownToolLine = undefined;
     clearTimeout(this.#nextToolLine);
     clearTimeout(this.#nextPreview);
     this.#nextPreview = undefined;

@@ -5,6 +5,7 @@ import type { NewFile } from "../../../core/channel/messages.js";
 import type { FileToSend } from "../../../state/outbox/outbox.js";
 import { explainUnsent, fileReplies, isStored, storeFile } from "../../outbox/files.js";
 import type { Step } from "../fenced-session.js";
+import { review } from "../review.js";
 import type { Turn } from "../turn.js";
 
 const MAX_FILES_IN_TURN = 30;
@@ -47,10 +48,22 @@ export class Attached {
     const { replyTo: to, person } = session.head;
     const storing =
       (checkpoint.fileCount ?? 0) + this.#files.length < MAX_FILES_IN_TURN
-        ? storeFile(parts, { to, session: session.key, person, signal, turnStartedAtMs: checkpoint.startedAtMs }, file)
+        ? this.#withReviewedCaption(file).then((file) =>
+            storeFile(
+              parts,
+              { to, session: session.key, person, signal, turnStartedAtMs: checkpoint.startedAtMs },
+              file,
+            ),
+          )
         : Promise.reject(new Error(`One turn may send ${MAX_FILES_IN_TURN} files. Put the rest in one archive.`));
     this.#files.push(storing);
     return storing;
+  }
+
+  /** The model may have written the caption. */
+  async #withReviewedCaption(file: NewFile): Promise<NewFile> {
+    const { parts, session } = this.#turn;
+    return { ...file, caption: (await review(parts, session.head, "answer", file.caption ?? "")) || undefined };
   }
 }
 

@@ -6,7 +6,8 @@ import { loadSession } from "../../../state/sessions/session.js";
 import { ELEVATIONS, elevated } from "../../directives/builtin.js";
 import { answerWith } from "../../reply/answer.js";
 import { approvalRequest } from "../../reply/approval.js";
-import { unsentTexts } from "../closing/finish.js";
+import { unsentTexts } from "../closing/words.js";
+import { needsReview } from "../review.js";
 import { repliesIn } from "../steps.js";
 import type { Turn } from "../turn.js";
 
@@ -44,6 +45,10 @@ export function park(turn: Turn, { title, raw }: ToolLabel): Promise<void> {
   const approval = { id, askedAtMs, expiresAtMs, stops, interrupts };
   // Masking whatever looks like a token would let a command hide a part of itself.
   const request = approvalRequest(id, { title, raw: parts.secrets.maskKnown(raw) }, texts);
+
+  // A `beforeReply` hook is shown the whole answer, at the turn's end.
+  if (needsReview(parts))
+    return session.commit({ send: [request], progress: { turn: turn.advance({ attempts: 0, approval }) } });
 
   return session.commit({
     // What the model has written so far often says why it wants the call.

@@ -10,6 +10,7 @@ import { jobsOf } from "../../schedule/jobs.js";
 import { claimFor } from "../file-claim.js";
 import type { Turn } from "../turn.js";
 import { statusOf } from "./status.js";
+import { toolMessages } from "./tool-messages.js";
 
 /** Less than a tool's own time limit, so that the model learns the cause. */
 const DISK_WAIT_MS = MINUTE_MS;
@@ -22,6 +23,7 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
   const { agent, model } = settings.scope;
   return {
     ...contextOf(session.head),
+    ...toolMessages(turn),
     signal,
     attach,
     space: resources.space,

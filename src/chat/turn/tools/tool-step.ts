@@ -6,7 +6,7 @@ import type { Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { withToolLine } from "../../reply/answer.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
-import { unsentTexts } from "../closing/finish.js";
+import { needsReview } from "../review.js";
 import { nextToolCall } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { Attached, releaseFiles } from "./attached.js";
@@ -14,6 +14,7 @@ import { bubbleStyle } from "./bubble-style.js";
 import { park, permissionFor } from "./permission.js";
 import { runDelegating } from "./sub-agent.js";
 import { fitToShow, toolContext } from "./tool-context.js";
+import { showToolLine } from "./tool-messages.js";
 
 type CallResult = ToolResult & { notRun?: true };
 
@@ -106,8 +107,9 @@ function storeResult(turn: Turn, call: ToolCall, { text, failed, images, notRun 
 }
 
 /** Without `/verbose`, only an owner is shown what a tool was given. Anyone else sees its name, as for a failure. */
-function showInDraft({ session, live }: Turn, label: ToolLabel, style: BubbleStyle): void {
-  const { head } = session;
-  const shown = isOwnersDirectChat(head, head.replyTo.conversation) ? label : { ...label, summary: "", raw: "" };
-  live.showTool(() => withToolLine(unsentTexts(session, undefined), toolLine(shown, style)));
+function showInDraft(turn: Turn, label: ToolLabel, style: BubbleStyle): void {
+  const { head } = turn.session;
+  const showsInput = isOwnersDirectChat(head, head.replyTo.conversation) && !needsReview(turn.parts);
+  const shown = showsInput ? label : { ...label, summary: "", raw: "" };
+  showToolLine(turn, () => toolLine(shown, style));
 }
