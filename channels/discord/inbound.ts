@@ -1,9 +1,12 @@
-import { type APIMessage, type APIUser, ChannelType, MessageType } from "discord.js";
-import type { Conversation, InboundMessage, Sender } from "natter/plugin-sdk";
+import { type APIMessage, type APIUser, ChannelType, MessageType, SnowflakeUtil } from "discord.js";
+import type { ChatDetails, Conversation, EarlierMessage, InboundMessage, Sender, Source } from "natter/plugin-sdk";
 import { attachmentsOf } from "./attachments.js";
+import { shownBesidesContent } from "./contents.js";
 
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
 const SPOKEN = [MessageType.Default, MessageType.Reply];
+/** With what apps say in answer to their commands. */
+const POSTED = [...SPOKEN, MessageType.ChatInputCommand, MessageType.ContextMenuCommand];
 
 /** The bot, as people can mention it. */
 export interface Self {
@@ -17,6 +20,7 @@ export interface ChannelInfo {
   id: string;
   type: ChannelType;
   name?: string | null;
+  topic?: string | null;
   /** Of a thread, its channel. */
   parentId?: string | null;
 }
@@ -32,56 +36,85 @@ export function senderOf({ id, username, global_name, bot }: APIUser, nickname?:
   return { id, name: nickname ?? global_name ?? username, isBot: bot };
 }
 
-/** Whether a person said it. Discord's own notices, such as of a pin, also come as messages from a person. */
-export function isSpoken({ author, type, webhook_id }: APIMessage): boolean {
-  return SPOKEN.includes(type) && !author.bot && !author.system && !webhook_id;
+/** A thread has no topic of its own, and goes by its channel's. */
+export function chatOf(channel: ChannelInfo | undefined, thread?: ChannelInfo): ChatDetails {
+  return {
+    name: channel?.name ?? undefined,
+    topic: channel?.topic ?? undefined,
+    threadName: thread?.name ?? undefined,
+  };
 }
 
+/** Whether a person or an app said it. Discord's own notices, such as of a pin, also come as messages from a person. */
+export function isPosted({ author, type }: APIMessage): boolean {
+  return POSTED.includes(type) && !author.system;
+}
+
+export const isFromApp = ({ author, webhook_id }: APIMessage) => Boolean(author.bot || webhook_id);
+
+/** `original` is the message that this one forwards, if the bot can see it. */
 export function readMessage(
   message: APIMessage & { member?: { nick?: string | null } },
-  { conversation, self, title }: { conversation: Conversation; self: Self; title?: string | null },
+  around: { conversation: Conversation; self: Self; chat?: ChatDetails; original?: APIMessage },
 ): InboundMessage {
+  const { conversation, self, chat, original } = around;
   const { referenced_message: repliedTo, mentions, mention_roles: roles, content } = message;
   const text = wordsOf(message, self);
+  const isBot = isFromApp(message);
+  const copy = message.message_snapshots?.[0]?.message;
   const quote = repliedTo && {
+    ...sourceOf(repliedTo, self),
     text: wordsOf(repliedTo, self),
-    senderName: senderOf(repliedTo.author).name,
     attachments: attachmentsOf(repliedTo),
   };
-  // A forum post's first message has the id of the post, whose title is often the question.
-  const opening = title && message.id === conversation.threadId ? { text: title } : undefined;
+  const isCalled =
+    repliedTo?.author.id === self.id || mentions.some(({ id }) => id === self.id) || roles.some(self.ownsRole);
 
   return {
     id: message.id,
     conversation,
-    sender: senderOf(message.author, message.member?.nick),
+    chat,
+    sender: { ...senderOf(message.author, message.member?.nick), isBot },
+    sentAtMs: SnowflakeUtil.timestampFrom(message.id),
     text,
     botName: handleOf(self),
-    addressed:
-      repliedTo?.author.id === self.id || mentions.some(({ id }) => id === self.id) || roles.some(self.ownsRole),
-    // Words that the sender did not type are someone else's.
-    forwarded: content === "" && text !== "",
-    quote: quote ?? opening,
+    addressed: isCalled && !isBot,
+    // Words that a person did not type are someone else's.
+    forwarded: copy !== undefined || (!isBot && content === "" && text !== ""),
+    forwardedFrom: copy && {
+      ...(original && sourceOf(original, self)),
+      sentAtMs: Date.parse(copy.timestamp) || undefined,
+    },
+    quote: quote ?? undefined,
     attachments: attachmentsOf(message),
   };
+}
+
+export function readEarlier(message: APIMessage, self: Self): EarlierMessage {
+  return {
+    id: message.id,
+    sender: senderOf(message.author),
+    sentAtMs: SnowflakeUtil.timestampFrom(message.id),
+    text: wordsOf(message, self),
+    attachments: attachmentsOf(message),
+    isOwn: message.author.id === self.id,
+  };
+}
+
+function sourceOf({ author }: APIMessage, self: Self): Source {
+  return { senderId: author.id, senderName: senderOf(author).name, isOwn: author.id === self.id };
 }
 
 function wordsOf(message: APIMessage, self: Self): string {
   // A forward holds a copy of the original, with only some of its fields.
   const original: Partial<APIMessage> = message.message_snapshots?.[0]?.message ?? message;
-  const { content = "", mentions = [], embeds = [], sticker_items = [], poll } = original;
-  if (content !== "") return spellOutMentions(content, mentions, self);
+  const { content = "", mentions = [], sticker_items = [] } = original;
+  const shown = spellOutMentions(shownBesidesContent(original), mentions, self);
+  if (content === "") return [shown, ...sticker_items.map(({ name }) => `:${name}:`)].filter(Boolean).join("\n");
 
-  const lines = [
-    ...embeds.flatMap(({ title, description, fields = [] }) => [
-      title,
-      description,
-      ...fields.map(({ name, value }) => `${name}: ${value}`),
-    ]),
-    ...(poll ? [`📊 ${poll.question.text}`, ...poll.answers.map(({ poll_media }) => `- ${poll_media.text}`)] : []),
-    ...sticker_items.map(({ name }) => `:${name}:`),
-  ];
-  return lines.filter(Boolean).join("\n");
+  // Beside typed words it comes as a quotation, so that nothing in it is a directive.
+  const typed = spellOutMentions(content, mentions, self);
+  return shown === "" ? typed : `${typed}\n\n${shown.replace(/^/gm, "> ")}`;
 }
 
 function spellOutMentions(content: string, mentioned: readonly APIUser[], self: Self): string {

@@ -48,6 +48,8 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
       return !message.files && (await interactions.answer(message)) ? undefined : sender.send(message);
     },
     download: async (attachment, signal) => (await parts()).download(attachment, signal),
+    checkGroups: async (signal) => (await parts()).checkGroups(signal),
+    readThread: async (query) => (await parts()).receiver.readThread(query),
     fetchMissed: async (query) => (await parts()).receiver.fetchMissed(query),
     async *findConversations(query) {
       yield* (await parts()).receiver.findConversations(query);

@@ -1,4 +1,4 @@
-import { type APIUser, Routes } from "discord.js";
+import { type APIApplication, type APIUser, ApplicationFlags, Routes } from "discord.js";
 import type { Attachment } from "natter/plugin-sdk";
 import { Api, type ApiOptions } from "./api.js";
 import { download } from "./attachments.js";
@@ -6,6 +6,8 @@ import { Gateway } from "./gateway.js";
 import { Interactions } from "./interactions.js";
 import { Receiver } from "./receive.js";
 import { Sender } from "./send.js";
+
+const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
 /** Everything that needs discord.js. None of it connects until it is used. */
 export function assemble({ linkPreview = false, ...options }: ApiOptions & { linkPreview?: boolean }) {
@@ -16,6 +18,12 @@ export function assemble({ linkPreview = false, ...options }: ApiOptions & { lin
     sender: new Sender(api, linkPreview),
     receiver: new Receiver({ api, interactions, gateway: new Gateway(options) }),
     check: async (signal: AbortSignal) => `@${(await api.call<APIUser>("GET", Routes.user(), { signal })).username}`,
+    async checkGroups(signal: AbortSignal) {
+      const { flags } = await api.call<APIApplication>("GET", Routes.currentApplication(), { signal });
+      return flags & READS_MESSAGES
+        ? undefined
+        : "Message Content Intent is off, so Discord hides what is said in servers. Turn it on at the Developer Portal's Bot page.";
+    },
     download: (attachment: Attachment, signal: AbortSignal) => download(api, attachment, signal),
   };
 }

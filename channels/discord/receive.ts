@@ -1,17 +1,37 @@
 import {
   type APIChannel,
   type APIInteraction,
+  type APIMessage,
+  type APIUser,
   type Client,
   type GatewayMessageCreateDispatchData,
   Routes,
 } from "discord.js";
-import type { ChannelContext, Conversation, InboundMessage, Lead, LeadQuery, MissedQuery } from "natter/plugin-sdk";
+import type {
+  ChannelContext,
+  Conversation,
+  EarlierMessage,
+  InboundMessage,
+  Lead,
+  LeadQuery,
+  MissedQuery,
+  ThreadQuery,
+} from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Arrivals } from "./arrivals.js";
 import { publishCommands } from "./commands.js";
 import type { Gateway } from "./gateway.js";
-import { readHistory } from "./history.js";
-import { type ChannelInfo, conversationOf, isSpoken, readMessage, type Self } from "./inbound.js";
+import { readHistory, readThread } from "./history.js";
+import {
+  type ChannelInfo,
+  chatOf,
+  conversationOf,
+  isFromApp,
+  isPosted,
+  readEarlier,
+  readMessage,
+  type Self,
+} from "./inbound.js";
 import type { Interactions } from "./interactions.js";
 import { findLeads } from "./leads.js";
 import { channelOf } from "./send.js";
@@ -51,17 +71,23 @@ export class Receiver {
   }
 
   async fetchMissed(query: MissedQuery): Promise<InboundMessage[]> {
-    const { conversation } = query;
-    const around = {
-      conversation,
-      self: this.#selfIn(conversation),
-      title: this.#known(channelOf(conversation))?.name,
-    };
     const missed: InboundMessage[] = [];
     for await (const message of readHistory(this.#needs.api, query)) {
-      if (isSpoken(message)) missed.push(readMessage(message, around));
+      if (this.#isHeard(message, query.conversation.kind === "direct"))
+        missed.push(await this.#read(message, query.conversation));
     }
     return missed;
+  }
+
+  /** A worker has no connection to tell it who the bot is. */
+  async readThread(query: ThreadQuery): Promise<EarlierMessage[]> {
+    const { api } = this.#needs;
+    const [messages, { id, username }] = await Promise.all([
+      readThread(api, query),
+      this.#client?.user ?? api.callPatiently<APIUser>("GET", Routes.user(), { signal: query.signal }),
+    ]);
+    const self = { ...this.#selfIn(query.conversation), id, username };
+    return messages.filter(isPosted).map((message) => readEarlier(message, self));
   }
 
   async *findConversations(query: LeadQuery): AsyncGenerator<Lead> {
@@ -69,14 +95,39 @@ export class Receiver {
   }
 
   #onMessage(message: GatewayMessageCreateDispatchData): void {
-    if (!isSpoken(message)) return;
     const { channel_id: id, guild_id: serverId } = message;
+    if (!this.#isHeard(message, !serverId)) return;
 
     this.#arrivals.add(id, async ({ receive }) => {
       const info = serverId ? await this.#lookUp(id) : undefined;
       const conversation: Conversation = info ? conversationOf(info, serverId) : { id, kind: "direct" };
-      await receive(readMessage(message, { conversation, self: this.#selfIn(conversation), title: info?.name }));
+      await receive(await this.#read(message, conversation, info));
     });
+  }
+
+  /** What another app says in a server is part of the conversation there. */
+  #isHeard(message: APIMessage, isDirect: boolean): boolean {
+    return isPosted(message) && message.author.id !== this.#client?.user?.id && !(isDirect && isFromApp(message));
+  }
+
+  async #read(
+    message: APIMessage,
+    conversation: Conversation,
+    info = this.#known(message.channel_id),
+  ): Promise<InboundMessage> {
+    const { id, kind } = conversation;
+    const chat = kind === "thread" ? chatOf(this.#known(id), info) : info && chatOf(info);
+    const original = message.message_snapshots ? await this.#originalOf(message) : undefined;
+    return readMessage(message, { conversation, chat, original, self: this.#selfIn(conversation) });
+  }
+
+  /** A forward does not name its author. The original does, where the bot may read it. */
+  async #originalOf({ message_reference: source }: APIMessage): Promise<APIMessage | undefined> {
+    const channel = this.#client?.channels.cache.get(source?.channel_id ?? "");
+    if (!source?.message_id || !channel || channel.isDMBased() || !channel.viewable) return undefined;
+    return this.#needs.api
+      .call<APIMessage>("GET", Routes.channelMessage(channel.id, source.message_id))
+      .catch(() => undefined);
   }
 
   #onInteraction(interaction: APIInteraction, { menu }: ChannelContext): void {
@@ -95,7 +146,13 @@ export class Receiver {
 
     const channel = await this.#needs.api.call<APIChannel>("GET", Routes.channel(id));
     const parentId = "parent_id" in channel ? channel.parent_id : undefined;
-    return { id, type: channel.type, parentId, name: channel.name };
+    return {
+      id,
+      type: channel.type,
+      parentId,
+      name: channel.name,
+      topic: "topic" in channel ? channel.topic : undefined,
+    };
   }
 
   #known(id: string): ChannelInfo | undefined {

@@ -3,6 +3,7 @@ import { type Attachment, NatterError } from "natter/plugin-sdk";
 import { readingError } from "./errors.js";
 import { HOW_TO_ADD_SCOPES } from "./scopes.js";
 
+export const CANVAS = "application/vnd.slack-docs";
 const FILE_ORIGINS = ["https://files.slack.com", "https://files.slack-gov.com"];
 
 export async function download(api: webApi.WebClient, { ref }: Attachment, signal: AbortSignal): Promise<Response> {
@@ -15,6 +16,10 @@ export async function download(api: webApi.WebClient, { ref }: Attachment, signa
 
   // On a redirect to another origin, fetch leaves the token behind.
   const response = await fetch(url, { headers: { authorization: `Bearer ${api.token}` }, signal });
+  if (file?.mimetype === CANVAS && response.ok && !response.redirected) {
+    const { canvasText } = await import("./canvas.js");
+    return new Response(canvasText(await response.text()));
+  }
   const isPage = response.ok && response.headers.get("content-type")?.startsWith("text/html");
   if (!isPage || (file?.mimetype === "text/html" && !response.redirected)) return response;
 

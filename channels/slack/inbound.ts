@@ -1,15 +1,14 @@
 import type { webApi } from "@slack/bolt";
-import type { Attachment, Conversation, InboundMessage, MissedQuery } from "natter/plugin-sdk";
-import { Names } from "./names.js";
-import type { SlackFile, SlackMessage } from "./payloads.js";
-import type { ReadBudget } from "./read-budget.js";
-import { Recent } from "./recent.js";
-import { tablesIn } from "./tables.js";
+import type { Attachment, Conversation, EarlierMessage, InboundMessage, Sender, Source } from "natter/plugin-sdk";
+import { shownBesidesText } from "./blocks.js";
+import { Directory } from "./directory.js";
+import { CANVAS } from "./download.js";
+import type { Card, SlackFile, SlackMessage } from "./payloads.js";
 import { asTyped, mentionsIn } from "./text.js";
 
 // The other subtypes are edits, deletions, people joining and the like.
 const SPOKEN = [undefined, "file_share", "thread_broadcast", "me_message"];
-const STARTS_AS_COMMAND = /^\s*(<@[^>]+>\W*?)?[/／!！]/;
+const POSTED = [...SPOKEN, "bot_message"];
 
 export interface Identity {
   userId: string;
@@ -28,41 +27,29 @@ export function conversationOf(channel: string, { ts, thread_ts }: SlackMessage,
 
 export class MessageReader {
   readonly #api: webApi.WebClient;
-  readonly #names: Names;
-  readonly #threadReads: ReadBudget;
-  /** For each thread, the message that showed the model how the thread began. */
-  readonly #introductions = new Recent<string>();
+  readonly #directory: Directory;
 
   /** Slack is waiting for its acknowledgement meanwhile, so `api` should give up soon. */
-  constructor(api: webApi.WebClient, threadReads: ReadBudget) {
-    this.#threadReads = threadReads;
+  constructor(api: webApi.WebClient) {
     this.#api = api;
-    this.#names = new Names(api);
+    this.#directory = new Directory(api);
   }
 
-  /** `undefined` for what no person said. A direct message that mentions nobody costs no request. */
-  async read(
-    channel: string,
-    message: SlackMessage,
-    me: Identity,
-    missed?: MissedQuery,
-  ): Promise<InboundMessage | undefined> {
-    const { ts, user, user_profile: profile } = message;
-    if (!ts || !user || !isFromPerson(message, me)) return undefined;
-
+  /** `undefined` for what nobody said. Only the first message of a person or a channel waits for a look-up. */
+  async read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
+    const { ts } = message;
     const conversation = conversationOf(channel, message, me);
-    const addressed = addresses(channel, message, me);
-    const opensThread = addressed && conversation.kind === "group";
-    const threadId = opensThread ? ts : conversation.threadId;
-    const introduces = addressed && threadId && this.#introduce(`${channel} ${threadId}`, message);
-    const givenName = profile?.display_name || profile?.real_name;
+    const isDirect = conversation.kind === "direct";
+    if (!ts || !(isFromPerson(message, me) || (!isDirect && isFromApp(message, me)))) return undefined;
 
-    const [text, files, names, shared, parent] = await Promise.all([
-      this.#readable(message, me),
+    const addressed = addresses(channel, message, me);
+    const share = message.attachments?.find(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
+    const [text, files, sender, shared, chat] = await Promise.all([
+      this.#readable({ ...message, attachments: message.attachments?.filter((card) => card !== share) }, me),
       this.#attachmentsOf(message),
-      this.#names.of(givenName || conversation.kind === "direct" ? [] : [user]),
-      this.#sharedIn(message, me),
-      introduces ? this.#parentOf(conversation, me, missed) : undefined,
+      this.#senderOf(message, me),
+      share && this.#quote(share, me),
+      isDirect ? undefined : this.#directory.chat(channel),
     ]);
     const forwarded = text === "" && shared !== undefined;
     const attachments = forwarded && files.length === 0 ? shared.attachments : files;
@@ -72,60 +59,61 @@ export class MessageReader {
       // The same for the `message` and the `app_mention` that one mention brings, so the second is a duplicate.
       id: ts,
       conversation,
-      answerIn: opensThread ? { ...conversation, kind: "thread", threadId } : undefined,
-      sender: { id: user, name: givenName || names.get(user) },
+      chat: chat && { ...chat, topic: chat.topic && asTyped(chat.topic) },
+      answerIn:
+        addressed && conversation.kind === "group" ? { ...conversation, kind: "thread", threadId: ts } : undefined,
+      sender,
+      sentAtMs: timeOf(ts),
       text: forwarded ? shared.text : text,
       botName: me.name,
       addressed,
       forwarded,
-      quote: (forwarded ? undefined : shared) ?? parent,
+      forwardedFrom: forwarded && share ? sourceOf(share, me) : undefined,
+      quote: forwarded ? undefined : shared,
       attachments,
     };
   }
 
-  /** Whether this is the bot's first call in a thread. A command does not count, as it may never reach the model. */
-  #introduce(thread: string, { ts = "", text = "" }: SlackMessage): boolean {
-    const first = this.#introductions.get(thread) ?? ts;
-    if (!STARTS_AS_COMMAND.test(text)) this.#introductions.set(thread, first);
-    return first === ts;
+  /** The messages of a thread, whoever wrote them. */
+  readEarlier(messages: readonly SlackMessage[], me: Identity): Promise<EarlierMessage[]> {
+    const said = messages.filter(({ subtype }) => POSTED.includes(subtype));
+    return Promise.all(
+      said.map(async (message) => {
+        const { ts = "", user } = message;
+        const [text, attachments, sender] = await Promise.all([
+          this.#readable(message, me),
+          this.#attachmentsOf(message),
+          this.#senderOf(message, me),
+        ]);
+        return { id: ts, sender, sentAtMs: timeOf(ts), text, attachments, isOwn: user === me.userId };
+      }),
+    );
   }
 
-  async #parentOf(
-    { id: channel, threadId: ts }: Conversation,
-    me: Identity,
-    missed?: MissedQuery,
-  ): Promise<Quoted | undefined> {
-    if (!ts) return undefined;
-    if (missed) await this.#threadReads.waitForRoom(missed);
-    else this.#threadReads.count();
-    const thread = await this.#api.conversations.replies({ channel, ts, limit: 1 }).catch(() => undefined);
-    const parent: SlackMessage | undefined = thread?.messages?.[0];
-    if (!parent) return undefined;
-
-    const { user = "", attachments = [] } = parent;
-    // An app's alert often has all its words in a card.
-    const written = [parent.text, ...attachments.map((card) => card.text ?? card.fallback)].filter(Boolean).join("\n");
-    const [quoted, names] = await Promise.all([
-      this.#quote({ ...parent, text: written }, me),
-      this.#names.of(user ? [user] : []),
-    ]);
-    return { ...quoted, senderName: names.get(user) };
+  async #senderOf(message: SlackMessage, me: Identity): Promise<Sender> {
+    const { user, user_profile: profile, bot_id = "", bot_profile, username } = message;
+    if (!user || !isFromPerson(message, me))
+      return { id: user ?? bot_id, name: username ?? bot_profile?.name, isBot: true };
+    const known = await this.#directory.person(user);
+    return { id: user, name: profile?.display_name || profile?.real_name || known?.name, timeZone: known?.timeZone };
   }
 
-  async #sharedIn({ attachments = [] }: SlackMessage, me: Identity): Promise<Quoted | undefined> {
-    const shared = attachments.find(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
-    return shared && { ...(await this.#quote(shared, me)), senderName: shared.author_name };
+  async #quote(share: Card, me: Identity): Promise<Quoted> {
+    const { text, files, attachments, message_blocks: originals } = share;
+    const blocks = share.blocks ?? originals?.flatMap(({ message }) => message?.blocks ?? []);
+    const original = { text, files, blocks, attachments };
+    const [words, itsFiles] = await Promise.all([this.#readable(original, me), this.#attachmentsOf(original)]);
+    return { ...sourceOf(share, me), text: words, attachments: itsFiles };
   }
 
-  async #quote(message: SlackMessage, me: Identity): Promise<Quoted> {
-    const [text, attachments] = await Promise.all([this.#readable(message, me), this.#attachmentsOf(message)]);
-    return { text, attachments };
-  }
-
+  /** What was not typed comes as a quotation, so that nothing in it is a directive. */
   async #readable(message: SlackMessage, me: Identity): Promise<string> {
-    const names = await this.#names.of(mentionsIn(message.text).filter((id) => id !== me.userId));
-    const typed = asTyped(message.text ?? "", names.set(me.userId, me.name));
-    return [typed, ...tablesIn(message)].filter(Boolean).join("\n\n");
+    const { text = "" } = message;
+    const shown = shownBesidesText(message);
+    const names = await this.#directory.names([text, ...shown].flatMap(mentionsIn).filter((id) => id !== me.userId));
+    names.set(me.userId, me.name);
+    const quotations = shown.map((paragraph) => asTyped(paragraph, names).replace(/^/gm, "> "));
+    return [asTyped(text, names), ...quotations].filter(Boolean).join("\n\n");
   }
 
   async #attachmentsOf({ files = [] }: SlackMessage): Promise<Attachment[]> {
@@ -151,7 +139,18 @@ function isFromPerson({ user, bot_id, subtype }: SlackMessage, me: Identity): bo
   return !bot_id && user !== me.userId && user !== "USLACKBOT" && SPOKEN.includes(subtype);
 }
 
+function isFromApp({ user, bot_id, subtype }: SlackMessage, me: Identity): boolean {
+  return Boolean(bot_id) && user !== me.userId && POSTED.includes(subtype);
+}
+
+const timeOf = (ts: string | number) => Math.floor(Number(ts) * 1000);
+
+function sourceOf({ author_id: senderId, author_name: senderName, ts }: Card, me: Identity): Source {
+  return { senderId, senderName, sentAtMs: ts ? timeOf(ts) : undefined, isOwn: senderId === me.userId };
+}
+
 function attachmentOf({ id, name, mimetype, subtype, size }: SlackFile): Attachment[] {
+  if (id && mimetype === CANVAS) return [{ ref: id, name: `${name ?? "Canvas"}.txt`, mediaType: "text/plain" }];
   // Slack can file a voice clip as a video.
   const mediaType = subtype === "slack_audio" ? mimetype?.replace(/^video/, "audio") : mimetype;
   return id ? [{ ref: id, name, mediaType, sizeBytes: size }] : [];

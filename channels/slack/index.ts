@@ -60,6 +60,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     send: async (message) => (await workspace()).client.send(message),
     canPost: async (conversation) => (await workspace()).canPost(conversation),
     download: async (attachment, signal) => (await workspace()).download(attachment, signal),
+    readThread: async (query) => (await workspace()).readThread(query),
     fetchMissed: async (query) => (await workspace()).fetchMissed(query),
     async *findConversations(query) {
       yield* (await workspace()).findConversations(query);

@@ -10,19 +10,67 @@ export interface SlackFile {
   file_access?: string;
 }
 
+type Words = Block | string;
+
+/** A block, or anything inside one: an element, a text object, a table's cell, or a run of rich text. */
 export interface Block {
   type?: string;
-  /** Of a table. */
-  rows?: (Cell | null)[][];
-}
-
-/** A table's cell, or a part of one: words, a link, a mention or an emoji. */
-export interface Cell {
-  elements?: Cell[];
-  text?: string;
+  text?: Words;
+  title?: Words;
+  subtitle?: Words;
+  label?: Words;
+  body?: Words;
+  description?: Words;
+  caption?: Words;
+  hint?: Words;
+  alt_text?: string;
+  rich_text_title?: Block;
+  details?: Block;
+  output?: Block;
+  accessory?: Block;
+  element?: Block;
+  initial_option?: Block;
+  initial_options?: Block[];
+  fields?: Block[];
+  elements?: Block[];
+  child_blocks?: Block[];
+  tasks?: Block[];
+  actions?: Block[];
+  rows?: (Block | null)[][];
+  chart?: object;
   url?: string;
   user_id?: string;
+  channel_id?: string;
+  /** Of an emoji. */
   name?: string;
+  /** Of a mention such as `@here`. */
+  range?: string;
+  /** Of a date. */
+  fallback?: string;
+  value?: string | number;
+}
+
+/** A link preview, an app's card, a pasted table, or another message that this one shares. */
+export interface Card {
+  is_share?: boolean;
+  is_msg_unfurl?: boolean;
+  author_id?: string;
+  author_name?: string;
+  ts?: string | number;
+  pretext?: string;
+  title?: string;
+  title_link?: string;
+  text?: string;
+  fields?: { title?: string; value?: string }[];
+  actions?: { text?: string }[];
+  footer?: string;
+  /** What a notification says in place of the card. */
+  fallback?: string;
+  files?: SlackFile[];
+  blocks?: Block[];
+  /** The blocks and the cards of a shared message. */
+  message_blocks?: { message?: { blocks?: Block[] } }[];
+  attachments?: Card[];
 }
 
 export interface SlackMessage {
@@ -31,22 +79,16 @@ export interface SlackMessage {
   user?: string;
   user_profile?: { display_name?: string; real_name?: string };
   bot_id?: string;
+  bot_profile?: { name?: string };
+  /** The name that an app posted under. */
+  username?: string;
   text?: string;
   thread_ts?: string;
   parent_user_id?: string;
   latest_reply?: string;
   files?: SlackFile[];
   blocks?: Block[];
-  /** Link previews, an app's cards, pasted tables, and other messages that this one shares. */
-  attachments?: {
-    is_share?: boolean;
-    is_msg_unfurl?: boolean;
-    author_name?: string;
-    text?: string;
-    fallback?: string;
-    files?: SlackFile[];
-    blocks?: Block[];
-  }[];
+  attachments?: Card[];
 }
 
 export interface Press {

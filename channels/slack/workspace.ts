@@ -3,11 +3,13 @@ import {
   type Attachment,
   type ChannelContext,
   type Conversation,
+  type EarlierMessage,
   type InboundMessage,
   type Lead,
   type LeadQuery,
   type MissedQuery,
   NatterError,
+  type ThreadQuery,
 } from "natter/plugin-sdk";
 import { Client } from "./client.js";
 import { download } from "./download.js";
@@ -23,6 +25,7 @@ import { Recent } from "./recent.js";
 import { describeMissingScopes } from "./scopes.js";
 import { clientOptions } from "./sdk.js";
 import { openSocket } from "./socket.js";
+import { readReplies } from "./thread.js";
 import { Typing } from "./typing.js";
 import { webhook } from "./webhook.js";
 
@@ -48,7 +51,7 @@ export class Workspace {
     this.#api = new webApi.WebClient(botToken, clientOptions(apiRoot));
     this.#lookUpApi = new webApi.WebClient(botToken, clientOptions(apiRoot, LOOK_UP_TIMEOUT_MS));
     this.#budgets = { history: new ReadBudget(pacing), replies: new ReadBudget(pacing) };
-    this.#reader = new MessageReader(this.#lookUpApi, this.#budgets.replies);
+    this.#reader = new MessageReader(this.#lookUpApi);
     this.client = new Client(this.#api, linkPreview);
     this.typing = new Typing(this.#api, options);
   }
@@ -104,8 +107,13 @@ export class Workspace {
   async fetchMissed(query: MissedQuery): Promise<InboundMessage[]> {
     const me = this.#me ?? (await this.#identify()).me;
     const missed = await readMissed({ api: this.#api, budgets: this.#budgets, me }, query);
-    const messages = await Promise.all(missed.map((message) => this.#read(query.conversation.id, message, me, query)));
+    const messages = await Promise.all(missed.map((message) => this.#read(query.conversation.id, message, me)));
     return messages.filter((message) => message !== undefined);
+  }
+
+  async readThread(query: ThreadQuery): Promise<EarlierMessage[]> {
+    const me = this.#me ?? (await this.#identify()).me;
+    return this.#reader.readEarlier(await readReplies(this.#api, this.#budgets.replies, query), me);
   }
 
   findConversations(query: LeadQuery): AsyncIterable<Lead> {
@@ -118,14 +126,9 @@ export class Workspace {
     return { me, scopes: auth.response_metadata?.scopes };
   }
 
-  async #read(
-    channel: string,
-    message: SlackMessage,
-    me: Identity,
-    missed?: MissedQuery,
-  ): Promise<InboundMessage | undefined> {
-    const inbound = await this.#reader.read(channel, message, me, missed);
-    if (inbound) this.typing.note(inbound);
+  async #read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
+    const inbound = await this.#reader.read(channel, message, me);
+    if (inbound && !inbound.sender.isBot) this.typing.note(inbound);
     if (inbound?.conversation.kind === "direct") this.#directChats.set(inbound.sender.id, channel);
     return inbound;
   }

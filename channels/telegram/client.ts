@@ -2,7 +2,7 @@ import { Api, GrammyError } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
 import { download } from "./download.js";
-import { explained, receivingError, sendingError } from "./errors.js";
+import { explained, receivingError, sendingError, PRIVACY_MODE } from "./errors.js";
 import { withoutPings } from "./pings.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
@@ -39,6 +39,11 @@ export class Client {
   async check(signal: AbortSignal): Promise<string> {
     const me = await this.api.getMe(forGrammy(signal)).catch((error) => Promise.reject(receivingError(error)));
     return `@${me.username}`;
+  }
+
+  async checkGroups(signal: AbortSignal): Promise<string | undefined> {
+    const me = await this.api.getMe(forGrammy(signal));
+    return me.can_read_all_group_messages === false ? PRIVACY_MODE : undefined;
   }
 
   async send(given: OutboundMessage): Promise<{ messageId: string }> {

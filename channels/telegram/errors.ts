@@ -66,3 +66,7 @@ function transportError(error: unknown): unknown {
     },
   );
 }
+
+export const PRIVACY_MODE =
+  "Privacy mode is on, so Telegram does not pass on mentions, or what is said around them, in a group where the bot is not an admin. " +
+  "Send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.";

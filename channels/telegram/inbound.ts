@@ -1,5 +1,5 @@
-import type { CallbackQuery, Message, MessageEntity, Update, User } from "grammy/types";
-import type { Conversation, InboundMessage, Sender } from "natter/plugin-sdk";
+import type { CallbackQuery, Message, MessageEntity, MessageOrigin, Update, User } from "grammy/types";
+import type { ChatDetails, Conversation, InboundMessage, Sender, Source } from "natter/plugin-sdk";
 import { attachmentsOf, describeShared } from "./contents.js";
 import { restoreMarkdown } from "./entities.js";
 
@@ -46,26 +46,58 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
   return {
     id: String(message.message_id),
     conversation: conversationOf(message),
+    chat: chatOf(message),
     sender: senderOf(message),
+    sentAtMs: message.date * 1000,
     text,
     addressed: repliedTo?.from?.id === me.id || isMentioned,
     forwarded: message.forward_origin !== undefined,
+    forwardedFrom: message.forward_origin && sourceOf(message.forward_origin, me),
     verbatim: typed === undefined,
-    quote: quoteOf(message, repliedTo),
+    quote: quoteOf(message, repliedTo, me),
     attachments,
     bundleId: message.media_group_id,
   };
 }
 
 /** `quote` is the part that the sender picked out, and `external_reply` a message in another chat. */
-function quoteOf({ quote, external_reply }: Message, repliedTo: Message["reply_to_message"]): InboundMessage["quote"] {
-  if (external_reply) return { text: quote?.text ?? "", attachments: attachmentsOf(external_reply) };
+function quoteOf(
+  { quote, external_reply }: Message,
+  repliedTo: Message["reply_to_message"],
+  me: User,
+): InboundMessage["quote"] {
+  if (external_reply)
+    return {
+      ...sourceOf(external_reply.origin, me),
+      text: quote?.text ?? "",
+      attachments: attachmentsOf(external_reply),
+    };
   if (!repliedTo) return quote && { text: quote.text };
+
+  const { id: senderId, name: senderName } = senderOf(repliedTo);
+  const { forward_origin: origin } = repliedTo;
   return {
+    ...(origin ? sourceOf(origin, me) : { senderId, senderName, isOwn: repliedTo.from?.id === me.id }),
     text: quote?.text ?? repliedTo.text ?? repliedTo.caption ?? describeShared(repliedTo),
-    senderName: senderOf(repliedTo).name,
     attachments: attachmentsOf(repliedTo),
   };
+}
+
+function sourceOf(origin: MessageOrigin, me: User): Source {
+  const sentAtMs = origin.date * 1000;
+  if (origin.type === "hidden_user") return { senderName: origin.sender_user_name, sentAtMs };
+  if (origin.type === "user") {
+    const { sender_user: user } = origin;
+    return { senderId: String(user.id), senderName: nameOf(user), sentAtMs, isOwn: user.id === me.id };
+  }
+  const { id, title } = origin.type === "chat" ? origin.sender_chat : origin.chat;
+  const senderName = origin.author_signature ? `${title} (${origin.author_signature})` : title;
+  return { senderId: String(id), senderName, sentAtMs };
+}
+
+/** Only a message that replies to nobody names its forum topic. */
+function chatOf({ chat, reply_to_message: repliedTo }: Message): ChatDetails | undefined {
+  return chat.type === "private" ? undefined : { name: chat.title, threadName: repliedTo?.forum_topic_created?.name };
 }
 
 function fromPress({ id, from, message, data }: CallbackQuery): InboundMessage | undefined {

@@ -47,6 +47,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     },
     stop: () => receiving.abort(),
     check: async (signal) => (await client()).check(signal),
+    checkGroups: async (signal) => (await client()).checkGroups(signal),
 
     send: async (message) => (await client()).send(message),
     download: async (attachment, signal) => (await client()).download(attachment, signal),

@@ -2,7 +2,7 @@ import type { Api } from "grammy";
 import type { Message, Update } from "grammy/types";
 import type { ChannelContext } from "natter/plugin-sdk";
 import { Albums } from "./albums.js";
-import { receivingError } from "./errors.js";
+import { PRIVACY_MODE, receivingError } from "./errors.js";
 import { UpdateReader } from "./inbound.js";
 import { publishMenu } from "./menu.js";
 import { forGrammy } from "./signal.js";
@@ -10,9 +10,6 @@ import { secretFrom, webhook } from "./webhook.js";
 
 const POLL_SECONDS = 30;
 const ALLOWED_UPDATES = ["message", "callback_query"] as const;
-const PRIVACY_MODE =
-  "Privacy mode is on, so Telegram does not pass on mentions in a group where the bot is not an admin. " +
-  "Send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.";
 
 export interface ReceiveOptions {
   webhookUrl: string | undefined;

@@ -18,6 +18,7 @@ export interface Chat {
   id: string;
   type: number;
   name?: string;
+  topic?: string;
   guild_id?: string;
   parent_id?: string;
   last_message_id?: string;
@@ -107,11 +108,19 @@ export class Chats {
     return message;
   }
 
-  /** The oldest messages after an id, but listed newest first. */
-  history(chatId: string, { after, limit }: { after: string; limit: number }): Message[] {
+  /** The messages nearest to an id, on one side of it, listed newest first. */
+  history(chatId: string, { after, before, limit }: { after?: string; before?: string; limit: number }): Message[] {
     const { id } = this.#reach(chatId);
-    const later = [...this.#messages.values()].filter((it) => it.channel_id === id && BigInt(it.id) > BigInt(after));
-    return later.slice(0, limit).reverse();
+    const all = [...this.#messages.values()].filter((it) => it.channel_id === id);
+    if (after)
+      return all
+        .filter((it) => BigInt(it.id) > BigInt(after))
+        .slice(0, limit)
+        .reverse();
+    return all
+      .filter((it) => !before || BigInt(it.id) < BigInt(before))
+      .slice(-limit)
+      .reverse();
   }
 
   send(chatId: string, body: MessageBody, interactionId?: string): Message {

@@ -88,7 +88,8 @@ export const callbackBody = z.discriminatedUnion("type", [
 ]);
 
 export const historyQuery = z.strictObject({
-  after: z.string().regex(/^\d+$/),
+  after: z.string().regex(/^\d+$/).optional(),
+  before: z.string().regex(/^\d+$/).optional(),
   limit: z.coerce.number().min(1).max(100).default(50),
 });
 

@@ -39,6 +39,8 @@ export class FakeDiscord {
   /** The headers of each request for a file. */
   readonly downloads: IncomingMessage["headers"][] = [];
   commands: Command[] = [];
+  /** The default is that of a bot in under 100 servers, with Message Content Intent on. */
+  applicationFlags = 1 << 19;
   /** When the bot was added to the server. */
   joinedAt = MEMBER.joined_at;
   readonly #server: LoopbackServer;
@@ -206,6 +208,7 @@ export class FakeDiscord {
         this.commands = checked(commandList, body);
         return this.commands.map(asStored);
       },
+      "GET /applications/@me": () => ({ id: APPLICATION_ID, flags: this.applicationFlags }),
       "GET /users/@me": () => BOT,
       "POST /users/@me/channels": (_ids, { body }) =>
         chats.get(this.directChatWith(checked(directChatBody, body).recipient_id)),

@@ -1,6 +1,10 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
 
+/** What Natter puts around a person's words: its note, the chat's name, and what others said before. */
+const SURROUNDINGS =
+  /^\[Said here earlier[\s\S]*?^\[End of what was said earlier\.\]\n|^\[(\d{4}-|This chat: ).*\]\n/gm;
+
 /** How to answer one request. */
 export interface ScriptedAnswer {
   /** An array is sent as that many deltas. A promise among them holds the stream there. */
@@ -59,7 +63,7 @@ export class FakeModel {
     const body: RecordedRequest["body"] = JSON.parse(raw.toString());
     const content = body.messages.findLast(({ role }) => role === "user")?.content ?? "";
     const latest = typeof content === "string" ? content : content.map(({ text = "" }) => text).join("");
-    const request = { headers, body, said: latest.replace(/^\[\d{4}-.*\]\n/gm, ""), wasAborted: false };
+    const request = { headers, body, said: latest.replace(SURROUNDINGS, ""), wasAborted: false };
     const number = this.requests.push(request);
     response.once("close", () => {
       request.wasAborted = !response.writableEnded;

@@ -86,7 +86,7 @@ export class FakeTelegram {
     const id = ++this.#lastId;
     const message = {
       message_id: id,
-      date: 1,
+      date: Math.floor(Date.now() / 1000),
       from: user(senderId),
       chat: chatOf(senderId),
       text,

@@ -20,6 +20,10 @@ export class SlackApi {
   readonly #shares = new Map<string, object>();
   /** Display names by id. Anyone else is called after their id. */
   readonly names = new Map<string, string>();
+  /** Time zones by user id. */
+  readonly timeZones = new Map<string, string>();
+  /** By channel id, what `conversations.info` tells besides the id. */
+  readonly details = new Map<string, { name: string; topic?: { value: string }; purpose?: { value: string } }>();
   /** The chats that the app has not been invited to. */
   readonly absentFrom = new Set<string>();
   /** Every text that has shown, even briefly, as drafts do. */
@@ -37,12 +41,16 @@ export class SlackApi {
     switch (method) {
       case "auth.test":
         return this.bot;
-      case "users.info":
-        return { user: { id: user, profile: { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() } } };
       case "files.getUploadURLExternal":
         return this.tickets.issue(params);
       case "files.completeUploadExternal":
         return this.#share(params);
+      case "users.info": {
+        const profile = { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() };
+        return { user: { id: user, tz: this.timeZones.get(user), profile } };
+      }
+      case "conversations.info":
+        return { channel: { id: channel, ...this.details.get(channel) } };
       case "files.info": {
         const shares = this.#shares.get(params.file ?? "");
         if (shares) return { file: { id: params.file, shares } };

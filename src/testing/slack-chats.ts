@@ -83,9 +83,9 @@ export class SlackChats {
     return { ...page, messages: [parent, ...page.messages] };
   }
 
-  #since({ channel, oldest = "0" }: Params): SlackRecord[] {
+  #since({ channel, oldest = "0", latest = "9" }: Params): SlackRecord[] {
     if (!/^\d+(\.\d{1,6})?$/.test(oldest)) throw new SlackRefusal("invalid_ts_oldest");
-    return this.in(channel).flatMap(({ record }) => (record.ts > oldest ? record : []));
+    return this.in(channel).flatMap(({ record }) => (record.ts > oldest && record.ts < latest ? record : []));
   }
 
   #page<Item>(records: Item[], { cursor = "0", limit = "100" }: Params) {

@@ -29,6 +29,7 @@ const METHODS: Record<string, { scope?: string; perMinute?: number }> = {
   "chat.update": { scope: "chat:write", perMinute: 50 },
   "chat.delete": { scope: "chat:write", perMinute: 50 },
   "conversations.history": { perMinute: 50 },
+  "conversations.info": { perMinute: 50 },
   "conversations.replies": { perMinute: 50 },
   "files.completeUploadExternal": { scope: "files:write", perMinute: 100 },
   "files.getUploadURLExternal": { scope: "files:write", perMinute: 100 },
@@ -40,6 +41,7 @@ const METHODS: Record<string, { scope?: string; perMinute?: number }> = {
 const POSTS_IN_A_BURST = 4;
 
 export function scopeOf(method: string, { channel }: Params): string | undefined {
+  if (method === "conversations.info") return chatTypeOf(channel).scope.replace("history", "read");
   return method.startsWith("conversations.") ? chatTypeOf(channel).scope : METHODS[method]?.scope;
 }
 

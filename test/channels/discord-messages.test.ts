@@ -23,7 +23,7 @@ test("tells direct chats, channels, threads and forum posts apart, and answers i
   const post = fake.open("thread", { parent_id: forum, name: "Why is it slow?" });
   expect(await heard(fake.say(ids.owner, post, "See title.", { id: post }))).toMatchObject({
     conversation: { id: forum, kind: "thread", threadId: post },
-    quote: { text: "Why is it slow?" },
+    chat: { name: "forum", threadName: "Why is it slow?" },
   });
 
   const unannounced = fake.chats.newId();

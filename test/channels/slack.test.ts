@@ -21,7 +21,7 @@ describe("threads", () => {
 
     expect(shown(id)).toEqual(Array(3).fill(["Yes.", ts]));
     expect(model.requests).toHaveLength(3);
-    expect(JSON.stringify(model.requests.at(-1).body)).not.toMatch(/Replying to|just chatting/);
+    expect(JSON.stringify(model.requests.at(-1).body).match(/Replying to|just chatting/g)).toEqual(["just chatting"]);
   });
 
   test.each(["app_mention", "message.channels"])("a mention is answered if only %s brings it", async (event) => {
@@ -60,7 +60,7 @@ describe("threads", () => {
 
     await ask(CHANNEL, `${BOT} /think high`, { thread_ts });
     await ask(CHANNEL, `${BOT} why?`, { thread_ts });
-    expect(lastSaid()).toMatch(/\[Replying to "member"\]\n> the build & tests broke.*exit 137/s);
+    expect(lastSaid()).toMatch(/"member" \(slack:UMEMBER\) said\]\n> the build & tests broke.*exit 137/s);
     await ask(CHANNEL, `${BOT} sure?`, { thread_ts });
     expect(lastSaid()).not.toMatch(/broke|137/);
   });
@@ -143,15 +143,18 @@ describe("what people send", () => {
     expect(received[0].attachments).toEqual([{ ref: id, name: "a.csv", mediaType: "text/csv", sizeBytes: 3 }]);
   });
 
-  test("edits, joins and bots get no answer, and a plain direct turn is one call to Slack", async () => {
+  test("edits, joins and bots get no answer, and a plain direct turn is one call to Slack once its sender is known", async () => {
     const { fake, ask, model } = await answering();
     for (const fields of [{ subtype: "message_changed" }, { subtype: "channel_join" }, { bot_id: "BOTHER" }])
       await fake.say(ids.owner, DM, "noise", fields).delivered;
     await ask(DM, "hello");
-    expect(model.requests.map(({ said }) => said)).toEqual(["hello"]);
+    await ask(DM, "again");
+    expect(model.requests.map(({ said }) => said)).toEqual(["hello", "again"]);
     expect(fake.calls.map(({ method }) => method).filter((method) => !method.startsWith("reactions."))).toEqual([
       "auth.test",
       "apps.connections.open",
+      "users.info",
+      "chat.postMessage",
       "chat.postMessage",
     ]);
   });
