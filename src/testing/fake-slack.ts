@@ -139,7 +139,10 @@ export class FakeSlack extends SlackApi {
     if (!upload) return response.writeHead(404).end();
     if (token !== this.botToken || this.asksToSignIn)
       return response.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end("<h1>Sign in to Slack</h1>");
-    return response.writeHead(200, { "content-type": upload.file.mimetype }).end(upload.bytes);
+    const isCanvas = upload.file.mimetype === "application/vnd.slack-docs";
+    return response
+      .writeHead(200, { "content-type": isCanvas ? "text/html; charset=utf-8" : upload.file.mimetype })
+      .end(upload.bytes);
   }
 
   async #answerCall(method: string, params: Params, token: string | undefined, response: ServerResponse) {

@@ -84,7 +84,15 @@ test.each([
     { reply_to_message: { text: "news", from: { first_name: "Telegram" }, sender_chat: { title: "Daily" } } },
     { senderName: "Daily" },
   ],
-  [{ external_reply: { photo: [{ file_id: "elsewhere" }] } }, { attachments: [{ ref: "elsewhere" }] }],
+  [
+    {
+      external_reply: {
+        origin: { type: "hidden_user", sender_user_name: "Mina", date: 1 },
+        photo: [{ file_id: "elsewhere" }],
+      },
+    },
+    { senderName: "Mina", attachments: [{ ref: "elsewhere" }] },
+  ],
 ])("%j quotes %j", (fields, quote) => {
   expect(inGroup(fields).quote).toMatchObject(quote);
 });

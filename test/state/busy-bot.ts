@@ -77,8 +77,10 @@ export async function startBusyBot(backend) {
   await desk.say("bertil", "in a thread", { conversation: { id: "team", kind: "thread", threadId: "1" } });
 
   const team = { conversation: { id: "team", kind: "group" } };
-  for (const who of ["annika", "bertil"]) await desk.send(who, "an aside", { ...team, addressed: false });
+  await desk.send("erik", "an aside", { ...team, addressed: false });
   await desk.say("bertil", "in a group", team);
+  const lobby = { conversation: { id: "lobby", kind: "group" }, addressed: false };
+  for (const who of ["annika", "bertil"]) await desk.send(who, `${who} says in passing`, lobby);
 
   for (const stranger of ["carl", "dagny"]) await desk.say(stranger, "May I?");
   const { requests } = await web.call("pairing.list", {});

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
+import { indexAuthors } from "../../state/chatter/authors.js";
 import { removeButtons } from "../../state/outbox/buttons.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
 import { openQuestion } from "../../state/sessions/approval.js";
@@ -125,6 +126,7 @@ export class FencedSession {
       changes: [
         saveProgress(key, fence, progress),
         appendToTranscript(key, entries, store.now()),
+        ...indexAuthors(key, append, store.now()),
         ...spent,
         ...addToOutbox(head.replyTo, toChat, store.now()),
         ...buttonRemoval,

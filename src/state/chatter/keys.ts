@@ -30,3 +30,12 @@ export const chatterGivenKey = declareKind({
   lifetime: { ttlMs: DAY_MS },
   erase: { key: ({ session }) => ({ session }) },
 });
+
+/** The sessions whose transcripts hold a person's words inside somebody else's message: heard, quoted or forwarded. */
+export const heardInKey = declareKind({
+  pattern: "heard-in:{person}",
+  shape: "index",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { member: (session, { person }) => [{ person }, { session }] },
+});
