@@ -2,7 +2,7 @@ import { Api, GrammyError } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
 import { download } from "./download.js";
-import { explained, receivingError, sendingError, PRIVACY_MODE } from "./errors.js";
+import { explained, PRIVACY_MODE, receivingError, sendingError } from "./errors.js";
 import { withoutPings } from "./pings.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";

@@ -161,9 +161,7 @@ describe("time", () => {
   test("a reminder comes at the sender's own nine o'clock", async () => {
     const { bot, model } = await startGroup({ now: "2030-01-31T09:00Z" });
     await bot.say("/timezone America/New_York", { from: "ann" });
-    model.script.push({
-      calls: [{ name: "schedule", input: { action: "add", prompt: "tea", at: "2030-01-31T09:00" } }],
-    });
+    model.script.push({ call: "schedule", input: { action: "add", prompt: "tea", at: "2030-01-31T09:00" } });
     await bot.say("Remind me at nine.", { from: "ann" });
     expect(await bot.advance("4h")).toEqual([]);
     expect(await bot.advance("61m")).toEqual(["Yes."]);
