@@ -3,6 +3,7 @@
 // Building a bot
 export { type Bot, type BotOptions, createBot } from "./app/bot.js";
 export type { BotConfig } from "./app/setup/prepare.js";
+export type { Post, PostOptions, RunOptions, RunResult } from "./chat/outside/types.js";
 export { defineTool, type Mentioned, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
 export { type Command, type CommandContext, type CommandResult, defineCommand } from "./core/command.js";
 export type { MessageContext } from "./core/message-context.js";

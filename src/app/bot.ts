@@ -19,6 +19,7 @@ import { tokenFile } from "../server/gateway-files.js";
 import { hasPairedOwner } from "../state/pairing/pairing.js";
 import { configuredKind, unlessLost } from "../storage/open.js";
 import { withModel } from "./config/shortcuts.js";
+import { type Lend, type Voice, voiceOf } from "./outside.js";
 import { startPlugins } from "./plugins/lifecycle.js";
 import { ROLES, type Role, type Running, run } from "./running.js";
 import { openServices, type Setup } from "./services.js";
@@ -42,6 +43,13 @@ export interface BotOptions {
   role?: Role;
   /** Serves the web app, its API, health checks and metrics. Webhooks are served either way. */
   gateway?: boolean;
+  /**
+   * With `false`, the bot opens no port, and your own server hands requests to `bot.fetch`.
+   *
+   * @example
+   * const bot = createBot({ channels, listen: false });
+   */
+  listen?: boolean;
   /** Defaults to `./.natter`. */
   stateDir?: string;
   /** Where providers' usual key variables are read, and what child processes inherit from. Defaults to `process.env`. */
@@ -50,15 +58,25 @@ export interface BotOptions {
   logTo?: DestinationStream;
 }
 
+const STOPPED_BEFORE_RESULT = "The bot stopped before the run ended. The run is stored, and goes on at the next start.";
+
 type StopReason = Awaited<Bot["stopped"]>;
 
-export interface Bot {
+export interface Bot extends Voice {
   /** Resolves once storage is open and each channel has tried to connect. One that could not keeps trying. */
   start(options?: { fresh?: boolean }): Promise<void>;
   /** Gives running turns `graceMs` to end, by default four seconds. The rest resume on another worker or start. */
   stop(options?: { graceMs?: number }): Promise<void>;
   /** Resolves once storage has taken a write, and so waits for as long as it is down. For health checks. */
   ping(): Promise<void>;
+  /**
+   * Answers `/webhooks/…`, `/hooks/<name>`, `/healthz` and `/readyz` within your own HTTP app. Unless the bot is running,
+   * the answer is a 503.
+   *
+   * @example
+   * app.mount("/natter", bot.fetch); // Hono
+   */
+  fetch(request: Request): Promise<Response>;
   /** Asks each provider what is left of its quota. The bot need not be started. */
   quotas(): Promise<QuotaReport[]>;
   /** Opens the web app as an owner, once the gateway is up. It holds the token, so keep it out of logs. */
@@ -96,7 +114,7 @@ export function setUpBot(options: BotOptions): Setup {
   return setup.value;
 }
 
-interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway"> {
+interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role" | "gateway" | "listen"> {
   /** For a process that shares a server's data: it runs only the turns and jobs of its own channels, and no heartbeat. */
   ownWorkOnly?: boolean;
   /** That server's channels. None is connected, but their secrets are masked and admin commands know their accounts. */
@@ -109,7 +127,10 @@ interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role"
 export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (services: Services) => void): Bot {
   const { channels, logTo, role = "all", ownWorkOnly = false, unconnected = [], interactive = false } = options;
   const gateway = options.gateway ? setup.config.gateway : undefined;
+  const { listen: listens = true } = options;
   checkRole(role, setup);
+  if (gateway && !listens)
+    throw configError([{ path: ["listen"], message: "cannot be false with the gateway, which needs a port." }]);
   if (channels.length === 0 && !gateway) throw noChannelError(role);
   const accounts = toAccounts(channels);
   const known = [...accounts, ...toAccounts(unconnected)];
@@ -119,18 +140,22 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
   // `launched` is there from the call of `start`, and `live` once storage is open and the work has begun.
   let launched: ReturnType<typeof launch> | undefined;
   let live: { services: Services; running: Running } | undefined;
+  let opening: ReturnType<typeof openServices> | undefined;
+  const closing = new AbortController();
   let stopping: Promise<void> | undefined;
   let onStopped: (why: StopReason) => void = () => {};
 
   async function launch(fresh?: boolean) {
-    const opened = await openServices(setup, {
+    opening = openServices(setup, {
       accounts: known,
       log,
       secrets,
       exclusive: true,
       fresh,
       ownQueue: ownWorkOnly,
+      listens,
     });
+    const opened = await opening;
     const { services, continuity, close } = opened;
     log.info(`The state folder is ${setup.stateDir}.`);
     let plugins: Awaited<ReturnType<typeof startPlugins>> | undefined;
@@ -143,7 +168,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
         connects: role !== "channels",
         waitsForTools: interactive,
       });
-      const running = run(services, { role, accounts, gateway, ownWorkOnly });
+      const running = run(services, { role, accounts, gateway, ownWorkOnly, listensForHooks: listens && !interactive });
       live = { services, running };
       void continuity?.lost.then(({ code, message }) => {
         log.error({ code }, message);
@@ -152,6 +177,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
       return { services, running, mcp, plugins, close, started: unlessLost(opened, running.started) };
     } catch (error) {
       await plugins?.stop();
+      closing.abort(error);
       await close();
       throw error;
     }
@@ -162,11 +188,27 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     if (bot && !interactive) log.info("Stopping.");
     await bot?.running.stop(graceMs);
     await Promise.all([bot?.mcp?.stop(), bot?.plugins.stop()]);
+    closing.abort(new NatterError(STOPPED_BEFORE_RESULT, { code: "closed" }));
     await bot?.close();
     onStopped(why);
   }
 
+  /** A bot that is not running opens the store for the one call, as a command does beside a server. */
+  const lend: Lend = async (work) => {
+    const own = await opening?.catch(() => undefined);
+    if (own && !closing.signal.aborted) return work(own.services, closing.signal);
+    const opened = await openServices(setup, { accounts: known, log, secrets, exclusive: false });
+    return unlessLost(opened, work(opened.services)).finally(opened.close);
+  };
+
   return {
+    ...voiceOf(lend),
+
+    async fetch(request) {
+      const running = closing.signal.aborted ? undefined : live?.running;
+      return running ? running.fetch(request) : new Response("The bot is not running.", { status: 503 });
+    },
+
     stopped: new Promise((resolve) => {
       onStopped = resolve;
     }),

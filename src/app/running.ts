@@ -6,9 +6,11 @@ import { startScheduling } from "../chat/schedule/scheduler.js";
 import type { Services } from "../chat/services.js";
 import { Drainer } from "../chat/turn/drain/drainer.js";
 import { type Account, WEB } from "../core/channel/account.js";
+import type { HttpHandler } from "../core/channel/channel.js";
 import type { GatewaySettings } from "../server/config.js";
 import type { Gateway } from "../server/gateway.js";
 import type { Port } from "../server/http/port.js";
+import { hooksAndHealth } from "../server/http/site.js";
 import { pendingSessions, SCRIPTS_ACCOUNT } from "../state/sessions/inbox.js";
 import { keepPricesFresh } from "./price-refresh.js";
 
@@ -35,6 +37,8 @@ export interface Running {
   /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
   channelsEnded?: Promise<unknown>;
   link(): string | undefined;
+  /** Answers webhooks, hooks and the health checks, for another app's server. */
+  fetch: HttpHandler;
   stop(graceMs?: number): Promise<void>;
 }
 
@@ -42,15 +46,17 @@ interface RunOptions {
   role: Role;
   /** The accounts that this process connects, or whose turns it runs. */
   accounts: readonly Account[];
-  /** Left out, only webhooks are served. */
+  /** Left out, only webhooks and hooks are served. */
   gateway?: GatewaySettings;
+  /** Whether the port is opened for the configured hooks. */
+  listensForHooks: boolean;
   /** Runs only the jobs of its own accounts, and no heartbeat. */
   ownWorkOnly: boolean;
 }
 
 /** Starts what the role calls for: turns and schedules, the channels, and then the gateway. */
 export function run(services: Services & { port: Port }, options: RunOptions): Running {
-  const { role, accounts, gateway: settings, ownWorkOnly } = options;
+  const { role, accounts, gateway: settings, listensForHooks, ownWorkOnly } = options;
   const { port, log } = services;
   // Only this process's own accounts: a chat in the terminal must not answer a stopped server's backlog.
   const web = settings ? services.snapshot().accounts.filter(({ channelId }) => channelId === WEB) : [];
@@ -62,22 +68,35 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
   const channels = role === "worker" ? undefined : runChannels(services, accounts, sweptKeys);
   if (!channels) log.info("Ready for turns.");
 
+  const stopping = new AbortController();
+  const site = hooksAndHealth(services, () => stopping.signal.aborted);
+  const hooks = listensForHooks ? site.hooks : undefined;
+
   let gateway: Gateway | undefined;
   async function serve(settings: GatewaySettings): Promise<void> {
     if (channels) await waitAtMost(CHANNELS_FIRST_MS, channels.started);
     const { openGateway } = await import("../server/gateway.js");
-    gateway = await openGateway(services, { settings, port, hasApi: role !== "worker" });
+    gateway = await openGateway(services, { settings, port, hooks, hasApi: role !== "worker" });
   }
-  const served = settings && serve(settings).catch((error) => logFault(log, error, "opening the gateway"));
+  async function serveHooksAlone(): Promise<void> {
+    if (!hooks || Object.keys(services.snapshot().config.hooks).length === 0) return;
+    await port.serve({
+      ...site,
+      upgrade: async (_, socket) => socket.destroy(),
+      onAddress: (url) => log.info(`The hooks are at ${url}/hooks/.`),
+    });
+  }
+  const serving = settings ? serve(settings) : serveHooksAlone();
+  const served = serving.catch((error) => logFault(log, error, "opening the gateway"));
 
   const started = Promise.all([channels?.started, served]);
-  const stopping = new AbortController();
   if (worker) void started.then(() => keepPricesFresh(services, stopping.signal));
 
   return {
     started,
     channelsEnded: accounts.length > 0 ? channels?.ended : undefined,
     link: () => gateway?.link(),
+    fetch: port.fetchWith(() => site),
 
     // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
     async stop(graceMs) {

@@ -29,10 +29,12 @@ export interface ServiceOptions extends Pick<OpenOptions, "log" | "exclusive" | 
   accounts: readonly Account[];
   /** Keeps this process's turns in a queue of its own, so that it runs none of a server's. */
   ownQueue?: boolean;
+  /** With `false`, webhooks open no port. */
+  listens?: boolean;
 }
 
 /** Opens storage, and builds the services on it. Nothing is running yet. */
-export async function openServices(setup: Setup, { accounts, ownQueue, secrets, ...options }: ServiceOptions) {
+export async function openServices(setup: Setup, { accounts, ownQueue, listens, secrets, ...options }: ServiceOptions) {
   const { config, timeZone, models, agents, env, stateDir, registry } = setup;
   const { log } = options;
   const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, options);
@@ -47,7 +49,7 @@ export async function openServices(setup: Setup, { accounts, ownQueue, secrets, 
     env,
     stateDir,
     registry,
-    port: new Port({ address: config.gateway, broadcast, log }),
+    port: new Port({ address: config.gateway, listens, broadcast, log }),
     stats: new Stats(),
     keyPauses: new KeyPauses(broadcast),
     log,

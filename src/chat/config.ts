@@ -4,6 +4,7 @@ import { didYouMean } from "../base/did-you-mean.js";
 import { budget } from "../core/config/budget.js";
 import { choice, count, duration, optional, platformId, section, text, type ValuesOf } from "../core/config/values.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../models/usage/template.js";
+import { hooksSection } from "./hook-config.js";
 
 const usageMode = choice(["off", "tokens", "full"], { on: "tokens" });
 
@@ -40,6 +41,7 @@ const budgetsSection = section({
     .describe("A budget by person, such as `telegram:123`, in place of both"),
   agent: optional(budget, "The budget for all that each agent spends"),
   heartbeat: optional(budget, "The budget of each agent's heartbeat"),
+  run: optional(budget, "The budget of each hook's runs, and of those from `bot.run`", "`stranger`"),
 }).describe("Spending caps");
 
 export const chatSections = {
@@ -79,6 +81,8 @@ export const chatSections = {
   schedules: schedulesSection,
 
   budgets: budgetsSection,
+
+  hooks: hooksSection,
 };
 
 /** The configuration that this layer and those beneath it read. */

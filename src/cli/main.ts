@@ -79,6 +79,15 @@ command(natter, "agent", "run one turn for a script, and print the answer")
   .option("--json", "print the outcome as JSON")
   .action(async (flags) => (await import("./agent.js")).agent(flags));
 
+command(natter, "send", "post to a chat, with no model")
+  .requiredOption("--to <chat>", "a person or a group, such as telegram:123")
+  .option("--message <text>", "what to post, in Markdown")
+  .option("--file <path...>", "files to post with it")
+  .option("--thread <id>", "a thread or a topic in that chat")
+  .option("--account <id>", "which of the channel's accounts")
+  .option("--idempotency-key <key>", "do nothing if this key has been used for that chat")
+  .action(async (flags) => (await import("./send.js")).send(flags));
+
 const pairing = natter.command("pairing").description("let strangers in, or keep them out");
 command(pairing, "list", "show who is waiting and who is approved", { isDefault: true }).action(async (flags) =>
   (await import("./pairing.js")).list(flags),

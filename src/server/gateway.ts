@@ -1,5 +1,6 @@
 import { lazily } from "../base/lazily.js";
 import type { Services } from "../chat/services.js";
+import type { HttpHandler } from "../core/channel/channel.js";
 import { identifier } from "./api/tokens.js";
 import type { GatewaySettings } from "./config.js";
 import { leaveWhereabouts, loadToken, removeWhereabouts } from "./gateway-files.js";
@@ -20,10 +21,11 @@ interface Options {
   port: Port;
   /** Without it, as in a worker, only health and metrics are served. */
   hasApi: boolean;
+  hooks?: HttpHandler;
 }
 
 /** Only listens. The pages are loaded by the first request, and the API by the first socket. */
-export async function openGateway(services: Services, { settings, port, hasApi }: Options): Promise<Gateway> {
+export async function openGateway(services: Services, { settings, port, hasApi, hooks }: Options): Promise<Gateway> {
   const { stateDir, log, secrets } = services;
   const token = settings.auth.token ?? loadToken(stateDir);
   secrets.add(token);
@@ -44,6 +46,7 @@ export async function openGateway(services: Services, { settings, port, hasApi }
 
   await port.serve({
     fetch: async (request) => (await pages()).fetch(request),
+    hooks,
     async upgrade(request, socket, head) {
       if (!hasApi) return socket.destroy();
       hub ??= import("./socket/hub.js").then(({ Hub }) => new Hub(services, identify, settings.allowedOrigins));

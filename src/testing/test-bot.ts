@@ -50,6 +50,14 @@ export interface TestBot extends AsyncDisposable {
   restart(options?: { downFor?: string }): Promise<void>;
   /** Stops the bot, deletes its data and puts the clock back. `await using` calls this for you. */
   stop(): Promise<void>;
+  /**
+   * Speaks from outside, as a program does with its bot. Call `settle` before you read `sent`.
+   *
+   * @example
+   * await chat.bot.send("test:owner", { text: "Ticket 41 is closed." });
+   * await chat.bot.fetch(new Request("http://localhost/hooks/alerts", { method: "POST", headers, body }));
+   */
+  readonly bot: Pick<Bot, "send" | "run" | "fetch">;
   /** All that the test channel has sent, to anyone. */
   readonly sent: readonly SentMessage[];
   readonly logs: readonly { level: string; msg: string }[];
@@ -107,6 +115,12 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
     return partsOf(services);
   }
 
+  /** The bot that the latest start made. */
+  function current(): Bot {
+    if (!services || !bot) throw new Error("The test bot has been stopped.");
+    return bot;
+  }
+
   async function settle(): Promise<void> {
     const complaint = () => `The bot is still busy after ${timeoutMs} ms. Its last log line: ${logs.at(-1)?.msg}`;
     await until(() => isAtRest(running()), timeoutMs, complaint);
@@ -137,6 +151,12 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
     settle,
     stop,
     [Symbol.asyncDispose]: stop,
+
+    bot: {
+      send: async (...post) => current().send(...post),
+      run: async (...run) => current().run(...run),
+      fetch: async (request) => current().fetch(request),
+    },
 
     send: (text, how = {}) => deliver(text, how),
 

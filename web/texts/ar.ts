@@ -83,12 +83,18 @@ export const ar: Texts = {
     empty: "لا استهلاك في هذه الفترة",
     emptyHelp: "تظهر الرموز والإنفاق هنا بعد أول إجابة من نموذج.",
     by: { day: "حسب اليوم", model: "حسب النموذج", sender: "حسب المرسل", cause: "حسب السبب", agent: "حسب الوكيل" },
-    causes: { chat: "المحادثات", heartbeat: "النبضات", job: "المهام المجدولة", compaction: "الملخصات" },
+    causes: {
+      chat: "المحادثات",
+      heartbeat: "النبضات",
+      job: "المهام المجدولة",
+      run: "التشغيل من الخارج",
+      compaction: "الملخصات",
+    },
   },
   budgets: {
     title: "الميزانيات",
     empty: "لم تُحدد ميزانيات. أضفها تحت budgets في الإعدادات للحد من الإنفاق.",
-    payers: { sender: "الشخص", agent: "الوكيل", heartbeat: "نبض" },
+    payers: { sender: "الشخص", agent: "الوكيل", heartbeat: "نبض", run: "تشغيل" },
     periods: { daily: "اليوم", monthly: "هذا الشهر" },
   },
   activity: {

@@ -85,12 +85,18 @@ export const en = {
     empty: "Nothing used in this period",
     emptyHelp: "Tokens and spend appear here once a model has answered.",
     by: { day: "By day", model: "By model", sender: "By sender", cause: "By cause", agent: "By agent" },
-    causes: { chat: "Chats", heartbeat: "Heartbeats", job: "Schedules", compaction: "Summaries" },
+    causes: {
+      chat: "Chats",
+      heartbeat: "Heartbeats",
+      job: "Schedules",
+      run: "Hooks and runs",
+      compaction: "Summaries",
+    },
   },
   budgets: {
     title: "Budgets",
     empty: "No budgets are set. Add them under “budgets” in the configuration to cap spending.",
-    payers: { sender: "Person", agent: "Agent", heartbeat: "Heartbeat of" },
+    payers: { sender: "Person", agent: "Agent", heartbeat: "Heartbeat of", run: "Runs of" },
     periods: { daily: "Today", monthly: "This month" },
   },
   activity: {

@@ -94,12 +94,12 @@ export const fa: Texts = {
       cause: "به تفکیک علت",
       agent: "به تفکیک عامل",
     },
-    causes: { chat: "گفتگوها", heartbeat: "ضربان‌ها", job: "زمان‌بندی‌ها", compaction: "خلاصه‌ها" },
+    causes: { chat: "گفتگوها", heartbeat: "ضربان‌ها", job: "زمان‌بندی‌ها", run: "اجراهای بیرونی", compaction: "خلاصه‌ها" },
   },
   budgets: {
     title: "بودجه‌ها",
     empty: "بودجه‌ای تعیین نشده. برای محدود کردن هزینه، آن را زیر budgets در پیکربندی بیفزایید.",
-    payers: { sender: "شخص", agent: "عامل", heartbeat: "ضربان" },
+    payers: { sender: "شخص", agent: "عامل", heartbeat: "ضربان", run: "اجراهای" },
     periods: { daily: "امروز", monthly: "این ماه" },
   },
   activity: {

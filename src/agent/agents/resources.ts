@@ -43,6 +43,8 @@ interface ResourceQuery {
   checklistOnly?: boolean;
   /** Offers the tools that `/elevated` governs. */
   isElevated?: boolean;
+  /** Offers these too, though the space is a private one. */
+  extraTools?: readonly string[];
   /** Keeps the files that enter the prompt from being changed. */
   isGuestInGroup?: boolean;
 }
@@ -60,7 +62,7 @@ interface Needs {
 
 export function loadResources(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,
-  { agent, channelId, space: name, checklistOnly, isElevated, isGuestInGroup }: ResourceQuery,
+  { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new (isGuestInGroup ? GuestSpace : FolderSpace)({
@@ -74,7 +76,7 @@ export function loadResources(
   const own = space.isWorkspace ? workspace : openFolder(space.root);
   const files = readWorkspaceFiles(space, { workspace, own }, { perFileChars, totalChars, checklistOnly });
 
-  const toolbox = new Toolbox(offeredTools({ config, registry }, agent, { space, isElevated }));
+  const toolbox = new Toolbox(offeredTools({ config, registry }, agent, { space, extraTools, isElevated }));
   const tools = toolbox.specs.map(({ name }) => name);
 
   const hasSkills = !checklistOnly && workspace.names.includes(SKILLS_FOLDER);

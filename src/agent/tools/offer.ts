@@ -9,7 +9,7 @@ import type { ToolFilter } from "./config.js";
 export function offeredTools(
   { config, registry }: { config: { tools: ToolFilter; mcp: McpSettings }; registry: Registry },
   agent: { tools: ToolFilter | undefined },
-  { space, isElevated }: { space: Space; isElevated?: boolean },
+  { space, isElevated, extraTools }: { space: Space; isElevated?: boolean; extraTools?: readonly string[] },
 ): Tool[] {
   const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);
   const filters = agent.tools ? [config.tools, agent.tools] : [config.tools];
@@ -19,6 +19,8 @@ export function offeredTools(
     const isIn = (list: readonly string[] = []) =>
       list.includes(name) || (server !== undefined && list.includes(everyToolOf(server)));
 
+    // Naming a tool gets past all but a `deny`, and the rule for those that are elevated.
+    if (isIn(extraTools) && !elevated) return !filters.some(({ deny }) => isIn(deny));
     return (
       (space.isWorkspace || !ownerOnly) &&
       (isElevated || !elevated) &&

@@ -12,6 +12,7 @@ import { NatterError } from "../../base/errors.js";
 import { budgetFaults } from "../../chat/budgets/config-faults.js";
 import { BUILTIN_COMMANDS } from "../../chat/commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../../chat/directives/builtin.js";
+import { hookFaults } from "../../chat/outside/config-faults.js";
 import { heartbeatFaults } from "../../chat/schedule/config-faults.js";
 import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { type Checked, check, checked } from "../../core/config/check.js";
@@ -96,6 +97,7 @@ export function prepareSetup({
   if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
   if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, { models, agents, channels }));
   faults.push(...registryFaults(config, registry), ...channelNameFaults(config, channels));
+  if (!unusable.has("mcp")) faults.push(...hookFaults({ config, registry }, channels));
   if (!agents) return { faults };
 
   const timeZone = config.agents.defaults.userTimezone ?? hostTimeZone();

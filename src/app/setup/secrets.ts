@@ -35,6 +35,7 @@ function valuesOf({ config, models, registry }: Setup, channels: readonly Channe
       ...secretsInEnv(env),
       ...secretsAmong(headers),
     ]),
+    ...Object.values(config.hooks).map(({ token }) => token),
     config.gateway.auth.token,
     ...config.gateway.auth.tokens.map(({ token }) => token),
     ...addressesIn(config).flatMap((url) => secretsInUrl(url)),

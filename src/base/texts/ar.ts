@@ -161,11 +161,12 @@ export const ar: Texts = {
   },
 
   budget: {
-    whose: { sender: "ميزانيتك", agent: "ميزانية الوكيل", heartbeat: "ميزانية الفحص الدوري" },
+    whose: { sender: "ميزانيتك", agent: "ميزانية الوكيل", heartbeat: "ميزانية الفحص الدوري", run: "ميزانية التشغيل" },
     payer: {
       sender: (person) => person,
       agent: (id) => `الوكيل ${id}`,
       heartbeat: (id) => `الفحص الدوري للوكيل ${id}`,
+      run: (caller) => `عمليات التشغيل التي يطلبها ${caller}`,
     },
     period: { daily: "اليوم", monthly: "هذا الشهر" },
     share: { usd: (part, whole) => `${part} من ${whole}`, tokens: (part, whole) => `${part} من ${whole} رمز` },
@@ -258,6 +259,8 @@ export const ar: Texts = {
     jobFailed: (prompt) => `تعذّر عليّ تنفيذ هذه المهمة المجدولة: ${prompt}`,
     heartbeatFailing: "يفشل فحصي الدوري باستمرار. سأحاول على فترات أطول حتى يعود إلى العمل.",
   },
+
+  hookFailed: (name) => `تعذّرت عليّ معالجة ما أُرسل إلى الخطاف "${name}".`,
 
   pairing: {
     code: (code, id) =>

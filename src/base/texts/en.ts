@@ -201,11 +201,12 @@ export const en = {
   },
 
   budget: {
-    whose: { sender: "Your budget", agent: "Agent budget", heartbeat: "Heartbeat budget" },
+    whose: { sender: "Your budget", agent: "Agent budget", heartbeat: "Heartbeat budget", run: "Run budget" },
     payer: {
       sender: (person: string) => person,
       agent: (id: string) => `the agent ${id}`,
       heartbeat: (id: string) => `the heartbeat of ${id}`,
+      run: (caller: string) => `the runs of ${caller}`,
     },
     period: { daily: "today", monthly: "this month" },
     share: {
@@ -309,6 +310,8 @@ export const en = {
     jobFailed: (prompt: string) => `I could not run this scheduled job: ${prompt}`,
     heartbeatFailing: "My heartbeat keeps failing. I will try it less often until it works again.",
   },
+
+  hookFailed: (name: string) => `I could not work on what was posted to the hook "${name}".`,
 
   pairing: {
     code: (code: string, id: string) =>

@@ -164,8 +164,13 @@ export const fa: Texts = {
   },
 
   budget: {
-    whose: { sender: "بودجهٔ شما", agent: "بودجهٔ عامل", heartbeat: "بودجهٔ بررسی دوره‌ای" },
-    payer: { sender: (person) => person, agent: (id) => `عامل ${id}`, heartbeat: (id) => `بررسی دوره‌ای ${id}` },
+    whose: { sender: "بودجهٔ شما", agent: "بودجهٔ عامل", heartbeat: "بودجهٔ بررسی دوره‌ای", run: "بودجهٔ اجرا" },
+    payer: {
+      sender: (person) => person,
+      agent: (id) => `عامل ${id}`,
+      heartbeat: (id) => `بررسی دوره‌ای ${id}`,
+      run: (caller) => `اجراهای ${caller}`,
+    },
     period: { daily: "امروز", monthly: "این ماه" },
     share: { usd: (part, whole) => `${part} از ${whole}`, tokens: (part, whole) => `${part} از ${whole} توکن` },
     about: (amount) => `حدود ${amount}`,
@@ -260,6 +265,8 @@ export const fa: Texts = {
     jobFailed: (prompt) => `نتوانستم این کار زمان‌بندی‌شده را انجام دهم: ${prompt}`,
     heartbeatFailing: "بررسی دوره‌ای من پشت سر هم ناموفق است. تا وقتی درست شود، با فاصلهٔ بیشتری تلاش می‌کنم.",
   },
+
+  hookFailed: (name) => `نتوانستم به آنچه به قلاب «${name}» فرستاده شد رسیدگی کنم.`,
 
   pairing: {
     code: (code, id) =>

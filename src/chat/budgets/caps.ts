@@ -4,6 +4,7 @@ import { type Cap, type Payer, PERIODS } from "../../state/budgets/meters.js";
 import type { Origin } from "../../state/sessions/inbox.js";
 import type { Policy } from "../../state/sessions/policy.js";
 import type { ChatConfig } from "../config.js";
+import { hookOfCaller } from "../hook-config.js";
 
 export type Spender = Pick<Origin, "person" | "agentId" | "isStranger" | "groupBudget"> & {
   policy?: Pick<Policy, "payer">;
@@ -13,17 +14,24 @@ const STRANGERS_DEFAULT: Budget = { daily: { tokens: 200_000 } };
 
 /** With no policy, the sender pays. */
 export function payersOf({ person, agentId, policy }: Spender): Payer[] {
+  const scope = policy?.payer ?? "sender";
   return [
-    policy?.payer === "heartbeat" ? { scope: "heartbeat", id: agentId } : { scope: "sender", id: person },
+    { scope, id: scope === "heartbeat" ? agentId : person },
     { scope: "agent", id: agentId },
   ];
 }
 
 /** Monthly ones first, so that nobody is told to wait for a midnight that will change nothing. */
-export function capsOn({ budgets }: Pick<ChatConfig, "budgets">, spender: Spender, payers = payersOf(spender)): Cap[] {
+export function capsOn(
+  config: Pick<ChatConfig, "budgets" | "hooks">,
+  spender: Spender,
+  payers = payersOf(spender),
+): Cap[] {
+  const { budgets } = config;
   const strangers = spender.groupBudget ?? budgets.stranger ?? budgets.sender ?? STRANGERS_DEFAULT;
   const usual = spender.isStranger ? strangers : budgets.sender;
-  const byScope = { ...budgets, sender: budgets.people[spender.person] ?? usual };
+  const run = hookOfCaller(config, spender.person)?.budget ?? budgets.run ?? strangers;
+  const byScope = { ...budgets, run, sender: budgets.people[spender.person] ?? usual };
 
   return PERIODS.flatMap((period) =>
     payers.flatMap((payer) =>

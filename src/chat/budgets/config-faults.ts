@@ -8,7 +8,7 @@ import { hasPrice } from "./estimate.js";
 
 /** A cap in dollars cannot hold on a model whose calls have no cost. */
 export function budgetFaults(
-  { budgets }: Pick<ChatConfig, "budgets">,
+  { budgets, hooks }: Pick<ChatConfig, "budgets" | "hooks">,
   { models, agents, channels }: { models: Models; agents: Agents; channels: readonly ChannelOutline[] },
 ): ConfigFault[] {
   const { people, ...shared } = budgets;
@@ -18,13 +18,14 @@ export function budgetFaults(
   const written = [
     ...Object.entries(shared).map(([name, budget]) => ({ path: ["budgets", name], budget })),
     ...Object.entries(people).map(([name, budget]) => ({ path: ["budgets", "people", name], budget })),
+    ...Object.entries(hooks).map(([name, { budget }]) => ({ path: ["hooks", name, "budget"], budget })),
     ...channels.flatMap(groupBudgets),
   ];
 
   const unpriced = written.flatMap(({ path, budget }) => {
     const period = PERIODS.find((each) => budget?.[each]?.usd !== undefined);
     // Anyone can switch to any model with /model.
-    const usable = path[1] === "heartbeat" ? [...new Set(beating)] : models.list();
+    const usable = path.join(".") === "budgets.heartbeat" ? [...new Set(beating)] : models.list();
     const refs = usable.filter((model) => !hasPrice(model)).map(({ ref }) => ref);
     if (!period || refs.length === 0) return [];
     const message =

@@ -23,9 +23,9 @@ export async function warnIfRunningOut(parts: BudgetParts, caps: readonly Cap[],
   }
 }
 
-/** One oversized message must not use up the owner's one warning. A heartbeat has nobody else to tell. */
+/** One oversized message must not use up the owner's one warning. A heartbeat or a run may have nobody else to tell. */
 export async function warnOfRefusal(parts: BudgetParts, { reading, isTooLarge }: Refusal, date: string): Promise<void> {
-  if (!isTooLarge || reading.payer.scope === "heartbeat") await warnOwner(parts, reading, date);
+  if (!isTooLarge || ["heartbeat", "run"].includes(reading.payer.scope)) await warnOwner(parts, reading, date);
 }
 
 export async function refuse(parts: BudgetParts, refusal: Refusal, date: string): Promise<never> {

@@ -56,6 +56,7 @@ export class Turn {
         space,
         checklistOnly: policy.files === "checklist",
         isElevated: isElevated(settings, session.head, session.head.replyTo.conversation),
+        extraTools: policy.extraTools,
         isGuestInGroup: isGuestInGroup(session.head),
       }),
     );

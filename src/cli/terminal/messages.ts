@@ -22,6 +22,7 @@ const KINDS: Record<Shown["kind"], { margin: string; look: Look }> = {
   user: { margin: "› ", look: ["bold"] },
   answer: { margin: "", look: [] },
   file: { margin: "", look: [] },
+  post: { margin: "", look: [] },
   thinking: { margin: "", look: ["dim"] },
   tool: { margin: "  ", look: ["dim"] },
   trace: { margin: "  ", look: ["dim"] },

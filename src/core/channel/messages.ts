@@ -102,8 +102,8 @@ export interface Receipt {
   settled(): Promise<void>;
 }
 
-/** Only a channel that declares `files` is sent a `file`. */
-export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice" | "file";
+/** Only a channel that declares `files` is sent a `file`. A `post` comes from a program or a hook, and answers nobody. */
+export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice" | "file" | "post";
 
 /** A file to send to a chat. */
 export interface NewFile {

@@ -17,7 +17,7 @@ export interface TurnStart extends MessageContext {
   text: string;
   agentId: string;
   /** What began the turn: a person's message, or a schedule. */
-  cause: "chat" | "heartbeat" | "job";
+  cause: "chat" | "heartbeat" | "job" | "run";
   /** `provider/model` */
   model: string;
   signal: AbortSignal;

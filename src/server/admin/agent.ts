@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { readControlTokens } from "../../agent/context/control-tokens.js";
 import { NatterError } from "../../base/errors.js";
 import { en } from "../../base/texts/en.js";
 import { SECOND_MS } from "../../base/time.js";
@@ -7,10 +6,10 @@ import { asMessage, type Recipient } from "../../chat/access/recipients.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { routeMessage } from "../../chat/intake/routing.js";
+import { summaryOf } from "../../chat/outside/run.js";
 import type { Parts, Snapshot } from "../../chat/services.js";
 import { entryFor, type Submission, submit } from "../../chat/submit.js";
 import { type Account, CLI, personId, toUnconnectedAccount } from "../../core/channel/account.js";
-import { hasCost, hasCounts, NANO_PER_USD, spendOf } from "../../core/provider/usage.js";
 import type { Reply } from "../../state/outbox/outbox.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
 import { SCRIPTS_ACCOUNT } from "../../state/sessions/inbox.js";
@@ -103,17 +102,9 @@ async function stop(
 }
 
 function reportOf(result: TurnResult | undefined, asides: readonly Reply[]): TurnReport {
-  const { kind = "stopped", texts = [], model, spend = spendOf([]) } = result ?? {};
-  const { input, output, cacheRead, cacheWrite, total } = spend;
-  const reason = kind === "failed" ? asides.findLast((aside) => aside.kind === "notice")?.text : undefined;
-
-  return {
-    ok: kind === "answered",
-    text: texts.flatMap((text) => readControlTokens(text).text || []).join("\n\n"),
-    model,
-    usage: hasCounts(spend) ? { input, output, cacheRead, cacheWrite, total } : undefined,
-    costUsd: hasCost(spend) ? spend.nanoUsd / NANO_PER_USD : undefined,
-    remarks: asides.map(({ text, markdown, code }) => [text, markdown, code].filter(Boolean).join("\n\n")),
-    error: kind === "answered" ? undefined : (reason ?? "Stopped before the turn ended."),
-  };
+  const { error, ...summary } = summaryOf(result);
+  // The notice is in the bot's own language.
+  const reason = result?.kind === "failed" ? asides.findLast((aside) => aside.kind === "notice")?.text : undefined;
+  const remarks = asides.map(({ text, markdown, code }) => [text, markdown, code].filter(Boolean).join("\n\n"));
+  return { ...summary, remarks, error: reason ?? error };
 }

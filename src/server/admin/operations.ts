@@ -5,6 +5,7 @@ import { CRON } from "./cron.js";
 import { HEARTBEAT } from "./heartbeat.js";
 import { MENUS } from "./menus.js";
 import { PAIRING } from "./pairing.js";
+import { SEND } from "./send.js";
 import { SESSIONS } from "./sessions.js";
 import { STATUS } from "./status.js";
 import { TRANSCRIPT } from "./transcript.js";
@@ -18,6 +19,7 @@ export const OPERATIONS: Handlers<AdminMethod> = {
   ...HEARTBEAT,
   ...MENUS,
   ...PAIRING,
+  ...SEND,
   ...SESSIONS,
   ...STATUS,
   ...TRANSCRIPT,

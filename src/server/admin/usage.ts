@@ -28,17 +28,19 @@ export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
   },
 };
 
-/** The agents, their heartbeats, and everyone who has a budget of their own or has spent this month. */
+/** The agents, their heartbeats, and every person or caller that has a budget of their own or has spent this month. */
 async function payersUpTo(parts: Snapshot & Pick<Parts, "store">, today: string): Promise<Payer[]> {
   const { rows } = await usageReport(parts, { by: ["sender", "cause"], days: Number(today.slice(8)), until: today });
+  const callers = new Set(rows.flatMap(({ sender, cause }) => (cause === "run" ? (sender ?? []) : [])));
   const senders = rows.flatMap(({ sender, cause }) => (cause === "heartbeat" ? [] : (sender ?? [])));
-  const people = new Set([...Object.keys(parts.config.budgets.people), ...senders]);
+  const people = new Set([...Object.keys(parts.config.budgets.people), ...senders.filter((id) => !callers.has(id))]);
   const agents = [...parts.agents.byId.values()];
 
   return [
     ...agents.map(({ id }): Payer => ({ scope: "agent", id })),
     ...agents.filter(({ heartbeat }) => heartbeat).map(({ id }): Payer => ({ scope: "heartbeat", id })),
     ...[...people].map((id): Payer => ({ scope: "sender", id })),
+    ...[...callers].map((id): Payer => ({ scope: "run", id })),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
+import { MAIN_CHAT, WEB_CHAT_NAME } from "../../state/outbox/web-address.js";
 import { type UsageReport, usageQuery } from "../../state/usage/report.js";
 import { MAX_PAGE_LENGTH } from "./limits.js";
 import type * as Shape from "./shapes.js";
@@ -25,8 +26,8 @@ const position = z.int().min(0);
 const limit = z.int().min(1).max(MAX_PAGE_LENGTH).default(50);
 const chat = z
   .string()
-  .regex(/^[\w.-]{1,80}$/, { error: "may hold only 1 to 80 letters, digits, dots, - and _" })
-  .default("main");
+  .regex(WEB_CHAT_NAME, { error: "may hold only 1 to 80 letters, digits, dots, - and _" })
+  .default(MAIN_CHAT);
 const idempotencyKey = z.string().min(1).max(200);
 const attachment = z.strictObject({ name: word.optional(), mediaType: word.optional(), data: z.base64() });
 
@@ -138,6 +139,15 @@ export const METHODS = {
   "heartbeat.run": method(ADMIN, { agent: word.optional() }).returns<{
     runs: (Shape.RunReport & { agentId: string })[];
   }>(),
+
+  "message.send": method(ADMIN, {
+    to: word,
+    account: word.optional(),
+    thread: word.optional(),
+    idempotencyKey: idempotencyKey.optional(),
+    message: z.string().optional(),
+    files: z.array(z.strictObject({ name: word, data: z.base64() })).default([]),
+  }).returns<{ isNew: boolean }>(),
 
   "agent.run": method(ADMIN, {
     sessionId: word,

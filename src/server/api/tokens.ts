@@ -19,6 +19,11 @@ export const holds = ({ scopes }: Pick<Caller, "scopes">, scope: Scope) => scope
 
 const digest = (token: string) => createHash("sha256").update(token).digest();
 
+/** It takes the same time however much of the token is right. */
+export const isSameToken = (known: string, given: string) => timingSafeEqual(digest(known), digest(given));
+
+export const bearerToken = (authorization: string | null | undefined) => authorization?.replace(/^Bearer /i, "") ?? "";
+
 export function identifier(ownToken: string, { tokens }: GatewaySettings["auth"]): Identify {
   const known = [
     { token: ownToken, caller: THE_OWNER },
@@ -27,5 +32,5 @@ export function identifier(ownToken: string, { tokens }: GatewaySettings["auth"]
       caller: holds({ scopes }, "operator.admin") ? THE_OWNER : { user: name, scopes },
     })),
   ];
-  return (given) => known.find(({ token }) => timingSafeEqual(digest(token), digest(given)))?.caller;
+  return (given) => known.find(({ token }) => isSameToken(token, given))?.caller;
 }

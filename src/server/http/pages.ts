@@ -5,15 +5,14 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
 import { lazily } from "../../base/lazily.js";
 import { logFault } from "../../base/logging/logger.js";
-import { SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Services, Snapshot } from "../../chat/services.js";
-import { holds, type Identify } from "../api/tokens.js";
+import { bearerToken, holds, type Identify } from "../api/tokens.js";
 import type { GatewaySettings } from "../config.js";
+import { healthChecks } from "./health.js";
 import { isOwnHost, refuseForeign } from "./origins.js";
 import type { Port } from "./port.js";
 
 const APP_FOLDER = join(createRequire(import.meta.url).resolve("natter/package.json"), "../dist/web");
-const READY_WITHIN_MS = 2 * SECOND_MS;
 const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-real-ip"];
 
 const HEADERS = {
@@ -37,10 +36,10 @@ interface Options {
 export function pages(services: Services, { settings, port, identify, hasApp, isDraining }: Options): Hono {
   const { allowedOrigins } = settings;
   const metrics = lazily(async () => (await import("./metrics.js")).metricsOf(services));
-  const takesWrites = storageCheck(services);
+  const health = healthChecks(services, isDraining);
 
   const mayScrape = ({ req }: Context) => {
-    const caller = identify(req.header("authorization")?.replace(/^Bearer /i, "") ?? "");
+    const caller = identify(bearerToken(req.header("authorization")));
     if (caller) return holds(caller, "operator.read");
     return (
       !servesOutside(settings, port, services.snapshot()) &&
@@ -54,11 +53,7 @@ export function pages(services: Services, { settings, port, identify, hasApp, is
       logFault(services.log, error, "serving a page");
       return c.text("Something went wrong. The bot's log has the cause.", 500);
     })
-    .get("/healthz", (c) => c.text("Alive."))
-    .get("/readyz", async (c) => {
-      if (isDraining()) return c.text("Stopping.", 503);
-      return (await takesWrites()) ? c.text("Ready.") : c.text("Storage takes no writes.", 503);
-    })
+    .on("GET", ["/healthz", "/readyz"], (c) => health(c.req.raw))
     .get("/metrics", async (c) => {
       if (!mayScrape(c)) return c.text("Send a token with operator.read, as Authorization: Bearer.", 401);
       const registry = await metrics();
@@ -77,29 +72,12 @@ export function pages(services: Services, { settings, port, identify, hasApp, is
 }
 
 /** A proxy on this machine can make the whole world's requests look local, so this goes by what the bot is set up to do. */
-function servesOutside(gateway: GatewaySettings, port: Port, { accounts }: Snapshot): boolean {
+function servesOutside(gateway: GatewaySettings, port: Port, { accounts, config }: Snapshot): boolean {
   return (
     gateway.bind !== "loopback" ||
     gateway.allowedOrigins.length > 0 ||
     accounts.some(({ channel }) => channel.webhookUrl || channel.usesWebhook) ||
+    Object.keys(config.hooks).length > 0 ||
     port.hasServedWebhooks
   );
-}
-
-/** Checks share one write, so that they do not pile up during an outage. */
-function storageCheck({ store }: Pick<Services, "store">): () => Promise<boolean> {
-  let writing: Promise<boolean> | undefined;
-  return async () => {
-    writing ??= store.commit({ changes: [] }).finally(() => {
-      writing = undefined;
-    });
-    let isStored = false;
-    await waitAtMost(
-      READY_WITHIN_MS,
-      writing.then(() => {
-        isStored = true;
-      }),
-    );
-    return isStored;
-  };
 }

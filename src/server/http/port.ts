@@ -12,11 +12,16 @@ import { createRouter } from "./router.js";
 /** All that is served besides webhooks. */
 export interface Site {
   fetch: HttpHandler;
+  hooks?: HttpHandler;
   upgrade: Responders["upgrade"];
   onAddress(url: string): void;
 }
 
-type Needs = Pick<Services, "broadcast" | "log"> & { address: Pick<GatewaySettings, "port" | "bind"> };
+type Needs = Pick<Services, "broadcast" | "log"> & {
+  address: Pick<GatewaySettings, "port" | "bind">;
+  /** With `false`, webhooks arrive only through another app's server, which hands them to `fetchWith`. */
+  listens?: boolean;
+};
 
 const webhookPath = ({ channelId, accountId }: AccountName) =>
   `/webhooks/${encodeURIComponent(channelId)}/${encodeURIComponent(accountId)}`;
@@ -36,7 +41,7 @@ export class Port implements WebhookHost {
   readonly #change = oneAtATime();
 
   /** Answers any request but a socket's. */
-  readonly fetch = createRouter({ webhook: (path) => this.#webhooks.get(path), site: () => this.#site?.fetch });
+  readonly fetch = this.fetchWith(() => this.#site);
 
   constructor(needs: Needs) {
     this.#needs = needs;
@@ -51,17 +56,28 @@ export class Port implements WebhookHost {
     return this.#hasServedWebhooks;
   }
 
+  /** Answers the webhooks, and all else from the site that is given. */
+  fetchWith(site: () => Pick<Site, "fetch" | "hooks"> | undefined): HttpHandler {
+    return createRouter({
+      webhook: (path) => this.#webhooks.get(path),
+      hooks: () => site()?.hooks,
+      site: () => site()?.fetch,
+    });
+  }
+
   addWebhook(account: AccountName, handler: HttpHandler): Promise<string> {
     const path = webhookPath(account);
-    const { address, broadcast } = this.#needs;
+    const { address, broadcast, listens = true } = this.#needs;
     this.#hasServedWebhooks = true;
     return this.#change(async () => {
-      this.#configured ??= await this.#listen(address.port).catch((error) => {
-        broadcast.publish({ type: "port_wanted", hostAndPort: this.#hostAndPort() });
-        throw error;
-      });
+      if (listens) {
+        this.#configured ??= await this.#listen(address.port).catch((error) => {
+          broadcast.publish({ type: "port_wanted", hostAndPort: this.#hostAndPort() });
+          throw error;
+        });
+      }
       this.#webhooks.set(path, handler);
-      return this.#configured.url + path;
+      return (this.#configured?.url ?? "") + path;
     });
   }
 

@@ -3,9 +3,12 @@ import type { HttpHandler } from "../../core/channel/channel.js";
 
 const MAX_BODY_BYTES = 1 << 20;
 
+export const HOOKS_PATH = "/hooks/";
+
 /** Asked on each request, as handlers come and go while the bot runs. */
 export interface Handlers {
   webhook(path: string): HttpHandler | undefined;
+  hooks(): HttpHandler | undefined;
   site(): HttpHandler | undefined;
 }
 
@@ -16,13 +19,19 @@ interface Route {
   find(path: string): HttpHandler | undefined;
 }
 
-const plain = (status: number, text: string) => new Response(text, { status });
+export function plain(status: number, text: string, headers?: Record<string, string>): Response {
+  return new Response(text, { status, headers });
+}
+
+export const notFound = () => plain(404, "404 Not Found");
 
 /** All of a process's HTTP as one function, which needs no port. The first route whose prefix fits has the request. */
-export function createRouter({ webhook, site }: Handlers): HttpHandler {
+export function createRouter({ webhook, hooks, site }: Handlers): HttpHandler {
   const routes: Route[] = [
     // A webhook comes under a public name and proves itself by its platform's secret, so its `Host` is not checked.
     { prefix: "/webhooks/", find: webhook },
+    // The same holds for a hook and its token.
+    { prefix: HOOKS_PATH, find: hooks },
     { prefix: "/", methods: ["GET", "HEAD"], find: site },
   ];
 
@@ -30,7 +39,7 @@ export function createRouter({ webhook, site }: Handlers): HttpHandler {
     const { pathname } = new URL(request.url);
     const route = routes.find(({ prefix }) => pathname.startsWith(prefix));
     const handle = route?.methods?.includes(request.method) === false ? undefined : route?.find(pathname);
-    if (!handle) return plain(404, "404 Not Found");
+    if (!handle) return notFound();
     try {
       const limited = await withinBodyLimit(request);
       return limited ? await handle(limited) : plain(413, "Payload Too Large");

@@ -15,8 +15,8 @@ export type Amounts = Record<Unit, number>;
 
 /** Someone or something that a budget can be set for. */
 export interface Payer {
-  scope: "sender" | "agent" | "heartbeat";
-  /** A person, or an agent's id. */
+  scope: "sender" | "agent" | "heartbeat" | "run";
+  /** A person, an agent's id, or the caller of a run. */
   id: string;
 }
 

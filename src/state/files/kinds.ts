@@ -1,6 +1,6 @@
 import type { Lifetime } from "../kinds.js";
 import { personOfSession } from "../sessions/session-key.js";
-import { COPIES, heartbeatSpaceName, IMAGES, imageFolder, spaceName, spacePath } from "./paths.js";
+import { COPIES, heartbeatSpaceName, IMAGES, imageFolder, runSpaceName, spaceName, spacePath } from "./paths.js";
 
 /** A session as a whole or, with `person`, what that person has in it. */
 export interface FileOwner {
@@ -41,7 +41,7 @@ export const FILE_KINDS: Readonly<Record<string, FileKind>> = {
     erase: {
       folders({ session, person }) {
         const isWhole = person === undefined || person === personOfSession(session);
-        return isWhole ? [spaceName(session), heartbeatSpaceName(session)].map(spacePath) : [];
+        return isWhole ? [spaceName(session), heartbeatSpaceName(session), runSpaceName(session)].map(spacePath) : [];
       },
     },
   },

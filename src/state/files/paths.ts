@@ -22,6 +22,9 @@ export function spaceName(peerKey: string): string {
 /** For a heartbeat that is aimed at a chat, whose readers must not be able to leave it instructions. */
 export const heartbeatSpaceName = (session: string) => spaceName(`${session}:heartbeat`);
 
+/** The same for the runs from outside that post in a chat. */
+export const runSpaceName = (peerKey: string) => spaceName(`${peerKey}:run`);
+
 export const spacePath = (name: string) => `spaces/${name}`;
 
 /** A path as the store names it: from the state folder if it is within that, so that the folder can be moved. */

@@ -95,6 +95,11 @@ export function countCommandReplies(store: Store, account: string, chat: string)
   return store.length(outboxKey({ account, chat, lane: "commands" }));
 }
 
+/** How many other messages are waiting in a chat. */
+export function countTurnReplies(store: Store, { account, conversation }: Address): Promise<number> {
+  return store.length(outboxKey({ account, chat: conversation.id, lane: "turns" }));
+}
+
 export function readCommandReplies(store: Store, account: string, chat: string): Promise<OutboxItem[]> {
   return readLog(store, outboxKey({ account, chat, lane: "commands" }));
 }

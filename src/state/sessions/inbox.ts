@@ -23,6 +23,8 @@ export type Work =
   | { kind: "undo" }
   /** Takes the messages with these platform ids out of the model's view, and says nothing. */
   | { kind: "hide"; messageIds: string[] }
+  /** Puts in the history what a program or a hook has posted to the chat. */
+  | { kind: "post"; text: string }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
   | { kind: "reset"; confirmed: boolean };
 
@@ -73,8 +75,9 @@ export function isOwnersDirectChat({ isOwner }: { isOwner: boolean }, { kind }: 
   return isOwner && kind === "direct";
 }
 
-/** A guest may leave nothing in a group that outlasts the conversation. */
+/** A guest may leave nothing in a group that outlasts the conversation. Nor may an outsider, in any chat. */
 export function isGuestInGroup({ isOwner, isAuthorized, replyTo, policy }: Origin): boolean {
+  if (policy.actsFor === "outsider") return true;
   return replyTo.conversation.kind !== "direct" && !isOwner && !isAuthorized && policy.actsFor === "sender";
 }
 
@@ -132,7 +135,7 @@ export function removeFromInbox(session: string, account: string, count: number)
 }
 
 /** Later messages count on these. */
-export const cannotBeCancelled = ({ kind }: Work) => kind === "reset" || kind === "hide";
+export const cannotBeCancelled = ({ kind }: Work) => kind === "reset" || kind === "hide" || kind === "post";
 
 const waitsUnseen = ({ policy }: InboxEntry) => policy.cancelledBy === "stop_once_started";
 

@@ -3,7 +3,7 @@ import type { ScheduledRun } from "../schedules/runs.js";
 /** How an inbox entry is to be run. A turn reads these fields, and never asks who submitted the entry. */
 export interface Policy {
   /** What the turn is called in the ledger, in the note to the model and for plugins. */
-  cause: "chat" | "heartbeat" | "job";
+  cause: "chat" | "heartbeat" | "job" | "run";
   /** How much of the conversation the model is shown. */
   history: "whole" | "tail" | "none";
   /** Which of the workspace's files the system prompt holds. */
@@ -22,10 +22,15 @@ export interface Policy {
   approver: "owner" | "nobody";
   /** `stop_once_started` is for an entry that the people in the chat cannot know of while it waits. */
   cancelledBy: "stop_or_interrupt" | "stop_once_started";
-  /** A turn for the operator is not the sender's: it is no guest in a group, and is not shown the sender's view of spend. */
-  actsFor: "sender" | "operator";
+  /**
+   * A turn for the operator is not the sender's: it is no guest in a group, and is not shown the sender's view of spend.
+   * One for an outsider works on words that nobody has vouched for, and in any chat is held to what a group's guest may do.
+   */
+  actsFor: "sender" | "operator" | "outsider";
+  /** Tools that are offered besides those that the entry's rights give. */
+  extraTools?: readonly string[];
   /** Whose budget pays, besides the agent's. */
-  payer: "sender" | "heartbeat";
+  payer: "sender" | "heartbeat" | "run";
   /** Whether the turn's messages go to the outbox of the entry's `replyTo`. */
   sendsToChat: boolean;
   /** Whether clients watch the session, and are told when the entry is submitted and when it ends. */
@@ -38,7 +43,9 @@ export type Destination =
   /** It is stored under this id, along with the turn's messages, for whoever submitted the entry. */
   | { to: "caller"; id: string }
   /** The schedule records it, and decides whether the chat hears of it. */
-  | { to: "schedule"; run: ScheduledRun };
+  | { to: "schedule"; run: ScheduledRun }
+  /** Nobody waits for it. If the turn fails, the chat gets what was posted to the hook, so that an alert is not lost. */
+  | { to: "hook"; name: string; body: string };
 
 /** A person's message on a platform. */
 export const CHAT: Policy = {
@@ -74,6 +81,9 @@ export const JOB: Policy = {
 
 /** A heartbeat is nobody's own spending. Its `history` and `files` are chosen for each run. */
 export const HEARTBEAT: Policy = { ...JOB, cause: "heartbeat", actsFor: "operator", payer: "heartbeat" };
+
+/** `bot.run`, and a hook. What it is given may come from anyone, so it is shown nothing that the chat has said. */
+export const RUN: Policy = { ...JOB, cause: "run", history: "none", actsFor: "outsider", payer: "run" };
 
 /** Whether an entry may be answered or dropped together with its neighbours. One with a result must end on its own. */
 export function mayBeBatched({ result, cancelledBy }: Policy): boolean {

@@ -14,7 +14,7 @@ import { needsReview } from "../review.js";
 import { repliesIn } from "../steps.js";
 import { NO_WORDS, type Words, writtenWords } from "./words.js";
 
-export type FinishParts = Pick<Parts, "store" | "registry" | "broadcast">;
+export type FinishParts = Pick<Parts, "store" | "registry" | "queue" | "broadcast">;
 
 interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
   finish: number;

@@ -7,6 +7,7 @@ import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
 import { hideMessages, undoExchange } from "./corrections.js";
 import { CrashTrail } from "./crash-trail.js";
+import { filePosts } from "./file-posts.js";
 import { Gate } from "./gate.js";
 import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
@@ -104,6 +105,7 @@ export class Drainer {
   }
 
   async #carryOut(next: Exclude<NextWork, { kind: "wait" }>, state: Session, head: InboxEntry): Promise<void> {
+    if (next.kind === "file_posts") return filePosts(this.#services, state);
     const parts = partsOf(this.#services);
     const session = await FencedSession.open(parts, state, head);
     if (next.kind === "reset") await reset(parts, session);

@@ -14,6 +14,7 @@ export type Attempt = Pick<Checkpoint, "attempts" | "suspicion">;
 
 export type NextWork =
   | { kind: "reset" }
+  | { kind: "file_posts" }
   | { kind: "hide"; messageIds: string[] }
   | { kind: "undo" }
   | { kind: "discard"; cause: keyof Cancellations }
@@ -29,6 +30,7 @@ export function decideNextWork(
   lastSeen: LastSeen = "idle",
 ): NextWork {
   if (head.kind === "reset") return { kind: "reset" };
+  if (head.kind === "post") return { kind: "file_posts" };
   if (head.kind === "hide") return { kind: "hide", messageIds: head.messageIds };
 
   const cause = cancellationOf(head, session, session.progress.turn);
