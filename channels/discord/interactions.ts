@@ -64,6 +64,13 @@ export class Interactions {
     (refusal ? this.#refuse(pending, refusal) : this.#dismiss(pending)).catch(ignore);
   }
 
+  /** An edit leaves alone the fields that it does not name. If it fails, the buttons only stay. */
+  removeUsedButtons({ type, message }: APIInteraction): void {
+    if (type !== InteractionType.MessageComponent) return;
+    const route = Routes.channelMessage(message.channel_id, message.id);
+    this.#api.call("PATCH", route, { body: { components: [] } }).catch(ignore);
+  }
+
   /** Sends a reply as the response to its cause. Resolves with `false` if it has to go as an ordinary message. */
   async answer(message: OutboundMessage): Promise<boolean> {
     const pending = this.#pending.get(message.causeId ?? "");

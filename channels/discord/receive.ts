@@ -134,9 +134,11 @@ export class Receiver {
     const { interactions } = this.#needs;
     const message = interactions.open(interaction, menu);
     if (!message) return;
-    this.#arrivals.add(channelOf(message.conversation), async ({ receive }) =>
-      interactions.settle(message.id, await receive(message)),
-    );
+    this.#arrivals.add(channelOf(message.conversation), async ({ receive }) => {
+      const receipt = await receive(message);
+      interactions.settle(message.id, receipt);
+      if (!receipt.refusal) interactions.removeUsedButtons(interaction);
+    });
   }
 
   /** A message does not say whether it is in a thread. The gateway has told of nearly every channel beforehand. */

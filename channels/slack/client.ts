@@ -1,6 +1,7 @@
 import type { types, webApi } from "@slack/bolt";
 import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
 import { isNotAMember, refusalOf, sendingError } from "./errors.js";
+import type { Press } from "./payloads.js";
 import { Recent } from "./recent.js";
 import { escapeText, type Rendered } from "./render.js";
 import { REQUEST_TIMEOUT_MS } from "./sdk.js";
@@ -64,6 +65,13 @@ export class Client {
 
   delete(messageId: string): Promise<unknown> {
     return explained(this.#api.chat.delete(locate(messageId)));
+  }
+
+  /** Slack replaces all of a message's blocks at once. A press on a message that only one person sees brings none. */
+  async removeButtons({ channel, message: { ts, text, blocks } = {} }: Press): Promise<void> {
+    if (!channel || !ts || !blocks) return;
+    const kept = blocks.flatMap(({ type, ...block }) => (type && type !== "actions" ? { type, ...block } : []));
+    await this.#api.chat.update({ channel: channel.id, ts, text, blocks: kept, ...INERT });
   }
 
   /** Shows a text to one person only. */

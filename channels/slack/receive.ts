@@ -36,8 +36,9 @@ export function handlerFor({ receive, log }: ChannelContext, { me, client, read,
 
   async function takePress(press: Press): Promise<undefined> {
     const message = fromPress(press, me);
-    const refusal = message && (await takeNative(message, press));
-    if (!refusal) return;
+    if (!message) return;
+    const refusal = await takeNative(message, press);
+    if (!refusal) return void client.removeButtons(press).catch(() => log.debug("Could not remove used buttons."));
     client
       .whisper(message.sender.id, message.conversation, refusal)
       .catch(() => log.debug("Could not tell someone why their button did nothing."));

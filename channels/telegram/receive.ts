@@ -61,9 +61,12 @@ function handlerFor(api: Api, reader: UpdateReader, { receive, log }: ChannelCon
     const due = message ? albums.release(message) : [];
     const receipt = (await Promise.all(due.map((each) => receive(each)))).at(-1);
 
-    // The button spins until this is answered. It fails if the press is old, which does not matter.
     const press = update.callback_query;
-    if (press) api.answerCallbackQuery(press.id, { text: receipt?.refusal }, forGrammy(signal)).catch(() => {});
+    if (!press) return;
+    // The button spins until this is answered. Both calls fail if the press is old, which does not matter.
+    api.answerCallbackQuery(press.id, { text: receipt?.refusal }, forGrammy(signal)).catch(() => {});
+    const used = receipt && !receipt.refusal ? press.message : undefined;
+    if (used) api.editMessageReplyMarkup(used.chat.id, used.message_id, {}, forGrammy(signal)).catch(() => {});
   };
 }
 

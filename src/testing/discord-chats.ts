@@ -139,6 +139,14 @@ export class Chats {
     return message;
   }
 
+  /** An edit that names no content keeps the text, its previews and its pings as they are. */
+  withKeptFields(id: string, edit: unknown): unknown {
+    const before = this.shown.get(id)?.body;
+    if (!before || typeof edit !== "object" || !edit || "content" in edit) return edit;
+    const { content, flags, allowed_mentions } = before;
+    return { content, flags, allowed_mentions, ...edit };
+  }
+
   edit(chatId: string, id: string, body: MessageBody): Message {
     const message = this.find(chatId, id);
     const before = this.shown.get(id);

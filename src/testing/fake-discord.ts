@@ -219,7 +219,7 @@ export class FakeDiscord {
         chats.send(id, form ? checkedUpload(body, form) : checked(newMessageBody, body)),
       "GET /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.find(chatId, id),
       "PATCH /channels/:id/messages/:id": ([chatId = "", id = ""], { body }) =>
-        chats.edit(chatId, id, checked(messageBody, body)),
+        chats.edit(chatId, id, checked(messageBody, chats.withKeptFields(id, body))),
       "DELETE /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.delete(chatId, id),
       "POST /interactions/:id/:id/callback": (ids, { body }) => interaction(ids).respond(body),
       "POST /webhooks/:id/:id": (ids, { body }) => interaction(ids).followUp(body),

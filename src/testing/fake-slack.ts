@@ -85,7 +85,7 @@ export class FakeSlack extends SlackApi {
       type: "block_actions",
       user: { id: user },
       channel: { id: channel },
-      message: record,
+      message: { ...record, blocks: view?.blocks },
       actions: view?.buttons.filter(({ text }) => text.text === label),
     });
   }

@@ -49,6 +49,8 @@ export interface SlackView {
   /** What a reader sees. */
   text: string;
   buttons: z.infer<typeof button>[];
+  /** As they were sent. */
+  blocks?: unknown;
   /** Whether it notifies anyone, by its blocks or by the text behind them. */
   pings: boolean;
 }
@@ -74,6 +76,7 @@ export function readSlackMessage(message: { text?: string; blocks?: unknown }, l
   return {
     text: lines.map((items) => items.map(shown).join("")).join("\n"),
     buttons: data.flatMap((block) => (block.type === "actions" ? block.elements : [])),
+    blocks: message.blocks,
     pings: textPings || lines.flat().some(({ type }) => type !== "text" && type !== "link"),
   };
 }

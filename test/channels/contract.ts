@@ -159,8 +159,10 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     expect(message.buttons).toEqual(["on", "full", "✓ off", "default"]);
 
     expect(await platform.press("guest", message, "on")).toBe("You are not allowed to use that here.");
+    expect(platform.shown("group")[0].buttons).toHaveLength(4);
     expect(await platform.press("member", message, "full")).toBeUndefined();
     await expect.poll(() => texts("group")).toEqual([question, "Verbose logging set to full."]);
+    await expect.poll(() => platform.shown("group")[0]).toMatchObject({ text: question, buttons: [] });
     expect(model.requests).toEqual([]);
   });
 
@@ -178,6 +180,20 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     await platform.press("owner", request, "Approve");
     await expect.poll(() => texts().slice(2).sort()).toEqual(["Approved.", "Done."]);
     expect(model.requests[1].body.messages.at(-1).content).toContain("/var /stop");
+    await expect.poll(() => platform.shown("owner")[0]).toMatchObject({ text: request.text, buttons: [] });
+  });
+
+  test("a request for approval follows the text before it, and loses its buttons without a press", async () => {
+    const { platform, model, texts } = await startOn();
+    model.script.push({ text: "I need a shell.", calls: [{ name: "exec", input: { command: "true" } }] });
+    platform.say("owner", "go");
+    await expect.poll(() => texts()).toEqual(["I need a shell.", expect.stringContaining("needs your approval")]);
+    const { text, buttons } = platform.shown("owner")[1];
+    expect(buttons).toHaveLength(2);
+
+    platform.say("owner", `${slash}stop`);
+    await expect.poll(() => platform.shown("owner")[1]).toMatchObject({ text, buttons: [] });
+    await expect.poll(() => texts()).toEqual(["I need a shell.", text, "Stopped."]);
   });
 
   test("a draft that a crash left behind is deleted, and takes no later answer", async () => {

@@ -100,7 +100,7 @@ describe("/retry", () => {
   });
 
   test("keeps what came with the message, and tells the model only the new directive's instruction", async () => {
-    const tone = defineDirective({ name: "tone", values: ["warm", "dry"], instruction: (value) => `Be ${value}.` });
+    const tone = defineDirective({ name: "tone", values: ["warm", "dry"], instruct: (value) => `Be ${value}.` });
     const chat = await startBot({ directives: [tone] });
     await chat.say("/tone warm why?", { reply_to_message: { message_id: 90, date: 1, text: "the quoted words" } });
     await chat.say("/retry /tone dry");

@@ -71,6 +71,25 @@ describe("chat", () => {
     expect(await page.button("Deny").count()).toBe(0);
   });
 
+  test("buttons go once they have been used, or their request has lapsed", async () => {
+    const bot = await startGateway();
+    const page = await openApp(bot);
+    const type = (text) => page.box.fill(text).then(() => page.box.press("Enter"));
+    bot.model.script.push({ text: "I need a shell.", calls: [{ name: "exec", input: { command: "true" } }] });
+    await type("go");
+    await page.button("Approve").waitFor();
+    expect((await page.shown())[1]).toBe("I need a shell.");
+    await page.reload();
+    await page.button("Approve").waitFor();
+    await page.button("Stop").click();
+    await page.button("Approve").waitFor({ state: "detached" });
+
+    await type("/verbose:");
+    await page.button("full").click();
+    await expect.poll(page.shown).toContain("Verbose logging set to full.");
+    expect(await page.button("full").count()).toBe(0);
+  });
+
   test("a file reaches the model, too many are refused, and the Stop button stops", async () => {
     const bot = await startGateway();
     const page = await openApp(bot);
