@@ -6,7 +6,7 @@ import { spaceName } from "../../state/files/paths.js";
 import { hasJoined } from "../../state/intake/marks.js";
 import { readHead } from "../../state/outbox/outbox.js";
 import { loadPairing } from "../../state/pairing/pairing.js";
-import { hasWork, inboxLength } from "../../state/sessions/inbox.js";
+import { callsModel, hasWork, inboxLength } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
 import { sessionIn } from "../../state/sessions/session-key.js";
 import { decideAccess, isChatter } from "../access/access.js";
@@ -145,10 +145,9 @@ async function take(
 async function isUnanswerable(
   { channel }: Account,
   { native, conversation }: InboundMessage,
-  { work = [] }: Outcome,
+  { work }: Outcome,
 ): Promise<boolean> {
-  const callsModel = work.some(({ kind }) => kind === "message" || kind === "compact");
-  return Boolean(native) && callsModel && (await channel.canPost?.(conversation)) === false;
+  return Boolean(native) && callsModel(work) && (await channel.canPost?.(conversation)) === false;
 }
 
 async function untilSettled(

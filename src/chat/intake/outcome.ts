@@ -1,5 +1,6 @@
 import { logFault } from "../../base/logging/logger.js";
 import type { Directive } from "../../core/directive.js";
+import { callsModel } from "../../state/sessions/inbox.js";
 import { contextOf } from "../access/message-context.js";
 import { helpText } from "../commands/about.js";
 import { BUILTIN_COMMANDS } from "../commands/builtin.js";
@@ -50,8 +51,7 @@ async function interpret(admitted: AdmittedMessage): Promise<Outcome | undefined
   const result = builtIn ? await builtIn.run(request) : await orRetry(request, interpretOther(request));
   const outcome = typeof result === "string" ? { reply: result } : result;
   // No hook stands between a person and what costs nothing, such as /stop.
-  const isPaidFor = outcome?.work?.some(({ kind }) => kind === "message" || kind === "compact");
-  return (isPaidFor ? await screenMessage(request) : undefined) ?? outcome;
+  return (callsModel(outcome?.work) ? await screenMessage(request) : undefined) ?? outcome;
 }
 
 /** For a message that is no command, or none that its sender may use. */

@@ -66,6 +66,10 @@ export function hasMessage(work: readonly Work[] = []): boolean {
   return work.some(({ kind }) => kind === "message");
 }
 
+export function callsModel(work: readonly Work[] = []): boolean {
+  return work.some(({ kind }) => kind === "message" || kind === "compact");
+}
+
 export function hasFiles({ attachments = [] }: MessageEntry): boolean {
   return attachments.length > 0;
 }

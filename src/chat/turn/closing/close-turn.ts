@@ -1,7 +1,7 @@
 import { promptTokens, type Spend, spendOf } from "../../../core/provider/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
 import type { Ending, Failure } from "../../../state/sessions/results.js";
-import { type AssistantEntry, callsIn, type Entry, reasoningIn } from "../../../state/sessions/transcript.js";
+import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { meansSpent } from "../../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";

@@ -4,7 +4,6 @@ import type { Reply } from "../../../state/outbox/outbox.js";
 import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
-import { withToolLine } from "../../reply/answer.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
 import { needsReview } from "../review.js";
 import { nextToolCall } from "../steps.js";
