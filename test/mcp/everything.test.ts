@@ -44,6 +44,10 @@ test.each([
   expect(await use(chat, "all__get-tiny-image")).toContain("[Image 1]");
   expect(JSON.stringify(chat.lastRequest().body.messages.at(-1))).toContain("data:image/png;base64,");
 
+  const [path] = /inbox\/image-\w+\.png/.exec(JSON.stringify(chat.lastRequest().body));
+  expect(await use(chat, "send_file", { path })).toBe(`Sent ${path}.`);
+  expect(chat.telegram.messages.flatMap(({ files = [] }) => files)).toMatchObject([{ kind: "image" }]);
+
   const long = "all__trigger-long-running-operation";
   expect(await use(chat, long, { duration: 0.2, steps: 2 })).toContain("completed");
 

@@ -84,7 +84,7 @@ test("a structured result is shown unless the content repeats it, and is no erro
   });
   expect(await use(chat, "wiki__summary")).toBe(`3 rows\n${JSON.stringify(rows)}`);
   expect(await use(chat, "wiki__repeat")).toBe(JSON.stringify(rows));
-  expect(await use(chat, "wiki__media")).toBe("[Some audio/wav was here, and cannot be shown.]");
+  expect(await use(chat, "wiki__media")).toMatch(/^\[A file is saved as inbox\/audio-\w+\.wav\. /);
 });
 
 test("a call whose stream ends with no answer fails without waiting out its time, and is not repeated", async () => {

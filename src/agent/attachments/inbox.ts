@@ -7,7 +7,6 @@ import { storedPath } from "../../state/files/paths.js";
 import { type Claim, type Disk, keepFile } from "../../state/files/quota.js";
 import { writeToInbox } from "../space/open-file.js";
 import { INBOX_FOLDER } from "../space/space.js";
-import type { Downloaded } from "./spool.js";
 
 const MAX_STEM_CHARS = 40;
 const CHUNK_BYTES = 256 * 1024;
@@ -29,6 +28,13 @@ const EXTENSIONS = new Map([
   ["application/vnd.oasis.opendocument.presentation", "odp"],
 ]);
 
+/** An attachment that was downloaded, or a file that a tool was given. */
+interface Received {
+  attachment: Pick<Attachment, "name" | "mediaType">;
+  file: FileHandle | Uint8Array;
+  sizeBytes: number;
+}
+
 /**
  * Keeps a whole attachment in a space's inbox, and resolves with its path there, or `undefined` if the quota has no room.
  * The name has a digest of its owner and content in it, so it replaces no other file, and a repeated turn adds no copy.
@@ -36,7 +42,7 @@ const EXTENSIONS = new Map([
 export async function keepInInbox(
   disk: Disk,
   space: Space,
-  { attachment, file, sizeBytes }: Downloaded,
+  { attachment, file, sizeBytes }: Received,
   { person, session, ...terms }: Claim,
 ): Promise<string | undefined> {
   const hash = createHash("sha256");
@@ -65,7 +71,8 @@ export function safeName({ name = "", mediaType = "" }: Pick<Attachment, "name" 
 }
 
 /** Every chunk is the same buffer, so that a crowd's files leave no garbage. */
-async function* chunksOf(file: FileHandle): AsyncGenerator<Uint8Array> {
+async function* chunksOf(file: Received["file"]): AsyncGenerator<Uint8Array> {
+  if (file instanceof Uint8Array) return yield file;
   const buffer = new Uint8Array(CHUNK_BYTES);
   for (let position = 0; ; ) {
     const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, position);

@@ -49,6 +49,8 @@ export interface ToolContext extends MessageContext {
    * await context.attach({ name: "orders.csv", bytes: Buffer.from(csv) });
    */
   attach(file: NewFile): Promise<boolean>;
+  /** Saves a file under `inbox/` as an attachment is, for the model to read or send on. Resolves with its path. */
+  keep(file: { name?: string; mediaType?: string; bytes: Uint8Array }): Promise<string>;
 }
 
 /**

@@ -32,6 +32,13 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
     status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
     maxResultTokens: resultTokens(model),
+    async keep({ bytes, ...attachment }) {
+      const { keepInInbox } = await import("../../../agent/attachments/inbox.js");
+      const received = { attachment, file: bytes, sizeBytes: bytes.length };
+      const path = await keepInInbox(parts, resources.space, received, claimFor(turn, "received"));
+      if (!path) throw new Error("The quota for received files has no room for this one.");
+      return path;
+    },
     async storeImage(original) {
       if (!model.input?.includes("image")) throw new Error("The model in use cannot see images.");
       const { scaleImage } = await import("../../../agent/attachments/image.js");
