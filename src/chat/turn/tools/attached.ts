@@ -44,26 +44,23 @@ export class Attached {
 
   #add(file: NewFile): Promise<FileToSend> {
     if (this.#hasEnded) return Promise.reject(new Error("The tool call has ended."));
-    const { parts, session, signal, checkpoint } = this.#turn;
-    const { replyTo: to, person } = session.head;
-    const storing =
-      (checkpoint.fileCount ?? 0) + this.#files.length < MAX_FILES_IN_TURN
-        ? this.#withReviewedCaption(file).then((file) =>
-            storeFile(
-              parts,
-              { to, session: session.key, person, signal, turnStartedAtMs: checkpoint.startedAtMs },
-              file,
-            ),
-          )
-        : Promise.reject(new Error(`One turn may send ${MAX_FILES_IN_TURN} files. Put the rest in one archive.`));
+    const hasRoom = (this.#turn.checkpoint.fileCount ?? 0) + this.#files.length < MAX_FILES_IN_TURN;
+    const storing = hasRoom
+      ? this.#store(file)
+      : Promise.reject(new Error(`One turn may send ${MAX_FILES_IN_TURN} files. Put the rest in one archive.`));
     this.#files.push(storing);
     return storing;
   }
 
-  /** The model may have written the caption. */
-  async #withReviewedCaption(file: NewFile): Promise<NewFile> {
-    const { parts, session } = this.#turn;
-    return { ...file, caption: (await review(parts, session.head, "answer", file.caption ?? "")) || undefined };
+  async #store(file: NewFile): Promise<FileToSend> {
+    const { parts, session, signal, checkpoint } = this.#turn;
+    const { replyTo: to, person } = session.head;
+    const order = { to, session: session.key, person, signal, turnStartedAtMs: checkpoint.startedAtMs };
+    // Nothing is awaited before this, as the tool may reuse its buffer as soon as `attach` returns.
+    const stored = await storeFile(parts, order, file);
+    if (!isStored(stored)) return stored;
+    // The model may have written the caption.
+    return { ...stored, caption: (await review(parts, session.head, "answer", stored.caption ?? "")) || undefined };
   }
 }
 
