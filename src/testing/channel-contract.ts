@@ -1,11 +1,19 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { en } from "../base/texts/en.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Channel } from "../core/channel/channel.js";
+import { defineTool } from "../core/tool/tool.js";
 import { AWKWARD_TEXT, type ContractCase, type ContractOptions, casesOf } from "./contract.js";
 import { until } from "./progress.js";
 import { type ScriptedModel, scriptedModel } from "./scripted-model.js";
 import { type TestBot, testBot } from "./test-bot.js";
+
+interface SeenFile {
+  name: string;
+  bytes: Uint8Array;
+}
 
 /** Your channel, connected to a stand-in for its platform that the contract can act on. */
 export interface ChannelHarness {
@@ -14,6 +22,10 @@ export interface ChannelHarness {
   say(person: number, text: string): unknown;
   /** The bot's messages in that person's chat as they read them, oldest first. */
   shown(person: number): string[] | Promise<string[]>;
+  /** For a channel that declares `files`: those that the bot has sent to that person, oldest first. */
+  shownFiles?(person: number): SeenFile[] | Promise<SeenFile[]>;
+  /** For a channel with `download`: the person sends a file. */
+  sendFile?(person: number, file: SeenFile & { mediaType: string }): unknown;
   /** Makes the platform fail the next message that the bot sends, as in a brief outage. */
   failNextSend(): unknown;
   close?(): unknown;
@@ -26,6 +38,18 @@ interface Stage {
   /** Waits until a person's chat holds exactly these, once `read` has been applied. */
   expectShown(person: number, texts: string[], read?: (shown: string[]) => string[]): Promise<void>;
 }
+
+const FILES: Record<string, Buffer> = {
+  "all bytes.bin": Buffer.from(Array.from({ length: 512 }, (_, i) => i % 256)),
+  "notes.txt": Buffer.from(AWKWARD_TEXT),
+};
+
+const attach = defineTool({
+  name: "attach",
+  description: "Sends the contract's files.",
+  input: z.object({}),
+  run: (_, context) => Promise.all(Object.entries(FILES).map(([name, bytes]) => context.attach({ name, bytes }))),
+});
 
 const CHECKS: Record<string, (stage: Stage) => Promise<void>> = {
   async "carries text both ways as it was written"({ platform, expectShown }) {
@@ -57,6 +81,31 @@ const CHECKS: Record<string, (stage: Stage) => Promise<void>> = {
     model.script.push({ text: words.join(" ") });
     await platform.say(1, "go on");
     await expectShown(1, words, (shown) => shown.join(" ").split(/\s+/));
+  },
+
+  async "sends files whole and in order, or has the chat told that it cannot"({ platform, model, expectShown }) {
+    const files = Object.entries(FILES).map(([name, bytes]) => ({ name, bytes }));
+    model.script.push({ calls: [{ name: attach.name, input: {} }] }, { text: "Done." });
+    await platform.say(1, "send them");
+
+    const withWords = (shown: string[]) => shown.filter(Boolean);
+    if (!platform.channel.files)
+      return expectShown(1, [...files.map(({ name }) => en.unsentFile.no_files(name)), "Done."]);
+    await expectShown(1, ["Done."], withWords);
+    if (!platform.shownFiles) return;
+    const shown = await platform.shownFiles(1);
+    assert.deepEqual(
+      shown.map(({ name, bytes }) => ({ name, bytes: Buffer.from(bytes) })),
+      files,
+    );
+  },
+
+  async "passes on a file that a person sends, if it takes any"({ platform, model, expectShown }) {
+    if (!platform.sendFile) return;
+    model.script.push({ text: "Got it." });
+    await platform.sendFile(1, { name: "list.txt", mediaType: "text/plain", bytes: Buffer.from("plums and pears") });
+    await expectShown(1, ["Got it."]);
+    assert.match(JSON.stringify(model.requests.at(-1)), /plums and pears/, "The file did not reach the model.");
   },
 
   async "reports a failed send, so that it is tried again"({ platform, expectShown }) {
@@ -104,7 +153,7 @@ export function channelContract(
     };
 
     try {
-      bot = await testBot({ model, timeoutMs, channels: [{ ...platform.channel, settings }] });
+      bot = await testBot({ model, timeoutMs, tools: [attach], channels: [{ ...platform.channel, settings }] });
       await check({ platform, bot, model, expectShown });
     } finally {
       await bot?.stop();

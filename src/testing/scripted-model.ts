@@ -9,6 +9,8 @@ export interface ScriptStep {
   /** The name of a tool to call, with `input`. */
   call?: string;
   input?: unknown;
+  /** Several calls in one reply. */
+  calls?: { name: string; input?: unknown }[];
   /** Fails as a provider would. Natter retries what it would retry in earnest, which takes the next step. */
   fail?: FailureKind;
   /** Defaults to 100 tokens in and 10 out. */
@@ -67,11 +69,16 @@ export function scriptedModel(
   return { ref: "scripted/model", provider, script, requests, unanswered };
 }
 
-function replyFor({ text = "", reasoning = "", call, input = {}, usage }: ScriptStep, id: string): ModelReply {
+function replyFor({ text = "", reasoning = "", call, input, calls = [], usage }: ScriptStep, id: string): ModelReply {
+  const all = call ? [{ name: call, input }, ...calls] : calls;
   return {
     text,
     reasoning,
-    toolCalls: call ? [{ id, name: call, arguments: JSON.stringify(input) }] : [],
+    toolCalls: all.map(({ name, input = {} }, i) => ({
+      id: i === 0 ? id : `${id}_${i}`,
+      name,
+      arguments: JSON.stringify(input),
+    })),
     usage: makeUsage({ input: 100, output: 10, ...usage }),
     ending: "complete",
   };

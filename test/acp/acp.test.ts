@@ -201,3 +201,23 @@ test("loading replays a long session whole, and a session too many is refused an
   for (let open = 1; open < 64; open += 1) await editor.request("session/new", where);
   await expect(editor.request("session/new", where)).rejects.toThrow("64");
 });
+
+test("files reach the editor as a picture and as resources, before the answer that follows them", async () => {
+  const png = await sharp({ create: { width: 8, height: 8, channels: 3, background: "teal" } })
+    .png()
+    .toBuffer();
+  const world = await createWorld({ files: { "a.png": png, "b.csv": "é,1\n", "c.zip": "PK" } });
+  const editor = await openEditor(world);
+  const calls = ["a.png", "b.csv", "c.zip"].map((path) => ({ name: "send_file", input: { path } }));
+  world.model.script.push({ calls }, { text: "Done." });
+
+  expect(await editor.prompt(text("send them"))).toBe("end_turn");
+  await expect
+    .poll(() => editor.of("agent_message_chunk").map(({ content }) => content))
+    .toMatchObject([
+      { type: "image", mimeType: "image/png", data: png.toString("base64") },
+      { type: "resource", resource: { uri: expect.stringMatching(/b\.csv$/), mimeType: "text/csv", text: "é,1\n" } },
+      { type: "resource", resource: { mimeType: "application/zip", blob: btoa("PK") } },
+      text("Done."),
+    ]);
+});

@@ -16,7 +16,7 @@ import { createWorld } from "../support/world.js";
  *   settings                       what goes under channels.<id>, to reach the fake
  *   ids                            { owner, member, guest, group }
  *   say(who, text, options)        options: inGroup, mention, quoting (a shown message), file ({ name, mediaType, bytes })
- *   shown(where)                   the bot's messages that are there now: [{ text, buttons (labels), pings }]
+ *   shown(where)                   the bot's messages that are there now: [{ text, buttons (labels), files, pings }]
  *   everShown(where)               every text that has shown, previews and edits included
  *   sawTyping(where)
  *   press(who, message, label)     resolves with what the presser alone was told, if anything

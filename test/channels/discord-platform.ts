@@ -31,9 +31,13 @@ export async function start() {
         ...(file && { attachments: [fake.upload(file)] }),
       }),
     shown: (where) =>
-      fake
-        .shown(chats[where])
-        .map((sent) => ({ sent, text: sent.text, buttons: sent.buttons.map(({ label }) => label), pings: sent.pings })),
+      fake.shown(chats[where]).map((sent) => ({
+        sent,
+        text: sent.text,
+        buttons: sent.buttons.map(({ label }) => label),
+        files: sent.files,
+        pings: sent.pings,
+      })),
     everShown: (where) => fake.chats.everShown.filter(({ chatId }) => chatId === chats[where]).map(({ text }) => text),
     sawTyping: (where) => fake.http.calls.some(({ route, ids }) => route.endsWith("typing") && ids[0] === chats[where]),
     async press(who, { sent }, label) {

@@ -35,9 +35,12 @@ export async function start() {
       });
     },
     shown: (where) =>
-      fake
-        .shown(chatOf(where))
-        .map((entry) => ({ ...entry.view, entry, buttons: entry.view.buttons.map(({ text }) => text.text) })),
+      fake.shown(chatOf(where)).map((entry) => ({
+        ...entry.view,
+        entry,
+        files: entry.files,
+        buttons: entry.view.buttons.map(({ text }) => text.text),
+      })),
     everShown: (where) => fake.everShown.filter(({ channel }) => channel === chatOf(where)).map(({ text }) => text),
     sawTyping: (where) =>
       fake.calls.some(

@@ -13,6 +13,9 @@ describe("Telegram", () => {
       channel: telegram({ botToken: fake.token, apiRoot: fake.url }),
       say: (person, text) => fake.say(person, text),
       shown: (person) => fake.chat(person).map(({ text }) => text),
+      shownFiles: (person) => fake.chat(person).flatMap(({ files = [] }) => files),
+      sendFile: (person, { name, mediaType, bytes }) =>
+        fake.say(person, undefined, { document: { ...fake.upload(bytes), file_name: name, mime_type: mediaType } }),
       failNextSend: () => fake.failures.push({ status: 502 }),
       close: () => fake.close(),
     };
@@ -48,6 +51,26 @@ test("the contract fails a channel that swallows a failed send", async () => {
   const cases = channelContract(() => ({ channel, say, shown: () => [], failNextSend() {} }), { timeoutMs: 2000 });
 
   await expect(runCase(cases, "failed send")).rejects.toThrow('should see ["echo: again"], but sees []');
+});
+
+test("the contract passes a channel that knows nothing of files, and fails one that says it takes them and does not", async () => {
+  const casesFor = (files) => {
+    const shown = [];
+    let receive;
+    const channel = defineChannel({
+      id: "plain",
+      files,
+      format: { maxLength: 100, render: renderPlainText },
+      start: (context) => void (receive = context.receive),
+      send: ({ text }) => void shown.push(text),
+    });
+    const say = (_, text) =>
+      receive({ id: text, text, conversation: { id: "a", kind: "direct" }, sender: { id: "a" } });
+    return channelContract(() => ({ channel, say, shown: () => shown, shownFiles: () => [], failNextSend() {} }));
+  };
+
+  await runCase(casesFor(undefined), "sends files");
+  await expect(runCase(casesFor({ maxBytes: 1000 }), "sends files")).rejects.toThrow("deep-equal");
 });
 
 test("the contract fails a provider that reports no usage", async () => {

@@ -16,7 +16,14 @@ export async function openApp({ url, token }, { before, ...options } = {}) {
   const faults = [];
   context.on("weberror", (fault) => faults.push(fault.error().message));
   context.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
-  context.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+  context.on(
+    "request",
+    (request) =>
+      request
+        .url()
+        .replace(/^blob:/, "")
+        .startsWith(url) || faults.push(request.url()),
+  );
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
