@@ -35,6 +35,7 @@ const COLUMNS: Record<string, (model: Model) => string> = {
 export async function list(flags: CommonFlags): Promise<void> {
   const { setup, log } = await loadForAdmin(flags);
   await loadCatalogPrices(setup, log);
+  await Promise.all(setup.models.list().map(({ askServer }) => askServer?.(console.error)));
 
   const rows = setup.models.list().map((model) => Object.values(COLUMNS).map((cellOf) => cellOf(model)));
   console.log(formatTable([Object.keys(COLUMNS), ...rows]));

@@ -37,7 +37,11 @@ const modelEntry = z.strictObject({
   name: optional(text, "Its display name", "the id"),
   reasoning: optional(z.boolean(), "Whether it can think"),
   input: optional(z.array(choice(["text", "image"])), "What it can take in"),
-  contextWindow: optional(count, "Its window, in tokens", "128,000 if unknown; 32,768 on Ollama"),
+  contextWindow: optional(
+    count,
+    "Its window, in tokens. A local server's own figure lowers it",
+    "the server's, or 128,000; at most 32,768 on Ollama",
+  ),
   maxTokens: optional(count, "The limit on one answer"),
   cost: optional(
     tariff.extend({

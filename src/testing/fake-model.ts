@@ -47,7 +47,9 @@ export class FakeModel {
 
   static async start(): Promise<FakeModel> {
     const fake = new FakeModel();
-    fake.#server = await serveOnLoopback(({ headers }, response, body) => fake.#answer(headers, body, response));
+    fake.#server = await serveOnLoopback(({ method, headers }, response, body) =>
+      method === "POST" ? fake.#answer(headers, body, response) : sendJson(response, 404, {}),
+    );
     return fake;
   }
 

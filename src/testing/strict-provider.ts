@@ -7,7 +7,8 @@ import { bedrock, bedrockAtOnce } from "./strict/bedrock.js";
 import { chat } from "./strict/chat.js";
 import { type Answer, type Dialect, demand, type Fault, type Frame, Refusal, signer } from "./strict/dialect.js";
 import { gemini } from "./strict/gemini.js";
-import { ollama } from "./strict/ollama.js";
+import { checkLlama, LLAMA_PAGES, LLAMA_PATH } from "./strict/llama.js";
+import { ollama, showOllamaModel } from "./strict/ollama.js";
 import { responses } from "./strict/responses.js";
 
 const DIALECTS: Dialect<unknown>[] = [anthropic, bedrock, bedrockAtOnce, responses, gemini, ollama, chat];
@@ -48,7 +49,10 @@ interface Outlet {
   onClose(listener: () => void): void;
 }
 
-/** Every API that Natter speaks, on one loopback port. It refuses what the vendors say that they refuse. */
+/**
+ * Every API that Natter speaks, on one loopback port. It refuses what the vendors say that they refuse, and under the path
+ * `/llama.cpp`, also what that server does.
+ */
 export class StrictProvider {
   readonly requests: StrictRequest[] = [];
   /** Why each request that drew a 400 did. */
@@ -64,15 +68,19 @@ export class StrictProvider {
 
   static async start(): Promise<StrictProvider> {
     const fake = new StrictProvider();
-    fake.#server = await serveOnLoopback((request, response, body) =>
-      fake.#answer(request, body.toString(), {
+    fake.#server = await serveOnLoopback((request, response, body) => {
+      const { method, url = "" } = request;
+      if (method === "GET") return sendJson(response, LLAMA_PAGES[url] ? 200 : 404, LLAMA_PAGES[url] ?? {});
+      if (url.endsWith("/api/show")) return sendJson(response, 200, showOllamaModel(JSON.parse(body.toString()).model));
+
+      return fake.#answer(request, body.toString(), {
         fail: ({ status, message, body = { message, error: { message } }, headers }) =>
           sendJson(response, status, body, { "x-amzn-errortype": AWS_ERRORS[status] ?? "Other", ...headers }),
         write: (frame, headers) => (response.headersSent ? response : response.writeHead(200, headers)).write(frame),
         end: () => response.end(),
         onClose: (listener) => response.once("close", listener),
-      }),
-    );
+      });
+    });
 
     fake.#sockets = new WebSocketServer({ server: fake.#server.server }).on("connection", (socket, request) => {
       fake.socketsOpened += 1;
@@ -110,6 +118,7 @@ export class StrictProvider {
     let thinks: boolean;
     try {
       demand(dialect, `there is no API at ${url}`);
+      if (url.startsWith(LLAMA_PATH)) checkLlama(body);
       thinks = dialect.check(body, model, sign);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

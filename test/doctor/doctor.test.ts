@@ -83,7 +83,7 @@ test("each key is tried with a request that costs nothing, and none is shown", a
   expect(run.warnings).toContainEqual(expect.stringContaining("does not list smrat"));
   expect(run.unchecked).toEqual(saying(/^bare would not list/));
   expect(new Set(vendor.requests)).toEqual(
-    new Set(["GET /v1/models", "GET /v1beta/models", "GET /api/tags", "GET /bare/models"]),
+    new Set(["GET /v1/models", "GET /v1beta/models", "GET /api/tags", "POST /api/show", "GET /bare/models"]),
   );
   expect(run.stdout).not.toMatch(/a-revoked-key|key-for-the/);
 });

@@ -143,7 +143,7 @@ test.each([
   [ROUTED, 400, "rejected", hostSays(invalid(LOADED_WORDS))],
   [ROUTED, 400, "rejected", hostSays({ code: "tool_use_failed", failed_generation: LOADED_WORDS })],
   [DEEPSEEK, 422, "rejected", says(`messages[1]: invalid type: string "${LOADED_WORDS}", expected a sequence`)],
-  [GPT, 400, "rejected", says("Invalid schema for function 'get_credit_balance': array schema missing items.")],
+  [GPT, 400, "misconfigured", says("Invalid schema for function 'get_credit_balance': array schema missing items.")],
   [ROUTED, 400, "rejected", says("attempted to call tool 'context_size' which was not in request.tools")],
 ])("what an error of %s quotes does not decide what its %i is (%s): %j", async (ref, status, kind, body) => {
   const failure = await outcomeOf(ref, { error: { status, body } });

@@ -154,7 +154,7 @@ const TABLE = [
 ];
 
 const ORDINARY =
-  /^(model|stream|stream_options|store|system|systemInstruction|instructions|messages|input|contents|tools|toolConfig|max_tokens|inferenceConfig|options)$/;
+  /^(model|stream|stream_options|store|system|systemInstruction|instructions|messages|input|contents|tools|toolConfig|max_tokens|inferenceConfig|options|truncate|shift)$/;
 
 function extrasOf({ generationConfig, additionalModelRequestFields, ...body }) {
   const fields = Object.entries({ ...body, ...generationConfig, ...additionalModelRequestFields });

@@ -52,7 +52,14 @@ test.each([
   ],
   [{ thinkingFormat: "zai" }, "off, on", { off: disabled, on: enabled }],
   [{ thinkingFormat: "moonshot" }, "off, minimal, low, medium, high", { off: disabled, on: enabled }],
-  [{ thinkingFormat: "qwen" }, "off, on", { off: { enable_thinking: false }, on: { enable_thinking: true } }],
+  [
+    { thinkingFormat: "qwen" },
+    "off, on",
+    {
+      off: { enable_thinking: false, chat_template_kwargs: { enable_thinking: false } },
+      on: { enable_thinking: true, chat_template_kwargs: { enable_thinking: true } },
+    },
+  ],
 ])("a compatible model with %j offers %s, and sends them", async (compat, options, sent) => {
   const models = [{ id: "smart", reasoning: true, compat }];
   const chat = await startBot({ config: { models: { providers: { mock: { models } } } } });

@@ -120,7 +120,9 @@ test.each([
 ])("%s leaves %s of 20k tokens", async (_, left, fail) => {
   const answers = [fail];
   const refuse = (response) => sendJson(response, 400, { error: { message: "No" } });
-  const server = await serveOnLoopback((_, response) => (answers.shift() ?? refuse)(response));
+  const server = await serveOnLoopback(({ method }, response) =>
+    ((method === "POST" && answers.shift()) || refuse)(response),
+  );
   onTestFinished(server.close);
   const models = { providers: { mock: { baseUrl: server.url } } };
   const chat = await startBot({ config: { ...cappedAt(20_000), models } });

@@ -1,5 +1,6 @@
 import type { Logger } from "../../base/logging/logger.js";
 import type { Registry } from "../../core/plugin/registry.js";
+import type { ModelFacts } from "../../core/provider/provider.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Memory } from "../../core/tool/memory.js";
 import type { Store } from "../../storage/backend.js";
@@ -26,6 +27,8 @@ import type { Agent } from "./agents.js";
 export interface AgentResources {
   /** The system prompt for Natter's own tool loop. */
   system: string;
+  /** The same for a model that cannot call tools. */
+  systemWithoutTools(): string;
   /** The same for an installed program, which has tools of its own. */
   programSystem(runtime: string): string;
   files: WorkspaceFile[];
@@ -93,6 +96,7 @@ export function loadResources(
   const facts = { timeZone, isSharedStore: shared, agent, channelId, isWorkspace: space.isWorkspace, tools, files };
   return {
     system: systemPrompt({ ...facts, skills, runtime: "embedded" }),
+    systemWithoutTools: () => systemPrompt({ ...facts, tools: [], skills: NO_SKILLS, runtime: "embedded" }),
     programSystem: (runtime) => systemPrompt({ ...facts, skills: installed, runtime }),
     files,
     skills,
@@ -103,6 +107,7 @@ export function loadResources(
 }
 
 /** The prompt that a model gets, whichever runtime serves it. */
-export function systemFor({ system, programSystem }: AgentResources, runtime: string): string {
-  return runtime === "embedded" ? system : programSystem(runtime);
+export function systemFor(resources: AgentResources, runtime: string, { takesTools = true }: ModelFacts): string {
+  if (runtime !== "embedded") return resources.programSystem(runtime);
+  return takesTools ? resources.system : resources.systemWithoutTools();
 }

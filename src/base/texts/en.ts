@@ -279,6 +279,7 @@ export const en = {
     no_credit: "The model's account has run out of credit, so the bot's owner needs to top it up.",
     unknown_model: "The provider does not know this model, so choose another with /model or tell the bot's owner.",
     context_overflow: "That is more than the model can read at once. Send something shorter, or start over with /new.",
+    misconfigured: "The model or its server is not set up for that, so the bot's owner needs to check the log.",
     rejected: "The model's provider rejected that request. Try other words, or start over with /new.",
     refusal: "The model declined to answer that.",
     empty: "The model sent an empty answer. Please try again.",

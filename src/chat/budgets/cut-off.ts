@@ -8,6 +8,7 @@ const REFUSALS: readonly FailureKind[] = [
   "bad_credentials",
   "no_credit",
   "unknown_model",
+  "misconfigured",
   "context_overflow",
   "program_signed_out",
   "program_limited",

@@ -21,9 +21,9 @@ export const context: Command = {
     });
     const { files, skills, toolbox } = resources;
     const runtime = runtimeOf(parts.config, model.ref);
-    const tools = runtime === "embedded" ? toolbox.specs : [];
+    const tools = runtime === "embedded" && model.takesTools !== false ? toolbox.specs : [];
     const messages = toMessages(await readHistory(parts.store, session.key, session.progress), model.provider);
-    const size = estimatePrompt({ system: systemFor(resources, runtime), messages, tools });
+    const size = estimatePrompt({ system: systemFor(resources, runtime, model), messages, tools });
 
     const sizeOf = (text: string) => formatTokens(estimateTokens(text));
     const isDetailed = argument === "detail";

@@ -36,6 +36,10 @@ export async function decideOutcome(
 async function interpret(admitted: AdmittedMessage): Promise<Outcome | undefined> {
   const { parts, account, message, addressing, person, rights, texts } = admitted;
   if (message.text.length > MAX_MESSAGE_CHARS) return { reply: texts.session.tooLong(MAX_MESSAGE_CHARS) };
+  // A command or a directive may show the model's window, or check a level against its own.
+  if (rights.isAuthorized && /(^|\s)\//.test(message.text)) {
+    await admitted.settings.scope.model.askServer?.((text) => admitted.parts.log.warn(text));
+  }
 
   const { commands, ownCommands } = parts.registry;
   const found = message.forwarded || message.verbatim ? undefined : parseCommand(message.text, commands, addressing);

@@ -99,6 +99,7 @@ function compactOnRequest(turn: Turn, focus: string): Promise<void> {
 /** Whatever goes wrong, the person gets a sentence, unless the turn was stopped or is to be resumed. */
 async function neverSilently(turn: Turn, run: () => Promise<void>): Promise<void> {
   try {
+    await turn.settings.scope.model.askServer?.((text) => turn.parts.log.warn(text));
     await turn.watch.begin();
     await run();
   } catch (caught) {

@@ -4,6 +4,7 @@ import { lazily } from "../../base/lazily.js";
 import type { Texts } from "../../base/texts/catalog.js";
 import type { Directive } from "../../core/directive.js";
 import type { Model, ModelReply, Prompt } from "../../core/provider/provider.js";
+import { recordCall } from "../../models/prices/charge.js";
 import { estimatePrompt } from "../../models/providers/tokens.js";
 import { loadImage } from "../../state/files/images.js";
 import { notice } from "../../state/outbox/outbox.js";
@@ -132,6 +133,7 @@ export class Turn {
         return attemptWithinBudget(this.parts, { session, isAside, estimateInput }, request);
       },
       onCutShort: ({ ref }) => session.noteCall({ model: ref }),
+      onTrial: (model, { usage }) => session.noteCall(recordCall(model, usage)),
       onSlow: async () => {
         if (!this.#hasSaidSlow) await session.commit({ send: [notice(texts.turn.retrying)] });
         this.#hasSaidSlow = true;

@@ -7,7 +7,7 @@ import { type Check, type Finding, ok, type Patient, problem, unchecked, warning
 import { mayAccess } from "./folders.js";
 import { probe } from "./probe.js";
 
-/** Tries each key of each provider in use. No model is called, and no program is run. */
+/** Tries each key of each provider in use, and asks local servers what their models can do. No model is called, and no program is run. */
 export const checkCredentials: Check = async (patient) => {
   const { setup, signal } = patient;
   const models = setup.models.list();
@@ -23,7 +23,9 @@ export const checkCredentials: Check = async (patient) => {
     const target = { name: "Transcription", setting: "tools.media.audio", modelIds: [] };
     findings.push(probe({ ...target, api: "openai-completions", endpoint, apiKey: audio.apiKey }, signal));
   }
-  return Promise.all(findings);
+  const warnings: Finding[] = [];
+  await Promise.all(models.map(({ askServer }) => askServer?.((text) => warnings.push(warning(text)))));
+  return [...(await Promise.all(findings)), ...warnings];
 };
 
 function checkProvider(model: Model, others: Model[], { setup, signal }: Patient): (Finding | Promise<Finding>)[] {

@@ -1,5 +1,5 @@
 import { SECOND_MS } from "../../base/time.js";
-import type { FailureKind, HistoryFault } from "./failure.js";
+import type { FailureKind, HistoryFault, ToolFault } from "./failure.js";
 
 /** A provider's error. `status` is absent when it came inside a stream that had begun well. */
 export interface ProviderError {
@@ -58,6 +58,33 @@ const OLD_REASONING = anyOf(
   /reasoning.(content|details|item)|type 'reasoning'|'reasoning' item/,
 );
 
+const TOOL_FAULTS: [ToolFault, RegExp][] = [
+  [
+    "unsupported",
+    anyOf(
+      /(doesn.t|does not) support tool(s| use| calling)|no endpoints found that support tool use/,
+      /tools param requires --jinja|requires --enable-auto-tool-choice/,
+    ),
+  ],
+  [
+    "schema",
+    anyOf(
+      /invalid schema for|JSON schema (conversion failed|is invalid)|failed to parse grammar/,
+      // The path to a schema, as each API writes it.
+      /\btools[.[][\w.[\]]*(parameters|input_?schema|function_declarations)/,
+    ),
+  ],
+];
+/** The request does not suit the server, or the server cannot run the model, whatever the person writes. */
+const BAD_SETUP = anyOf(
+  /unsupported (parameter|value)|unknown parameter|unrecognized request argument|extra inputs are not permitted/,
+  /does not support thinking|image input is not supported|cannot determine type of 'item'/,
+  /unable to generate parser|jinja exception|template: .{0,40}executing/,
+  /requires more system memory|unable to load model/,
+);
+/** Local servers answer 500 to much that is the request's fault, and OpenRouter 404 when no host has tools. */
+const SETUP_STATUSES = [400, 404, 422, 500];
+
 /** For an error inside a stream. Any other counts as the server's own fault. */
 const STATUS_BY_NAME: [RegExp, number][] = [
   [/rate_limit_|slow_down|ThrottlingException/, 429],
@@ -76,16 +103,28 @@ const SIGNS: [FailureKind, (status: number, detail: string, headers?: Headers) =
   ["bad_credentials", (status) => status === 403],
   ["context_overflow", (status, detail) => status === 413 || OVERFLOW.test(detail)],
   ["unknown_model", (status, detail) => status === 404 || UNKNOWN_MODEL.test(detail)],
+  [
+    "misconfigured",
+    (status, detail) => SETUP_STATUSES.includes(status) && BAD_SETUP.test(detail) && !OLD_REASONING.test(detail),
+  ],
   ["unavailable", (status) => status === 408 || status === 409 || status >= 500],
 ];
 
-export function classify(error: ProviderError): { kind: FailureKind; historyFault?: HistoryFault } {
+export function classify(error: ProviderError): {
+  kind: FailureKind;
+  historyFault?: HistoryFault;
+  toolFault?: ToolFault;
+} {
   const { headers } = error;
   // A tool may be named `credit_balance`.
   const detail = error.detail.replace(TOOL_NAME, "");
   if (LONG_CONTEXT.test(detail)) return { kind: "context_overflow", historyFault: "long_context" };
 
   const status = error.status ?? STATUS_BY_NAME.find(([name]) => name.test(detail))?.[1] ?? 500;
+  // This comes first, as the error may quote a schema, with any words in it.
+  const toolFault = SETUP_STATUSES.includes(status) && TOOL_FAULTS.find(([, sign]) => sign.test(detail))?.[0];
+  if (toolFault) return { kind: "misconfigured", toolFault };
+
   const kind = SIGNS.find(([, shows]) => shows(status, detail, headers))?.[0];
   if (kind) return { kind };
   return { kind: "rejected", historyFault: OLD_REASONING.test(detail) ? "stale_reasoning" : undefined };

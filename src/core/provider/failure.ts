@@ -9,6 +9,7 @@ export type FailureKind =
   | "bad_credentials"
   | "no_credit"
   | "unknown_model"
+  | "misconfigured"
   | "context_overflow"
   | "owner_only"
   | "program_missing"
@@ -26,10 +27,14 @@ const RETRYABLE: readonly FailureKind[] = [...OUTAGES, "cut_off"];
  */
 export type HistoryFault = "stale_reasoning" | "long_context";
 
+/** A request that failed over its tools: the model can call none, or the server refuses a schema. */
+export type ToolFault = "unsupported" | "schema";
+
 /** A failed model call. The message is for the operator's log; people in a chat get a sentence chosen by `kind`. */
 export class ModelFailure extends NatterError {
   readonly kind: FailureKind;
   readonly historyFault: HistoryFault | undefined;
+  readonly toolFault: ToolFault | undefined;
   /** Other calls to this key would fail too, and waiting is likely to cure it. */
   readonly isOutage: boolean;
   /** The HTTP status, if the server answered with one. */
@@ -42,6 +47,7 @@ export class ModelFailure extends NatterError {
       retryAfterMs?: number;
       cause?: unknown;
       historyFault?: HistoryFault;
+      toolFault?: ToolFault;
       isLasting?: boolean;
       status?: number;
     } = {},
@@ -50,6 +56,7 @@ export class ModelFailure extends NatterError {
     this.kind = kind;
     this.status = options.status;
     this.historyFault = options.historyFault;
+    this.toolFault = options.toolFault;
     this.isOutage = OUTAGES.includes(kind) && !options.isLasting;
   }
 }
@@ -61,11 +68,12 @@ export function httpFailure({ status, headers, detail }: ProviderError): ModelFa
   if (status && status >= 300 && status < 400) return redirected(status, headers?.get("location"));
 
   const error = { status, headers, detail: withoutQuotation(detail) };
-  const { kind, historyFault } = classify(error);
+  const { kind, historyFault, toolFault } = classify(error);
   const brief = error.detail.slice(0, MAX_DETAIL_LENGTH);
   return new ModelFailure(kind, brief, {
     status,
     historyFault,
+    toolFault,
     retryAfterMs: askedWaitMs(error),
     isLasting: isOverWholeLimit(error),
   });

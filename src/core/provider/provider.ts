@@ -38,6 +38,8 @@ export interface ModelFacts {
   reasoning?: boolean;
   /** Without `image`, the model is told that there was one, and is not sent it. */
   input?: ("text" | "image")[];
+  /** `false` if it cannot call tools. It then chats without them. */
+  takesTools?: boolean;
   contextWindow?: number;
   maxTokens?: number;
   cost?: Prices;
@@ -136,6 +138,11 @@ export interface Model extends ModelFacts {
   params: ModelParams;
   endpoint: Endpoint;
   call: CallModel;
+  /**
+   * For a model that may be on a local server: brings its window and abilities in line with what that server says.
+   * It never rejects. `warn` gets what the operator should know, once.
+   */
+  askServer?(warn: (text: string) => void): Promise<void>;
 }
 
 export interface ModelParams {

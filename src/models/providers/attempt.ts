@@ -1,6 +1,7 @@
 import { untilAborted, withLinkedSignal } from "../../base/abort.js";
 import type { Delta, ModelParams, ModelReply, ModelRequest } from "../../core/provider/provider.js";
 import { fitMessages } from "./messages.js";
+import { fitTools } from "./schemas.js";
 import { SilenceWatch } from "./silence.js";
 
 export type AttemptResult = { reply: ModelReply } | { error: unknown; mayBeBilled: boolean };
@@ -28,6 +29,7 @@ export function attempt(request: ModelRequest): Promise<AttemptResult> {
         params: { ...params, serviceTier: params.serviceTier ?? route?.serviceTier },
         system: request.system.toWellFormed(),
         messages: fitMessages(request.messages, model),
+        tools: fitTools(request.tools, model),
         signal,
         onDelta,
       };

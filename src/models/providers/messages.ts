@@ -14,13 +14,15 @@ export type InputMessage = Exclude<Message, AssistantMessage>;
 
 /**
  * Takes from a history what this model would refuse: images that it cannot see or hold, other models' signatures and
- * ids, and half characters.
+ * ids, and half characters, and tool calls if it has no tools.
  */
 export function fitMessages(messages: readonly Message[], model: Model): Message[] {
   const seesImages = model.input?.includes("image");
   let renamed: AssistantMessage["toolCalls"] = [];
 
-  return (seesImages ? withNewestImages(messages) : messages).map(wellFormed).map((message, position) => {
+  const readable = model.takesTools === false ? messages.map(withoutToolUse) : messages;
+
+  return (seesImages ? withNewestImages(readable) : readable).map(wellFormed).map((message, position) => {
     if (message.role === "assistant") {
       const fitted = message.model === model.ref ? message : forAnotherModel(message, position, model);
       renamed = fitted === message ? [] : [...fitted.toolCalls];
@@ -32,6 +34,13 @@ export function fitMessages(messages: readonly Message[], model: Model): Message
     if (seesImages || !fitted.images?.length) return fitted;
     return { ...fitted, text: `${fitted.text}\n${NOT_SEEN}`, images: undefined };
   });
+}
+
+/** A template with no tools drops or refuses another model's calls and their results, so they are told in words. */
+function withoutToolUse(message: Message): Message {
+  if (message.role === "tool") return { role: "user", text: asText(message), images: message.images };
+  if (message.role === "user" || message.toolCalls.length === 0) return message;
+  return { role: "assistant", text: (message.text + callsAsText(message)).trim(), toolCalls: [] };
 }
 
 /** Anthropic refuses a whole request for half of a surrogate pair anywhere in it. */
@@ -106,6 +115,9 @@ export function newCallId(): string {
 export function asText(message: Message): string {
   if (message.role === "user") return `User: ${message.text}`;
   if (message.role === "tool") return `Result of ${message.name}: ${message.text}`;
-  const calls = message.toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`);
-  return `Assistant: ${message.text}${calls.join("")}`;
+  return `Assistant: ${message.text}${callsAsText(message)}`;
+}
+
+function callsAsText({ toolCalls }: AssistantMessage): string {
+  return toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`).join("");
 }

@@ -15,9 +15,11 @@ import { type ThinkingPolicy, withDefault } from "../../core/provider/thinking.j
 import type { ModelsConfig } from "../config.js";
 import { LayeredPrices } from "../prices/price-list.js";
 import { resolveEndpoint } from "./endpoint.js";
+import { mayBeLocal, serverAsker } from "./local-server.js";
 import { API_PROFILES } from "./profiles/apis.js";
 import { mergeFacts } from "./profiles/families.js";
 import { runtimeOf, servingProvider } from "./runtimes/routing.js";
+import type { ServerFacts } from "./server-facts.js";
 import { wireFor } from "./wire/index.js";
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
@@ -31,6 +33,8 @@ export class Models {
   readonly #providers: Map<string, Provider>;
   readonly #connections = new Map<string, { endpoint: Endpoint; call: CallModel }>();
   readonly #byName = new Map<string, Model>();
+  /** What local servers have said, by `provider/model`. */
+  readonly #served = new Map<string, ModelFacts>();
 
   constructor(config: ModelsConfig, providers: readonly Provider[], env: Env) {
     this.#config = config;
@@ -118,6 +122,7 @@ export class Models {
       thinking: this.thinkingPolicy({ provider: provider.id, model: id }),
       hasFastRoute: serving.hasFastRoute?.(id) ?? fastRoute !== undefined,
     };
+    if (mayBeLocal(model)) model.askServer = serverAsker(model, (facts) => this.#learn(model, facts));
 
     const rival = alias && this.find(alias);
     if (rival) {
@@ -128,13 +133,29 @@ export class Models {
     return model;
   }
 
+  /** A server's word goes over what is known of a family, and under the operator's, except that its window is a limit. */
+  #learn(model: Model, { contextWindow: limit, reasoning, input, takesTools }: ServerFacts): void {
+    const { ref, provider, id, api } = model;
+    this.#served.set(ref, { ...(reasoning !== undefined && { reasoning }), ...(input && { input }) });
+    const facts = this.#facts(provider, id);
+    model.reasoning = facts.reasoning;
+    model.input = facts.input;
+    model.takesTools = takesTools ?? model.takesTools;
+    model.thinking = this.thinkingPolicy({ provider, model: id });
+
+    // Ollama sets memory aside for the window that it is sent, so its figure never raises ours.
+    const ours = api === "ollama" ? facts.contextWindow : this.#configured(provider, id)?.contextWindow;
+    if (limit) model.contextWindow = Math.min(limit, ours ?? limit);
+  }
+
   #serving(provider: string, id: string, runtime: string = runtimeOf(this.#config, `${provider}/${id}`)) {
     return this.#providers.get(servingProvider(provider, runtime));
   }
 
   #facts(provider: string, id: string): ModelFacts {
     const family = API_PROFILES[this.#api(provider)].describeModel?.(id);
-    return mergeFacts(family, this.#serving(provider, id)?.describeModel?.(id), this.#configured(provider, id));
+    const described = this.#serving(provider, id)?.describeModel?.(id);
+    return mergeFacts(family, described, this.#served.get(`${provider}/${id}`), this.#configured(provider, id));
   }
 
   #configured(provider: string, id: string): ModelFacts | undefined {

@@ -1,4 +1,5 @@
 import { type Answer, checkPairs, type Dialect, demand, halves, sse, TOKENS } from "./dialect.js";
+import { checkClaudeSchemas, type WithTools } from "./schemas.js";
 
 export interface Block {
   type: string;
@@ -9,7 +10,7 @@ export interface Block {
   tool_use_id?: string;
 }
 
-export interface MessagesBody {
+export interface MessagesBody extends WithTools {
   max_tokens: number;
   messages: { role: string; content: Block[] }[];
   thinking?: { type: string; budget_tokens?: number };
@@ -92,6 +93,7 @@ export const anthropic: Dialect<MessagesBody> = {
   headers: { "content-type": "text/event-stream" },
 
   check(body, model, sign) {
+    checkClaudeSchemas(body);
     demand(body.max_tokens > 0, "max_tokens: Field required");
     checkCacheMarkers(body, "cache_control");
     checkImageCount(body, '"type":"image"', 100);

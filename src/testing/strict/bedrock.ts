@@ -8,6 +8,7 @@ import {
   stopReason,
 } from "./anthropic.js";
 import { type Answer, type Dialect, demand, halves, TOKENS } from "./dialect.js";
+import { checkClaudeSchemas, type WithTools } from "./schemas.js";
 
 interface Content {
   text?: string;
@@ -17,9 +18,8 @@ interface Content {
   toolResult?: { toolUseId: string; status?: string };
 }
 
-interface Body {
+interface Body extends WithTools {
   messages: { role: string; content: Content[] }[];
-  toolConfig?: unknown;
   inferenceConfig: { maxTokens: number; temperature?: number };
   additionalModelRequestFields?: Pick<MessagesBody, "thinking" | "output_config">;
 }
@@ -39,6 +39,7 @@ export const bedrock: Dialect<Body> = {
   headers: { "content-type": "application/vnd.amazon.eventstream" },
 
   check(body, model, sign) {
+    checkClaudeSchemas(body);
     demand(!body.toolConfig || !isLlamaOrMistral(model), "This model doesn't support tool use in streaming mode.");
     return checkConverse(body, model, sign);
   },

@@ -1,7 +1,8 @@
 import { checkCacheMarkers } from "./anthropic.js";
 import { type Answer, checkPairs, type Dialect, demand, halves, sse, TOKENS } from "./dialect.js";
+import { checkOpenAiSchemas, type WithTools } from "./schemas.js";
 
-interface Body {
+interface Body extends WithTools {
   messages: {
     role: string;
     content: string | { type: string }[] | null;
@@ -30,6 +31,7 @@ export const chat: Dialect<Body> = {
   headers: { "content-type": "text/event-stream" },
 
   check(body, model, sign) {
+    checkOpenAiSchemas(body);
     const { messages, thinking, reasoning, reasoning_effort: effort } = body;
     const isOff = thinking?.type === "disabled" || reasoning?.effort === "none";
     const efforts = EFFORTS.find(([pattern]) => pattern.test(model))?.[1] ?? [];

@@ -1,6 +1,7 @@
 import { checkPairs, type Dialect, demand, sse, TOKENS } from "./dialect.js";
+import { checkOpenAiSchemas, type WithTools } from "./schemas.js";
 
-interface Body {
+interface Body extends WithTools {
   /** `response.create`, on a WebSocket. */
   type?: string;
   stream?: boolean;
@@ -28,7 +29,9 @@ export const responses: Dialect<Body> = {
   path: /\/responses$/,
   headers: { "content-type": "text/event-stream" },
 
-  check({ type, stream, input, include, reasoning, temperature }, model, sign) {
+  check(body, model, sign) {
+    const { type, stream, input, include, reasoning, temperature } = body;
+    checkOpenAiSchemas(body);
     const efforts = EFFORTS.find(([pattern]) => pattern.test(model))?.[1] ?? "";
     const thinks = efforts !== "" && reasoning?.effort !== "none";
     demand(!reasoning || efforts.split(" ").includes(reasoning.effort), `Unsupported value: '${reasoning?.effort}'`);

@@ -14,7 +14,7 @@ import { withdrawTurn } from "./withdraw.js";
 import { reviewedWords, type Words } from "./words.js";
 
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
-const POISONOUS: readonly Failure[] = ["rejected", "context_overflow", "refusal"];
+const POISONOUS: readonly Failure[] = ["rejected", "misconfigured", "context_overflow", "refusal"];
 
 interface Close {
   last?: AssistantEntry;

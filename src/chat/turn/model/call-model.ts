@@ -9,6 +9,7 @@ import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
 import type { KeyPauses } from "../../key-pauses.js";
 import { type FailedRequest, isRefusedKey, isShortOutage, Keys, OUTAGE_LIMIT_MS } from "./keys.js";
+import { leaveOutRefusedTools, toolsFor } from "./refused-tools.js";
 import { SlowReplyNotice } from "./slow-reply-notice.js";
 
 const DEFAULT_FAST_AUTO_S = 60;
@@ -35,6 +36,8 @@ export interface ModelCall {
   failed?: ModelFailure;
   /** An attempt ended with no reply, but far enough in that it may be billed. */
   onCutShort(model: Model): void;
+  /** A call that was made only to see which tools a provider takes has been answered, and is to be paid for. */
+  onTrial(model: Model, reply: ModelReply): void;
   /** The person has been waiting a while on a model that fails or does not answer. Called at most once. */
   onSlow(): Promise<void>;
   /** A model has failed for good, and the next is about to be tried. */
@@ -98,6 +101,7 @@ async function callWithRetries(
   const { model } = settings.scope;
   const { pauses, signal } = call;
   const keys = new Keys(model, { pauses, isBrief });
+  await model.askServer?.((text) => call.log.warn(text));
 
   for (;;) {
     const key = keys.current;
@@ -138,8 +142,10 @@ async function attemptWith(
 
   // A provider that answers requests itself may be quiet for reasons of its own, such as running a tool.
   if (!model.api) slowNotice.excuseSilence();
-  const result = await call.attempt({
-    ...call.prompt(model),
+  const prompt = call.prompt(model);
+  const request: ModelRequest = {
+    ...prompt,
+    tools: toolsFor(model, prompt.tools),
     model,
     params,
     apiKey: key.apiKey,
@@ -155,14 +161,29 @@ async function attemptWith(
       slowNotice.noteDelta(delta);
       listener?.(delta);
     },
-  });
+  };
+  const result = await call.attempt(request);
   if ("reply" in result) {
     call.pauses.noteServed(key.name);
     return result;
   }
 
   const { error } = result;
+  if (error instanceof ModelFailure && error.toolFault) {
+    const isMended = await leaveOutRefusedTools(request, {
+      attempt: (trial) => attemptTrial(call, trial),
+      log: call.log,
+    });
+    if (isMended) return attemptWith(call, settings, { key, slowNotice });
+  }
   const isRefused = !hasOutput && error instanceof ModelFailure && error.kind !== "cut_off";
   if (isRefused && error.isOutage) call.pauses.noteOutage(key.name, error);
   return { ...result, request: isRefused ? "refused" : "paid" };
+}
+
+async function attemptTrial(call: ModelCall, request: ModelRequest): Promise<AttemptResult> {
+  const result = await call.attempt(request);
+  if ("reply" in result) call.onTrial(request.model, result.reply);
+  else if (result.mayBeBilled) call.onCutShort(request.model);
+  return result;
 }

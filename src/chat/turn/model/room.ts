@@ -20,6 +20,7 @@ import { seesWholeHistory, shownMessages } from "../history-view.js";
 import { Turn } from "../turn.js";
 import { type CompactionOptions, prepareCompaction } from "./compact-step.js";
 import { mayServe } from "./program-host.js";
+import { toolsFor } from "./refused-tools.js";
 
 /** One call in a group is to cost no more than this much of a cap. */
 const CAP_SHARE = 0.1;
@@ -31,11 +32,11 @@ const RUNS_SHARE = 0.75;
 /** Otherwise each step of such a turn would pay for the same failure. */
 const failedToCompact = new WeakSet<Turn>();
 
-export function promptFor({ parts, session, resources }: Turn, { ref, provider }: Model): Prompt {
+export function promptFor({ parts, session, resources }: Turn, model: Model): Prompt {
   return {
-    system: systemFor(resources, runtimeOf(parts.config, ref)),
-    tools: resources.toolbox.specs,
-    messages: shownMessages(session, provider),
+    system: systemFor(resources, runtimeOf(parts.config, model.ref), model),
+    tools: toolsFor(model, resources.toolbox.specs),
+    messages: shownMessages(session, model.provider),
   };
 }
 

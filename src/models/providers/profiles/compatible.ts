@@ -50,7 +50,14 @@ const FORMATS: Record<ThinkingFormat, Format> = {
     fields: (level, { alwaysThinks, supportedReasoningEfforts }) =>
       alwaysThinks ? { reasoning_effort: supportedReasoningEfforts && level } : switched(level),
   },
-  qwen: { levels: () => ON_OR_OFF, fields: (level) => ({ enable_thinking: level !== "off" }) },
+  qwen: {
+    levels: () => ON_OR_OFF,
+    fields(level) {
+      // Alibaba's own API reads the switch at the top. llama.cpp and vLLM read it among the template's arguments.
+      const thinkingSwitch = { enable_thinking: level !== "off" };
+      return { ...thinkingSwitch, chat_template_kwargs: thinkingSwitch };
+    },
+  },
 };
 
 /** `high` is the least, but for a model that lists `low`. */

@@ -20,7 +20,7 @@ export const call: CallModel = async (request) => {
   }
 };
 
-function requestBody(request: ModelRequest): ChatRequest {
+function requestBody(request: ModelRequest): ChatRequest & { truncate: boolean; shift: boolean } {
   const { model, system, tools, thinking } = request;
   const messages = withToolImagesAsUser(request.messages).map((message) => toWire(message, request));
   return {
@@ -29,7 +29,9 @@ function requestBody(request: ModelRequest): ChatRequest {
     messages: [{ role: "system", content: system }, ...messages],
     tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     think: ollamaThink(model, thinking),
-    // Past its own small default window, Ollama would drop the start of the prompt and say nothing.
+    // Otherwise Ollama drops the start of a prompt that is too long, and says nothing.
+    truncate: false,
+    shift: false,
     options: { num_ctx: model.contextWindow, num_predict: maxTokensOf(request), temperature: temperatureOf(request) },
   };
 }
