@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { spaceName } from "../../dist/src/chat/intake/routing.js";
+import { spaceName } from "../../dist/src/state/files/paths.js";
 import { check, MB, median, round, wallMs } from "./measure.mjs";
 import { startModel } from "./model.mjs";
 import { makeHome, startServer } from "./natter.mjs";
