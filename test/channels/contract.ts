@@ -235,7 +235,7 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     },
   );
 
-  test("a draft goes away when the model chooses silence, or is stopped", async () => {
+  test("a draft goes away when the model chooses silence, and its text stays when it is stopped", async () => {
     const { platform, model, texts } = await startOn();
     const toBot = { inGroup: true, mention: true };
     const thought = latch();
@@ -250,7 +250,7 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     platform.say("owner", "go on", { ...toBot, quoting: draft });
     await expect.poll(() => texts("group")).toEqual(["Half"]);
     platform.say("owner", `${slash}stop`, { ...toBot, quoting: draft });
-    await expect.poll(() => texts("group")).toEqual(["Stopped."]);
+    await expect.poll(() => texts("group")).toEqual(["Stopped.", "Half\n\n⏹ Stopped here"]);
   });
 
   // OUTAGE_MS makes the outage last longer than a few retries.

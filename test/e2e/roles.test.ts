@@ -51,16 +51,17 @@ test("drafts, /stop and a /verbose in mid-turn cross from one process to the oth
   const drafts = () => telegram.calls.filter(({ method }) => method === "sendMessageDraft");
   await expect.poll(() => drafts().map(({ params }) => params.text)).toContain("Once upon");
   telegram.say(OWNER, "/stop");
-  await expect.poll(() => [model.requests[0].wasAborted, shown()]).toEqual([true, ["Stopped."]]);
+  const stopped = ["Stopped.", "Once upon\n\n⏹ Stopped here"];
+  await expect.poll(() => [model.requests[0].wasAborted, shown()]).toEqual([true, stopped]);
 
   const release = latch();
   model.script.push({ after: release, calls: [{ name: "read", input: { path: "a.md" } }] });
   telegram.say(OWNER, "read it");
   await expect.poll(() => model.requests).toHaveLength(2);
   telegram.say(OWNER, "/verbose on");
-  await expect.poll(() => shown()).toHaveLength(2);
+  await expect.poll(() => shown()).toHaveLength(3);
   release.open();
-  await expect.poll(() => shown().slice(2)).toEqual(["📖 Read: a.md", "echo: read it"]);
+  await expect.poll(() => shown().slice(3)).toEqual(["📖 Read: a.md", "echo: read it"]);
 });
 
 test("on SIGTERM a worker finishes what it can, and hands the rest over without waiting for a lock", async () => {

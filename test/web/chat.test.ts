@@ -74,7 +74,7 @@ describe("chat", () => {
   test("buttons go once they have been used, or their request has lapsed", async () => {
     const bot = await startGateway();
     const page = await openApp(bot);
-    const type = (text) => page.box.fill(text).then(() => page.box.press("Enter"));
+    const type = (text) => page.box.fill(text).then(() => page.button("Send").click());
     bot.model.script.push({ text: "I need a shell.", calls: [{ name: "exec", input: { command: "true" } }] });
     await type("go");
     await page.button("Approve").waitFor();
@@ -84,7 +84,7 @@ describe("chat", () => {
     await page.button("Stop").click();
     await page.button("Approve").waitFor({ state: "detached" });
 
-    await type("/verbose:");
+    await type("/verbose");
     await page.button("full").click();
     await expect.poll(page.shown).toContain("Verbose logging set to full.");
     expect(await page.button("full").count()).toBe(0);
