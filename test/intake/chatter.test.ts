@@ -101,6 +101,14 @@ test("a question that is undone does not take what was said with it", async () =
   expect(wordsIn(await ask("When?"))).toEqual(["at three"]);
 });
 
+test("a retry keeps what was said, and the next question does not get it again", async () => {
+  const { chat, ask } = await startGroup();
+  await chat("ann", "at three");
+  await ask("When?");
+  expect(wordsIn(await ask("/retry"))).toEqual(["at three"]);
+  expect(wordsIn(await ask("Where?"))).toEqual([]);
+});
+
 describe.each(BACKENDS)("on %s", (backend) => {
   const inGroup = (id, from, fields) => ({ from, chat: { id, type: "supergroup", title: "Ops" }, ...fields });
   const config = { channels: { telegram: { groups: { "-5": {}, "-6": {} } } } };

@@ -107,6 +107,10 @@ async function newChatter(
   const { historyStart } = session.progress;
   const stillHolds = (position: number) => position < historyStart || shown[position - historyStart]?.type === "user";
   const given = new Map([...before].filter(([, position]) => stillHolds(position)));
+  // A retry moves its messages to a new entry.
+  for (const [i, entry] of shown.entries()) {
+    if (entry?.type === "user") for (const { id } of entry.heard ?? []) given.set(id, historyStart + i);
+  }
   // `/retry` moves an entry to a new position, with all that it was given.
   const inView = shown.flatMap((entry) => (entry?.type === "user" ? (entry.heard ?? []) : [])).map(({ id }) => id);
   const fresh = chatter.slice(-historyLimit).filter(({ id }) => !given.has(id) && !inView.includes(id));

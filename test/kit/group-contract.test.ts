@@ -1,0 +1,67 @@
+import { discord } from "natter/discord";
+import { slack } from "natter/slack";
+import { telegram } from "natter/telegram";
+import { channelContract, FakeTelegram } from "natter/testing";
+import { describe, expect, test } from "vitest";
+import { start as startDiscord } from "../channels/discord-platform.js";
+import { start as startSlack } from "../channels/slack-platform.js";
+
+const HARNESSES = {
+  async Telegram() {
+    const fake = await FakeTelegram.start();
+    const chat = { id: -5, type: "supergroup", title: "Ops", is_forum: true };
+    let topics = 100;
+    const say = (person, text, { mention, thread }) =>
+      fake.say(person, mention ? `@test_bot ${text}` : text, { chat, ...(thread && { is_topic_message: true, message_thread_id: Number(thread) }) });
+    const group = {
+      say,
+      shown: (thread) => fake.chat(chat.id).flatMap(({ text, params }) => (params.message_thread_id?.toString() === thread ? text : [])),
+      openThread: (text) => String(say(2, text, { thread: ++topics }).message.message_thread_id),
+    };
+    return { channel: telegram({ botToken: fake.token, apiRoot: fake.url }), group, close: () => fake.close() };
+  },
+
+  async Discord() {
+    const { fake, ids, chats, settings, close } = await startDiscord();
+    const say = (person, text, { mention, thread = chats.group }) =>
+      fake.say([ids.owner, ids.member][person - 1], thread, mention ? `<@900000000000000001> ${text}` : text);
+    const group = {
+      say,
+      shown: (thread = chats.group) => fake.shown(thread).map(({ text }) => text),
+      openThread: (text) => fake.open("thread", { id: say(2, text, {}).id, parent_id: chats.group }),
+    };
+    return { channel: discord(settings), group, close };
+  },
+
+  async Slack() {
+    const { fake, ids, settings, close } = await startSlack();
+    async function say(person, text, { mention, thread }) {
+      const { ts, delivered } = fake.say(`U${person}`, ids.group, mention ? `<@UBOT> ${text}` : text, { thread_ts: thread });
+      await delivered;
+      return ts;
+    }
+    const group = {
+      say,
+      shown: (thread) => fake.shown(ids.group).flatMap(({ view, record }) => (!thread || record.thread_ts === thread ? view.text : [])),
+      openThread: (text) => say(2, text, {}),
+    };
+    return { channel: slack(settings), group, close };
+  },
+};
+
+const groupCases = (start) => channelContract(start).filter(({ name }) => /^in a group|^keeps threads/.test(name));
+
+describe.each(Object.entries(HARNESSES))("%s", (_, start) => {
+  for (const { name, run } of groupCases(start)) test(name, run);
+});
+
+test("the contract fails a channel that passes on only mentions", async () => {
+  const cases = groupCases(async () => {
+    const { channel, ...rest } = await HARNESSES.Telegram();
+    const onlyMentions = (receive) => (message) => message.addressed && receive(message);
+    const start = (context) => channel.start({ ...context, receive: onlyMentions(context.receive) });
+    return { ...rest, channel: { ...channel, start } };
+  });
+  await expect(cases[0].run()).rejects.toThrow("An unaddressed message was not passed on.");
+  await expect(cases[1].run()).rejects.toThrow("The thread did not reach the model.");
+});
