@@ -2,8 +2,8 @@
 // Usage: node bench/chatter.mjs [embedded|redis] [quick]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import { chosenBackends, startBackend } from "./support/backends.mjs";
 import { check, quantile, round, wallMs } from "./support/measure.mjs";
 import { startModel } from "./support/model.mjs";

@@ -1,4 +1,4 @@
-import { type APIMessage, Routes, SnowflakeUtil } from "discord.js";
+import { type APIMessage, MessageType, Routes, SnowflakeUtil } from "discord.js";
 import type { MissedQuery, ThreadQuery } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { nothingIfRefused } from "./errors.js";
@@ -25,26 +25,25 @@ export async function* readHistory(
   }
 }
 
-/** The message that a thread was made from, or a forum post's first, and then its latest replies. */
+/** The message that a thread was made from, or else its first, and then its latest replies. */
 export async function readThread(
   api: Api,
   { conversation, beforeId, limit, signal }: ThreadQuery,
 ): Promise<APIMessage[]> {
-  const threadId = channelOf(conversation);
-  // Either has the id of the thread. A post's is in the thread, and the other in the channel above it.
-  const firstIn = (channelId: string) =>
-    api
-      .callPatiently<APIMessage>("GET", Routes.channelMessage(channelId, threadId), { signal })
-      .catch(nothingIfRefused);
+  const route = Routes.channelMessages(channelOf(conversation));
+  const readPage = (params: Record<string, string>) =>
+    api.callPatiently<APIMessage[]>("GET", route, { query: new URLSearchParams(params), signal });
 
   const latest: APIMessage[] = [];
   for (let before: string | undefined = beforeId; before !== undefined && latest.length < limit; ) {
-    const query = new URLSearchParams({ before, limit: String(Math.min(PAGE_SIZE, limit - latest.length)) });
-    const page: APIMessage[] = await api.callPatiently("GET", Routes.channelMessages(threadId), { query, signal });
+    const page = await readPage({ before, limit: String(Math.min(PAGE_SIZE, limit - latest.length)) });
     latest.push(...page);
     before = page[PAGE_SIZE - 1]?.id;
   }
-  const first =
-    latest.find(({ id }) => id === threadId) ?? (await firstIn(conversation.id)) ?? (await firstIn(threadId));
-  return [...(first ? [first] : []), ...latest.filter(({ id }) => id !== threadId).reverse()];
+  const [oldest] = latest.length < limit ? latest.slice(-1) : await readPage({ after: "0", limit: "1" });
+  if (!oldest || oldest.id === beforeId) return [];
+
+  // A thread that was made from a message opens with an empty one that points to it.
+  const first = (oldest.type === MessageType.ThreadStarterMessage && oldest.referenced_message) || oldest;
+  return [first, ...latest.filter(({ id }) => id !== oldest.id).reverse()];
 }

@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { en } from "../base/texts/en.js";
@@ -9,6 +8,8 @@ import { AWKWARD_TEXT, type ContractCase, type ContractOptions, casesOf } from "
 import { until } from "./progress.js";
 import { type ScriptedModel, scriptedModel } from "./scripted-model.js";
 import { type TestBot, testBot } from "./test-bot.js";
+import { GROUP_CHECKS, type GroupHarness } from "./group-contract.js";
+import assert from "node:assert/strict";
 
 interface SeenFile {
   name: string;
@@ -28,6 +29,8 @@ export interface ChannelHarness {
   sendFile?(person: number, file: SeenFile & { mediaType: string }): unknown;
   /** Makes the platform fail the next message that the bot sends, as in a brief outage. */
   failNextSend(): unknown;
+  /** For a platform with groups. */
+  group?: GroupHarness;
   close?(): unknown;
 }
 
@@ -35,6 +38,7 @@ interface Stage {
   platform: ChannelHarness;
   bot: TestBot;
   model: ScriptedModel;
+  timeoutMs: number;
   /** Waits until a person's chat holds exactly these, once `read` has been applied. */
   expectShown(person: number, texts: string[], read?: (shown: string[]) => string[]): Promise<void>;
 }
@@ -133,11 +137,11 @@ export function channelContract(
   start: () => ChannelHarness | Promise<ChannelHarness>,
   { timeoutMs = 30 * SECOND_MS }: ContractOptions = {},
 ): ContractCase[] {
-  return casesOf(CHECKS, async (check) => {
+  return casesOf<Stage>({ ...CHECKS, ...GROUP_CHECKS }, async (check) => {
     const platform = await start();
     // The first line of a message is Natter's note about it.
     const model = scriptedModel(({ messages }) => ({ text: `echo: ${messages.at(-1)?.text.split("\n").at(-1)}` }));
-    const settings: Channel["settings"] = { dmPolicy: "open", allowFrom: ["*"], pacing: false };
+    const settings: Channel["settings"] = { dmPolicy: "open", groupPolicy: "open", allowFrom: ["*"], pacing: false };
     let bot: TestBot | undefined;
 
     const expectShown: Stage["expectShown"] = async (person, texts, read = (shown) => shown) => {
@@ -154,7 +158,7 @@ export function channelContract(
 
     try {
       bot = await testBot({ model, timeoutMs, tools: [attach], channels: [{ ...platform.channel, settings }] });
-      await check({ platform, bot, model, expectShown });
+      await check({ platform, bot, model, timeoutMs, expectShown });
     } finally {
       await bot?.stop();
       await platform.close?.();

@@ -16,5 +16,6 @@ export { StrictProvider } from "./strict-provider.js";
 
 // Testing an adapter of your own
 export { type ChannelHarness, channelContract } from "./channel-contract.js";
+export type { GroupHarness } from "./group-contract.js";
 export { type FakeVendor, type ProviderHarness, providerContract, type VendorAnswer } from "./provider-contract.js";
 export type { ContractCase, ContractOptions } from "./contract.js";

@@ -205,8 +205,8 @@ describe("Discord", () => {
         const parent_id = kind === "a message" ? ops : fake.open("forum", { name: "ops" });
         const id = fake.chats.newId();
         const thread = fake.open("thread", { id, parent_id, name: "Why so slow?" });
-        fake.say(alert.author.id, kind === "a message" ? ops : thread, "Firing", { ...alert, id });
-        if (kind === "a message") fake.say(ids.member, thread, "", { type: 21 });
+        const first = fake.say(alert.author.id, kind === "a message" ? ops : thread, "Firing", { ...alert, id });
+        if (kind === "a message") fake.say(ids.member, thread, "", { type: 21, referenced_message: first });
         for (let i = 0; i < 120; i += 1) fake.say(ids.member, thread, `reply ${i}.`);
         return { thread, parent_id };
       });

@@ -12,10 +12,14 @@ const HARNESSES = {
     const chat = { id: -5, type: "supergroup", title: "Ops", is_forum: true };
     let topics = 100;
     const say = (person, text, { mention, thread }) =>
-      fake.say(person, mention ? `@test_bot ${text}` : text, { chat, ...(thread && { is_topic_message: true, message_thread_id: Number(thread) }) });
+      fake.say(person, mention ? `@test_bot ${text}` : text, {
+        chat,
+        ...(thread && { is_topic_message: true, message_thread_id: Number(thread) }),
+      });
     const group = {
       say,
-      shown: (thread) => fake.chat(chat.id).flatMap(({ text, params }) => (params.message_thread_id?.toString() === thread ? text : [])),
+      shown: (thread) =>
+        fake.chat(chat.id).flatMap(({ text, params }) => (params.message_thread_id?.toString() === thread ? text : [])),
       openThread: (text) => String(say(2, text, { thread: ++topics }).message.message_thread_id),
     };
     return { channel: telegram({ botToken: fake.token, apiRoot: fake.url }), group, close: () => fake.close() };
@@ -28,7 +32,12 @@ const HARNESSES = {
     const group = {
       say,
       shown: (thread = chats.group) => fake.shown(thread).map(({ text }) => text),
-      openThread: (text) => fake.open("thread", { id: say(2, text, {}).id, parent_id: chats.group }),
+      openThread(text) {
+        const first = say(2, text, {});
+        const thread = fake.open("thread", { id: first.id, parent_id: chats.group });
+        fake.say(ids.member, thread, "", { type: 21, referenced_message: first });
+        return thread;
+      },
     };
     return { channel: discord(settings), group, close };
   },
@@ -36,13 +45,16 @@ const HARNESSES = {
   async Slack() {
     const { fake, ids, settings, close } = await startSlack();
     async function say(person, text, { mention, thread }) {
-      const { ts, delivered } = fake.say(`U${person}`, ids.group, mention ? `<@UBOT> ${text}` : text, { thread_ts: thread });
+      const { ts, delivered } = fake.say(`U${person}`, ids.group, mention ? `<@UBOT> ${text}` : text, {
+        thread_ts: thread,
+      });
       await delivered;
       return ts;
     }
     const group = {
       say,
-      shown: (thread) => fake.shown(ids.group).flatMap(({ view, record }) => (!thread || record.thread_ts === thread ? view.text : [])),
+      shown: (thread) =>
+        fake.shown(ids.group).flatMap(({ view, record }) => (!thread || record.thread_ts === thread ? view.text : [])),
       openThread: (text) => say(2, text, {}),
     };
     return { channel: slack(settings), group, close };
