@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { en } from "../base/texts/en.js";
@@ -5,11 +6,10 @@ import { SECOND_MS } from "../base/time.js";
 import type { Channel } from "../core/channel/channel.js";
 import { defineTool } from "../core/tool/tool.js";
 import { AWKWARD_TEXT, type ContractCase, type ContractOptions, casesOf } from "./contract.js";
+import { GROUP_CHECKS, type GroupHarness } from "./group-contract.js";
 import { until } from "./progress.js";
 import { type ScriptedModel, scriptedModel } from "./scripted-model.js";
 import { type TestBot, testBot } from "./test-bot.js";
-import { GROUP_CHECKS, type GroupHarness } from "./group-contract.js";
-import assert from "node:assert/strict";
 
 interface SeenFile {
   name: string;
