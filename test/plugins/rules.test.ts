@@ -1,7 +1,8 @@
 import { definePlugin, defineTool } from "natter";
 import { scriptedModel, testBot } from "natter/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { askRule } from "../../src/core/plugin/rules.js";
 import { startGateway } from "../gateway/support.js";
 import { latch, never } from "../support/scratch.js";
 import { deskChannel } from "./support.js";
@@ -11,6 +12,16 @@ const tool = (run) => defineTool({ name: "work", description: "Works.", input: z
 const redact = ({ text }) => ({ reply: text.replaceAll("1234", "[pin]") });
 const fail = () => Promise.reject(new Error("the filter is down"));
 const FAULT = [expect.stringContaining("went wrong")];
+
+test("a hook that never answers is given up on, and its signal aborts", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const hook = vi.fn(() => never());
+  const asked = expect(askRule(hook)).rejects.toThrow("more than 10 s");
+  await vi.advanceTimersByTimeAsync(10_000);
+  await asked;
+  expect(hook.mock.calls[0][0].aborted).toBe(true);
+});
 
 describe("onMessage", () => {
   test("lets a message through, drops it or answers it, and the model never learns of the last two", async () => {

@@ -1,9 +1,9 @@
-import { untilAborted, withTimeLimit } from "../../base/abort.js";
 import { messageOf, NatterError } from "../../base/errors.js";
 import { logFault } from "../../base/logging/logger.js";
 import { SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Services } from "../../chat/services.js";
 import type { Plugin } from "../../core/plugin/plugin.js";
+import { runOwnCode } from "../../core/plugin/rules.js";
 import { pluginStorage } from "../../state/plugins/storage.js";
 
 const START_LIMIT_MS = 30 * SECOND_MS;
@@ -32,9 +32,7 @@ export async function startPlugins({ registry, store, log }: Pick<Services, "reg
     try {
       if (plugin.start) {
         const context = { storage: pluginStorage(store, name), log: log.child({ plugin: name }) };
-        const reason = () => new Error(`It took more than ${START_LIMIT_MS / SECOND_MS} s.`);
-        const limit = { limitMs: START_LIMIT_MS, parent: new AbortController().signal, reason };
-        await withTimeLimit(limit, (signal) => untilAborted(signal, plugin.start?.(context)));
+        await runOwnCode(() => plugin.start?.(context), START_LIMIT_MS);
       }
       started.push(plugin);
     } catch (cause) {

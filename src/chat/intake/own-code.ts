@@ -1,6 +1,6 @@
 import { logFault } from "../../base/logging/logger.js";
 import type { Command } from "../../core/command.js";
-import { askRule, withinOwnCodeLimit } from "../../core/plugin/rules.js";
+import { askRule, runOwnCode } from "../../core/plugin/rules.js";
 import { wasSeen } from "../../state/intake/marks.js";
 import type { CommandRequest, Outcome } from "../commands/command.js";
 import { interpretText } from "../commands/interpret.js";
@@ -39,7 +39,7 @@ export async function runOwnCommand(command: Command, request: CommandRequest): 
   if (screened) return screened;
 
   const context = { person, sender, conversation, messageId: message.id, text: request.text.trim() };
-  const result = await withinOwnCodeLimit((signal) => command.run({ ...context, signal }));
+  const result = await runOwnCode((signal) => command.run({ ...context, signal }));
   const { reply, buttons, prompt } = typeof result === "string" ? { reply: result } : (result ?? {});
   if ([reply, prompt].some((text) => text !== undefined && typeof text !== "string")) {
     throw new Error(`The command /${command.name} returned a reply or a prompt that is not a string.`);

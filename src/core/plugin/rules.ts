@@ -56,16 +56,16 @@ export type BeforeReply = Rule<
   }
 >;
 
-/** Runs a program's command or rule, which a chat is waiting for. It rejects at the time limit, heeded or not. */
-export function withinOwnCodeLimit<T>(run: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
-  const reason = () => new Error(`It took more than ${OWN_CODE_LIMIT_MS / SECOND_MS} s.`);
-  const limit = { limitMs: OWN_CODE_LIMIT_MS, parent: new AbortController().signal, reason };
+/** Runs a program's own code, which something is waiting for. It rejects at the time limit, heeded or not. */
+export function runOwnCode<T>(run: (signal: AbortSignal) => T | Promise<T>, limitMs = OWN_CODE_LIMIT_MS): Promise<T> {
+  const reason = () => new Error(`It took more than ${limitMs / SECOND_MS} s.`);
+  const limit = { limitMs, parent: new AbortController().signal, reason };
   return withTimeLimit(limit, (signal) => untilAborted(signal, run(signal)));
 }
 
 /** Rejects if the hook returns anything but a ruling: `false` or a bare text must not be taken for consent. */
 export async function askRule(run: (signal: AbortSignal) => unknown): Promise<Ruling> {
-  const ruling = (await withinOwnCodeLimit(run)) ?? undefined;
+  const ruling = (await runOwnCode(run)) ?? undefined;
   if (ruling === undefined || ruling === "drop") return ruling;
   if (typeof ruling === "object" && "reply" in ruling && typeof ruling.reply === "string")
     return { reply: ruling.reply };
