@@ -1,5 +1,5 @@
 import { type Format, type Markup, type RichText, renderMarkup, type Span } from "natter/plugin-sdk";
-import { replaceUsernames } from "./pings.js";
+import { replaceUsernames, withoutPings } from "./pings.js";
 
 const MAX_LENGTH = 4096;
 // Telegram drops the styles after the hundredth, and refuses a message whose links add up to too much.
@@ -11,15 +11,20 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 
 const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
 
-const isInert = ({ kind }: Span) => kind === "code" || kind === "pre" || kind === "link" || kind === "mention";
+const isCode = ({ kind }: Span) => kind === "code" || kind === "pre";
+const isLink = ({ kind }: Span) => kind === "link" || kind === "mention";
 
 const html: Markup = {
-  // As code, a username pings nobody and can still be copied.
-  escape: (text, within) =>
-    within.some(isInert) ? escapeHtml(text) : replaceUsernames(escapeHtml(text), (name) => `<code>${name}</code>`),
+  escape(text, within) {
+    const escaped = escapeHtml(text);
+    // Telegram drops a link whose address it does not like, and then reads the label as ordinary text.
+    if (within.some(isLink)) return withoutPings(escaped);
+    // As code, a username pings nobody and can still be copied.
+    return within.some(isCode) ? escaped : replaceUsernames(escaped, (name) => `<code>${name}</code>`);
+  },
   wrap(style, content, within) {
     if (style.kind === "mention")
-      return /^\d+$/.test(style.id) ? `<a href="tg://user?id=${style.id}">${content}</a>` : `<code>${content}</code>`;
+      return /^\d+$/.test(style.id) ? `<a href="tg://user?id=${style.id}">${content}</a>` : content;
     if (style.kind === "link") return `<a href="${escapeHtml(style.href)}">${content}</a>`;
     if (style.kind === "pre") {
       return `<pre>${style.language ? `<code class="language-${style.language}">${content}</code>` : content}</pre>`;
@@ -37,7 +42,7 @@ function countEntities(content: RichText): number {
   renderMarkup(content, {
     wrap: () => "",
     escape(text, within) {
-      if (within.some(isInert)) return "";
+      if (within.some(isCode) || within.some(isLink)) return "";
       return replaceUsernames(text, (name) => {
         count += 1 + within.length;
         return name;

@@ -60,12 +60,17 @@ describe("a username on Telegram", () => {
     ["@**dana**", "<code>@</code><b>dana</b>"],
     ["&#64;dana", "<code>@dana</code>"],
     ["`@dana`", "<code>@dana</code>"],
-    ["[@dana](https://a.example)", '<a href="https://a.example">@dana</a>'],
+    ["[@dana](https://nowhere)", '<a href="https://nowhere">＠dana</a>'],
+    ["https://a.example/@dana", "https://a.example/@dana"],
   ])("in %s", (markdown, html) => expect(render({ markdown })).toEqual([html]));
 
   test("is not looked for in an address", () => {
     const text = "Write to dana@example.com or see https://example.com/@dana";
     expect(render({ text })).toEqual([text]);
+  });
+
+  test("is found behind what only looks like an address", () => {
+    expect(render({ text: "https://a.-/@dana" })).toEqual(["https://a.-/<code>@dana</code>"]);
   });
 
   test("stays within the styles that Telegram keeps", () => {
