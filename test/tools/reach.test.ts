@@ -70,11 +70,13 @@ async function expectConfined({ chat, theirs, job }, run) {
   const refused = [
     ...paths.flatMap((path) => [
       ["read", { path }],
+      ["send_file", { path }],
       ["memory_get", { path }],
       ["write", { path, content: "mine", append: false }],
       ["write", { path, content: "mine", append: true }],
       ["edit", { path, oldText: "zeppelin", newText: "mine" }],
     ]),
+    ["send_file", { path: "AGENTS.md" }],
     ["write", { path: "AGENTS.md", content: "mine" }],
     ["write", { path: "skills/mine/SKILL.md", content: "mine" }],
     ["write", { path: "memory/folder0/new.md", content: "mine" }],
