@@ -71,7 +71,16 @@ test.each([
   };
   const model = { ...modelFrom(CLAUDE, vendorsAt("http://127.0.0.1:1")), call };
   const { signal } = new AbortController();
-  const outcome = attempt({ model, signal, params: {}, system: "", messages: [], tools: [], thinking: "high", onDelta() {} });
+  const outcome = attempt({
+    model,
+    signal,
+    params: {},
+    system: "",
+    messages: [],
+    tools: [],
+    thinking: "high",
+    onDelta() {},
+  });
   await vi.runAllTimersAsync();
   expect((await outcome).error).toMatchObject({ kind: "cut_off", message: `nothing arrived for ${limitS} s` });
 });
