@@ -73,6 +73,13 @@ test("Ollama's window and abilities hold from the first command, and it may cut 
   expect(await chat.say("word ".repeat(9000))).toEqual([en.failure.context_overflow]);
 });
 
+test("a window that the tools alone overflow is a fault of the set-up", async () => {
+  const chat = await start("llama/any", { tools: [toolWith("huge", { description: "word ".repeat(8000) })] });
+  chat.strict.script.push({ error: { status: 400, message: "request exceeds the available context size" } });
+  expect(await chat.say("hi")).toEqual([en.failure.misconfigured]);
+  expect(chat.warnings().at(-1)).toContain("llama/any has a window of 8192 tokens");
+});
+
 test("a model without tools chats without them, even after another's calls, and the log says so once", async () => {
   const chat = await start("ollama/qwen3", {
     config: { agents: { defaults: { models: { "ollama/tinyllama": {} } } } },

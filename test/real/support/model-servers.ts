@@ -45,6 +45,8 @@ export async function startOllama(scripts: Script[]): Promise<RealServer> {
   for (const [model, template] of Object.entries({ tiny: GO_TEMPLATE, plain: GO_TEMPLATE_WITHOUT_TOOLS })) {
     const recipe = { model, template, files: { "tiny.gguf": digest }, parameters: { num_thread: 1 }, stream: false };
     await post("/api/create", JSON.stringify(recipe));
+    // Loaded now, so that on a slow machine no test gets the notice that a model is taking long.
+    await post("/api/generate", JSON.stringify({ model }));
   }
   return server;
 }

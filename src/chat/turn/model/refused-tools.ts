@@ -13,8 +13,8 @@ const TRIAL_TOKENS = 16;
 
 /** A tool that changes has a new spec, and so gets another chance. */
 const refusedBy = new WeakMap<Model, WeakSet<ToolSpec>>();
-/** The names of tools that were refused together but not apart. Another search would only be paid for again. */
-const searchedInVain = new WeakMap<Model, string>();
+/** Tools that were refused together but not apart. Another search would only be paid for again. */
+const searchedInVain = new WeakMap<Model, ToolSpec[]>();
 
 interface Trials {
   attempt(request: ModelRequest): Promise<AttemptResult>;
@@ -31,8 +31,8 @@ export function toolsFor(model: Model, tools: ToolSpec[]): ToolSpec[] {
 /** For a request that failed over its tools. Resolves with whether any is now left out, so that it is worth repeating. */
 export async function leaveOutRefusedTools(request: ModelRequest, { attempt, log }: Trials): Promise<boolean> {
   const { model, tools } = request;
-  const names = tools.map(({ name }) => name).join();
-  if (tools.length === 0 || searchedInVain.get(model) === names) return false;
+  const searched = searchedInVain.get(model) ?? [];
+  if (tools.every((tool) => searched.includes(tool))) return false;
 
   let isConclusive = true;
   async function refusalOf(tools: ToolSpec[]): Promise<ModelFailure | undefined> {
@@ -68,7 +68,7 @@ export async function leaveOutRefusedTools(request: ModelRequest, { attempt, log
   // The first trial has every tool, which shows that the fault is theirs, and not that of something a person wrote.
   await search(tools);
   const isMended = toolsFor(model, tools).length < tools.length;
-  if (!isMended && isConclusive) searchedInVain.set(model, names);
+  if (!isMended && isConclusive) searchedInVain.set(model, tools);
   return isMended;
 }
 

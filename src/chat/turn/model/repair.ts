@@ -1,6 +1,7 @@
 import { toMessages } from "../../../agent/context/history.js";
-import type { HistoryFault, ModelFailure } from "../../../core/provider/failure.js";
+import { type HistoryFault, ModelFailure } from "../../../core/provider/failure.js";
 import type { ModelReply } from "../../../core/provider/provider.js";
+import { estimatePrompt } from "../../../models/providers/tokens.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import type { Turn } from "../turn.js";
 import type { ModelCall } from "./call-model.js";
@@ -63,11 +64,25 @@ export async function askWithRepairs(turn: Turn, call: Pick<ModelCall, "prompt" 
       return await turn.ask({ ...call, onFailure, failed });
     } catch (error) {
       if (!(error instanceof Mendable)) throw error;
+      if (error.fault === "overflow") refuseIfWindowTooSmall(turn, call);
       const isMended = await REMEDIES[error.fault](turn);
       if (!isMended && error.fault === "overflow") throw error.failure;
       failed = isMended ? undefined : error.failure;
     }
   }
+}
+
+/** If the instructions and tools alone overflow, no summary and no shorter message can help. */
+function refuseIfWindowTooSmall({ settings, parts }: Turn, call: Pick<ModelCall, "prompt">): void {
+  const { model } = settings.scope;
+  const { system, tools } = estimatePrompt(call.prompt(model));
+  if (system + tools < model.contextWindow) return;
+
+  const cause =
+    `${model.ref} has a window of ${model.contextWindow} tokens, and the system prompt and tools alone take about ` +
+    `${system + tools}. Give it a larger window, or offer it fewer tools.`;
+  parts.log.warn(cause);
+  throw new ModelFailure("misconfigured", cause);
 }
 
 function faultOf({ historyFault, kind }: ModelFailure): Fault | undefined {
