@@ -34,7 +34,7 @@ function largePdf() {
   );
 }
 
-async function withServer({ respond, ...config }, measure) {
+export async function withServer({ respond, ...config }, measure) {
   const screens = new Screens();
   const model = await startModel(respond);
   const { fake, say, settings } = await PLATFORMS.telegram(screens.show);

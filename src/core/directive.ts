@@ -21,6 +21,7 @@ export interface Scope {
   /** The keys of the configuration that choose a default for every agent. */
   config: {
     agents: { defaults: { elevatedDefault?: "off" | "ask" | "full" } };
+    tools: { media: { speech?: { mode?: "on" | "off" | "auto" } } };
     messages: {
       /** One mode, or a mode by channel. */
       responseUsage?: UsageMode | Record<string, UsageMode>;

@@ -30,7 +30,9 @@ describe.runIf(process.platform === "linux").each(BACKENDS)("on the %s backend",
     await asked;
     limitFiles(bot, roomFor(original));
     release.open();
-    const complaints = () => bot.logged("error").filter((line) => line.includes("Attachments wait"));
+    // The embedded store is on the same disk, and it is the first to want room once the file has arrived.
+    const waiter = backend === "embedded" && roomFor(original) > 0 ? "is full" : "Attachments wait";
+    const complaints = () => bot.logged("error").filter((line) => line.includes(waiter));
     await expect.poll(complaints).toEqual([expect.stringMatching(/^The disk that holds .* is full/)]);
 
     limitFiles(bot, "unlimited");

@@ -2,9 +2,11 @@ import { readdirSync, rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { FILE_KINDS, findFileKind, foldersToErase } from "../../src/state/files/kinds.js";
+import { eraseFiles } from "../../src/state/files/quota.js";
 import { documentOf, photo, SEEING } from "../attachments/support.js";
 import { startGateway } from "../gateway/support.js";
 import { MEMBER, merge, OTHER_MEMBER, OWNER } from "../support/world.js";
+import { storeOf } from "../usage/support.js";
 
 const GROUP = { id: -100, type: "supergroup", title: "Team" };
 const IN_GROUP = `main:telegram:default:group:${GROUP.id}`;
@@ -44,8 +46,10 @@ test("a busy bot's state folder holds no file of an undeclared kind", async () =
 
 test("erasing takes an owner's files, and leaves other people's copies of the same image", async () => {
   const bot = await startBusyBot();
-  const erase = (owner) => {
+  const disk = { store: await storeOf(bot), stateDir: bot.stateDir };
+  const erase = async (owner) => {
     const before = bot.files();
+    await eraseFiles(disk, owner);
     for (const folder of foldersToErase(owner)) rmSync(join(bot.stateDir, folder), { recursive: true, force: true });
     return before
       .filter((path) => !bot.files().includes(path))
@@ -53,10 +57,10 @@ test("erasing takes an owner's files, and leaves other people's copies of the sa
       .sort();
   };
 
-  expect(erase({ session: alone(OTHER_MEMBER), person: `telegram:${MEMBER}` })).toEqual([]);
-  expect(erase({ session: alone(MEMBER), person: `telegram:${MEMBER}` })).toEqual(["image", "space"]);
-  expect(erase({ session: IN_GROUP, person: `telegram:${MEMBER}` })).toEqual(["image"]);
-  expect(erase({ session: IN_GROUP })).toEqual(["image"]);
+  expect(await erase({ session: alone(OTHER_MEMBER), person: `telegram:${MEMBER}` })).toEqual([]);
+  expect(await erase({ session: alone(MEMBER), person: `telegram:${MEMBER}` })).toEqual(["image", "space", "space"]);
+  expect(await erase({ session: IN_GROUP, person: `telegram:${MEMBER}` })).toEqual(["image", "space"]);
+  expect(await erase({ session: IN_GROUP })).toEqual(["image", "space"]);
 
   await bot.say("What was in it?", { from: OTHER_MEMBER });
   expect(JSON.stringify(bot.lastRequest().body.messages)).toContain("data:image/jpeg;base64,");

@@ -24,6 +24,27 @@ const audio = z.strictObject({
 
 export type Transcriber = z.output<typeof audio>;
 
+const eitherVoicePrice = z.union([z.strictObject({ perMinute: usd }), z.strictObject({ perMillionChars: usd })]);
+
+const voiceCost = z
+  .strictObject({
+    perMinute: optional(usd, "For a minute of audio"),
+    perMillionChars: optional(usd, "For a million characters of text"),
+  })
+  .refine((cost) => eitherVoicePrice.safeParse(cost).success, { error: "needs either perMinute or perMillionChars." })
+  .transform((cost) => eitherVoicePrice.parse(cost));
+
+const speech = z.strictObject({
+  baseUrl: httpUrl.describe("A server with OpenAI's speech API"),
+  apiKey: optional(credential, "Its key"),
+  model: text.describe("The model that speaks"),
+  voice: text.default("alloy").describe("One of that model's voices"),
+  mode: optional(z.enum(["on", "off", "auto"]), "The default of `/voice`", "off"),
+  cost: optional(voiceCost, "Its price in US dollars, if the bundled table has none"),
+});
+
+export type Speaker = z.output<typeof speech>;
+
 const MB = 1_000_000;
 
 const quota = (perSenderMb: number, totalMb: number) =>
@@ -34,6 +55,7 @@ const quota = (perSenderMb: number, totalMb: number) =>
 
 export const mediaSection = section({
   audio: optional(audio, "Turns on the transcription of voice notes"),
+  speech: optional(speech, "Lets `/voice` have answers spoken"),
   quotas: section({
     received: quota(250, 2000).describe("Attachments, which are kept under `inbox/`"),
     images: quota(100, 1000).describe("The scaled images that models are shown"),

@@ -26,7 +26,7 @@ export function listedPrice({ baseUrl, model }: Transcriber): SpeechPrice | unde
 /** The length of a typical voice note of this size. It is too rough to enforce a budget with. */
 export const guessSeconds = (sizeBytes: number) => (60 * sizeBytes) / TYPICAL_BYTES_PER_MINUTE;
 
-const tokensIn = (seconds: number) => Math.ceil((seconds * TOKENS_PER_MINUTE) / 60);
+export const tokensIn = (seconds: number) => Math.ceil((seconds * TOKENS_PER_MINUTE) / 60);
 
 /** What a recording of this length is taken to count against a budget. */
 export function estimateSpeech(seconds: number, price: SpeechPrice = ASSUMED_PRICE): Charge {

@@ -33,29 +33,38 @@ const EXTENSIONS: [extension: string, namedAs: RegExp][] = [
 export async function transcribe(
   attachment: Attachment,
   bytes: Uint8Array<ArrayBuffer>,
-  { baseUrl, apiKey, model }: Transcriber,
+  transcriber: Transcriber,
   signal: AbortSignal,
 ): Promise<Transcript> {
   const body = new FormData();
-  body.set("model", model);
+  body.set("model", transcriber.model);
   body.set("file", new Blob([bytes], { type: attachment.mediaType }), `voice.${extensionOf(attachment)}`);
-  const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+  const response = await postToAudioApi(transcriber, "transcriptions", body, signal);
 
-  const response = await withRetries(signal, async () => {
-    const response = await fetch(`${baseUrl}/audio/transcriptions`, { method: "POST", headers, body, signal }).catch(
+  const received = await readLimited(response, MAX_ANSWER_BYTES);
+  const { data } = answer.safeParse(received && parseAnswer(received));
+  if (!data) throw new Error("the transcription endpoint's answer holds no text");
+  return data;
+}
+
+/** Tries a busy or unreachable server a few times, and resolves with a response that is a success. */
+export function postToAudioApi(
+  { baseUrl, apiKey }: Pick<Transcriber, "baseUrl" | "apiKey">,
+  route: "transcriptions" | "speech",
+  body: FormData | Blob,
+  signal: AbortSignal,
+): Promise<Response> {
+  const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+  return withRetries(signal, async () => {
+    const response = await fetch(`${baseUrl}/audio/${route}`, { method: "POST", headers, body, signal }).catch(
       (error) => Promise.reject(signal.aborted ? error : unreachable(baseUrl, error)),
     );
     if (response.ok) return response;
 
     await response.body?.cancel();
     const { status } = response;
-    throw httpFailure({ status, headers: response.headers, detail: `the transcription endpoint answered ${status}` });
+    throw httpFailure({ status, headers: response.headers, detail: `the ${route} endpoint answered ${status}` });
   });
-
-  const received = await readLimited(response, MAX_ANSWER_BYTES);
-  const { data } = answer.safeParse(received && parseAnswer(received));
-  if (!data) throw new Error("the transcription endpoint's answer holds no text");
-  return data;
 }
 
 /** A format that OpenAI does not take keeps its own name, as another server may. */

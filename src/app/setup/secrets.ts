@@ -30,6 +30,7 @@ function valuesOf({ config, models, registry }: Setup, channels: readonly Channe
     ...channels.flatMap(({ secrets = [] }) => secrets),
     ...registry.secrets,
     config.tools.media.audio?.apiKey,
+    config.tools.media.speech?.apiKey,
     ...Object.values(config.agents.defaults.cliBackends).flatMap(({ env }) => secretsInEnv(env)),
     ...Object.values(config.mcp.servers).flatMap(({ env = {}, headers = {} }) => [
       ...secretsInEnv(env),
@@ -48,6 +49,7 @@ function addressesIn({ models, mcp, tools, queue }: Config): (string | undefined
     ...Object.values(models.pricing.catalogs),
     ...Object.values(mcp.servers).map(({ url }) => url),
     tools.media.audio?.baseUrl,
+    tools.media.speech?.baseUrl,
     queue.redisUrl,
   ];
 }

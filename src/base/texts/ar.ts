@@ -35,6 +35,7 @@ export const ar: Texts = {
     usage: { description: "إنهاء كل إجابة ببيان استهلاكها", noun: "تذييل الاستهلاك" },
     model: { description: "اختيار النموذج", noun: "النموذج" },
     queue: { description: "اختيار أثر الرسالة الجديدة في الرد الجاري", noun: "وضع الانتظار" },
+    voice: { description: "نطق الردود صوتياً", noun: "وضع الصوت" },
     elevated: { description: "اختيار ما إذا كانت أوامر الطرفية تحتاج إلى موافقتك", noun: "وضع الصلاحيات" },
   },
   commands: {
@@ -196,6 +197,14 @@ export const ar: Texts = {
     anotherWaiting: (id) => `ليس هذا هو الطلب المنتظر. الطلب المنتظر هو ${id}.`,
     messageWaits: (id) =>
       `سأجيب عن ذلك بعد الطلب ${id} أعلاه. أرسل /approve أو /deny للرد عليه، أو /stop لإلغاء الاثنين.`,
+  },
+
+  voice: {
+    notSetUp: "لا أثر لذلك، لأن النطق غير مُعدّ.",
+    failed: "تعذّر عليّ نطق هذا الرد.",
+    overBudget: "لا تتسع الميزانية لنطق هذا الرد.",
+    noFiles: "لا أستطيع إرسال رسائل صوتية هنا. أرسل /voice off لإيقاف هذا التنبيه.",
+    cut: "نطقت بداية هذا الرد فقط لأنه طويل.",
   },
 
   attachment: {

@@ -59,6 +59,7 @@ const settings: Record<string, SettingTexts> = {
   },
   model: { description: "Choose the model", noun: "model", valuesNoun: "models" },
   queue: { description: "Choose what a message does to a running turn", noun: "queue mode", valuesNoun: "modes" },
+  voice: { description: "Have answers spoken", noun: "voice mode" },
   elevated: {
     description: "Choose whether shell commands need your approval",
     noun: "elevated mode",
@@ -240,6 +241,14 @@ export const en = {
     anotherWaiting: (id: string) => `That is not the request that is waiting. The waiting one is ${id}.`,
     messageWaits: (id: string) =>
       `I will answer that after request ${id} above. Send /approve or /deny for it, or /stop to drop both.`,
+  },
+
+  voice: {
+    notSetUp: "It has no effect, as speech is not set up.",
+    failed: "I could not speak that answer.",
+    overBudget: "The budget has no room to speak that answer.",
+    noFiles: "I cannot send voice notes here. Send /voice off to stop this notice.",
+    cut: "I spoke only the start of that answer, as it is long.",
   },
 
   attachment: {

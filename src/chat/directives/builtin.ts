@@ -68,6 +68,14 @@ export const queue = defineDirective({
   configured: ({ config }) => config.messages.queue.mode,
 });
 
+export const voice = defineDirective({
+  name: "voice",
+  values: ["on", "off", "auto"],
+  initial: "off",
+  configured: ({ config }) => config.tools.media.speech?.mode,
+  remark: (mode, { config }, texts) => (mode === "off" || config.tools.media.speech ? undefined : texts.voice.notSetUp),
+});
+
 /** From the least power to the most. */
 export const ELEVATIONS = ["off", "ask", "full"] as const;
 
@@ -90,5 +98,6 @@ export const BUILTIN_DIRECTIVES: readonly Directive[] = [
   usage,
   model,
   queue,
+  voice,
   elevated,
 ];

@@ -17,6 +17,7 @@ export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
   post: MAX_WAITING,
   compact: 10,
   undo: 10,
+  speak: MAX_WAITING,
 };
 
 /**

@@ -46,6 +46,7 @@ export async function runTurn(
         : UNWATCHED;
     const turn: Turn = new Turn(parts, { session, settings, checkpoint, signal, watch });
     noteDeathInTool(turn);
+    if (head.kind === "speak") return speakAnswer(turn, head.markdown);
     return head.kind === "compact" ? compactOnRequest(turn, head.focus) : answer(turn, messages, restartTimeLimit);
   });
 }
@@ -94,6 +95,10 @@ function compactOnRequest(turn: Turn, focus: string): Promise<void> {
       : texts.session.nothingToCompact;
     await session.commit({ ...done?.step, send: [notice(text)], finish: 1 });
   });
+}
+
+function speakAnswer(turn: Turn, markdown: string): Promise<void> {
+  return neverSilently(turn, async () => (await import("./speak.js")).speak(turn, markdown));
 }
 
 /** Whatever goes wrong, the person gets a sentence, unless the turn was stopped or is to be resumed. */

@@ -17,11 +17,15 @@ export const checkCredentials: Check = async (patient) => {
     return first ? checkProvider(first, others, patient) : [];
   });
 
-  const { audio } = setup.config.tools.media;
-  if (audio) {
-    const endpoint = { baseUrl: audio.baseUrl, headers: {} };
-    const target = { name: "Transcription", setting: "tools.media.audio", modelIds: [] };
-    findings.push(probe({ ...target, api: "openai-completions", endpoint, apiKey: audio.apiKey }, signal));
+  for (const [key, name] of [
+    ["audio", "Transcription"],
+    ["speech", "Speech"],
+  ] as const) {
+    const server = setup.config.tools.media[key];
+    if (!server) continue;
+    const endpoint = { baseUrl: server.baseUrl, headers: {} };
+    const target = { name, setting: `tools.media.${key}`, modelIds: [] };
+    findings.push(probe({ ...target, api: "openai-completions", endpoint, apiKey: server.apiKey }, signal));
   }
   const warnings: Finding[] = [];
   await Promise.all(models.map(({ askServer }) => askServer?.((text) => warnings.push(warning(text)))));

@@ -86,7 +86,10 @@ export function findFileKind(path: string): FileKind | undefined {
   return Object.values(FILE_KINDS).find(({ pattern }) => pattern.test(path));
 }
 
-/** The folders to remove from the state folder to erase an owner's files. They need not exist. */
+/**
+ * The folders to remove from the state folder to erase an owner's files. They need not exist. Call `eraseFiles` first,
+ * which also finds what the owner sent to a shared inbox, and gives the quotas their room back.
+ */
 export function foldersToErase(owner: FileOwner): string[] {
   return Object.values(FILE_KINDS).flatMap(({ erase }) => (erase && "folders" in erase ? erase.folders(owner) : []));
 }

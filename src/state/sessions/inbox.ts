@@ -21,6 +21,8 @@ export type Work =
     } & Pick<InboundMessage, "text" | "forwarded" | "forwardedFrom" | "quote" | "attachments" | "bundleId">)
   | { kind: "compact"; focus: string }
   | { kind: "undo" }
+  /** Sends an answer, whose text has gone already, as a voice note. */
+  | { kind: "speak"; markdown: string }
   /** Takes the messages with these platform ids out of the model's view, and says nothing. */
   | { kind: "hide"; messageIds: string[] }
   /** Puts in the history what a program or a hook has posted to the chat. */

@@ -46,6 +46,8 @@ export interface Checkpoint {
   diedInTools?: string[];
   /** Whether its messages have files that are not yet in the transcript. */
   openingFiles?: boolean;
+  /** Whether one of those files was transcribed. */
+  heardVoice?: boolean;
   /** Whether the first tool call that has no result has been started. */
   runningTool?: boolean;
   /** What the owner was asked about that call. */

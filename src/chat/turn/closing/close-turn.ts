@@ -10,6 +10,7 @@ import { usageFooter } from "../../reply/footer.js";
 import type { Turn } from "../turn.js";
 import { finishTurn } from "./finish.js";
 import { closeAndTellPlugins } from "./hooks.js";
+import { queueSpeech } from "./to-speak.js";
 import { withdrawTurn } from "./withdraw.js";
 import { reviewedWords, type Words } from "./words.js";
 
@@ -52,14 +53,18 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const words = await reviewedWords(turn, last, { showsReasoning: showsReasoning(turn) });
   const reason = failure ?? (words.isReviewFailed ? "internal" : undefined);
   const ending: Ending = last && !reason ? { kind: "answered" } : { kind: "failed", reason: reason ?? "empty" };
+  const send = repliesFor(turn, summary, words, { ...close, failure: reason });
+  const toSpeak = queueSpeech(turn, send);
   await finishTurn(parts, session, ending, {
     last,
     words,
     append: withdrawal?.append ?? append,
-    send: repliesFor(turn, summary, words, { ...close, failure: reason }),
+    send,
+    changes: toSpeak,
     progress: { ...withdrawal?.progress, contextTokens, lastReply },
     finish: checkpoint.entryCount,
   });
+  if (toSpeak.length > 0) await parts.queue.wake(session.key);
 }
 
 function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | undefined): Summary {

@@ -16,7 +16,7 @@ import { NO_WORDS, type Words, writtenWords } from "./words.js";
 
 export type FinishParts = Pick<Parts, "store" | "registry" | "queue" | "broadcast">;
 
-interface LastStep extends Pick<Step, "append" | "progress" | "send"> {
+interface LastStep extends Pick<Step, "append" | "progress" | "send" | "changes"> {
   finish: number;
   /** The model's final reply, which is not yet in the transcript. */
   last?: AssistantEntry;
@@ -41,7 +41,8 @@ export async function finishTurn(
   const { append, progress } = policy.answer === "conclusion" ? keepOnlyIfSaid(session, last, answer) : step;
 
   const evenIfCancelled = ending.kind === "stopped";
-  await session.commit({ append, progress, send, changes: delivery?.changes, finish, evenIfCancelled });
+  const changes = [...(delivery?.changes ?? []), ...(step.changes ?? [])];
+  await session.commit({ append, progress, send, changes, finish, evenIfCancelled });
   for (const event of delivery?.events ?? []) parts.broadcast.publish(event);
 }
 

@@ -10,6 +10,7 @@ import { MAX_ATTACHMENTS } from "../../../core/channel/limits.js";
 import type { Attachment } from "../../../core/channel/messages.js";
 import type { Image } from "../../../core/provider/provider.js";
 import { saveImage } from "../../../state/files/images.js";
+import { isBlank } from "../../directives/scan.js";
 import { claimFor } from "../file-claim.js";
 import type { Turn } from "../turn.js";
 import { type Fetched, fetchContents } from "./fetch-contents.js";
@@ -69,6 +70,7 @@ async function fetchAndStore(turn: Turn, attachment: Attachment, onWait: () => v
 /** Adds what the model and the person are told of one attachment. */
 function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored, opened: Opened): void {
   const { parts, texts } = turn;
+  const hasRequest = turn.session.head.kind === "message" && !isBlank(turn.session.head.text);
   const label = name ? `The attachment ${JSON.stringify(name)}` : "An attachment";
   const remark = (key: Problem | "cut" | "garbled") =>
     opened.remarks.push(texts.attachment[key](name || texts.attachment.unnamed));
@@ -79,6 +81,8 @@ function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored
 
   if (contents.kind === "problem") {
     const { problem, cause } = contents;
+    // Whoever sends an archive and says what to do with it may well be served by a command.
+    if (problem === "unsupported" && path && hasRequest && hasTool(turn, "run")) return;
     if (cause) parts.log.warn(`Could not use an attachment (${problem}): ${messageOf(rootCause(cause))}`);
     opened.notes.push(`[${label} could not be opened, and the user has been told.]`);
     remark(problem);
@@ -86,6 +90,7 @@ function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored
   }
 
   opened.hasContent = true;
+  if (contents.kind === "speech") turn.amend({ heardVoice: true });
   if (contents.kind === "image") {
     opened.images.push(contents.image);
     return;
@@ -93,8 +98,7 @@ function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored
   const maxChars = Math.min(abilitiesOf(turn).maxChars, charsWithinShare(contents.text, turn.settings.scope.model));
   const isCut = contents.text.length > maxChars;
   const text = head(contents.text, maxChars);
-  const canReadOn =
-    contents.kind === "text" && path && turn.resources.toolbox.specs.some(({ name }) => name === "read");
+  const canReadOn = contents.kind === "text" && path && hasTool(turn, "read");
   const onward = canReadOn ? ` Use read with offset ${text.split("\n").length} to go on.` : "";
 
   opened.notes.push(
@@ -105,6 +109,8 @@ function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored
   if (isCut && !canReadOn) remark("cut");
   if (contents.kind === "text" && isGarbled(text)) remark("garbled");
 }
+
+const hasTool = ({ resources }: Turn, tool: string) => resources.toolbox.specs.some(({ name }) => name === tool);
 
 export function abilitiesOf(turn: Turn): Abilities {
   const { config } = turn.parts;

@@ -46,7 +46,10 @@ export async function openTurn(
   const { opened, send } = await openMessages(turn, messages, restartTimeLimit);
 
   if (opened.every(({ message, hasContent }) => !hasContent && isBlank(message.text)) && send.length > 0) {
-    await finishTurn(parts, session, { kind: "failed", reason: "empty" }, { send, finish: turn.checkpoint.entryCount });
+    // The next message may ask about a file that was kept, so the model is left a note of where it is.
+    const append = opened.filter(({ hasKept }) => hasKept).map((each) => userEntry(turn, each));
+    const step = { append, send, finish: turn.checkpoint.entryCount };
+    await finishTurn(parts, session, { kind: "failed", reason: "empty" }, step);
     return false;
   }
 
