@@ -4,8 +4,9 @@ import type { Texts } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
 import type { FileLimits } from "../../core/channel/channel.js";
 import type { NewFile, OutboundFile } from "../../core/channel/messages.js";
-import { openCopy, type StoredFile, saveCopy } from "../../state/files/copies.js";
+import { openCopy, saveCopy } from "../../state/files/copies.js";
 import { type FileToSend, notice, type Reply, type UnsentFile } from "../../state/outbox/outbox.js";
+import type { StoredFile } from "../../state/outbox/stored-file.js";
 import type { Parts } from "../services.js";
 
 const MEGABYTE = 1024 * 1024;

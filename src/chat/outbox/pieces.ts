@@ -1,6 +1,6 @@
 import { plainText, type RichText } from "../../base/markdown/rich-text.js";
 import type { FileLimits } from "../../core/channel/channel.js";
-import type { StoredFile } from "../../state/files/copies.js";
+import type { StoredFile } from "../../state/outbox/stored-file.js";
 
 /** One message on a platform. */
 export interface Piece {

@@ -1,8 +1,9 @@
 import { messageOf } from "../../base/errors.js";
 import { en } from "../../base/texts/en.js";
 import type { NewFile } from "../../core/channel/messages.js";
-import { removeCopies, type StoredFile } from "../../state/files/copies.js";
+import { removeCopies } from "../../state/files/copies.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
+import type { StoredFile } from "../../state/outbox/stored-file.js";
 import { RUN } from "../../state/sessions/policy.js";
 import { postEntry } from "../../state/sessions/posts.js";
 import { isBlank } from "../directives/scan.js";

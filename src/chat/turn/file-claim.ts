@@ -1,5 +1,5 @@
-import type { Pool } from "../../state/files/kept-file.js";
 import type { Claim } from "../../state/files/quota.js";
+import type { Pool } from "../../state/kept-file.js";
 import type { Turn } from "./turn.js";
 
 /** A file that a turn stores belongs to the sender of its message, in a group too. */

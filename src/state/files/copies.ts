@@ -4,20 +4,10 @@ import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../../base/errors.js";
 import { writeWhole } from "../../base/write-whole.js";
-import type { FileFacts } from "../../core/channel/messages.js";
-import type { KeptFile } from "./kept-file.js";
+import type { KeptFile } from "../kept-file.js";
+import type { StoredFile } from "../outbox/stored-file.js";
 import { COPIES, imageFolder } from "./paths.js";
 import { type Claim, type Disk, keepFile, releaseFile } from "./quota.js";
-
-/** A file to send, as the store refers to it. Its bytes are a copy in the state folder, which every process shares. */
-export interface StoredFile extends FileFacts {
-  /** The copy's path within `COPIES`. */
-  ref: string;
-  sizeBytes: number;
-  kept: KeptFile;
-  /** In Markdown. */
-  caption?: string;
-}
 
 export const copyPath = (stateDir: string, ref: string) => join(stateDir, COPIES, ref);
 

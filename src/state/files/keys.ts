@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../base/time.js";
+import { parseKeptFile, weightOf } from "../kept-file.js";
 import { declareKind, type Owner } from "../kinds.js";
-import { parseKeptFile, weightOf } from "./kept-file.js";
 
 /** A file that was sent in web chat. It is in the store, where a worker on another machine can fetch it. */
 export const uploadKey = declareKind({

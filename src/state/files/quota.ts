@@ -4,9 +4,9 @@ import { resolve } from "node:path";
 import { codeOf } from "../../base/errors.js";
 import { type InOrder, oneAtATime } from "../../base/runners.js";
 import type { Change, Store } from "../../storage/backend.js";
+import { type KeptFile, nameKeptFile, POOLS, type Pool, parseKeptFile, weightOf } from "../kept-file.js";
 import { hasUnsent } from "../outbox/outbox.js";
 import { isBusy } from "../sessions/inbox.js";
-import { type KeptFile, nameKeptFile, POOLS, type Pool, parseKeptFile, weightOf } from "./kept-file.js";
 import { keptBytesKey, keptFileKey, personFilesKey, poolFilesKey } from "./keys.js";
 
 // Invariants:

@@ -1,8 +1,8 @@
 import type { Address } from "../../core/channel/account.js";
 import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
 import { appendTo, type Change, type Page, readKept, type Store } from "../../storage/backend.js";
-import type { StoredFile } from "../files/copies.js";
 import { chatListKey, chatLogKey } from "./keys.js";
+import type { StoredFile } from "./stored-file.js";
 import { WEB_ACCOUNT } from "./web-address.js";
 
 /** Show the parts in this order. Only `markdown` is Markdown. */

@@ -3,9 +3,9 @@ import type { Texts } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
-import type { StoredFile } from "../files/copies.js";
 import { addToChatLog, hasChatLog } from "./chat-log.js";
 import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
+import type { StoredFile } from "./stored-file.js";
 
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
 export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
