@@ -26,6 +26,7 @@ import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
 import { secretsOf } from "./setup/secrets.js";
+import { probeSandbox, requireSandbox } from "../agent/tools/run/probe.js";
 
 export interface BotOptions {
   channels: readonly Channel[];
@@ -146,6 +147,8 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
   let onStopped: (why: StopReason) => void = () => {};
 
   async function launch(fresh?: boolean) {
+    // The probe is another process, and runs while storage opens.
+    const probed = probeSandbox(setup.config.tools.sandbox, setup.env);
     opening = openServices(setup, {
       accounts: known,
       log,
@@ -163,6 +166,8 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
       onOpen?.(services);
       createWorkspaces(setup);
       if (role !== "worker" && !interactive) await unlessLost(opened, adviseOperator(setup, services, accounts));
+      const obstacle = await probed;
+      if (role !== "channels") requireSandbox(setup.config.tools.sandbox, obstacle);
       plugins = await startPlugins(services);
       const mcp = await startMcp(services, setup.config.mcp, {
         connects: role !== "channels",

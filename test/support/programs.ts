@@ -6,6 +6,9 @@ const PROGRAMS = {
   "redis-server": { "apt-get": "redis-server", dnf: "redis", apk: "redis", pacman: "valkey", brew: "redis" },
   ffmpeg: { "apt-get": "ffmpeg", dnf: "ffmpeg-free", apk: "ffmpeg", pacman: "ffmpeg", brew: "ffmpeg" },
   [CHROMIUM]: { "apt-get": "chromium", dnf: "chromium", apk: "chromium", pacman: "chromium", brew: "chromium" },
+  ...(process.platform === "linux" && {
+    bwrap: { "apt-get": "bubblewrap", dnf: "bubblewrap", apk: "bubblewrap", pacman: "bubblewrap" },
+  }),
 };
 
 const INSTALL = {

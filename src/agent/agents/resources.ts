@@ -12,16 +12,11 @@ import { memoryOf } from "../memory/memory.js";
 import { GuestSpace } from "../space/guest-space.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
 import { FolderSpace } from "../space/space.js";
-import {
-  CHECKLIST,
-  MEMORY_FILE,
-  openFolder,
-  readWorkspaceFiles,
-  type WorkspaceFile,
-} from "../space/workspace-files.js";
+import { CHECKLIST, MEMORY_FILE, openFolder, readWorkspaceFiles, type WorkspaceFile } from "../space/workspace-files.js";
 import { offeredTools } from "../tools/offer.js";
 import { Toolbox } from "../tools/toolbox.js";
 import type { Agent } from "./agents.js";
+import type { Audience } from "../tools/run/index.js";
 
 /** What a model has around it in one conversation, besides the history. */
 export interface AgentResources {
@@ -50,6 +45,8 @@ interface ResourceQuery {
   extraTools?: readonly string[];
   /** Keeps the files that enter the prompt from being changed. */
   isGuestInGroup?: boolean;
+  /** Without it, the sandbox is not offered. */
+  audience?: Audience;
 }
 
 interface Needs {
@@ -65,7 +62,7 @@ interface Needs {
 
 export function loadResources(
   { config, registry, stateDir, timeZone, log, store, shared }: Needs,
-  { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup }: ResourceQuery,
+  { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup, audience }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
   const space = new (isGuestInGroup ? GuestSpace : FolderSpace)({
@@ -79,7 +76,7 @@ export function loadResources(
   const own = space.isWorkspace ? workspace : openFolder(space.root);
   const files = readWorkspaceFiles(space, { workspace, own }, { perFileChars, totalChars, checklistOnly });
 
-  const toolbox = new Toolbox(offeredTools({ config, registry }, agent, { space, extraTools, isElevated }));
+  const toolbox = new Toolbox(offeredTools({ config, registry }, agent, { space, extraTools, isElevated, audience }));
   const tools = toolbox.specs.map(({ name }) => name);
 
   const hasSkills = !checklistOnly && workspace.names.includes(SKILLS_FOLDER);

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, lstatSync, readFileSync, realpathSync, renameSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, readFileSync, realpathSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { decodeText, garbledMessage, isGarbled, markedEncoding } from "../../base/decoding.js";
+import { contains } from "../space/space.js";
 import { namesIn } from "../space/text-files.js";
 import { MEMORY_FILE } from "../space/workspace-files.js";
 
@@ -24,6 +25,11 @@ export function mergeStrayMemory(folder: string): string | undefined {
     renameSync(stray, main);
     return `Renamed ${stray} to ${MEMORY_FILE}.`;
   }
+
+  const odd = [main, stray].find(
+    (file) => !statSync(file).isFile() || !contains(realpathSync(folder), realpathSync(file)),
+  );
+  if (odd) throw new Error(`${odd} is not an ordinary file inside ${folder}, so nothing was merged.`);
 
   const bytes = readFileSync(main);
   const addition = decodeText(readFileSync(stray)).trim();

@@ -7,6 +7,9 @@ import { BOOTSTRAP_FILE, OWN_FILES } from "./workspace-files.js";
 /** The files and folders of a space whose text reaches a prompt without anyone asking for it. */
 const PROMPT_SOURCES = [...SHARED, ...OWN_FILES, BOOTSTRAP_FILE, NOTES_FOLDER];
 
+/** The one folder in which a guest's sandboxed command can write. */
+export const GUESTS_FOLDER = "guests";
+
 /** A group's space in a guest's turn. Everyone there shares the prompt, so the guest may change none of its sources. */
 export class GuestSpace extends FolderSpace {
   override resolveForWriting(path: string): string {
@@ -18,6 +21,14 @@ export class GuestSpace extends FolderSpace {
       );
     }
     return real;
+  }
+
+  /** Whether no source of the prompt lies in a folder, or holds it. */
+  mayChangeAllIn(realFolder: string): boolean {
+    const folder = folded(realFolder);
+    return !this.#promptSources()
+      .map(folded)
+      .some((source) => source.startsWith(folder) || folder.startsWith(source));
   }
 
   /** Their real paths, and those of whatever links among them lead to, whether or not that exists yet. */

@@ -17,7 +17,7 @@ export const INBOX_FOLDER = "inbox";
 export const MAX_PATH_DEPTH = 16;
 export const MAX_PATH_BYTES = 512;
 /** Other programs may make deeper files. The system's time to resolve a path grows with the square of its depth. */
-const MAX_REACHABLE_DEPTH = 64;
+export const MAX_REACHABLE_DEPTH = 64;
 
 // Unlike `.min` and `.max`, `.refine` adds nothing to the JSON Schema that is sent with every request.
 export const filePath = z
@@ -57,13 +57,13 @@ export class FolderSpace implements Space {
 
   resolveForReading(path: string): string {
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const { target, boundary } = this.#locate(path);
+    const { target, boundaries } = this.#locate(path);
     const real = realPath(target);
 
     // A workspace may contain the state directory, and that holds everyone's conversations.
     const state = realPath(this.#stateDir);
-    const entersState = contains(state, real) && contains(boundary, state);
-    if (!contains(boundary, real) || entersState) throw new Error(`${path} is outside the files of this conversation.`);
+    const isWithin = (folder: string) => contains(folder, real) && !(contains(state, real) && contains(folder, state));
+    if (!boundaries.every(isWithin)) throw new Error(`${path} is outside the files of this conversation.`);
     return real;
   }
 
@@ -83,7 +83,7 @@ export class FolderSpace implements Space {
     return withSpaceLocked({ name: this.#name, root: this.root, store: this.#store, signal }, work);
   }
 
-  #locate(path: string): { target: string; boundary: string; isShared?: boolean } {
+  #locate(path: string): { target: string; boundaries: string[]; isShared?: boolean } {
     const target = resolve(this.root, path);
     const inside = relative(this.root, target);
     const names = inside.split(sep);
@@ -92,12 +92,13 @@ export class FolderSpace implements Space {
     }
 
     const [first = ""] = names;
-    if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundary: realPath(this.root) };
+    if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundaries: [realPath(this.root)] };
 
-    // The owner may have linked a shared name to another folder. Links further in must stay within that.
+    // A shared name may be a link, but not out of the workspace, as a command may have made it. Links further in must
+    // stay within what it leads to.
     return {
       target: join(this.#workspace, inside),
-      boundary: realPath(join(this.#workspace, first)),
+      boundaries: [realPath(this.#workspace), realPath(join(this.#workspace, first))],
       isShared: true,
     };
   }
@@ -112,7 +113,7 @@ export function withoutHostPath(error: unknown, verb: "read" | "write", path: st
 }
 
 /** Resolves links even in a path that does not exist, so that "not found" gives away nothing about what is outside. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
@@ -121,7 +122,7 @@ function realPath(path: string): string {
   }
 }
 
-function contains(folder: string, path: string): boolean {
+export function contains(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

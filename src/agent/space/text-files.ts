@@ -1,5 +1,6 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { existsSync, fstatSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { decodeText } from "../../base/decoding.js";
+import { withOpened } from "../../base/open-exactly.js";
 import type { Space } from "../../core/tool/context.js";
 
 /** No more than this is read of one file. */
@@ -40,9 +41,8 @@ export function namesIn(folder: string): string[] {
 /** `undefined` for what is not a text file within the space's reach. */
 export function readText(space: Space, path: string): string | undefined {
   try {
-    const real = space.resolveForReading(path);
-    const info = statSync(real);
-    const text = info.isFile() ? decodeText(readStart(real, Math.min(info.size, MAX_FILE_BYTES))) : undefined;
+    const bytes = withOpened(space.resolveForReading(path), readStart);
+    const text = bytes && decodeText(bytes);
     // A stray NUL is left by some exports. Only a binary file has runs of them within it.
     return text && /\0\0[^\0\s]/.test(text) ? undefined : text?.replaceAll("\0", "");
   } catch {
@@ -50,12 +50,9 @@ export function readText(space: Space, path: string): string | undefined {
   }
 }
 
-function readStart(file: string, length: number): Uint8Array {
-  const bytes = Buffer.allocUnsafe(length);
-  const descriptor = openSync(file, "r");
-  try {
-    return bytes.subarray(0, readSync(descriptor, bytes));
-  } finally {
-    closeSync(descriptor);
-  }
+function readStart(descriptor: number): Uint8Array | undefined {
+  const info = fstatSync(descriptor);
+  if (!info.isFile()) return undefined;
+  const bytes = Buffer.allocUnsafe(Math.min(info.size, MAX_FILE_BYTES));
+  return bytes.subarray(0, readSync(descriptor, bytes));
 }

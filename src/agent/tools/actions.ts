@@ -3,11 +3,12 @@ import type { Plugin } from "../../core/plugin/plugin.js";
 import type { ToolsConfig } from "./config.js";
 import { editTool } from "./edit.js";
 import { execTool } from "./exec/index.js";
+import { runTool } from "./run/index.js";
 import { webFetchTool } from "./web/index.js";
 import { writeTool } from "./write.js";
 
 /** The built-in tools that act on files, the host and the web. */
-export function actionsPlugin({ tools }: { tools: ToolsConfig }, env: Env): Plugin {
+export function actionsPlugin({ tools }: { tools: ToolsConfig }, env: Env, privatePaths: () => string[]): Plugin {
   return {
     name: "Natter",
     setup(api) {
@@ -15,6 +16,7 @@ export function actionsPlugin({ tools }: { tools: ToolsConfig }, env: Env): Plug
       api.addTool(editTool(tools.maxSpaceBytes));
       api.addTool(webFetchTool());
       api.addTool(execTool(tools.exec, env));
+      api.addTool(runTool(tools.sandbox, { env, maxSpaceBytes: tools.maxSpaceBytes, privatePaths }));
     },
   };
 }

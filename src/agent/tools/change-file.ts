@@ -1,13 +1,11 @@
 import type { Stats } from "node:fs";
-import { access, constants, lstat, readdir, stat } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { access, constants, stat } from "node:fs/promises";
+import { relative, sep } from "node:path";
 import { unlessMissing } from "../../base/errors.js";
 import { writeWhole } from "../../base/write-whole.js";
 import type { Space } from "../../core/tool/context.js";
 import { withoutHostPath } from "../space/space.js";
-
-// What a disk spends on even an empty file or folder.
-const BLOCK_BYTES = 4096;
+import { BLOCK_BYTES, surveySpace } from "../space/survey.js";
 
 interface Change {
   space: Space;
@@ -19,7 +17,7 @@ interface Change {
   content(real: string, old: Stats | undefined): string | Promise<string>;
 }
 
-/** Replaces a file of a space, whole or not at all. */
+/** Replaces a file of a space, whole or not at all. A sandboxed command holds the same lock, so it swaps in no link. */
 export async function changeFile(change: Change): Promise<void> {
   try {
     await change.space.exclusively(change.signal, (confirmLock) => apply(change, confirmLock));
@@ -37,9 +35,10 @@ async function apply({ space, path, signal, maxSpaceBytes, content }: Change, co
 
   const text = await content(real, old);
   if (!space.isWorkspace) {
-    const mostNewEntries = relative(space.resolveForWriting("."), real).split(sep).length;
+    const root = space.resolveForWriting(".");
+    const mostNewEntries = relative(root, real).split(sep).length;
     const growth = Buffer.byteLength(text) + (old ? -old.size : mostNewEntries * BLOCK_BYTES);
-    if (growth > 0 && (await bytesIn(space.root)) + growth > maxSpaceBytes) {
+    if (growth > 0 && (await surveySpace(root, { maxBytes: maxSpaceBytes })).bytes + growth > maxSpaceBytes) {
       throw new Error(`This conversation's files may take ${maxSpaceBytes} bytes in all. Shorten some to make room.`);
     }
   }
@@ -47,10 +46,4 @@ async function apply({ space, path, signal, maxSpaceBytes, content }: Change, co
   signal.throwIfAborted();
   confirmLock();
   await writeWhole(real, text, old && old.mode & 0o777);
-}
-
-async function bytesIn(folder: string): Promise<number> {
-  const names = await readdir(folder, { recursive: true });
-  const entries = await Promise.all(names.map((name) => unlessMissing(lstat(join(folder, name)))));
-  return entries.reduce((sum, entry) => sum + BLOCK_BYTES + (entry?.isFile() ? entry.size : 0), 0);
 }

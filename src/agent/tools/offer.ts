@@ -4,17 +4,29 @@ import type { Tool } from "../../core/tool/tool.js";
 import type { McpSettings } from "../mcp/config.js";
 import { everyToolOf, serverOf } from "../mcp/names.js";
 import type { ToolFilter } from "./config.js";
+import { type Audience, isRunTool } from "./run/index.js";
+
+interface Where {
+  space: Space;
+  isElevated?: boolean;
+  extraTools?: readonly string[];
+  audience?: Audience;
+}
 
 /** The tools of one conversation, in an order that does not depend on which server answered first. */
 export function offeredTools(
   { config, registry }: { config: { tools: ToolFilter; mcp: McpSettings }; registry: Registry },
   agent: { tools: ToolFilter | undefined },
-  { space, isElevated, extraTools }: { space: Space; isElevated?: boolean; extraTools?: readonly string[] },
+  { space, isElevated, extraTools, audience }: Where,
 ): Tool[] {
   const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);
   const filters = agent.tools ? [config.tools, agent.tools] : [config.tools];
 
-  return [...registry.tools, ...remote].filter(({ name, ownerOnly, elevated, optional }) => {
+  const refusesShell =
+    filters.some(({ deny }) => deny?.includes("exec")) &&
+    !filters.some(({ allow, alsoAllow }) => allow?.includes("run") || alsoAllow?.includes("run"));
+
+  const allowed = [...registry.tools, ...remote].filter(({ name, ownerOnly, elevated, optional }) => {
     const server = serverOf(name);
     const isIn = (list: readonly string[] = []) =>
       list.includes(name) || (server !== undefined && list.includes(everyToolOf(server)));
@@ -28,4 +40,7 @@ export function offeredTools(
       filters.every(({ allow, alsoAllow, deny }) => (!allow || isIn(allow) || isIn(alsoAllow)) && !isIn(deny))
     );
   });
+  return allowed.flatMap((tool) =>
+    isRunTool(tool) ? ((audience && tool.offeredTo({ audience, space, refusesShell })) ?? []) : tool,
+  );
 }

@@ -56,6 +56,7 @@ export async function loadConfig(options: LoadOptions): Promise<Loaded> {
     channels: outlines,
     stateDir,
     home,
+    file,
     env,
   });
   const faults = withNew(asWritten, [...setupFaults.map(attribute), ...channelFaults]);

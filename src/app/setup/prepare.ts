@@ -1,4 +1,5 @@
-import { agentFaults, resolveAgents } from "../../agent/agents/agents.js";
+import { join } from "node:path";
+import { type Agents, agentFaults, resolveAgents } from "../../agent/agents/agents.js";
 import { isOfServer, nameFaults } from "../../agent/mcp/names.js";
 import { activeMemory } from "../../agent/memory/active-memory.js";
 import { memoryGet, memorySearch } from "../../agent/memory/tools.js";
@@ -18,6 +19,7 @@ import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { type Checked, check, checked } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import { type ConfigFault, oneOf } from "../../core/config/faults.js";
+import { USUAL_NAMES } from "../../core/config/files.js";
 import { isObject } from "../../core/config/tree.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
 import type { Plugin, PluginApi } from "../../core/plugin/plugin.js";
@@ -64,6 +66,8 @@ export interface SetupOptions {
   stateDir: string;
   /** What relative paths in the configuration start from. */
   home: string;
+  /** The configuration file, if there is one. */
+  file?: string;
   env: Env;
 }
 
@@ -74,14 +78,16 @@ export function prepareSetup({
   channels,
   stateDir,
   home,
+  file,
   env,
 }: SetupOptions): Checked<Setup> {
   const { config, faults, unusable } = checkSections(written);
 
   let models: Models | undefined;
   const runtime = pluginRuntime(() => models);
+  const hidden = (): string[] => privatePaths({ stateDir, home, file, agents });
   const registry = new Registry(BUILTIN_COMMANDS);
-  for (const plugin of [builtins, actionsPlugin(config, env), runtimesPlugin(config, env)])
+  for (const plugin of [builtins, actionsPlugin(config, env, hidden), runtimesPlugin(config, env)])
     registry.install(plugin, runtime);
   registry.markBuiltIns();
   for (const plugin of plugins) registry.install(plugin, runtime);
@@ -104,6 +110,20 @@ export function prepareSetup({
   const setup = { config, env, stateDir, timeZone, registry, models, agents };
   if (!unusable.has("models")) faults.push(...heartbeatFaults(setup, channels));
   return faults.length > 0 ? { faults } : { value: setup };
+}
+
+/** What a sandboxed command must not see: the state, the workspaces, and each file that settings may be read from. */
+function privatePaths({
+  stateDir,
+  home,
+  file,
+  agents,
+}: Pick<SetupOptions, "stateDir" | "home" | "file"> & { agents?: Agents }) {
+  const workspaces = [...(agents?.byId.values() ?? [])].map(({ workspace }) => workspace);
+  const settings = [home, process.cwd(), ...workspaces].flatMap((folder) =>
+    [".env", ...USUAL_NAMES].map((name) => join(folder, name)),
+  );
+  return [stateDir, ...workspaces, ...settings, ...(file ? [file] : [])];
 }
 
 /** Sections with faults are left out, so that the rest can still be checked further. */

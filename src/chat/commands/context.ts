@@ -4,7 +4,8 @@ import { runtimeOf } from "../../models/providers/runtimes/routing.js";
 import { estimatePrompt, estimateTokens } from "../../models/providers/tokens.js";
 import { formatFill, formatTokens } from "../../models/usage/format.js";
 import { readHistory } from "../../state/sessions/history.js";
-import { isElevated } from "../directives/settings.js";
+import { CHAT } from "../../state/sessions/policy.js";
+import { audienceOf, isElevated } from "../directives/settings.js";
 import type { Command } from "./command.js";
 
 export const context: Command = {
@@ -18,6 +19,7 @@ export const context: Command = {
       channelId,
       space,
       isElevated: isElevated(settings, rights, message.conversation),
+      audience: audienceOf(settings, rights, message.conversation, CHAT),
     });
     const { files, skills, toolbox } = resources;
     const runtime = runtimeOf(parts.config, model.ref);

@@ -1,8 +1,10 @@
 import type { Agent } from "../../agent/agents/agents.js";
 import type { SettingsNote } from "../../agent/context/turn-note.js";
+import type { Audience } from "../../agent/tools/run/index.js";
 import type { Conversation } from "../../core/channel/messages.js";
 import type { Directive, Scope } from "../../core/directive.js";
 import { isOwnersDirectChat } from "../../state/sessions/inbox.js";
+import type { Policy } from "../../state/sessions/policy.js";
 import type { OverrideEdits, Overrides } from "../../state/sessions/session.js";
 import type { Parts } from "../services.js";
 import { elevated, model, think } from "./builtin.js";
@@ -86,4 +88,15 @@ export function displayOptions(directive: Directive, scope: Scope): string[] {
 /** Whether a conversation is offered `exec`, and any other tool that `/elevated` governs. */
 export function isElevated(settings: Settings, sender: { isOwner: boolean }, conversation: Conversation): boolean {
   return isOwnersDirectChat(sender, conversation) && settings.get(elevated) !== "off";
+}
+
+/** What decides whether a conversation is offered the sandbox. */
+export function audienceOf(
+  settings: Settings,
+  { isOwner, isAuthorized }: Pick<Audience, "isOwner" | "isAuthorized">,
+  { kind }: Conversation,
+  { cause }: Policy,
+): Audience {
+  const isElevatedOff = settings.get(elevated) === "off";
+  return { isOwner, isAuthorized, isDirect: kind === "direct", isScheduled: cause !== "chat", isElevatedOff };
 }

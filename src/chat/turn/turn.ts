@@ -12,7 +12,7 @@ import { isGuestInGroup } from "../../state/sessions/inbox.js";
 import type { Checkpoint, Session } from "../../state/sessions/session.js";
 import { attemptWithinBudget } from "../budgets/attempt.js";
 import { reasoning } from "../directives/builtin.js";
-import { isElevated, type Settings } from "../directives/settings.js";
+import { isElevated, type Settings, audienceOf } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
@@ -58,6 +58,7 @@ export class Turn {
         checklistOnly: policy.files === "checklist",
         isElevated: isElevated(settings, session.head, session.head.replyTo.conversation),
         extraTools: policy.extraTools,
+        audience: audienceOf(settings, session.head, session.head.replyTo.conversation, policy),
         isGuestInGroup: isGuestInGroup(session.head),
       }),
     );

@@ -8,6 +8,7 @@ import { checkConfiguration } from "./configuration.js";
 import { checkCredentials } from "./credentials.js";
 import { checkStateFolder, checkWorkspaces } from "./folders.js";
 import { checkMcp } from "./mcp.js";
+import { checkSandbox } from "./sandbox.js";
 import { checkStore } from "./store.js";
 
 export const TIME_LIMIT_MS = 20 * SECOND_MS;
@@ -20,6 +21,7 @@ const CHECKS: Record<string, Check> = {
   "MCP servers": checkMcp,
   "State folder": checkStateFolder,
   Workspace: checkWorkspaces,
+  Sandbox: checkSandbox,
   Store: checkStore,
 };
 

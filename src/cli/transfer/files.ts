@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { constants, createReadStream, type Stats } from "node:fs";
+import { createReadStream, readlinkSync, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
-import { dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Setup } from "../../app/services.js";
 import { codeOf, NatterError, unlessMissing } from "../../base/errors.js";
+import { listExactly, openExactly, withOpened } from "../../base/open-exactly.js";
 import type { FileEntry } from "./archive.js";
 
 /** The folders that a backup covers, by names that still hold on a machine with other paths. */
@@ -25,12 +26,12 @@ export async function* readFiles(roots: Roots, leaveOut: readonly string[]): Asy
   const skipped = new Set([...names.keys(), ...unwanted]);
 
   async function* walk(root: string, folder: string, prefix: string): AsyncIterable<FileEntry> {
-    for (const found of (await unlessMissing(fs.readdir(folder, { withFileTypes: true }))) ?? []) {
+    for (const found of (await unlessChanged(async () => listExactly(folder))) ?? []) {
       const [file, path] = [join(folder, found.name), prefix + found.name];
       if (skipped.has(file)) continue;
 
       if (found.isFile()) yield* readOne(file, { root, path });
-      else if (found.isSymbolicLink()) yield { kind: "link", root, path, target: await fs.readlink(file) };
+      else if (found.isSymbolicLink()) yield* readLink(file, { root, path });
       else if (found.isDirectory()) {
         yield { kind: "folder", root, path };
         yield* walk(root, file, `${path}/`);
@@ -46,10 +47,34 @@ async function withRealFolder(file: string): Promise<string> {
   return join((await unlessMissing(fs.realpath(folder))) ?? folder, relative(folder, file));
 }
 
+/**
+ * A sandboxed command may replace an entry with a link, a pipe or a file after it was listed, and a crash may leave a
+ * tree of its making that is deeper than a path can name. Neither may stop everyone's backup.
+ */
+async function unlessChanged<T>(read: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP", "ENXIO", "EINVAL", "ENAMETOOLONG"].includes(codeOf(error) ?? ""))
+      return undefined;
+    throw error;
+  }
+}
+
+async function* readLink(file: string, location: { root: string; path: string }): AsyncIterable<FileEntry> {
+  const target = await unlessChanged(async () =>
+    withOpened(dirname(file), (_, folder) => readlinkSync(join(folder, basename(file)))),
+  );
+  if (target !== undefined) yield { kind: "link", ...location, target };
+}
+
 async function* readOne(file: string, location: { root: string; path: string }): AsyncIterable<FileEntry> {
-  const handle = await unlessMissing(fs.open(file, constants.O_RDONLY | constants.O_NOFOLLOW));
+  const { handle } = (await unlessChanged(() => openExactly(file))) ?? {};
   if (!handle) return;
-  const { mode, mtimeMs } = await handle.stat();
+  const info = await handle.stat();
+  if (!info.isFile()) return await handle.close();
+
+  const { mode, mtimeMs } = info;
   const hash = createHash("sha256");
   for await (const bytes of handle.createReadStream()) {
     hash.update(bytes);

@@ -16,6 +16,11 @@ const REMARKS_CHARS = 120;
 // The command's own limit comes first, as that keeps its output.
 const WIND_DOWN_MS = 10 * SECOND_MS;
 
+export const shellCommand = z
+  .string()
+  .max(MAX_COMMAND_CHARS)
+  .refine((command) => command.trim() !== "" && !command.includes("\0"), "is empty, or holds a NUL.");
+
 export function execTool({ allow, timeoutSeconds }: ToolsConfig["exec"], hostEnv: Env) {
   const limitMs = timeoutSeconds * SECOND_MS;
   const holdsLogin = (name: string, value = "") => /_proxy$/i.test(name) && value.includes("@");
@@ -30,12 +35,7 @@ export function execTool({ allow, timeoutSeconds }: ToolsConfig["exec"], hostEnv
     ownerOnly: true,
     elevated: true,
     timeoutMs: limitMs + WIND_DOWN_MS,
-    input: z.object({
-      command: z
-        .string()
-        .max(MAX_COMMAND_CHARS)
-        .refine((command) => command.trim() !== "" && !command.includes("\0"), "is empty, or holds a NUL."),
-    }),
+    input: z.object({ command: shellCommand }),
     summarize: ({ command }) => explain(command),
     describeRaw: ({ command }) => command,
     needsApproval: ({ command }) => !isAllowed(command, allow),

@@ -53,7 +53,7 @@ export async function runInShell(
 }
 
 /** Keeps the start and the end of any amount of text. The reason for a failure is usually at the end. */
-class HeadAndTail {
+export class HeadAndTail {
   readonly #half: number;
   readonly #maxTokens: number;
   #start = "";
