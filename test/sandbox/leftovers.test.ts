@@ -50,6 +50,16 @@ test("a link at the workspace's skills shows a private space nothing outside", a
   expect(await use("read", { path: "skills/a.md" })).toContain("outside the files");
 });
 
+test("a link at a shared name brings no settings into the prompt, and opens no folder to others", async () => {
+  const { use, space, spaceNamed } = await sandbox({
+    files: { "workspace/.env": "SECRET", "workspace/a.md": "SECRET" },
+  });
+  const owner = spaceNamed(null);
+  await owner.sh("ln -s .env AGENTS.md; ln -s . SOUL.md");
+  expect([readText(space, "AGENTS.md"), readText(owner.space, "AGENTS.md")]).toEqual([undefined, undefined]);
+  for (const path of ["AGENTS.md", "SOUL.md", "SOUL.md/a.md"]) expect(await use("read", { path })).toMatch(/^Error/);
+});
+
 test("a folder that is swapped for a link after its path was checked is not read", async () => {
   const { folder, root } = await sandbox({ files: OUTSIDE });
   mkdirSync(root, { recursive: true });

@@ -47,11 +47,11 @@ test.each([
 
 test("an owner's job does not have it", async () => {
   const model = scriptedModel([
-    call("schedule", { action: "add", at: "1h", prompt: "Tea." }),
+    { call: "schedule", input: { action: "add", at: "1h", prompt: "Tea." } },
     { text: "Set." },
-    call("run", { command: "touch ran" }),
+    { call: "run", input: { command: "touch ran" } },
     { text: "Tea." },
-    call("run", { command: "touch asked" }),
+    { call: "run", input: { command: "touch asked" } },
     { text: "Done." },
   ]);
   await using chat = await testBot({ model, env });

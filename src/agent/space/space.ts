@@ -6,6 +6,7 @@ import type { LockedWork, Space } from "../../core/tool/context.js";
 import { spacePath } from "../../state/files/paths.js";
 import type { Store } from "../../storage/backend.js";
 import { withSpaceLocked } from "./lock.js";
+import { inspect } from "./text-files.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
 export const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md"];
@@ -18,6 +19,8 @@ export const MAX_PATH_DEPTH = 16;
 export const MAX_PATH_BYTES = 512;
 /** Other programs may make deeper files. The system's time to resolve a path grows with the square of its depth. */
 export const MAX_REACHABLE_DEPTH = 64;
+
+const SETTINGS_FILE = /\.(env|json5?|ya?ml)$/i;
 
 // Unlike `.min` and `.max`, `.refine` adds nothing to the JSON Schema that is sent with every request.
 export const filePath = z
@@ -64,6 +67,8 @@ export class FolderSpace implements Space {
     const state = realPath(this.#stateDir);
     const isWithin = (folder: string) => contains(folder, real) && !(contains(state, real) && contains(folder, state));
     if (!boundaries.every(isWithin)) throw new Error(`${path} is outside the files of this conversation.`);
+    // A command cannot see the settings in a workspace, but could link a file of the prompt to them.
+    if (/\.md$/i.test(target) && SETTINGS_FILE.test(real)) throw new Error(`${path} is a link to a file of settings.`);
     return real;
   }
 
@@ -94,11 +99,17 @@ export class FolderSpace implements Space {
     const [first = ""] = names;
     if (this.isWorkspace || !this.#shared.includes(first)) return { target, boundaries: [realPath(this.root)] };
 
+    const top = realPath(join(this.#workspace, first));
+    // A shared file that was linked to a folder would open that folder to everyone.
+    if (first !== "skills" && inspect(top)?.isDirectory()) {
+      throw new Error(`${first} is not an ordinary file.`);
+    }
+
     // A shared name may be a link, but not out of the workspace, as a command may have made it. Links further in must
     // stay within what it leads to.
     return {
       target: join(this.#workspace, inside),
-      boundaries: [realPath(this.#workspace), realPath(join(this.#workspace, first))],
+      boundaries: [realPath(this.#workspace), top],
       isShared: true,
     };
   }

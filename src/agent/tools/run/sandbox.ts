@@ -16,7 +16,7 @@ import { FD, type Launch, launch, pipeOf } from "./bubblewrap.js";
 import type { SandboxConfig } from "./config.js";
 import { Baseline, tidyUp } from "./leftovers.js";
 import { mountsOf, prepareView } from "./view.js";
-import { watchLimits } from "./watch.js";
+import { requireVisible, watchLimits } from "./watch.js";
 
 // A command holds its space's lock from before its mounts are chosen until its last process is dead and the space is
 // tidied. So no tool writes beside it, and no other command moves what it mounts. Readers take no lock.
@@ -106,6 +106,7 @@ async function supervise(child: ChildProcess, { limitSeconds, output, signal, wa
 
   try {
     pid = await untilAborted(signal, untilReady(child));
+    requireVisible(pid);
     pipeOf(child, 0).end("\n");
     const late = pause(limitSeconds * SECOND_MS, ended.signal).then(() => `it ran for ${limitSeconds} s`);
     breach = await untilAborted(signal, Promise.race([closed, late, flooded, watch(pid, ended.signal)]));

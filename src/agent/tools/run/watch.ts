@@ -25,6 +25,11 @@ interface Watched {
   confirmLock(): void;
 }
 
+/** Throws if this system does not let Natter look into a sandbox, as every measure would then be zero. */
+export function requireVisible(pid: number): void {
+  statSync(`/proc/${pid}/root/proc/1/status`);
+}
+
 /** Resolves with why the command must be stopped, or with nothing once the signal aborts. */
 export function watchLimits(watched: Watched, signal: AbortSignal): Promise<string | undefined> {
   // These go on apart, as a large workspace takes long to measure.
