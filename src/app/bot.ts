@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { startMcp } from "../agent/mcp/start.js";
+import { probeSandbox, requireSandbox } from "../agent/tools/run/probe.js";
 import { messageOf, NatterError } from "../base/errors.js";
 import { createLogger, type DestinationStream } from "../base/logging/logger.js";
 import { partsOf, type Services } from "../chat/services.js";
@@ -26,7 +27,6 @@ import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
 import { secretsOf } from "./setup/secrets.js";
-import { probeSandbox, requireSandbox } from "../agent/tools/run/probe.js";
 
 export interface BotOptions {
   channels: readonly Channel[];

@@ -12,11 +12,17 @@ import { memoryOf } from "../memory/memory.js";
 import { GuestSpace } from "../space/guest-space.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
 import { FolderSpace } from "../space/space.js";
-import { CHECKLIST, MEMORY_FILE, openFolder, readWorkspaceFiles, type WorkspaceFile } from "../space/workspace-files.js";
+import {
+  CHECKLIST,
+  MEMORY_FILE,
+  openFolder,
+  readWorkspaceFiles,
+  type WorkspaceFile,
+} from "../space/workspace-files.js";
 import { offeredTools } from "../tools/offer.js";
+import type { Audience } from "../tools/run/index.js";
 import { Toolbox } from "../tools/toolbox.js";
 import type { Agent } from "./agents.js";
-import type { Audience } from "../tools/run/index.js";
 
 /** What a model has around it in one conversation, besides the history. */
 export interface AgentResources {

@@ -12,7 +12,7 @@ import { isGuestInGroup } from "../../state/sessions/inbox.js";
 import type { Checkpoint, Session } from "../../state/sessions/session.js";
 import { attemptWithinBudget } from "../budgets/attempt.js";
 import { reasoning } from "../directives/builtin.js";
-import { isElevated, type Settings, audienceOf } from "../directives/settings.js";
+import { audienceOf, isElevated, type Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
