@@ -40,6 +40,14 @@ test("messages join the running turn at its next step, even if steer was chosen 
   expect(outline(chat.lastRequest())).toEqual(["four"]);
 });
 
+test("a Mistral model is sent no message straight after a tool's result", async () => {
+  const models = { providers: { mock: { models: [{ id: "deep" }, { id: "devstral-small" }] } } };
+  const config = { ...steering, models, agents: { defaults: { model: "mock/devstral-small" } } };
+  const chat = await busyBot(call("session_status"), { config });
+  await chat.send("two");
+  expect(await chat.finish()).toEqual([["one", "assistant", "tool", "assistant", "two"]]);
+});
+
 test("a message gets its own turn if the running one ends first", async () => {
   const chat = await busyBot({ text: "first" });
   await chat.send("two");

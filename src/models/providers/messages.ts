@@ -121,3 +121,6 @@ export function asText(message: Message): string {
 function callsAsText({ toolCalls }: AssistantMessage): string {
   return toolCalls.map((call) => `\n(calls ${call.name} with ${call.arguments})`).join("");
 }
+
+/** Stands between tool results and a person's next message, for a model that refuses to see them side by side. */
+export const NO_ANSWER = "(No answer was given.)";

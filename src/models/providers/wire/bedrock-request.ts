@@ -6,7 +6,7 @@ import {
   type Tool,
 } from "@aws-sdk/client-bedrock-runtime";
 import type { ModelRequest } from "../../../core/provider/provider.js";
-import { readArguments } from "../messages.js";
+import { NO_ANSWER, readArguments } from "../messages.js";
 import type { Block, InputBlock } from "./claude-blocks.js";
 import { claudeRequest } from "./claude-request.js";
 import { cacheMarkerOf, maxTokensOf } from "./params.js";
@@ -17,7 +17,7 @@ const NO_TOOL = { name: "none", description: "Never call this.", parameters: { t
 const TAKES_RESULT_STATUS = /claude|nova/;
 /** These refuse a turn that has both text and tool blocks. */
 const KEEPS_TOOLS_APART = /meta\.llama|mistral\./;
-const BETWEEN_TURNS: Message = { role: "assistant", content: [{ text: "(No answer was given.)" }] };
+const BETWEEN_TURNS: Message = { role: "assistant", content: [{ text: NO_ANSWER }] };
 
 export function converseRequest(request: ModelRequest): ConverseStreamRequest {
   const { model, params, system, messages } = request;

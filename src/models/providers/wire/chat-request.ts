@@ -1,18 +1,21 @@
 import type { ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import type { AssistantMessage, Message, ModelRequest, ThinkingFormat } from "../../../core/provider/provider.js";
-import { dataUrl, loadContent, replayOf, withToolImagesAsUser } from "../messages.js";
+import { dataUrl, loadContent, NO_ANSWER, replayOf, withToolImagesAsUser } from "../messages.js";
 import { thinkingFields } from "../profiles/compatible.js";
 import { cacheMarkerOf, maxTokensOf, temperatureOf } from "./params.js";
 
 /** These need their reasoning handed back in a tool loop. */
 const REPLAYS_REASONING: readonly (ThinkingFormat | undefined)[] = ["deepseek", "moonshot", "zai"];
+/** Mistral's models refuse a user message straight after a tool's result, whoever hosts them. */
+const NEEDS_REPLY_AFTER_TOOLS = /(?:mis|mix|magis|minis|devs|codes|pix|vox)tral/i;
 
 export function chatRequestBody(request: ModelRequest) {
   const { model, params, system, tools, thinking } = request;
   const { cacheControlFormat, maxTokensField = "max_tokens", supportsUsageInStreaming = true } = model.compat ?? {};
+  const history = withToolImagesAsUser(request.messages).map((message) => toWire(message, request));
   const messages: ChatCompletionMessageParam[] = [
     { role: "system", content: system },
-    ...withToolImagesAsUser(request.messages).map((message) => toWire(message, request)),
+    ...(NEEDS_REPLY_AFTER_TOOLS.test(model.id) ? withReplyAfterTools(history) : history),
   ];
 
   return {
@@ -26,6 +29,14 @@ export function chatRequestBody(request: ModelRequest) {
     service_tier: params.serviceTier,
     ...thinkingFields(model, thinking),
   };
+}
+
+function withReplyAfterTools(messages: ChatCompletionMessageParam[]): ChatCompletionMessageParam[] {
+  return messages.flatMap((message, i): ChatCompletionMessageParam[] =>
+    message.role === "user" && messages[i - 1]?.role === "tool"
+      ? [{ role: "assistant", content: NO_ANSWER }, message]
+      : [message],
+  );
 }
 
 function toWire(message: Message, request: ModelRequest): ChatCompletionMessageParam {
