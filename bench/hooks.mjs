@@ -6,7 +6,7 @@ import { Agent, request } from "node:http";
 import { createBot } from "../dist/src/index.js";
 import { until } from "../dist/src/testing/progress.js";
 import { benchChannel } from "./support/channel.mjs";
-import { check, quantile, round, wallMs } from "./support/measure.mjs";
+import { check, cpuMsOf, quantile, round, wallMs } from "./support/measure.mjs";
 import { killAtExit, scratchFolder } from "./support/scratch.mjs";
 
 const POSTS = Number(process.argv[2] ?? 10_000);
@@ -45,7 +45,8 @@ async function measure() {
     { token: TOKEN, to: `bench:${i}`, maxPerMinute: 1e6 },
   ]);
   const bot = createBot({
-    channels: [channel],
+    // As on the real platforms, an id's shape says what it names.
+    channels: [{ ...channel, idShapes: { group: { pattern: /^\d+$/, description: "a number" } } }],
     config: { hooks: Object.fromEntries(hooks), gateway: { port: 0 }, models: { pricing: { enabled: false } } },
     stateDir: scratchFolder(),
     env: {},
@@ -53,17 +54,19 @@ async function measure() {
   });
   await bot.start();
 
+  const before = process.cpuUsage();
   const client = killAtExit(fork(new URL(import.meta.url), [String(POSTS), url]));
   const [{ elapsedMs, statuses, p99Ms }] = await once(client, "message");
   const accepted = statuses[202] ?? 0;
   const isDelivered = () => delivered >= accepted;
   const afterMs = await wallMs(() => until(isDelivered, 120_000, () => `Only ${delivered} posts were delivered.`));
+  const cpuMs = cpuMsOf(process.cpuUsage(before));
   await bot.stop();
 
   const perSecond = (1000 * accepted) / elapsedMs;
   console.log(
     `${POSTS} posts to ${CHATS} chats over ${CONNECTIONS} connections: ${round(perSecond, 0)} accepted a second, ` +
-      `p99 ${round(p99Ms)} ms, all delivered ${round(afterMs / 1000)} s later`,
+      `p99 ${round(p99Ms)} ms, all delivered ${round(afterMs / 1000)} s later, ${round(cpuMs / POSTS, 2)} ms of CPU each`,
   );
   check(accepted === POSTS && delivered === POSTS, `${delivered} were delivered, after ${JSON.stringify(statuses)}`);
   check(perSecond >= MIN_PER_SECOND, `fewer than ${MIN_PER_SECOND} posts a second were accepted`);

@@ -54,6 +54,16 @@ test("a key drops a repeat for the same chat, even at the same moment or after a
   expect(await chat.shown()).toEqual(["For test:owner", "For test:team"]);
 });
 
+test("more posts than the model's window holds cost one summary, and the latest can still be asked about", async () => {
+  const chat = await startChat();
+  const post = (i) => chat.bot.send("test:owner", { text: `Post ${i}. ${"The disk is nearly full. ".repeat(300)}` });
+  await Promise.all(Array.from({ length: 400 }, (_, i) => post(i)));
+  await post("last");
+  expect(await chat.settle().then(() => chat.say("What came last?"))).toEqual(["Noted."]);
+  expect(chat.model.requests).toHaveLength(2);
+  expect(chat.seen()).toContain("> Post last.");
+});
+
 const file = (name, bytes) => ({ name, bytes: Buffer.from(bytes) });
 
 test.each([

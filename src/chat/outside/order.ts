@@ -3,8 +3,9 @@ import { NatterError } from "../../base/errors.js";
 import { en } from "../../base/texts/en.js";
 import { runSpaceName } from "../../state/files/paths.js";
 import { markSeen } from "../../state/intake/marks.js";
+import { countTurnReplies } from "../../state/outbox/outbox.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
-import type { MessageEntry } from "../../state/sessions/inbox.js";
+import { inboxLength, type MessageEntry } from "../../state/sessions/inbox.js";
 import type { Policy } from "../../state/sessions/policy.js";
 import { loadSession, seedOverrides, touchSession } from "../../state/sessions/session.js";
 import type { Change, Guard } from "../../storage/backend.js";
@@ -24,7 +25,12 @@ export interface Order extends Target {
   /** Who is speaking: a hook, or the program. It stands in for a person. */
   caller: string;
   idempotencyKey?: string;
+  /** The order is refused once its chat has this many messages to answer, or to send. */
+  maxWaiting?: number;
 }
+
+/** A model or a platform is taking a chat's messages more slowly than they come. */
+export class Backlog extends Error {}
 
 /** An order whose chat has been found. Nothing is stored until its guards and changes are submitted. */
 export interface PlacedOrder {
@@ -40,12 +46,16 @@ export interface PlacedOrder {
 
 export async function placeOrder(parts: OutsideParts, kind: "send" | "run", order: Order): Promise<PlacedOrder> {
   const { store } = parts;
-  const { caller, idempotencyKey } = order;
+  const { caller, idempotencyKey, maxWaiting } = order;
   if (idempotencyKey === "") refuse("The idempotency key is empty.");
   const chat = await findTarget(parts, order);
   const { account, replyTo } = chat;
   const { conversation } = replyTo;
   const route = routeMessage(parts, account, asMessage(chat));
+  if (maxWaiting !== undefined) {
+    const waiting = await Promise.all([inboxLength(store, route.session), countTurnReplies(store, replyTo)]);
+    if (Math.max(...waiting) >= maxWaiting) throw new Backlog();
+  }
   const session = await withInheritedSettings(store, await loadSession(store, route.session), { route, conversation });
 
   // Without the agent, so that a repeat is still known after the chat was bound to another.

@@ -1,10 +1,10 @@
 import { NatterError } from "../../base/errors.js";
-import { readLimited } from "../../base/http.js";
 import { logFault } from "../../base/logging/logger.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import { type Hook, hookNamed } from "../../chat/hook-config.js";
 import { takeHookPost } from "../../chat/outside/hook.js";
+import { Backlog } from "../../chat/outside/order.js";
 import { partsOf, type Services } from "../../chat/services.js";
 import type { HttpHandler } from "../../core/channel/channel.js";
 import { bearerToken, isSameToken } from "../api/tokens.js";
@@ -13,7 +13,6 @@ import { HOOKS_PATH, notFound, plain } from "./router.js";
 const JSON_TYPE = /^application\/(.+\+)?json$/;
 // `curl --data` calls anything a form.
 const TEXT_TYPE = /^(text\/.+|application\/x-www-form-urlencoded|)$/;
-const BACKLOG_RETRY_SECONDS = "60";
 
 /** Serves `POST /hooks/<name>`. Nothing is read or counted for a caller without the hook's token. */
 export function hookRoutes(services: Services): HttpHandler {
@@ -40,11 +39,10 @@ export function hookRoutes(services: Services): HttpHandler {
     if (body instanceof Response) return body;
     try {
       const idempotencyKey = headers.get("idempotency-key") || undefined;
-      const outcome = await takeHookPost(parts, { name, hook, body, idempotencyKey });
-      if (outcome === "stored") return plain(202, "Accepted.");
-      if (outcome === "repeat") return plain(200, "Already accepted.");
-      return plain(503, "Too much is waiting for this chat.", { "Retry-After": BACKLOG_RETRY_SECONDS });
+      const isNew = await takeHookPost(parts, { name, hook, body, idempotencyKey });
+      return isNew ? plain(202, "Accepted.") : plain(200, "Already accepted.");
     } catch (error) {
+      if (error instanceof Backlog) return plain(503, "Too much is waiting for this chat.", { "Retry-After": "60" });
       if (!(error instanceof NatterError && error.code === "closed"))
         logFault(parts.log, error, `serving the hook ${name}`);
       return plain(503, "Not stored. The bot's log has the cause.");
@@ -61,8 +59,9 @@ async function readBody(request: Request, { maxBytes, prompt }: Hook): Promise<s
     return plain(415, "Send JSON or text, uncompressed.");
   }
 
-  const bytes = Number(headers.get("content-length")) > maxBytes ? undefined : await readLimited(request, maxBytes);
-  if (!bytes) return plain(413, `This hook takes up to ${maxBytes} bytes.`);
+  // The router has bounded the body, so it can be read whole, which is much cheaper than reading it as a stream.
+  const bytes = Number(headers.get("content-length")) > maxBytes ? undefined : await request.arrayBuffer();
+  if (!bytes || bytes.byteLength > maxBytes) return plain(413, `This hook takes up to ${maxBytes} bytes.`);
   const body = new TextDecoder().decode(bytes).trim();
   if (isBlank(body)) return prompt === undefined ? plain(400, "The body is empty.") : "";
   return isJson && !isWellFormedJson(body) ? plain(400, "The body is not the JSON that its type says.") : body;
