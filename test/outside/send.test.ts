@@ -57,10 +57,11 @@ test("a key drops a repeat for the same chat, even at the same moment or after a
 test("more posts than the model's window holds cost one summary, and the latest can still be asked about", async () => {
   const chat = await startChat();
   const post = (i) => chat.bot.send("test:owner", { text: `Post ${i}. ${"The disk is nearly full. ".repeat(300)}` });
-  await Promise.all(Array.from({ length: 400 }, (_, i) => post(i)));
+  for (let i = 0; i < 400; i += 1) await post(i);
   await post("last");
   expect(await chat.settle().then(() => chat.say("What came last?"))).toEqual(["Noted."]);
   expect(chat.model.requests).toHaveLength(2);
+  expect(chat.model.requests[0].messages[0].text).toContain("> Post 390.");
   expect(chat.seen()).toContain("> Post last.");
 });
 

@@ -2,6 +2,7 @@ import type { Model } from "../../core/provider/provider.js";
 import { estimateTokens, takeTokens, usableTokens } from "../../models/providers/tokens.js";
 import type { Entry, Trim } from "../../state/sessions/transcript.js";
 import { shownEntries, trimmed } from "./history.js";
+import { isAutomaticNote } from "./turn-note.js";
 
 const PRUNED_CHARS = 1000;
 /** Pruning spares the running turn and the one before it. */
@@ -56,8 +57,10 @@ export function chooseTrim(
 export function turnStarts(entries: readonly (Entry | undefined)[]): number[] {
   return entries.flatMap((entry, i) => {
     const before = entries[i - 1];
+    // A post from outside is a turn of its own. Otherwise months of them would be one turn, which no cut could part.
+    const followsMessage = before?.type === "user" && !isAutomaticNote(before.note);
     // A message that joins a turn begins it only if what came before it there is hidden.
-    const goesOn = before?.type === "user" || (entry?.type === "user" && entry.joins && before);
+    const goesOn = followsMessage || (entry?.type === "user" && entry.joins && before);
     return entry?.type === "user" && !goesOn ? [i] : [];
   });
 }
