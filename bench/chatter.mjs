@@ -2,14 +2,14 @@
 // Usage: node bench/chatter.mjs [embedded|redis] [quick]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { chosenBackends, startBackend } from "./support/backends.mjs";
-import { check, quantile, round, wallMs } from "./support/measure.mjs";
+import { check } from "./support/measure.mjs";
 import { startModel } from "./support/model.mjs";
 import { makeHome, runNatter, startServer } from "./support/natter.mjs";
 import { PLATFORMS } from "./support/platforms.mjs";
 import { prose } from "./support/prose.mjs";
+import { replyTimes } from "./support/reply-times.mjs";
 import { Screens } from "./support/screens.mjs";
 
 const PERSON = 1;
@@ -36,16 +36,7 @@ for (const backend of chosenBackends()) {
   const channels = { telegram: { ...settings, groupPolicy: "open" } };
   const home = makeHome({ model, queue, budgets: { stranger: {} }, channels });
   const server = await startServer(home);
-
-  async function measure() {
-    const samples = [];
-    for (let i = 0; i < TURNS; i += 1) {
-      await sleep(23);
-      if (i % 10 === 0) await ask(PERSON, "/new", /new conversation/);
-      samples.push(await wallMs(() => ask(PERSON, "Hello")));
-    }
-    return { "median ms": round(quantile(samples, 0.5)), "p99 ms": round(quantile(samples, 0.99)) };
-  }
+  const measure = () => replyTimes(ask, PERSON, TURNS);
 
   const alone = await measure();
   const [callsBefore, startMs] = [calls, performance.now()];

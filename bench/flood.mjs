@@ -2,11 +2,12 @@
 // Usage: node bench/flood.mjs [embedded|redis]
 import { setTimeout as sleep } from "node:timers/promises";
 import { chosenBackends, startBackend } from "./support/backends.mjs";
-import { check, quantile, round, wallMs } from "./support/measure.mjs";
+import { check } from "./support/measure.mjs";
 import { startModel } from "./support/model.mjs";
 import { makeHome, startServer } from "./support/natter.mjs";
 import { PLATFORMS } from "./support/platforms.mjs";
 import { prose } from "./support/prose.mjs";
+import { replyTimes } from "./support/reply-times.mjs";
 import { Screens } from "./support/screens.mjs";
 
 const [PERSON, FLOODER] = [1, 2];
@@ -28,16 +29,7 @@ for (const backend of chosenBackends()) {
   const ask = screens.asking(say);
   const budgets = { stranger: {} };
   const server = await startServer(makeHome({ model, queue, budgets, channels: { telegram: settings } }));
-
-  async function measure() {
-    const samples = [];
-    for (let i = 0; i < TURNS; i += 1) {
-      await sleep(23);
-      if (i % 10 === 0) await ask(PERSON, "/new", /new conversation/);
-      samples.push(await wallMs(() => ask(PERSON, "Hello")));
-    }
-    return { "median ms": round(quantile(samples, 0.5)), "p99 ms": round(quantile(samples, 0.99)) };
-  }
+  const measure = () => replyTimes(ask, PERSON, TURNS);
 
   const alone = await measure();
   const flood = setInterval(() => {

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { otherAuthorsIn, sessionsThatHeard } from "../../src/state/chatter/authors.js";
 import { forgetChatterOf, readChatter, reviseChatter } from "../../src/state/chatter/chatter.js";
 import { readTranscript } from "../../src/state/sessions/transcript.js";
+import { startGateway } from "../gateway/support.js";
 import { startBot } from "../support/bot.js";
 import { BACKENDS, OWNER } from "../support/world.js";
 import { storeOf } from "../usage/support.js";
@@ -164,6 +165,18 @@ describe("time", () => {
     expect(await bot.say("/timezone")).toEqual([expect.stringContaining("Asia/Tokyo")]);
     expect(await bot.say("/timezone default")).toEqual([expect.stringContaining("is UTC")]);
     expect(await ask("Day?")).toContain("UTC, Thursday |");
+  });
+
+  test("a browser's zone holds until the person sets their own, and one that is no zone is passed over", async () => {
+    const bot = await startGateway();
+    async function noteFor(timeZone) {
+      await (await bot.join({ timeZone })).say("Day?");
+      return bot.lastRequest().body.messages.at(-1).content;
+    }
+    expect(await noteFor("Asia/Tehran")).toContain("in Asia/Tehran |");
+    expect(await noteFor("Etc/Unknown")).toMatch(/^\[[^|]*(day|local) \|/);
+    await (await bot.join()).say("/timezone Europe/Oslo");
+    expect(await noteFor("Asia/Tehran")).toContain("in Europe/Oslo |");
   });
 
   test("a reminder comes at the sender's own nine o'clock", async () => {
