@@ -37,7 +37,7 @@ test("a stop holds even if its broadcast is missed, and the call is still charge
   release.open();
   await settled();
 
-  expect(chat.shown()).toEqual([]);
+  expect(chat.shown()).toEqual([expect.stringMatching(/^Too late\.\s+⏹ Stopped here$/)]);
   expect(await readTranscript(store, SESSION, 0)).toMatchObject([
     { type: "user", text: "one" },
     { type: "call", usage: { total: 1540, cost: { nanoUsd: 8_700_000 } } },

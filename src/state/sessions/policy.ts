@@ -6,6 +6,8 @@ export interface Policy {
   cause: "chat" | "heartbeat" | "job" | "run";
   /** How much of the conversation the model is shown. */
   history: "whole" | "tail" | "none";
+  /** Whether it is also given the thread, and what people said lately without addressing the bot. */
+  readsChat: boolean;
   /** Which of the workspace's files the system prompt holds. */
   files: "all" | "checklist";
   /**
@@ -51,6 +53,7 @@ export type Destination =
 export const CHAT: Policy = {
   cause: "chat",
   history: "whole",
+  readsChat: true,
   files: "all",
   progress: "draft",
   answer: "everything",
@@ -73,6 +76,7 @@ export const JOB: Policy = {
   ...CHAT,
   cause: "job",
   history: "tail",
+  readsChat: false,
   progress: "none",
   answer: "conclusion",
   approver: "nobody",

@@ -7,10 +7,10 @@ import type { Entry } from "../../../state/sessions/transcript.js";
 import { isBlank } from "../../directives/scan.js";
 import { finishTurn } from "../closing/finish.js";
 import type { Turn } from "../turn.js";
+import { readEarlierMessages } from "./earlier-messages.js";
 import { refuseIfSpent } from "./early-refusal.js";
 import { runHooks } from "./hooks.js";
 import { openRetry } from "./retry.js";
-import { readSurroundings } from "./surroundings.js";
 import { openMessages, userEntry } from "./user-entries.js";
 
 const FRESH_MS = 2 * SECOND_MS;
@@ -28,7 +28,7 @@ export async function openTurn(
 
   const { parts, session } = turn;
   const opens = opensConversation(turn);
-  const around = await readSurroundings(turn, asked, { opens });
+  const around = await readEarlierMessages(turn, asked, { opens });
   // A question with no file of its own is likely to be about the one that its thread hangs from.
   const borrowsFiles = around.files.length > 0 && !asked.some(hasFiles);
   const messages = asked.map((message, i) =>

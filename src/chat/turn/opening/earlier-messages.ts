@@ -21,7 +21,7 @@ const HEADING_CHARS = 70;
 const THREAD_READ_LIMIT_MS = 10 * SECOND_MS;
 
 /** What the people in a chat can see around a question, and the model has not been told yet. */
-export interface Surroundings {
+export interface EarlierMessages {
   heard: Heard[];
   /** Lines for the note of the turn's first message. */
   notes: string[];
@@ -32,16 +32,16 @@ export interface Surroundings {
 }
 
 /** A direct message outside a thread reads nothing. `opens` says whether the model has yet to see a message here. */
-export async function readSurroundings(
+export async function readEarlierMessages(
   turn: Turn,
   messages: readonly MessageEntry[],
   { opens }: { opens: boolean },
-): Promise<Surroundings> {
+): Promise<EarlierMessages> {
   const { parts, session } = turn;
   const { replyTo, policy, messageId, chat } = session.head;
   const { kind, threadId } = replyTo.conversation;
   const account = parts.accounts.find(({ key }) => key === replyTo.account);
-  if (!account || policy.cause !== "chat" || (kind === "direct" && threadId === undefined))
+  if (!account || !policy.readsChat || (kind === "direct" && threadId === undefined))
     return { heard: [], notes: [], files: [], changes: [] };
 
   // After /new, the thread is what the person wants left behind.
@@ -95,7 +95,7 @@ async function newChatter(
   { key, historyLimit }: Account,
   messages: readonly MessageEntry[],
   shown: readonly (Entry | undefined)[],
-): Promise<Pick<Surroundings, "heard" | "changes">> {
+): Promise<Pick<EarlierMessages, "heard" | "changes">> {
   const { replyTo, messageId } = session.head;
   const { conversation } = replyTo;
   if (conversation.kind === "direct" || historyLimit === 0) return { heard: [], changes: [] };
