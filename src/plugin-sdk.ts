@@ -39,6 +39,7 @@ export {
 export type {
   Attachment,
   ChatDetails,
+  Deletion,
   EarlierMessage,
   Source,
   Button,
@@ -66,6 +67,7 @@ export { isFinal, retryDelayMs } from "./base/retry.js";
 export { pause } from "./base/time.js";
 export { head } from "./base/text.js";
 export { lazily } from "./base/lazily.js";
+export { Recent } from "./base/recent.js";
 
 // Writing a provider
 export {

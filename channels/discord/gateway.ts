@@ -8,6 +8,7 @@ import {
   type GatewayDispatchPayload,
   GatewayIntentBits,
   type GatewayMessageCreateDispatchData,
+  type GatewayMessageDeleteBulkDispatchData,
   type GuildMember,
   Options,
 } from "discord.js";
@@ -51,6 +52,8 @@ export interface Connection {
 
 export interface Listeners {
   onMessage(message: GatewayMessageCreateDispatchData): void;
+  onUpdate(message: GatewayMessageCreateDispatchData): void;
+  onDelete(deleted: GatewayMessageDeleteBulkDispatchData): void;
   onInteraction(interaction: APIInteraction): void;
 }
 
@@ -119,8 +122,11 @@ export class Gateway {
  * Takes these events as Discord sent them, in the shape that the history has too. Renaming one keeps the SDK from
  * building objects for it that nobody reads, and from ending the process over one that it does not understand.
  */
-function intercept(packet: GatewayDispatchPayload, { onMessage, onInteraction }: Listeners): void {
+function intercept(packet: GatewayDispatchPayload, { onMessage, onUpdate, onDelete, onInteraction }: Listeners): void {
   if (packet.t === GatewayDispatchEvents.MessageCreate) onMessage(packet.d);
+  else if (packet.t === GatewayDispatchEvents.MessageUpdate) onUpdate(packet.d);
+  else if (packet.t === GatewayDispatchEvents.MessageDelete) onDelete({ ...packet.d, ids: [packet.d.id] });
+  else if (packet.t === GatewayDispatchEvents.MessageDeleteBulk) onDelete(packet.d);
   else if (packet.t === GatewayDispatchEvents.InteractionCreate) onInteraction(packet.d);
   else return;
   Object.assign(packet, { t: "TAKEN" });

@@ -5,17 +5,19 @@ import {
   type APIUser,
   type Client,
   type GatewayMessageCreateDispatchData,
+  type GatewayMessageDeleteBulkDispatchData,
   Routes,
 } from "discord.js";
-import type {
-  ChannelContext,
-  Conversation,
-  EarlierMessage,
-  InboundMessage,
-  Lead,
-  LeadQuery,
-  MissedQuery,
-  ThreadQuery,
+import {
+  type ChannelContext,
+  type Conversation,
+  type EarlierMessage,
+  type InboundMessage,
+  type Lead,
+  type LeadQuery,
+  type MissedQuery,
+  Recent,
+  type ThreadQuery,
 } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Arrivals } from "./arrivals.js";
@@ -46,6 +48,8 @@ interface Needs {
 export class Receiver {
   readonly #needs: Needs;
   readonly #arrivals = new Arrivals();
+  /** The bot's latest messages. A deletion names no author, and that of a draft is no news. */
+  readonly #ownIds = new Recent<true>(1000);
   #client: Client | undefined;
 
   constructor(needs: Needs) {
@@ -57,6 +61,8 @@ export class Receiver {
     const { api, gateway } = this.#needs;
     const { client, ready, closed } = gateway.connect(context, signal, {
       onMessage: (message) => this.#onMessage(message),
+      onUpdate: (message) => this.#onUpdate(message),
+      onDelete: (deleted) => this.#onDelete(deleted),
       onInteraction: (interaction) => this.#onInteraction(interaction, context),
     });
     this.#client = client;
@@ -94,15 +100,34 @@ export class Receiver {
     if (this.#client) yield* findLeads(this.#needs.api, this.#client, query);
   }
 
-  #onMessage(message: GatewayMessageCreateDispatchData): void {
+  #onMessage(message: GatewayMessageCreateDispatchData, editedAtMs?: number): void {
     const { channel_id: id, guild_id: serverId } = message;
+    if (message.author.id === this.#client?.user?.id) this.#ownIds.set(message.id, true);
     if (!this.#isHeard(message, !serverId)) return;
 
     this.#arrivals.add(id, async ({ receive }) => {
-      const info = serverId ? await this.#lookUp(id) : undefined;
-      const conversation: Conversation = info ? conversationOf(info, serverId) : { id, kind: "direct" };
-      await receive(await this.#read(message, conversation, info));
+      const { conversation, info } = await this.#locate(id, serverId);
+      await receive({ ...(await this.#read(message, conversation, info)), editedAtMs });
     });
+  }
+
+  /** A link's preview or a pin is an update too, but sets no time of editing. */
+  #onUpdate(message: GatewayMessageCreateDispatchData): void {
+    if (message.edited_timestamp && message.author) this.#onMessage(message, Date.parse(message.edited_timestamp));
+  }
+
+  #onDelete({ ids, channel_id: id, guild_id: serverId }: GatewayMessageDeleteBulkDispatchData): void {
+    const messageIds = ids.filter((each) => !this.#ownIds.has(each));
+    if (messageIds.length === 0) return;
+    this.#arrivals.add(id, async ({ forget }) => {
+      const { conversation } = await this.#locate(id, serverId);
+      await forget({ conversation, messageIds });
+    });
+  }
+
+  async #locate(id: string, serverId: string | undefined): Promise<{ conversation: Conversation; info?: ChannelInfo }> {
+    const info = serverId ? await this.#lookUp(id) : undefined;
+    return { conversation: info ? conversationOf(info, serverId) : { id, kind: "direct" }, info };
   }
 
   /** What another app says in a server is part of the conversation there. */

@@ -1,8 +1,7 @@
 import type { types, webApi } from "@slack/bolt";
-import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
+import { type Button, type Conversation, type OutboundMessage, Recent } from "natter/plugin-sdk";
 import { isNotAMember, refusalOf, sendingError } from "./errors.js";
 import type { Press } from "./payloads.js";
-import { Recent } from "./recent.js";
 import { escapeText, type Rendered } from "./render.js";
 import { REQUEST_TIMEOUT_MS } from "./sdk.js";
 import { upload } from "./upload.js";

@@ -1,6 +1,5 @@
 import type { webApi } from "@slack/bolt";
-import type { ChatDetails } from "natter/plugin-sdk";
-import { Recent } from "./recent.js";
+import { type ChatDetails, Recent } from "natter/plugin-sdk";
 
 const KEEP_PERSON_MS = 6 * 3_600_000;
 const KEEP_CHAT_MS = 600_000;
@@ -10,6 +9,7 @@ const MAX_AT_ONCE = 20;
 interface Person {
   name?: string;
   timeZone?: string;
+  isBot?: boolean;
 }
 
 /** What Slack's events leave out about people and chats. What cannot be had is done without. */
@@ -20,7 +20,8 @@ export class Directory {
   constructor(api: webApi.WebClient) {
     this.person = cached(KEEP_PERSON_MS, async (id) => {
       const { user } = await api.users.info({ user: id });
-      return { name: user?.profile?.display_name || user?.real_name || user?.name, timeZone: user?.tz };
+      const name = user?.profile?.display_name || user?.real_name || user?.name;
+      return { name, timeZone: user?.tz, isBot: user?.is_bot };
     });
     this.chat = cached(KEEP_CHAT_MS, async (id) => {
       const { channel } = await api.conversations.info({ channel: id });

@@ -9,6 +9,8 @@ import { asTyped, mentionsIn } from "./text.js";
 // The other subtypes are edits, deletions, people joining and the like.
 const SPOKEN = [undefined, "file_share", "thread_broadcast", "me_message"];
 const POSTED = [...SPOKEN, "bot_message"];
+/** Slackbot, and Slack's own notices. */
+const NOBODY = ["USLACKBOT", "USLACK"];
 
 export interface Identity {
   userId: string;
@@ -40,9 +42,10 @@ export class MessageReader {
     const { ts } = message;
     const conversation = conversationOf(channel, message, me);
     const isDirect = conversation.kind === "direct";
-    if (!ts || !(isFromPerson(message, me) || (!isDirect && isFromApp(message, me)))) return undefined;
+    const isFromPerson = await this.#isFromPerson(message, me);
+    if (!ts || !(isFromPerson || (!isDirect && isFromApp(message, me)))) return undefined;
 
-    const addressed = addresses(channel, message, me);
+    const addressed = isFromPerson && addresses(channel, message, me);
     const share = message.attachments?.find(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
     const [text, files, sender, shared, chat] = await Promise.all([
       this.#readable({ ...message, attachments: message.attachments?.filter((card) => card !== share) }, me),
@@ -76,7 +79,7 @@ export class MessageReader {
 
   /** The messages of a thread, whoever wrote them. */
   readEarlier(messages: readonly SlackMessage[], me: Identity): Promise<EarlierMessage[]> {
-    const said = messages.filter(({ subtype }) => POSTED.includes(subtype));
+    const said = messages.filter(({ subtype, user }) => POSTED.includes(subtype) && user !== "USLACK");
     return Promise.all(
       said.map(async (message) => {
         const { ts = "", user } = message;
@@ -90,9 +93,16 @@ export class MessageReader {
     );
   }
 
+  /** What a person posts through an app with their own token has a `bot_id` too. Only their profile tells. */
+  async #isFromPerson(message: SlackMessage, me: Identity): Promise<boolean> {
+    const { user, bot_id } = message;
+    if (!user || !mayBeFromPerson(message, me)) return false;
+    return !bot_id || (await this.#directory.person(user))?.isBot === false;
+  }
+
   async #senderOf(message: SlackMessage, me: Identity): Promise<Sender> {
     const { user, user_profile: profile, bot_id = "", bot_profile, username } = message;
-    if (!user || !isFromPerson(message, me))
+    if (!user || !(await this.#isFromPerson(message, me)))
       return { id: user ?? bot_id, name: username ?? bot_profile?.name, isBot: true };
     const known = await this.#directory.person(user);
     return { id: user, name: profile?.display_name || profile?.real_name || known?.name, timeZone: known?.timeZone };
@@ -132,18 +142,18 @@ export class MessageReader {
 export function addresses(channel: string, message: SlackMessage, me: Identity): boolean {
   const isToUs =
     channel.startsWith("D") || message.parent_user_id === me.userId || mentionsIn(message.text).includes(me.userId);
-  return isToUs && isFromPerson(message, me);
+  return isToUs && mayBeFromPerson(message, me);
 }
 
-function isFromPerson({ user, bot_id, subtype }: SlackMessage, me: Identity): boolean {
-  return !bot_id && user !== me.userId && user !== "USLACKBOT" && SPOKEN.includes(subtype);
+function mayBeFromPerson({ user, subtype }: SlackMessage, me: Identity): boolean {
+  return user !== undefined && user !== me.userId && !NOBODY.includes(user) && SPOKEN.includes(subtype);
 }
 
-function isFromApp({ user, bot_id, subtype }: SlackMessage, me: Identity): boolean {
-  return Boolean(bot_id) && user !== me.userId && POSTED.includes(subtype);
+function isFromApp({ user = "", bot_id, subtype }: SlackMessage, me: Identity): boolean {
+  return Boolean(bot_id) && user !== me.userId && !NOBODY.includes(user) && POSTED.includes(subtype);
 }
 
-const timeOf = (ts: string | number) => Math.floor(Number(ts) * 1000);
+export const timeOf = (ts: string | number) => Math.floor(Number(ts) * 1000);
 
 function sourceOf({ author_id: senderId, author_name: senderName, ts }: Card, me: Identity): Source {
   return { senderId, senderName, sentAtMs: ts ? timeOf(ts) : undefined, isOwn: senderId === me.userId };

@@ -60,6 +60,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     send: async (message) => (await workspace()).client.send(message),
     canPost: async (conversation) => (await workspace()).canPost(conversation),
     download: async (attachment, signal) => (await workspace()).download(attachment, signal),
+    canReply: ({ threadId }) => threadId === undefined,
     readThread: async (query) => (await workspace()).readThread(query),
     fetchMissed: async (query) => (await workspace()).fetchMissed(query),
     async *findConversations(query) {

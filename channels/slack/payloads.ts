@@ -89,6 +89,16 @@ export interface SlackMessage {
   files?: SlackFile[];
   blocks?: Block[];
   attachments?: Card[];
+  edited?: { ts?: string };
+}
+
+/** An edit or a deletion is an event of its own, which holds the message that it is about. */
+export interface MessageEvent extends SlackMessage {
+  type: string;
+  channel: string;
+  message?: SlackMessage;
+  previous_message?: SlackMessage;
+  deleted_ts?: string;
 }
 
 export interface Press {
@@ -113,7 +123,7 @@ export interface SlashCommand {
 }
 
 export type Payload =
-  | { type: "event_callback"; event: SlackMessage & { type: string; channel: string } }
+  | { type: "event_callback"; event: MessageEvent }
   | { type: "url_verification"; challenge: string }
   | Press
   | SlashCommand;

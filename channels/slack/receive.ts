@@ -2,8 +2,9 @@ import type { ChannelContext, InboundMessage } from "natter/plugin-sdk";
 import type { Client } from "./client.js";
 import type { Identity } from "./inbound.js";
 import { fromCommand, fromPress } from "./native.js";
-import type { Handle, Press, SlackMessage, SlashCommand } from "./payloads.js";
+import type { Handle, MessageEvent, Press, SlackMessage, SlashCommand } from "./payloads.js";
 import { escapeText } from "./render.js";
+import { deletionIn, versionIn } from "./revisions.js";
 
 interface Needs {
   me: Identity;
@@ -14,16 +15,24 @@ interface Needs {
 }
 
 /** What becomes of a payload, whether it came by the socket or by HTTP. */
-export function handlerFor({ receive, log }: ChannelContext, { me, client, read, directChatOf }: Needs): Handle {
+export function handlerFor(
+  { receive, forget, log }: ChannelContext,
+  { me, client, read, directChatOf }: Needs,
+): Handle {
   const lastInChannel = new Map<string, Promise<unknown>>();
 
   /** A message that needs a look-up is not overtaken by a later one that needs none. */
-  async function takeMessage(channel: string, event: SlackMessage): Promise<undefined> {
-    const turn = Promise.all([read(channel, event), lastInChannel.get(channel)]).then(([message]) => message);
+  async function takeMessage(channel: string, event: MessageEvent): Promise<undefined> {
+    const deletion = deletionIn(event, me);
+    const version = deletion ? undefined : versionIn(event);
+    const turn = Promise.all([version && read(channel, version.message), lastInChannel.get(channel)]).then(
+      ([message]) => message,
+    );
     lastInChannel.set(channel, turn);
     try {
       const message = await turn;
-      if (message) await receive(message);
+      if (message) await receive({ ...message, editedAtMs: version?.editedAtMs });
+      if (deletion) await forget(deletion);
     } finally {
       if (lastInChannel.get(channel) === turn) lastInChannel.delete(channel);
     }

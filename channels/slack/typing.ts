@@ -1,8 +1,6 @@
 import type { webApi } from "@slack/bolt";
-import type { Conversation, InboundMessage } from "natter/plugin-sdk";
-import { placeOf } from "natter/plugin-sdk";
+import { type Conversation, type InboundMessage, placeOf, Recent } from "natter/plugin-sdk";
 import { sendingError } from "./errors.js";
-import { Recent } from "./recent.js";
 
 const EMOJI = "eyes";
 // A little longer than the time between two calls of `show`.

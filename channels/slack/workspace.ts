@@ -9,6 +9,7 @@ import {
   type LeadQuery,
   type MissedQuery,
   NatterError,
+  Recent,
   type ThreadQuery,
 } from "natter/plugin-sdk";
 import { Client } from "./client.js";
@@ -21,7 +22,6 @@ import type { SlackOptions } from "./options.js";
 import type { SlackMessage } from "./payloads.js";
 import { ReadBudget } from "./read-budget.js";
 import { handlerFor } from "./receive.js";
-import { Recent } from "./recent.js";
 import { describeMissingScopes } from "./scopes.js";
 import { clientOptions } from "./sdk.js";
 import { openSocket } from "./socket.js";

@@ -10,7 +10,7 @@ export class Albums {
   /** What to pass on now, ending with this message. An earlier part that was accepted anyway counts as a duplicate. */
   release(message: InboundMessage): InboundMessage[] {
     const { bundleId, conversation } = message;
-    if (!bundleId || conversation.kind === "direct") return [message];
+    if (!bundleId || conversation.kind === "direct" || message.editedAtMs !== undefined) return [message];
 
     const earlier = this.#recent.get(bundleId) ?? [];
     const parts = earlier === "addressed" ? [message] : [...earlier, message];

@@ -4,6 +4,7 @@ import type { Attachment, Button, Conversation, OutboundMessage, Preview } from 
 import { download } from "./download.js";
 import { explained, PRIVACY_MODE, receivingError, sendingError } from "./errors.js";
 import { withoutPings } from "./pings.js";
+import { postOf } from "./posts.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
 
@@ -97,14 +98,14 @@ export class Client {
   }
 
   async #post(message: OutboundMessage): Promise<number> {
-    const { conversation, text, files, replyToId = "", signal } = message;
+    const { conversation, text, files, replyToId: wanted = "", signal } = message;
+    // Only a reply shows under a channel's post.
+    const replyToId = MESSAGE_ID.test(wanted) ? wanted : postOf(conversation.threadId);
     const chatId = Number(conversation.id);
     const where = {
       // Telegram refuses the General topic's id on a message.
       message_thread_id: conversation.threadId === GENERAL_TOPIC ? undefined : topicOf(conversation),
-      reply_parameters: MESSAGE_ID.test(replyToId)
-        ? { message_id: Number(replyToId), allow_sending_without_reply: true }
-        : undefined,
+      reply_parameters: replyToId ? { message_id: Number(replyToId), allow_sending_without_reply: true } : undefined,
     };
     const options = { ...this.#appearance(message), ...where };
     if (files)
@@ -136,5 +137,5 @@ function locate(messageId: string, conversation: Conversation): [chat: number, m
 }
 
 function topicOf({ threadId }: Conversation): number | undefined {
-  return threadId === undefined ? undefined : Number(threadId);
+  return threadId === undefined || postOf(threadId) ? undefined : Number(threadId);
 }

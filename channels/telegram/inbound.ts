@@ -2,7 +2,11 @@ import type { CallbackQuery, Message, MessageEntity, MessageOrigin, Update, User
 import type { ChatDetails, Conversation, InboundMessage, Sender, Source } from "natter/plugin-sdk";
 import { attachmentsOf, describeShared } from "./contents.js";
 import { restoreMarkdown } from "./entities.js";
+import { threadUnder } from "./posts.js";
 
+// Telegram's apps cut a text at 4,096 characters or at a break before that: most of them just before, some from half way.
+const MAY_BE_CUT_FROM = 2048;
+const LIKELY_CUT_FROM = 3790;
 const COMMAND_FOR_A_BOT = /^\/\w+@\w+/;
 
 export class UpdateReader {
@@ -12,13 +16,16 @@ export class UpdateReader {
     this.#me = me;
   }
 
-  /** `undefined` for an update that holds nothing to answer, such as someone joining a group. */
-  read({ update_id, message, callback_query: press }: Update): InboundMessage | undefined {
+  /** `undefined` for an update that holds nothing to answer, such as someone joining a group. `postId` is the channel post above it. */
+  read(update: Update, postId?: number): InboundMessage | undefined {
+    const { update_id, edited_message: edit, message = edit, callback_query: press } = update;
     const inbound = press ? fromPress(press) : message && fromMessage(message, this.#me);
     if (!inbound) return undefined;
 
     return {
       ...inbound,
+      ...(postId !== undefined && { conversation: { ...inbound.conversation, threadId: threadUnder(postId) } }),
+      ...(edit && { editedAtMs: (edit.edit_date ?? edit.date) * 1000 }),
       // The bot's id keeps a new token's updates from passing for repeats of the old one's.
       deliveryId: `${this.#me.id}:${update_id}`,
       botName: this.#me.username,
@@ -57,7 +64,13 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
     quote: quoteOf(message, repliedTo, me),
     attachments,
     bundleId: message.media_group_id,
+    cut: cutOf(message),
   };
+}
+
+function cutOf({ text = "", forward_origin }: Message): InboundMessage["cut"] {
+  if (forward_origin || text.length < MAY_BE_CUT_FROM) return undefined;
+  return text.length < LIKELY_CUT_FROM ? "maybe" : "likely";
 }
 
 /** `quote` is the part that the sender picked out, and `external_reply` a message in another chat. */

@@ -5,11 +5,12 @@ import { Albums } from "./albums.js";
 import { PRIVACY_MODE, receivingError } from "./errors.js";
 import { UpdateReader } from "./inbound.js";
 import { publishMenu } from "./menu.js";
+import { Posts } from "./posts.js";
 import { forGrammy } from "./signal.js";
 import { secretFrom, webhook } from "./webhook.js";
 
 const POLL_SECONDS = 30;
-const ALLOWED_UPDATES = ["message", "callback_query"] as const;
+const ALLOWED_UPDATES = ["message", "edited_message", "callback_query"] as const;
 
 export interface ReceiveOptions {
   webhookUrl: string | undefined;
@@ -52,12 +53,24 @@ export async function startReceiving(
   });
 }
 
-function handlerFor(api: Api, reader: UpdateReader, { receive, log }: ChannelContext, signal: AbortSignal): Handle {
+function handlerFor(
+  api: Api,
+  reader: UpdateReader,
+  { receive, storage, log }: ChannelContext,
+  signal: AbortSignal,
+): Handle {
   const albums = new Albums();
+  const posts = new Posts(storage);
+  let lastLookUp: Promise<unknown> = Promise.resolve();
   return async (update) => {
     if (update.message?.migrate_to_chat_id) log.warn(describeUpgrade(update.message));
 
-    const message = reader.read(update);
+    // One at a time, which also keeps the updates in their order.
+    const sent = update.message ?? update.edited_message ?? update.callback_query?.message;
+    const lookUp = lastLookUp.then(() => sent && posts.postAbove(sent));
+    lastLookUp = lookUp.catch(() => {});
+
+    const message = reader.read(update, await lookUp);
     const due = message ? albums.release(message) : [];
     const receipt = (await Promise.all(due.map((each) => receive(each)))).at(-1);
 

@@ -14,4 +14,6 @@ export type BotEvent =
   | { type: "port_wanted"; hostAndPort: string }
   /** A provider is refusing a key's calls. `key` is a name for it, and no secret. */
   | { type: "key_paused"; key: string; kind: FailureKind; retryAfterMs?: number }
+  /** A message has arrived that is a further part of the one before it. */
+  | { type: "continued"; session: string }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -52,6 +52,11 @@ export interface ShownMessage {
 export const userOf = (id: string) =>
   id === BOT.id ? BOT : { id, username: `user${id.slice(-1)}`, global_name: `User${id.slice(-1)}`, discriminator: "0" };
 
+export function mentionsIn(content: string) {
+  const mentioned = (pattern: RegExp) => [...content.matchAll(pattern)].map(([, id = ""]) => id);
+  return { mentions: mentioned(/<@!?(\d+)>/g).map(userOf), mention_roles: mentioned(/<@&(\d+)>/g) };
+}
+
 /** One server's channels, people's direct chats, and the messages in them. */
 export class Chats {
   readonly byId = new Map<string, Chat>();
@@ -82,7 +87,6 @@ export class Chats {
 
   /** Adds anyone's message, and tells the gateway. */
   add(chatId: string, authorId: string, content: string, fields: object = {}): Message {
-    const mentioned = (pattern: RegExp) => [...content.matchAll(pattern)].map(([, id = ""]) => id);
     const message = {
       id: this.newId(),
       channel_id: this.get(chatId).id,
@@ -90,8 +94,7 @@ export class Chats {
       author: userOf(authorId),
       content,
       timestamp: new Date().toISOString(),
-      mentions: mentioned(/<@!?(\d+)>/g).map(userOf),
-      mention_roles: mentioned(/<@&(\d+)>/g),
+      ...mentionsIn(content),
       attachments: [],
       embeds: [],
       ...fields,

@@ -6,6 +6,7 @@ import {
   type Chat,
   Chats,
   type Message,
+  mentionsIn,
   SERVER_ID,
   type ShownMessage,
   userOf,
@@ -95,9 +96,28 @@ export class FakeDiscord {
 
   /** Sends a message's event, which Discord may do more than once. */
   announce(message: Message): void {
-    const { guild_id } = this.chats.get(message.channel_id);
-    const event = guild_id ? { ...message, guild_id, member: MEMBER } : message;
-    this.gateway.dispatch("MESSAGE_CREATE", event, guild_id ? INTENT.guildMessages : INTENT.directMessages);
+    this.#dispatch("MESSAGE_CREATE", message.channel_id, message, { member: MEMBER });
+  }
+
+  /** The author changes a message. */
+  edit(message: Message, content: string): void {
+    Object.assign(message, { content, ...mentionsIn(content), edited_timestamp: new Date().toISOString() });
+    this.#dispatch("MESSAGE_UPDATE", message.channel_id, message, { member: MEMBER });
+  }
+
+  /** Somebody deletes a message, or a moderator several of one channel. */
+  delete(...messages: [Message, ...Message[]]): void {
+    const [{ id, channel_id }] = messages;
+    const ids = messages.map((message) => message.id);
+    for (const each of ids) this.chats.delete(channel_id, each);
+    if (ids.length > 1) this.#dispatch("MESSAGE_DELETE_BULK", channel_id, { ids, channel_id });
+    else this.#dispatch("MESSAGE_DELETE", channel_id, { id, channel_id });
+  }
+
+  #dispatch(type: string, chatId: string, data: object, inServer: object = {}): void {
+    const { guild_id } = this.chats.get(chatId);
+    const event = guild_id ? { ...data, guild_id, ...inServer } : data;
+    this.gateway.dispatch(type, event, guild_id ? INTENT.guildMessages : INTENT.directMessages);
   }
 
   /** Runs a slash command, or with `isTyping` asks for suggestions. Only what the bot has registered can be run. */

@@ -70,13 +70,33 @@ export class FakeSlack extends SlackApi {
   /** A person writes. `text` is in Slack's own form. `delivered` has the attempts that each of its events took. */
   say(user: string, channel: string, text: string, fields: Partial<SlackRecord> = {}) {
     const { record } = this.chats.add(channel, { user, text, ...fields });
-    const isMention = text.includes(`<@${this.bot.user_id}>`) && !channel.startsWith("D");
-    const mention = isMention && this.installation.events.includes("app_mention");
-    const events = [
-      ...this.#announce(channel, record),
-      ...(mention ? [this.delivery.event({ ...record, channel, type: "app_mention" })] : []),
-    ];
+    const events = [...this.#announce(channel, record), ...this.#announceMention(channel, record)];
     return { ts: record.ts, delivered: Promise.all(events) };
+  }
+
+  /** The author changes a message. A mention in the new text is reported again, under the message's old `ts`. */
+  edit(channel: string, ts: string, text: string): Promise<number[]> {
+    const { record } = this.chats.find(channel, ts);
+    const previous_message = { ...record };
+    const now = (Date.now() / 1000).toFixed(6);
+    Object.assign(record, { text, edited: { user: record.user, ts: now.replace(/\d{6}$/, "000000") } });
+    const change = { type: "message", subtype: "message_changed", hidden: true, ts: now, previous_message };
+    return Promise.all([
+      ...this.#announce(channel, { ...change, message: { ...record } }),
+      ...this.#announceMention(channel, record),
+    ]);
+  }
+
+  /** Somebody deletes a message. One that has replies leaves a tombstone. */
+  delete(channel: string, ts: string): Promise<number[]> {
+    const entry = this.chats.find(channel, ts);
+    const event = { type: "message", hidden: true, ts: (Date.now() / 1000).toFixed(6), previous_message: entry.record };
+    if (!entry.record.latest_reply) {
+      this.chats.remove(entry);
+      return Promise.all(this.#announce(channel, { ...event, subtype: "message_deleted", deleted_ts: ts }));
+    }
+    entry.record = { ts, thread_ts: ts, subtype: "tombstone", user: "USLACKBOT", text: "This message was deleted." };
+    return Promise.all(this.#announce(channel, { ...event, subtype: "message_changed", message: entry.record }));
   }
 
   press(user: string, { channel, record, view }: SlackEntry, label: string): Promise<Ack> {
@@ -122,6 +142,12 @@ export class FakeSlack extends SlackApi {
     const { type, event } = chatTypeOf(channel);
     if (!this.installation.events.includes(event)) return [];
     return [this.delivery.event({ ...record, channel, channel_type: type })];
+  }
+
+  #announceMention(channel: string, record: SlackRecord): Promise<number>[] {
+    const isMention = record.text?.includes(`<@${this.bot.user_id}>`) && !channel.startsWith("D");
+    if (!isMention || !this.installation.events.includes("app_mention")) return [];
+    return [this.delivery.event({ ...record, channel, type: "app_mention" })];
   }
 
   async #answer({ url = "", headers }: IncomingMessage, bytes: Buffer, response: ServerResponse): Promise<unknown> {

@@ -78,11 +78,6 @@ export class FakeTelegram {
 
   /** A person writes to the bot: in their direct chat, unless `fields` has another. Returns the update. */
   say(senderId: number, text: string | undefined, fields: Params = {}) {
-    const entities = [...(text ?? "").matchAll(/(?<!\S)(?:\/\w+(?:@\w+)?|@\w+)/g)].map((match) => ({
-      type: match[0].startsWith("/") ? "bot_command" : "mention",
-      offset: match.index,
-      length: match[0].length,
-    }));
     const id = ++this.#lastId;
     const message = {
       message_id: id,
@@ -90,10 +85,16 @@ export class FakeTelegram {
       from: user(senderId),
       chat: chatOf(senderId),
       text,
-      entities,
+      entities: entitiesIn(text),
       ...fields,
     };
     return this.deliver({ update_id: id, message });
+  }
+
+  /** The author changes a message that `say` gave. Telegram tells a bot of no deletion. */
+  edit(message: Params, text: string) {
+    const edited_message = { ...message, text, entities: entitiesIn(text), edit_date: Math.floor(Date.now() / 1000) };
+    return this.deliver({ update_id: ++this.#lastId, edited_message });
   }
 
   press(senderId: number, { id, chatId, params }: ShownMessage, data: string) {
@@ -274,6 +275,14 @@ export class FakeTelegram {
     this.everShown.push({ chatId, text });
     return text;
   }
+}
+
+function entitiesIn(text = "") {
+  return [...text.matchAll(/(?<!\S)(?:\/\w+(?:@\w+)?|@\w+)/g)].map((match) => ({
+    type: match[0].startsWith("/") ? "bot_command" : "mention",
+    offset: match.index,
+    length: match[0].length,
+  }));
 }
 
 const user = (id: number) => ({ id, is_bot: false, first_name: `User${id}` });

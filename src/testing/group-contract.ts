@@ -11,6 +11,10 @@ export interface GroupHarness {
   shown(thread?: string): string[] | Promise<string[]>;
   /** For a platform with threads or topics: person 2 opens one with this text. Gives its id. */
   openThread?(text: string): string | Promise<string>;
+  /** For a platform that tells of edits: the author changes the message for which `say` gave `sent`. */
+  edit?(sent: unknown, text: string, how: { mention?: boolean }): unknown;
+  /** For a platform that tells of deletions. */
+  delete?(sent: unknown): unknown;
 }
 
 interface Stage {
@@ -40,6 +44,36 @@ export const GROUP_CHECKS: Record<string, (stage: Stage) => Promise<void>> = {
     await group.say(2, "the meeting is at three", {});
     assert.match(await ask(stage, group), /the meeting is at three/, "An unaddressed message was not passed on.");
     assert.equal(stage.model.requests.length, 1, "A message with no mention was answered.");
+  },
+
+  async "passes on edits, if it has any, and answers only one that adds the mention"(stage) {
+    const {
+      platform: { group },
+      model,
+      timeoutMs,
+    } = stage;
+    if (!group?.edit) return;
+    await group.edit(await group.say(2, "the meeting is at three", {}), "the meeting is at four", {});
+    const question = await group.say(1, "when is it?", {});
+    await group.edit(question, "when is it?", { mention: true });
+    await until(
+      async () => (await group.shown()).length > 0,
+      timeoutMs,
+      () => "An edit that added the mention got no answer.",
+    );
+    await stage.bot.settle();
+    assert.match(JSON.stringify(model.requests[0]?.messages), /is at four/, "An edit was not passed on.");
+
+    await group.edit(question, "when is it, please?", { mention: true });
+    await ask(stage, group);
+    assert.equal(model.requests.length, 2, "A corrected question was answered again.");
+  },
+
+  async "passes on deletions, if it has any"(stage) {
+    const { group } = stage.platform;
+    if (!group?.delete) return;
+    await group.delete(await group.say(2, "the code is 4711", {}));
+    assert.doesNotMatch(await ask(stage, group), /code is 4711/, "A deleted message reached the model.");
   },
 
   async "keeps threads apart, if it has any, and answers in the one that asked"(stage) {

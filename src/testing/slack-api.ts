@@ -46,8 +46,9 @@ export class SlackApi {
       case "files.completeUploadExternal":
         return this.#share(params);
       case "users.info": {
+        // An id such as `UOTHERBOT` is that of an app's own user.
         const profile = { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() };
-        return { user: { id: user, tz: this.timeZones.get(user), profile } };
+        return { user: { id: user, is_bot: user.includes("BOT"), tz: this.timeZones.get(user), profile } };
       }
       case "conversations.info":
         return { channel: { id: channel, ...this.details.get(channel) } };

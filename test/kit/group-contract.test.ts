@@ -20,6 +20,7 @@ const HARNESSES = {
       say,
       shown: (thread) =>
         fake.chat(chat.id).flatMap(({ text, params }) => (params.message_thread_id?.toString() === thread ? text : [])),
+      edit: ({ message }, text, { mention }) => fake.edit(message, mention ? `@test_bot ${text}` : text),
       openThread: (text) => String(say(2, text, { thread: ++topics }).message.message_thread_id),
     };
     return { channel: telegram({ botToken: fake.token, apiRoot: fake.url }), group, close: () => fake.close() };
@@ -32,6 +33,8 @@ const HARNESSES = {
     const group = {
       say,
       shown: (thread = chats.group) => fake.shown(thread).map(({ text }) => text),
+      edit: (sent, text, { mention }) => fake.edit(sent, mention ? `<@900000000000000001> ${text}` : text),
+      delete: (sent) => fake.delete(sent),
       openThread(text) {
         const first = say(2, text, {});
         const thread = fake.open("thread", { id: first.id, parent_id: chats.group });
@@ -55,13 +58,16 @@ const HARNESSES = {
       say,
       shown: (thread) =>
         fake.shown(ids.group).flatMap(({ view, record }) => (!thread || record.thread_ts === thread ? view.text : [])),
+      edit: (ts, text, { mention }) => fake.edit(ids.group, ts, mention ? `<@UBOT> ${text}` : text),
+      delete: (ts) => fake.delete(ids.group, ts),
       openThread: (text) => say(2, text, {}),
     };
     return { channel: slack(settings), group, close };
   },
 };
 
-const groupCases = (start) => channelContract(start).filter(({ name }) => /^in a group|^keeps threads/.test(name));
+const groupCases = (start) =>
+  channelContract(start).filter(({ name }) => /^(in a group|keeps threads|passes on (edits|deletions))/.test(name));
 
 describe.each(Object.entries(HARNESSES))("%s", (_, start) => {
   for (const { name, run } of groupCases(start)) test(name, run);
@@ -75,5 +81,6 @@ test("the contract fails a channel that passes on only mentions", async () => {
     return { ...rest, channel: { ...channel, start } };
   });
   await expect(cases[0].run()).rejects.toThrow("An unaddressed message was not passed on.");
-  await expect(cases[1].run()).rejects.toThrow("The thread did not reach the model.");
+  await expect(cases[1].run()).rejects.toThrow("An edit was not passed on.");
+  await expect(cases[3].run()).rejects.toThrow("The thread did not reach the model.");
 });

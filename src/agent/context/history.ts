@@ -42,7 +42,8 @@ export function toMessages(entries: readonly Entry[], provider: string): Message
 
   for (const [position, entry] of shownEntries(entries).entries()) {
     if (!entry) continue;
-    if (entry.type === "user") sayAsUser([...heardLines(entry.heard), entry.note, entry.text].join("\n"), entry.images);
+    if (entry.type === "user")
+      sayAsUser([...heardLines(entry.heard), entry.note || [], entry.text].flat().join("\n"), entry.images);
     if (entry.type === "tool") {
       unanswered.shift();
       const { callId, name, text, failed, images } = entry;
@@ -105,6 +106,10 @@ export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
       const result = shown[i];
       if (result?.type === "tool") shown[i] = { ...result, text: trimmed(result.text, entry.maxChars) };
     }
+  }
+  const deleted = new Set(entries.flatMap((entry) => (entry.type === "hidden" && entry.heardIds) || []));
+  for (const [i, entry] of deleted.size > 0 ? shown.entries() : []) {
+    if (entry?.type === "user") shown[i] = { ...entry, heard: entry.heard?.filter(({ id }) => !deleted.has(id)) };
   }
   // Backwards, as what stands in for a message depends on what is left after it.
   for (const index of [...hiddenIn(entries)].sort((a, b) => b - a)) shown[index] = standInAt(shown, index);

@@ -26,8 +26,8 @@ const ORDER_WAIT_MS = 1500;
 // The search for first contacts waits for this many known conversations, and then runs beside the rest.
 const GAPS_BEFORE_SEARCH = 500;
 
-type Needs = Pick<Services, "store" | "snapshot"> & { intake: Intake; log: Logger };
-type IntakeOptions = NonNullable<Parameters<Intake>[1]>;
+type Needs = Pick<Services, "store" | "snapshot"> & { intake: Intake["receive"]; log: Logger };
+type IntakeOptions = NonNullable<Parameters<Intake["receive"]>[1]>;
 
 /** What the bot may have missed in one conversation. */
 interface Gap {
@@ -93,7 +93,8 @@ export class Backfill {
   /** While a gap is open the cursor stays behind it, so that a crash cannot skip what is in it. */
   async receive(message: InboundMessage): Promise<Receipt> {
     const { intake } = this.#needs;
-    if (!this.#account.channel.fetchMissed) return intake(message);
+    // An edit is of an older message, and must not move the cursor back to that.
+    if (!this.#account.channel.fetchMissed || message.editedAtMs !== undefined) return intake(message);
     const { conversation, sender } = message;
     const key = placeOf(conversation);
     const onAccepted = (session: string, hadJoined: boolean) => {

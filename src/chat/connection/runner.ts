@@ -12,6 +12,7 @@ import { parseCommand } from "../commands/parse.js";
 import { buildMenu } from "../directives/menu.js";
 import { ChatterKeeper } from "../intake/chatter.js";
 import { createIntake, type Intake } from "../intake/intake.js";
+import { LastSaid } from "../outbox/last-said.js";
 import { OutboxSender } from "../outbox/sender.js";
 import { partsOf, type Services } from "../services.js";
 import type { ChannelState } from "../stats.js";
@@ -29,6 +30,7 @@ export class ChannelRunner {
   readonly #services: Services;
   readonly #chatter: ChatterKeeper;
   readonly #intake: Intake;
+  readonly #lastSaid = new LastSaid();
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #sender: OutboxSender | undefined;
@@ -106,7 +108,11 @@ export class ChannelRunner {
     const outage = new OutageLog(this.#log, "receiving");
     const { store } = this.#services;
     const snapshot = () => this.#services.snapshot();
-    const backfill = new Backfill(this.#account, { store, snapshot, intake: this.#intake, log: this.#log }, signal);
+    const backfill = new Backfill(
+      this.#account,
+      { store, snapshot, intake: this.#intake.receive, log: this.#log },
+      signal,
+    );
     let failures = 0;
     const onStable = () => {
       failures = 0;
@@ -145,7 +151,11 @@ export class ChannelRunner {
       log: this.#log,
       storage: channelStorage(this.#services.store, this.#account),
       menu: buildMenu(partsOf(this.#services), channelId),
-      receive: (message) => backfill.receive(message),
+      receive: (message) => {
+        this.#lastSaid.received(message);
+        return backfill.receive(message);
+      },
+      forget: this.#intake.forget,
       catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),
       serveWebhook: (handle) => port.addWebhook(this.#account, handle),
     };
@@ -188,6 +198,7 @@ export class ChannelRunner {
         {
           store: this.#services.store,
           stateDir: this.#services.stateDir,
+          lastSaid: this.#lastSaid,
           catalog: registry.catalog,
           log: this.#log,
           stats: this.#services.stats,

@@ -2,7 +2,7 @@ import type { Account } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { moveCursor } from "../../state/channels/cursors.js";
 import type { BotEvent } from "../../state/events.js";
-import { joinThread, markSeen } from "../../state/intake/marks.js";
+import { joinThread, markSeen, markSeenById } from "../../state/intake/marks.js";
 import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
@@ -14,6 +14,7 @@ import {
   type Cancellations,
   countCancellation,
   editOverrides,
+  markRevised,
   saveVerdict,
   seedOverrides,
   touchSession,
@@ -32,6 +33,8 @@ interface Arrival {
   cursors: readonly InboundMessage[];
   /** Whether newer messages are already in its session. */
   late: boolean;
+  /** The id of the message that this one is a further part of. */
+  follows?: string;
   /** Stored along with the message, and so not for a duplicate. */
   marks: readonly Change[];
 }
@@ -42,7 +45,7 @@ export async function accept(
   arrival: Arrival,
   outcome: Outcome,
 ): Promise<boolean> {
-  const { account, request, cursors, marks } = arrival;
+  const { account, request, cursors, marks, follows } = arrival;
   const { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict } = outcome;
   const { message, session } = request;
   const { conversation } = message;
@@ -58,6 +61,8 @@ export async function accept(
   const seen = markSeen(account.key, message);
   const changes: Change[] = [
     seen.change,
+    ...markSeenById(account.key, message),
+    ...(work.some(({ kind }) => kind === "edit") ? [markRevised(session.key, acceptedAtMs)] : []),
     ...touchSession(session.key, acceptedAtMs),
     ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
     ...seedOverrides(session),
@@ -73,11 +78,16 @@ export async function accept(
     ...marks,
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
-  const entries = work.map((item) => ({ ...item, ...origin }));
+  const entries = work.map((item) => ({
+    ...item,
+    ...origin,
+    ...(item.kind === "message" && { follows, cut: message.cut }),
+  }));
 
   function announce(isNew: boolean): BotEvent[] {
     const events: BotEvent[] = [];
     if (isNew && counter) events.push({ type: "cancel", session: session.key, cancellations });
+    if (isNew && (follows || message.bundleId)) events.push({ type: "continued", session: session.key });
     const showsInSession = Object.keys(edits).length > 0 || (origin.policy.isWatched && entries.length === 0);
     if (showsInSession) events.push({ type: "session", session: session.key });
     // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
@@ -93,14 +103,15 @@ export async function accept(
 
 /** How a message cancels those before it, if it does. */
 function counterToRaise(
-  { request: { rights, message }, late }: Arrival,
+  { request: { rights, message }, late, follows }: Arrival,
   { stop, work }: Outcome,
   settings: Settings,
 ): keyof Cancellations | undefined {
   if (stop) return "stops";
 
-  // Whoever may not /stop may not interrupt, and the parts of a bundle must not interrupt each other.
-  const mayInterrupt = (rights.isAuthorized || message.conversation.kind === "direct") && !message.bundleId && !late;
+  // Whoever may not /stop may not interrupt, and the parts of one act must not interrupt each other.
+  const isPart = message.bundleId !== undefined || follows !== undefined;
+  const mayInterrupt = (rights.isAuthorized || message.conversation.kind === "direct") && !isPart && !late;
   return mayInterrupt && hasMessage(work) && settings.get(queueMode) === "interrupt" ? "interrupts" : undefined;
 }
 

@@ -1,8 +1,8 @@
 import { type Logger, logFault } from "../../base/logging/logger.js";
 import { oneAtATime } from "../../base/runners.js";
 import type { Account } from "../../core/channel/account.js";
-import { type Conversation, type InboundMessage, placeOf } from "../../core/channel/messages.js";
-import { addChatter, toHeard } from "../../state/chatter/chatter.js";
+import { type Conversation, type Deletion, type InboundMessage, placeOf } from "../../core/channel/messages.js";
+import { addChatter, readChatter, reviseChatter, toHeard } from "../../state/chatter/chatter.js";
 import type { Heard } from "../../state/sessions/transcript.js";
 import type { Store } from "../../storage/backend.js";
 
@@ -39,8 +39,7 @@ export class ChatterKeeper {
   async keep({ channelId, historyLimit: limit }: Account, message: InboundMessage): Promise<void> {
     if (limit === 0) return;
     const { conversation, sentAtMs = Number.POSITIVE_INFINITY } = message;
-    const text = message.forwarded ? `(forwarded) ${message.text}` : message.text;
-    const heard = toHeard(channelId, { ...message, text, sentAtMs: Math.min(sentAtMs, this.#store.now()) });
+    const heard = asHeard(channelId, message, Math.min(sentAtMs, this.#store.now()));
     if (heard.text === "") return;
 
     const key = placeOf(conversation);
@@ -53,6 +52,23 @@ export class ChatterKeeper {
     const place = { conversation, unwritten: [heard], limit, inOrder: oneAtATime() };
     this.#busy.set(key, place);
     await this.#write(place).finally(() => this.#writeLater(key, place));
+  }
+
+  /** Gives a kept message its new text, if it is its author who has edited it. */
+  async edit({ channelId }: Account, message: InboundMessage): Promise<void> {
+    const { conversation } = message;
+    if (conversation.kind === "direct") return;
+    await this.flush(conversation.id);
+    const { id, person, text } = asHeard(channelId, message, 0);
+    const kept = await readChatter(this.#store, this.#account, conversation);
+    if (kept.some((heard) => heard.id === id && heard.person === person))
+      await reviseChatter(this.#store, this.#account, conversation, id, text || undefined);
+  }
+
+  async forget({ conversation, messageIds }: Deletion): Promise<void> {
+    if (conversation.kind === "direct") return;
+    await this.flush(conversation.id);
+    for (const id of messageIds) await reviseChatter(this.#store, this.#account, conversation, id, undefined);
   }
 
   /** Stores all that has been kept in a chat and its threads, or without an id in every chat. */
@@ -80,4 +96,9 @@ export class ChatterKeeper {
     };
     setTimeout(writeOrRest, WRITE_EVERY_MS).unref();
   }
+}
+
+function asHeard(channelId: string, message: InboundMessage, sentAtMs: number): Heard {
+  const text = message.forwarded ? `(forwarded) ${message.text}` : message.text;
+  return toHeard(channelId, { ...message, text, sentAtMs });
 }

@@ -1,6 +1,6 @@
 import { findTimeZone, waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
-import type { InboundMessage, Receipt } from "../../core/channel/messages.js";
+import type { Deletion, InboundMessage, Receipt } from "../../core/channel/messages.js";
 import type { Directive } from "../../core/directive.js";
 import { spaceName } from "../../state/files/paths.js";
 import { hasJoined } from "../../state/intake/marks.js";
@@ -15,7 +15,10 @@ import { Settings } from "../directives/settings.js";
 import { withinReplyLimit } from "../outbox/limits.js";
 import { currentAccount, type Parts } from "../services.js";
 import { accept } from "./accept.js";
+import { Acts, type Part } from "./acts.js";
 import type { ChatterKeeper } from "./chatter.js";
+import { hideDeleted, senderOfDeleted } from "./deletions.js";
+import { examineEdit, replaceWaiting, type Waiting } from "./edits.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
 import { type Route, routeMessage } from "./routing.js";
@@ -37,30 +40,60 @@ interface Options {
   onIgnored?(): Promise<void>;
 }
 
-export type Intake = (message: InboundMessage, options?: Options) => Promise<Receipt>;
+export interface Intake {
+  receive(message: InboundMessage, options?: Options): Promise<Receipt>;
+  forget(deletion: Deletion): Promise<void>;
+}
 
 type IntakeParts = AdmittedMessage["parts"] & Pick<Parts, "agents" | "accounts" | "queue" | "broadcast">;
 type Taken = Omit<Receipt, "settled">;
 
 /** The way in for one account's messages. It calls `takeParts` once for each. One that has no groups needs no `chatter`. */
 export function createIntake(takeParts: () => IntakeParts, through: Account, chatter?: ChatterKeeper): Intake {
-  const latest = new Map<string, Promise<Taken>>();
+  const latest = new Map<string, Promise<unknown>>();
+  const acts = new Acts();
 
-  return async (message, options) => {
+  /** One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order. */
+  async function inOrder<Result>({ peerKey }: Route, run: () => Promise<Result>): Promise<Result> {
+    const result = (latest.get(peerKey) ?? Promise.resolve()).then(run);
+    latest.set(peerKey, result);
+    try {
+      return await result;
+    } finally {
+      if (latest.get(peerKey) === result) latest.delete(peerKey);
+    }
+  }
+
+  async function receive(message: InboundMessage, options?: Options): Promise<Receipt> {
     const parts = takeParts();
     const account = currentAccount(parts, through);
     const route = routeMessage(parts, account, message);
+    const { earlier, part } = acts.add(message, parts.store.now());
 
-    // One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order.
-    const before = latest.get(route.peerKey) ?? Promise.resolve();
-    const taken = before.then(() => take(parts, account, route, { ...options, message, chatter }));
-    latest.set(route.peerKey, taken);
-    try {
-      return { ...(await taken), settled: () => untilSettled(parts, account, route, message) };
-    } finally {
-      if (latest.get(route.peerKey) === taken) latest.delete(route.peerKey);
-    }
-  };
+    const taken = await inOrder(route, async (): Promise<Taken> => {
+      if (message.editedAtMs === undefined) {
+        for (const each of earlier) await take(parts, account, route, { isLate: options?.isLate, ...each });
+        return take(parts, account, route, { ...options, ...part, chatter });
+      }
+      await chatter?.edit(account, message);
+      const edit = await examineEdit(parts.store, account, route, message);
+      return edit ? take(parts, account, route, { ...options, ...edit }) : { hasReply: false };
+    });
+    return { ...taken, settled: () => untilSettled(parts, account, route, message) };
+  }
+
+  async function forget(deletion: Deletion): Promise<void> {
+    const parts = takeParts();
+    const account = currentAccount(parts, through);
+    const senderId = deletion.senderId ?? (await senderOfDeleted(parts.store, account, deletion));
+    const route = routeMessage(parts, account, { ...deletion, sender: { id: senderId ?? "" } });
+    await inOrder(route, async () => {
+      await chatter?.forget(deletion);
+      await hideDeleted(parts, account, route, { ...deletion, senderId });
+    });
+  }
+
+  return { receive, forget };
 }
 
 /** Admits a message, decides what it leads to, and stores that. */
@@ -70,6 +103,8 @@ async function take(
   route: Route,
   {
     message,
+    follows,
+    replaces,
     chatter,
     movesCursor,
     locked = [],
@@ -77,7 +112,7 @@ async function take(
     predatesJoining,
     onAccepted,
     onIgnored,
-  }: Options & { message: InboundMessage; chatter?: ChatterKeeper },
+  }: Options & Part & { replaces?: Waiting; chatter?: ChatterKeeper },
 ): Promise<Taken> {
   const { store, config, models, registry } = parts;
   const person = personId(account.channelId, message.sender.id);
@@ -128,15 +163,20 @@ async function take(
     }),
   };
   const late = isLate?.(route.session) ?? false;
-  const outcome = await decideOutcome(request, { locked, late });
-  if (!outcome) return refused;
+  const wanted = await decideOutcome(request, { locked, late });
+  if (!wanted) return refused;
+  const outcome = replaces ? await replaceWaiting(parts, request, replaces, wanted) : wanted;
   if (await isUnanswerable(account, message, outcome)) return { hasReply: false, refusal: texts.session.notInChat };
 
   const placed = await whereAnswered(request, route, outcome);
   const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
-  const { allowed, marks } = await withinBacklog(placed, outcome, waiting);
+  const { allowed, marks } = await withinBacklog(placed, outcome, replaces?.inboxLength ?? waiting);
   const reply = await withinReplyLimit(store, account, placed, allowed.reply);
-  const isNew = await accept(parts, { account, request: placed, locale, cursors, late, marks }, { ...allowed, reply });
+  const isNew = await accept(
+    parts,
+    { account, request: placed, locale, cursors, late, follows, marks },
+    { ...allowed, reply },
+  );
   if (isNew) onAccepted?.(placed.session.key, joined);
   return { hasReply: Boolean(reply) };
 }

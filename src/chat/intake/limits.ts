@@ -14,6 +14,7 @@ export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
   // Each message may follow a /new.
   reset: MAX_WAITING,
   hide: MAX_WAITING,
+  edit: 100,
   post: MAX_WAITING,
   compact: 10,
   undo: 10,

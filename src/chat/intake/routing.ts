@@ -17,7 +17,7 @@ type Binding = Parts["config"]["bindings"][number];
 export function routeMessage(
   { config, agents }: Pick<Parts, "config" | "agents">,
   { channelId, accountId }: Account,
-  { conversation, sender }: InboundMessage,
+  { conversation, sender }: Pick<InboundMessage, "conversation" | "sender">,
 ): Route {
   const peer: Conversation =
     conversation.kind === "direct" ? { kind: "direct", id: sender.id } : { kind: "group", id: conversation.id };
@@ -34,4 +34,10 @@ export function routeMessage(
 
   const peerKey = peerKeyOf(agent.id, { channelId, accountId }, peer);
   return { agent, session: sessionIn(peerKey, conversation), peerKey };
+}
+
+/** The sessions in which messages may have been answered: their own, and those of any threads that hang from them. */
+export function sessionsAround(route: Route, conversation: Conversation, messageIds: readonly string[]): string[] {
+  const threadIds = conversation.threadId === undefined ? messageIds : [];
+  return [route.session, ...threadIds.map((threadId) => sessionIn(route.peerKey, { ...conversation, threadId }))];
 }

@@ -23,7 +23,8 @@ export async function whereAnswered(
   { work }: Outcome,
 ): Promise<AdmittedMessage> {
   const { message, parts } = request;
-  if (!message.answerIn || !hasMessage(work)) return request;
+  const needsModel = hasMessage(work) || work?.some(({ kind }) => kind === "edit");
+  if (!message.answerIn || !needsModel) return request;
 
   const session = await loadSession(parts.store, sessionIn(route.peerKey, message.answerIn));
   return {

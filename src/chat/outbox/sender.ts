@@ -18,6 +18,7 @@ import type { Change, Store } from "../../storage/backend.js";
 import type { Stats } from "../stats.js";
 import { Drafts, SEND_BACKOFF } from "./drafts.js";
 import { explainUnsent, openFiles, refusalOf } from "./files.js";
+import type { LastSaid } from "./last-said.js";
 import { asPlainPieces, layOut, layOutInSlices, withCommandPrefix } from "./layout.js";
 import { LiveSignals } from "./live.js";
 import { Pacer } from "./pacer.js";
@@ -30,6 +31,7 @@ interface Needs {
   catalog: Catalog;
   log: Logger;
   stats: Stats;
+  lastSaid?: LastSaid;
   /** Asked at the last moment before each send: a process that was frozen may have lost its lease unawares. */
   maySend: () => boolean;
   isCommandName: (name: string) => boolean;
@@ -66,6 +68,7 @@ export class OutboxSender {
   readonly #catalog: Catalog;
   readonly #log: Logger;
   readonly #stats: Stats;
+  readonly #lastSaid: Needs["lastSaid"];
   readonly #signal: AbortSignal;
   readonly #maySend: () => boolean;
   readonly #isCommandName: Needs["isCommandName"];
@@ -92,6 +95,7 @@ export class OutboxSender {
     this.#catalog = needs.catalog;
     this.#log = log;
     this.#stats = stats;
+    this.#lastSaid = needs.lastSaid;
     this.#signal = signal;
     this.#maySend = maySend;
     this.#isCommandName = isCommandName;
@@ -217,7 +221,9 @@ export class OutboxSender {
 
   async #sendPiece(item: OutboxItem, { text, files }: Piece, { index, isLast }: Position): Promise<Receipt> {
     const { channel } = this.#account;
-    const { conversation, kind, replyToId, causeId } = item;
+    const { conversation, kind, causeId } = item;
+    const questionId = index === 0 ? this.#lastSaid?.sending(item) : undefined;
+    const replyToId = item.replyToId ?? (channel.canReply?.(conversation) === false ? undefined : questionId);
     const message: OutboundMessage = {
       id: `${item.id}.${index}`,
       conversation,

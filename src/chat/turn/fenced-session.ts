@@ -48,6 +48,7 @@ export class FencedSession {
   readonly #parts: Needs;
   readonly #inOrder = oneAtATime();
   #fence: string | null;
+  #standing: "fresh" | "has_acted" | "abandoned" = "fresh";
   #progress: Progress;
   #history: Entry[];
   #unsavedCalls: Entry[] = [];
@@ -95,8 +96,25 @@ export class FencedSession {
   }
 
   /** Steps are stored in the order given, each under the fence that the one before left. */
-  commit(step: Step): Promise<void> {
+  async commit(step: Step): Promise<void> {
+    if (acts(step)) {
+      if (this.isAbandoned) {
+        for (const call of callsIn(step.append ?? [])) this.noteCall(call);
+        throw new Superseded();
+      }
+      this.#standing = "has_acted";
+    }
     return this.#inOrder(() => this.#store(step));
+  }
+
+  /** Gives the turn up, so that it can start over, unless it has acted. From then on, no step that acts is stored. */
+  abandon(): boolean {
+    if (this.#standing === "fresh") this.#standing = "abandoned";
+    return this.isAbandoned;
+  }
+
+  get isAbandoned(): boolean {
+    return this.#standing === "abandoned";
   }
 
   async #store(step: Step): Promise<void> {
@@ -105,7 +123,7 @@ export class FencedSession {
     const { key, head } = this;
     const { policy } = head;
     const send = (finish > 0 || policy.progress !== "none" ? step.send : undefined) ?? [];
-    const toChat = policy.sendsToChat ? send : [];
+    const toChat = policy.sendsToChat ? send.map((reply) => asAnswerTo(head, reply)) : [];
     const callerId = send.length > 0 && policy.result?.to === "caller" ? policy.result.id : undefined;
     const toCaller = callerId ? [await addMessages(store, key, callerId, send)] : [];
 
@@ -174,4 +192,15 @@ export class FencedSession {
     });
     return [...booked, ...chargeMeters(payersOf(this.head), booking.date, sumOf(charges))];
   }
+}
+
+/** Whether a step sends something, ends the turn, or comes before the running of a tool or a program. */
+function acts({ send = [], finish = 0, append = [], progress }: Step): boolean {
+  const keepsReply = append.some(({ type }) => type === "assistant");
+  return send.length > 0 || finish > 0 || keepsReply || progress?.turn?.runningProgram === true;
+}
+
+function asAnswerTo({ policy, replyTo, messageId }: InboxEntry, reply: Reply): Reply {
+  const isInGroup = policy.cause === "chat" && replyTo.conversation.kind !== "direct";
+  return isInGroup && reply.kind === "answer" ? { ...reply, questionId: messageId } : reply;
 }

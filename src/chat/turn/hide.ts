@@ -8,21 +8,26 @@ import type { FencedSession, Step } from "./fenced-session.js";
  *
  * A summary that covers one of them is hidden too, and the history starts again where it did before that summary.
  * The next turn then makes a new one, if the window calls for it.
+ *
+ * `heard` names other people's messages that came with a question, and the position of the entry that holds each.
  */
 export async function hideEntries(
   store: Store,
   session: FencedSession,
   positions: readonly number[],
+  heard: readonly { id: string; position: number }[] = [],
 ): Promise<Pick<Step, "append" | "progress">> {
-  if (positions.length === 0) return {};
-  const oldest = positions.reduce((a, b) => Math.min(a, b));
+  const affected = [...positions, ...heard.map(({ position }) => position)];
+  if (affected.length === 0) return {};
+  const heardIds = heard.length > 0 ? heard.map(({ id }) => id) : undefined;
+  const oldest = affected.reduce((a, b) => Math.min(a, b));
   const { historyStart, summaries } =
     oldest < session.progress.historyStart
       ? await beforeSummaryOf(store, session.key, oldest)
       : { historyStart: session.progress.historyStart, summaries: [] };
 
   return {
-    append: [{ type: "hidden", at: session.end, positions: [...positions, ...summaries] }],
+    append: [{ type: "hidden", at: session.end, positions: [...positions, ...summaries], heardIds }],
     // An installed program's own session still holds what is hidden.
     progress: { historyStart, program: undefined },
   };

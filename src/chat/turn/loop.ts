@@ -2,7 +2,7 @@ import { hasSubstance, SILENCE } from "../../agent/context/control-tokens.js";
 import { withTimeLimit } from "../../base/abort.js";
 import { formatTokens } from "../../models/usage/format.js";
 import { notice } from "../../state/outbox/outbox.js";
-import type { MessageEntry } from "../../state/sessions/inbox.js";
+import type { InboxEntry, MessageEntry } from "../../state/sessions/inbox.js";
 import type { Suspicion } from "../../state/sessions/session.js";
 import { settingsOf } from "../directives/settings.js";
 import type { Parts } from "../services.js";
@@ -22,15 +22,27 @@ import { runSteps } from "./steps.js";
 import { noteDeathInTool, runToolCall } from "./tools/tool-step.js";
 import { Turn } from "./turn.js";
 
+interface Run {
+  attempt: Attempt;
+  /** The entry behind the head, if there was one. */
+  following: InboxEntry | undefined;
+  /** Told how many messages a turn answers, unless it is being resumed. */
+  onGathered(count: number): void;
+  gate: Gate;
+  trail: CrashTrail;
+  signal: AbortSignal;
+}
+
 /** Starts or resumes the turn for the head of the inbox. It rejects if it is cancelled, taken over or suspended. */
 export async function runTurn(
   parts: Parts,
   session: FencedSession,
-  { attempt, gate, trail, signal: parent }: { attempt: Attempt; gate: Gate; trail: CrashTrail; signal: AbortSignal },
+  { attempt, following, onGathered, gate, trail, signal: parent }: Run,
 ): Promise<void> {
   const { head } = session;
   const resumed = session.progress.turn;
-  const messages = await gatherMessages(parts, session, parent);
+  const messages = await gatherMessages(parts, session, following, parent);
+  if (!resumed) onGathered(messages.length);
 
   // An album's caption, and so any directive in it, can be on any of its parts.
   const settings = settingsOf(parts, messages.find(({ text }) => text !== "") ?? head);

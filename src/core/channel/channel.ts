@@ -4,6 +4,7 @@ import type { OwnStorage } from "../storage.js";
 import type {
   Attachment,
   Conversation,
+  Deletion,
   EarlierMessage,
   InboundMessage,
   OutboundMessage,
@@ -32,6 +33,8 @@ export interface ChannelContext {
    * Several calls may be under way; those for one conversation take effect in the order they were made.
    */
   receive(message: InboundMessage): Promise<Receipt>;
+  /** Takes deleted messages out of the model's view. It keeps its order among the calls to `receive`. */
+  forget(deletion: Deletion): Promise<void>;
   /** Reports a lost connection. Natter calls `stop`, then `start` again unless the error is final. */
   fail(error: unknown): void;
   /**
@@ -181,6 +184,8 @@ export interface Channel {
   check?(signal: AbortSignal): Promise<string>;
   /** For a platform whose slash commands also come from chats that the bot is not in. Asked before one calls a model. */
   canPost?(conversation: Conversation): Promise<boolean>;
+  /** Whether `replyToId` has any effect there. Defaults to true. */
+  canReply?(conversation: Conversation): boolean;
   /** Fetches an attachment. A worker may call this without `start`. Natter limits how much of the body it reads. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;
   /** For `natter doctor`: names the platform's setting that hides from the bot what is said in groups, if one does. */

@@ -71,6 +71,11 @@ export interface InboundMessage {
   sender: Sender;
   /** Defaults to when it is received. */
   sentAtMs?: number;
+  /**
+   * Makes it a new version of the message with this `id`, which was sent at `sentAtMs`. It replaces one that is still
+   * waiting, and is answered if it adds a forgotten mention. It starts no other turn.
+   */
+  editedAtMs?: number;
   /** As typed. Code and quotations must be in Markdown, so that directives inside them stay text. */
   text: string;
   /** The name that follows `@` when people mention this bot. */
@@ -89,8 +94,21 @@ export interface InboundMessage {
   attachments?: Attachment[];
   /** Messages that share this, as the photos of an album do, are answered as one. */
   bundleId?: string;
+  /**
+   * For a platform that cuts a long text into several messages: this one is long enough to be such a part, so its
+   * sender's next one is joined to it if that comes at once. With `likely`, its turn waits a moment for the rest.
+   */
+  cut?: "maybe" | "likely";
   /** `text` stands for a button press or a slash command, so it must never reach the model as something said. */
   native?: boolean;
+}
+
+/** Messages that have been deleted on the platform. */
+export interface Deletion {
+  conversation: Conversation;
+  messageIds: string[];
+  /** Who wrote them, if the platform tells. In a direct chat, only a channel with `fetchMissed` may leave it out. */
+  senderId?: string;
 }
 
 export interface Receipt {

@@ -36,7 +36,7 @@ export class Hub {
   constructor(services: Services, identify: Identify, allowedOrigins: readonly string[]) {
     const account = webAccount(services.store);
     const topics = new EventEmitter().setMaxListeners(0);
-    const intake = createIntake(() => partsOf(services), account);
+    const intake = createIntake(() => partsOf(services), account).receive;
     const web = { services, account, intake, previews: new Map(), topics };
     this.#shared = { services, identify, web };
     this.#allowedOrigins = allowedOrigins;

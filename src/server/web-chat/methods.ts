@@ -28,7 +28,7 @@ export interface Web {
   /** For feeds, which outlive the call that opens them. */
   services: Services;
   account: Account;
-  intake: Intake;
+  intake: Intake["receive"];
   /** What is being written now, by conversation. */
   previews: Map<string, ChatPreview>;
   /** The bot's events, each under the session's key or the conversation's id that it is about. */

@@ -22,6 +22,13 @@ export function markSeen(account: string, message: InboundMessage): { guard: Gua
   };
 }
 
+/** An edit comes under a delivery id of its own, so in a group it finds out by this mark that its message was taken. */
+export function markSeenById(account: string, message: InboundMessage): Change[] {
+  const { deliveryId, native, conversation } = message;
+  const isNeeded = deliveryId !== undefined && !native && conversation.kind !== "direct";
+  return isNeeded ? [markSeen(account, { ...message, deliveryId: undefined }).change] : [];
+}
+
 export async function hasJoined(store: Store, session: string, { kind }: Conversation): Promise<boolean> {
   return kind === "thread" && "joined" in (await store.get(joinedKey({ session })));
 }

@@ -10,6 +10,8 @@ import type { StoredFile } from "./stored-file.js";
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
 export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
   kind: MessageKind;
+  /** Of an answer in a group, the message that asked. If others have come since, it is sent as a reply to that one. */
+  questionId?: string;
   /** Shown exactly as it is. */
   text?: string;
   /** The names in `text` that ping somebody, each with the platform's id for them. */

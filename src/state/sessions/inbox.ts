@@ -11,14 +11,23 @@ import type { OverrideEdits, Overrides } from "./session.js";
 import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
 import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
+/** What a message says, and so what an edit replaces. */
+export interface Content extends Pick<InboundMessage, "text" | "quote" | "attachments"> {
+  /** The directives that were beside it. They are among the entry's `overrides` already. */
+  inlineEdits?: OverrideEdits;
+}
+
 export type Work =
   | ({
       kind: "message";
-      /** The directives that were beside it. They are among the entry's `overrides` already. */
-      inlineEdits?: OverrideEdits;
+      /** The id of the message that this one is a further part of, as a forward is of the comment ahead of it. */
+      follows?: string;
       /** For `/retry`, the transcript position of the message to answer again. */
       retries?: number;
-    } & Pick<InboundMessage, "text" | "forwarded" | "forwardedFrom" | "quote" | "attachments" | "bundleId">)
+    } & Content &
+      Pick<InboundMessage, "forwarded" | "forwardedFrom" | "bundleId" | "cut">)
+  /** Replaces the message with this entry's `messageId`, which is ahead of it. `revised` applies it. */
+  | { kind: "edit"; content: Content; editedAtMs: number }
   | { kind: "compact"; focus: string }
   | { kind: "undo" }
   /** Sends an answer, whose text has gone already, as a voice note. */
@@ -141,7 +150,7 @@ export function removeFromInbox(session: string, account: string, count: number)
 }
 
 /** Later messages count on these. */
-export const cannotBeCancelled = ({ kind }: Work) => kind === "reset" || kind === "hide" || kind === "post";
+export const cannotBeCancelled = ({ kind }: Work) => ["reset", "hide", "edit", "post"].includes(kind);
 
 const waitsUnseen = ({ policy }: InboxEntry) => policy.cancelledBy === "stop_once_started";
 

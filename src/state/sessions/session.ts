@@ -96,6 +96,8 @@ export interface Session extends Cancellations {
   /** Whether a message has ever been accepted into it. */
   exists: boolean;
   activeAtMs?: number;
+  /** When an edit or a deletion was last put in its inbox. */
+  revisedAtMs?: number;
   overrides: Overrides;
   /** How often each override has been changed. */
   revisions: Readonly<Record<string, number>>;
@@ -117,6 +119,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     key,
     exists: fields.activeAtMs !== undefined,
     activeAtMs: Number(fields.activeAtMs) || undefined,
+    revisedAtMs: Number(fields.revisedAtMs) || undefined,
     overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
     revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),
     stops: Number(fields.stops ?? 0),
@@ -142,6 +145,10 @@ export function touchSession(key: string, atMs: number): Change[] {
     { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
     { op: "index", index: sessionsKey(), member: key, score: -atMs },
   ];
+}
+
+export function markRevised(key: string, atMs: number): Change {
+  return { op: "set", record: recordOf(key), fields: { revisedAtMs: String(atMs) } };
 }
 
 /** Field by field, so that it cannot undo what a worker or another client writes at the same time. */

@@ -44,7 +44,13 @@ export type Entry =
    */
   | { type: "compaction"; summary: string; rules?: string; end?: number }
   /** Takes the entries at these transcript positions out of the model's view for good. `at` is its own position. */
-  | { type: "hidden"; at: number; positions: number[] }
+  | {
+      type: "hidden";
+      at: number;
+      positions: number[];
+      /** The ids of messages to take out of what any entry has `heard`. */
+      heardIds?: string[];
+    }
   | Trim
   | { type: "reset" };
 

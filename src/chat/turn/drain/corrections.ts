@@ -19,11 +19,13 @@ export async function hideMessages(
   messageIds: readonly string[],
 ): Promise<void> {
   const positions: number[] = [];
-  for await (const { position, entry, isHidden } of recentEntries(store, session)) {
-    const isNamed = entry.type === "user" && entry.messageIds?.some((id) => messageIds.includes(id));
-    if (isNamed && !isHidden) positions.push(position);
+  const heard: { id: string; position: number }[] = [];
+  for await (const { position, entry, isHidden } of messageIds.length > 0 ? recentEntries(store, session) : []) {
+    if (entry.type !== "user") continue;
+    if (!isHidden && entry.messageIds?.some((id) => messageIds.includes(id))) positions.push(position);
+    for (const { id } of entry.heard ?? []) if (messageIds.includes(id)) heard.push({ id, position });
   }
-  await session.commit({ ...(await hideEntries(store, session, positions)), finish: 1 });
+  await session.commit({ ...(await hideEntries(store, session, positions, heard)), finish: 1 });
 }
 
 export async function undoExchange(

@@ -1,6 +1,7 @@
 import { withLinkedSignal } from "../../../base/abort.js";
 import { logFault } from "../../../base/logging/logger.js";
-import { asHead, cancellationOf, type InboxEntry, readInbox } from "../../../state/sessions/inbox.js";
+import { asHead, cancellationOf, type InboxEntry } from "../../../state/sessions/inbox.js";
+import { readRevisedInbox } from "../../../state/sessions/revised.js";
 import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
 import { type Parts, partsOf, type Services } from "../../services.js";
 import { FencedSession, Superseded } from "../fenced-session.js";
@@ -10,6 +11,7 @@ import { CrashTrail } from "./crash-trail.js";
 import { filePosts } from "./file-posts.js";
 import { Gate } from "./gate.js";
 import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
+import { LateParts, startOver } from "./late-parts.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
 import { Slots } from "./slots.js";
 
@@ -35,6 +37,7 @@ export class Drainer {
   readonly #trail: CrashTrail;
   readonly #stopping = new AbortController();
   readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
+  readonly #lateParts = new Map<string, LateParts>();
   #isFinishing = false;
 
   constructor(services: Services, maxConcurrent: number) {
@@ -43,6 +46,7 @@ export class Drainer {
     this.#slots = new Slots(maxConcurrent);
     this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
+      if (event.type === "continued") this.#lateParts.get(event.session)?.notify();
     });
   }
 
@@ -55,6 +59,8 @@ export class Drainer {
       await this.#services.queue.wake(key);
     } catch (error) {
       if (!this.#stopping.signal.aborted) logFault(this.#services.log, error, "working on a session");
+    } finally {
+      this.#lateParts.delete(key);
     }
   }
 
@@ -78,11 +84,9 @@ export class Drainer {
 
   async #takeNext(key: string): Promise<"done" | "more"> {
     const { store, queue } = this.#services;
-    // The session first: its fence then vouches for everything read after it.
-    const [state, [head, following]] = await Promise.all([
-      loadSession(store, key),
-      readInbox(store, key, { limit: 2 }),
-    ]);
+    this.#lateParts.set(key, new LateParts(store));
+    const { session: state, entries } = await readRevisedInbox(store, key, 2);
+    const [head, following] = entries;
     if (!head) return "done";
 
     const current = asHead(head, state);
@@ -94,7 +98,7 @@ export class Drainer {
     const needsSlot = next.kind === "run";
     if (needsSlot && !this.#slots.take(head.person, key)) return "done";
     try {
-      await this.#carryOut(next, state, current);
+      await this.#carryOut(next, state, current, following);
     } catch (error) {
       if (!(error instanceof Superseded)) throw error;
       return "done";
@@ -104,7 +108,12 @@ export class Drainer {
     return following || this.#stopping.signal.aborted ? "more" : "done";
   }
 
-  async #carryOut(next: Exclude<NextWork, { kind: "wait" }>, state: Session, head: InboxEntry): Promise<void> {
+  async #carryOut(
+    next: Exclude<NextWork, { kind: "wait" }>,
+    state: Session,
+    head: InboxEntry,
+    following?: InboxEntry,
+  ): Promise<void> {
     if (next.kind === "file_posts") return filePosts(this.#services, state);
     const parts = partsOf(this.#services);
     const session = await FencedSession.open(parts, state, head);
@@ -113,17 +122,19 @@ export class Drainer {
     else if (next.kind === "undo") await undoExchange(parts, session);
     else if (next.kind === "discard") await discard(parts, session, next.cause);
     else if (next.kind === "set_aside") await setAside(parts, session);
-    else await this.#run(parts, session, next.attempt);
+    else await this.#run(parts, session, next.attempt, following);
   }
 
-  #run(parts: Parts, session: FencedSession, attempt: Attempt): Promise<void> {
+  #run(parts: Parts, session: FencedSession, attempt: Attempt, following?: InboxEntry): Promise<void> {
     return withLinkedSignal([this.#stopping.signal], async (signal, controller) => {
       const running = { session, controller };
       this.#running.add(running);
+      const onGathered = (count: number) => this.#lateParts.get(session.key)?.watch(session, controller, count);
       try {
-        await runTurn(parts, session, { attempt, gate: this.#gate, trail: this.#trail, signal });
+        await runTurn(parts, session, { attempt, following, onGathered, gate: this.#gate, trail: this.#trail, signal });
       } catch (error) {
-        if (error instanceof Superseded) await this.#afterCancellation(parts, session);
+        if (session.isAbandoned) await startOver(session);
+        else if (error instanceof Superseded) await this.#afterCancellation(parts, session);
         else if (this.#stopping.signal.aborted) await forgetAttempt(session);
         else throw error;
       } finally {

@@ -32,6 +32,8 @@ export function decideNextWork(
   if (head.kind === "reset") return { kind: "reset" };
   if (head.kind === "post") return { kind: "file_posts" };
   if (head.kind === "hide") return { kind: "hide", messageIds: head.messageIds };
+  // Its message has had its turn, with the edit applied.
+  if (head.kind === "edit") return { kind: "hide", messageIds: [] };
 
   const cause = cancellationOf(head, session, session.progress.turn);
   if (cause) return { kind: "discard", cause };

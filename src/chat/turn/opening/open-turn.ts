@@ -59,6 +59,7 @@ export async function openTurn(
     (each, i): Entry => ({
       ...userEntry(turn, each, i === 0 ? [...around.notes, ...context] : []),
       ...(i > 0 && { joins: true }),
+      ...(isRestOfText(messages[i - 1], each.message) && { note: "" }),
       ...(i === 0 && around.heard.length > 0 && { heard: around.heard }),
       ...(opens && { opens }),
     }),
@@ -72,6 +73,12 @@ export async function openTurn(
   // An interruption that has been waiting for the files refuses this commit, before a model is paid.
   if (openingFiles) await session.commit({});
   return true;
+}
+
+/** No note may stand in the middle of a text that the platform has cut. */
+function isRestOfText(before: MessageEntry | undefined, message: MessageEntry): boolean {
+  if (!before?.cut || message.follows !== before.messageId) return false;
+  return !message.forwarded && !hasFiles(message) && message.quote?.text === (message.quote && before.quote?.text);
 }
 
 /** After a crash, a message is older than the process, or has waited for the dead worker's lock to lapse. */

@@ -1,5 +1,6 @@
 import { type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
+import { revised } from "../../../state/sessions/revised.js";
 import { queue } from "../../directives/builtin.js";
 import { settingsOf } from "../../directives/settings.js";
 import { repliesIn } from "../steps.js";
@@ -17,7 +18,9 @@ export async function steer(turn: Turn, restartTimeLimit: () => void): Promise<v
   const { entryCount } = turn.checkpoint;
   if (repliesIn(session.turnEntries).length === 0 || !mayBeBatched(head.policy)) return;
 
-  const waiting = (await readInbox(parts.store, session.key, { limit: MAX_COLLECTED })).slice(entryCount);
+  const waiting = revised(await readInbox(parts.store, session.key, { limit: MAX_COLLECTED }), entryCount).slice(
+    entryCount,
+  );
   const joining = leading(waiting, (entry) => {
     // The rest of an album may be still to come.
     if (!isMessage(entry) || entry.bundleId || settingsOf(parts, entry).get(queue) !== "steer") return false;

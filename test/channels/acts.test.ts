@@ -1,0 +1,304 @@
+import { definePlugin } from "natter";
+import { scriptedModel, testBot } from "natter/testing";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { discord } from "../../channels/discord/index.js";
+import { slack } from "../../channels/slack/index.js";
+import { telegram } from "../../channels/telegram/index.js";
+import { BOT } from "../../src/testing/discord-chats.js";
+import { start as startDiscord } from "./discord-platform.js";
+import { start as startSlack } from "./slack-platform.js";
+import { start as startTelegram } from "./telegram-platform.js";
+
+const OPEN = { dmPolicy: "open", groupPolicy: "open", allowFrom: ["*"], pacing: false, streaming: { mode: "off" } };
+const GROUP = { id: -100, type: "supergroup" };
+const PATIENTLY = { timeout: 20_000, interval: 10 };
+
+const noSecrets = definePlugin({
+  name: "no-secrets",
+  setup: (api) => api.onMessage(({ text }) => (text.includes("password") ? { reply: "Not here." } : undefined)),
+});
+
+/** A bot on a platform's stand-in. */
+async function connect(create, start, settings) {
+  const platform = await start();
+  const channel = create({ ...platform.settings, ...OPEN, ...settings });
+  const model = scriptedModel(() => ({ text: "Yes." }));
+  const done = [];
+  const watched = (context) => ({
+    ...context,
+    receive: (message) => context.receive(message).finally(() => done.push(message.text)),
+    forget: (deletion) => context.forget(deletion).finally(() => done.push("deleted")),
+  });
+  const channels = [{ ...channel, start: (context) => channel.start(watched(context)) }];
+  const bot = await testBot({ model, channels, plugins: [noSecrets] });
+  const releases = [];
+  onTestFinished(async () => {
+    for (const release of releases) release();
+    await bot.stop();
+    await platform.close();
+  });
+
+  return {
+    ...platform,
+    bot,
+    model,
+    /** Runs `act`, and waits until intake has dealt with a message that holds `text`. */
+    async taken(text, act) {
+      const before = done.length;
+      const result = await act();
+      await expect.poll(() => done.slice(before).some((each) => each.includes(text)), PATIENTLY).toBe(true);
+      return result;
+    },
+    /** Holds the model's next answer back. Returns what lets it go. */
+    hold() {
+      model.script.push({ text: "Held.", after: new Promise((resolve) => releases.push(resolve)) });
+      return releases.at(-1);
+    },
+    asked: (count) => expect.poll(() => model.requests.length, PATIENTLY).toBe(count),
+    lastView: () => JSON.stringify(model.requests.at(-1).messages),
+  };
+}
+
+const PLATFORMS = {
+  async Telegram(settings) {
+    const chat = await connect(telegram, startTelegram, settings);
+    const { fake, taken } = chat;
+    const written = (text, { mention } = {}) => (mention ? `@test_bot ${text}` : text);
+    return {
+      ...chat,
+      post: (text, how = {}) =>
+        taken(text, () => fake.say(how.other ? 2 : 1, written(text, how), how.inGroup ? { chat: GROUP } : {}).message),
+      edit: (sent, text, how) => taken(text, () => fake.edit(sent, written(text, how))),
+      idOf: (sent) => sent.message_id,
+      repliedTo: () => fake.chat(GROUP.id).map(({ params }) => params.reply_parameters?.message_id),
+    };
+  },
+  async Discord(settings) {
+    const chat = await connect(discord, startDiscord, settings);
+    const { fake, taken, ids, chats } = chat;
+    const written = (text, { mention } = {}) => (mention ? `<@${BOT.id}> ${text}` : text);
+    return {
+      ...chat,
+      post: (text, how = {}) =>
+        taken(text, () =>
+          fake.say(how.other ? ids.member : ids.owner, how.inGroup ? chats.group : chats.owner, written(text, how)),
+        ),
+      edit: (sent, text, how) => taken(text, () => fake.edit(sent, written(text, how))),
+      delete: (...sent) => taken("deleted", () => fake.delete(...sent)),
+      idOf: ({ id }) => id,
+      repliedTo: () => fake.shown(chats.group).map(({ body }) => body.message_reference?.message_id),
+    };
+  },
+  async Slack(settings) {
+    const chat = await connect(slack, startSlack, settings);
+    const { fake } = chat;
+    const written = (text, { mention } = {}) => (mention ? `<@UBOT> ${text}` : text);
+    return {
+      ...chat,
+      async post(text, how = {}) {
+        const channel = how.inGroup ? "CGROUP" : "DUANN";
+        const { ts, delivered } = fake.say(how.other ? "UBOB" : "UANN", channel, written(text, how), how.fields);
+        await delivered;
+        return { channel, ts };
+      },
+      edit: ({ channel, ts }, text, how) => fake.edit(channel, ts, written(text, how)),
+      delete: ({ channel, ts }) => fake.delete(channel, ts),
+      idOf: ({ ts }) => ts,
+      repliedTo: () => fake.shown("CGROUP").map(({ record }) => record.thread_ts),
+    };
+  },
+};
+
+describe.each(Object.entries(PLATFORMS))("%s", (name, start) => {
+  test("an edit replaces a waiting message in its place, is screened, and starts no turn later", async () => {
+    const { post, edit, hold, asked, bot, model, lastView, shown } = await start();
+    const release = hold();
+    const first = await post("first");
+    await asked(1);
+    const [second, third] = [await post("scond"), await post("third")];
+    await post("fourth");
+    await edit(first, "first, too late");
+    await edit(second, "secnd");
+    await edit(second, `second ${name === "Slack" ? "!" : "/"}think high`);
+    await edit(third, "my password");
+    await bot.restart();
+    release();
+    await bot.settle();
+    await edit(second, "second, too late");
+    await bot.settle();
+
+    const said = model.requests.slice(-3).map(({ messages }) => messages.at(-1).text.split("\n").at(-1));
+    expect(said).toEqual(["first", "second", "fourth"]);
+    expect(model.requests.at(-2).messages.at(-1).text).toContain("thinking high");
+    expect(lastView()).not.toMatch(/scond|secnd|third|password|too late/);
+    if (name !== "Slack") expect(shown("owner").map(({ text }) => text)).toContain("Not here.");
+  });
+
+  test("an answer is a reply to its question only if other messages came between", async () => {
+    const { post, hold, asked, bot, idOf, repliedTo } = await start({ groups: { "*": { requireMention: false } } });
+    await post("alone", { inGroup: true });
+    await bot.settle();
+    const release = hold();
+    const one = await post("one", { inGroup: true });
+    await asked(2);
+    const two = await post("two", { inGroup: true, other: true });
+    release();
+    await bot.settle();
+    expect(repliedTo()).toEqual([undefined, idOf(one), idOf(two)]);
+  });
+
+  test.skipIf(name === "Telegram")("a deleted message gets no turn, or leaves the model's view", async () => {
+    const chat = await start();
+    const { post, hold, asked, bot, model, lastView } = chat;
+    const release = hold();
+    const answered = await post("plums");
+    await asked(1);
+    await chat.delete(await post("pears"));
+    release();
+    await bot.settle();
+    await chat.delete(answered);
+    await post("and now?");
+    await bot.settle();
+    expect(model.requests).toHaveLength(2);
+    expect(lastView()).not.toMatch(/plums|pears/);
+  });
+
+  test.skipIf(name === "Telegram")("so does one that came with somebody else's question", async () => {
+    const chat = await start();
+    const { post, bot, lastView } = chat;
+    const aside = await post("plums", { inGroup: true, other: true });
+    await post("pears", { inGroup: true, other: true });
+    const { ts: thread_ts } = await post("what?", { inGroup: true, mention: true });
+    await bot.settle();
+    expect(lastView()).toContain("plums");
+    await chat.delete(aside);
+    await post("and now?", { inGroup: true, mention: true, fields: { thread_ts } });
+    await bot.settle();
+    expect(lastView().match(/plums|pears|and now/g)).toEqual(["pears", "and now"]);
+  });
+});
+
+describe("Telegram", () => {
+  const date = Math.floor(Date.now() / 1000);
+  const forward_origin = { type: "hidden_user", sender_user_name: "Zed", date: 1 };
+
+  test.each([0, 2])("a long paste is one turn, with the mention in part %i", async (mentioned) => {
+    const { fake, bot, model, taken, repliedTo } = await PLATFORMS.Telegram();
+    const parts = ["a".repeat(4080), "b".repeat(4080), "the end"].map((text, i) =>
+      i === mentioned ? `${text} @test_bot` : text,
+    );
+    await taken("the end", () => parts.map((text) => fake.say(1, text, { chat: GROUP, date })));
+    await bot.settle();
+    expect(repliedTo()).toEqual([undefined]);
+    const { text } = model.requests.at(-1).messages.at(-1);
+    expect(text).toMatch(/\na{4080}( @test_bot)?\n\nb{4080}\n\nthe end/);
+    expect(text).not.toContain("Said here earlier");
+  });
+
+  test("a forward restarts the turn of its comment, and shares its mention", async () => {
+    const { fake, bot, hold, asked, lastView, shown } = await PLATFORMS.Telegram();
+    hold();
+    fake.say(1, "@test_bot is this true?", { chat: GROUP, date });
+    await asked(1);
+    fake.say(1, "cats can fly", { chat: GROUP, date: date + 1, forward_origin });
+    await asked(2);
+    await bot.settle();
+    expect(lastView().match(/is this true|Forwarded|cats can fly/g)).toEqual([
+      "is this true",
+      "Forwarded",
+      "cats can fly",
+    ]);
+    expect(shown("group").map(({ text }) => text)).toEqual(["Yes."]);
+  });
+
+  test.each([
+    ["comes later than that", 2, []],
+    ["comes after a tool has run", 0, [{ call: "read", input: { path: "none.md" } }]],
+  ])("a forward that %s gets its own turn", async (_, seconds, steps) => {
+    const { fake, bot, model, hold, asked, taken, shown } = await PLATFORMS.Telegram();
+    model.script.push(...steps);
+    const release = hold();
+    fake.say(1, "is this true?", { date });
+    await asked(steps.length + 1);
+    await taken("cats", () => fake.say(1, "cats can fly", { date: date + seconds, forward_origin }));
+    release();
+    await bot.settle();
+    expect(shown("owner").map(({ text }) => text)).toEqual(["Held.", "Yes."]);
+  });
+
+  test("another person's forward or edit changes nothing of a message", async () => {
+    const { fake, bot, post, edit, hold, asked, taken, model, lastView } = await PLATFORMS.Telegram();
+    const release = hold();
+    await post("first", { inGroup: true, mention: true });
+    await asked(1);
+    const waiting = await post("second", { inGroup: true, mention: true });
+    await taken("cats", () => fake.say(2, "cats can fly", { chat: GROUP, date: waiting.date, forward_origin }));
+    await edit({ ...waiting, from: { id: 2, first_name: "Two" } }, "swapped", { mention: true });
+    release();
+    await bot.settle();
+    expect(model.requests).toHaveLength(2);
+    expect(lastView()).not.toContain("swapped");
+  });
+
+  test("each channel post is a conversation, in which all is sent as a reply, also after a restart", async () => {
+    const { fake, bot, taken, lastView, repliedTo } = await PLATFORMS.Telegram();
+    const channel = { id: -200, type: "channel", title: "News" };
+    const origin = { type: "channel", chat: channel, message_id: 1, date };
+    const copied = { chat: GROUP, sender_chat: channel, is_automatic_forward: true, forward_origin: origin };
+    const [plums, pears] = ["plums", "pears"].map((text) => fake.say(777000, text, copied).message);
+    async function comment(text, root, reply_to_message = root) {
+      const fields = { chat: GROUP, message_thread_id: root.message_id, reply_to_message };
+      const { message } = await taken(text, () => fake.say(1, `@test_bot ${text}`, fields));
+      await bot.settle();
+      return message;
+    }
+
+    const first = await comment("ripe?", plums);
+    await comment("green?", pears);
+    expect(lastView()).not.toMatch(/plums|ripe/);
+    await bot.restart();
+    await comment("sure?", plums, first);
+    expect(lastView()).toMatch(/plums.*Yes.*sure/);
+    await comment("no post here", fake.say(2, "a plain message", { chat: GROUP }).message);
+    expect(lastView()).not.toMatch(/plums|pears/);
+    expect(repliedTo()).toEqual([plums.message_id, pears.message_id, plums.message_id, undefined]);
+    expect(fake.messages.filter(({ params }) => "message_thread_id" in params)).toEqual([]);
+  });
+});
+
+test("on Discord, the comment behind a forward restarts its turn", async () => {
+  const { fake, ids, chats, bot, taken, lastView, shown, hold, asked } = await PLATFORMS.Discord();
+  const copy = { content: "cats can fly", timestamp: "2026-01-01T00:00:00Z", attachments: [], embeds: [] };
+  hold();
+  fake.say(ids.owner, chats.owner, "", { message_snapshots: [{ message: copy }] });
+  const id = fake.chats.newId();
+  await asked(1);
+  await taken("true", () => fake.say(ids.owner, chats.owner, "is this true?", { id }));
+  await bot.settle();
+  expect(lastView().match(/cats can fly|is this true/g)).toEqual(["cats can fly", "is this true"]);
+  expect(shown("owner").map(({ text }) => text)).toEqual(["Yes."]);
+});
+
+describe("Slack", () => {
+  test("correcting a three-day-old mention starts no turn", async () => {
+    const { fake, edit, bot, model } = await PLATFORMS.Slack();
+    const ts = (Date.now() / 1000 - 3 * 86_400).toFixed(6);
+    fake.chats.add("CGROUP", { ts, user: "UANN", text: "<@UBOT> helo" });
+    await edit({ channel: "CGROUP", ts }, "hello", { mention: true });
+    await bot.settle();
+    expect(model.requests).toEqual([]);
+  });
+
+  test("a person who posts through an app is that person, and an app's user or Slack itself is nobody", async () => {
+    const { fake, bot, model, lastView } = await PLATFORMS.Slack();
+    const viaApp = { bot_id: "BAPP", app_id: "AAPP", bot_profile: { name: "Relay" } };
+    await fake.say("USLACK", "DUANN", "a notice").delivered;
+    await fake.say("USLACK", "CGROUP", "<@UBOT> a notice").delivered;
+    await fake.say("UOTHERBOT", "CGROUP", "<@UBOT> beep", viaApp).delivered;
+    await fake.say("UANN", "CGROUP", "<@UBOT> hello", viaApp).delivered;
+    await bot.settle();
+    expect(model.requests).toHaveLength(1);
+    expect(lastView()).toMatch(/from ..ann.. \(slack:UANN\)/);
+    expect(lastView()).not.toContain("a notice");
+  });
+});
