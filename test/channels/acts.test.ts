@@ -1,6 +1,7 @@
-import { definePlugin } from "natter";
+import { definePlugin, defineTool } from "natter";
 import { scriptedModel, testBot } from "natter/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { discord } from "../../channels/discord/index.js";
 import { slack } from "../../channels/slack/index.js";
 import { telegram } from "../../channels/telegram/index.js";
@@ -13,6 +14,7 @@ const OPEN = { dmPolicy: "open", groupPolicy: "open", allowFrom: ["*"], pacing: 
 const GROUP = { id: -100, type: "supergroup" };
 const PATIENTLY = { timeout: 20_000, interval: 10 };
 
+const work = defineTool({ name: "work", description: "Works.", input: z.object({}), run: () => "Done." });
 const noSecrets = definePlugin({
   name: "no-secrets",
   setup: (api) => api.onMessage(({ text }) => (text.includes("password") ? { reply: "Not here." } : undefined)),
@@ -30,7 +32,7 @@ async function connect(create, start, settings) {
     forget: (deletion) => context.forget(deletion).finally(() => done.push("deleted")),
   });
   const channels = [{ ...channel, start: (context) => channel.start(watched(context)) }];
-  const bot = await testBot({ model, channels, plugins: [noSecrets] });
+  const bot = await testBot({ model, channels, plugins: [noSecrets], tools: [work] });
   const releases = [];
   onTestFinished(async () => {
     for (const release of releases) release();
@@ -213,7 +215,7 @@ describe("Telegram", () => {
 
   test.each([
     ["comes later than that", 2, []],
-    ["comes after a tool has run", 0, [{ call: "read", input: { path: "none.md" } }]],
+    ["comes after a tool has run", 0, [{ call: "work" }]],
   ])("a forward that %s gets its own turn", async (_, seconds, steps) => {
     const { fake, bot, model, hold, asked, taken, shown } = await PLATFORMS.Telegram();
     model.script.push(...steps);
