@@ -145,7 +145,11 @@ describe("what people send", () => {
 
   test("edits, joins and bots get no answer, and a plain direct turn is one call to Slack once its sender is known", async () => {
     const { fake, ask, model } = await answering();
-    for (const fields of [{ subtype: "message_changed" }, { subtype: "channel_join" }, { bot_id: "BOTHER" }])
+    for (const fields of [
+      { subtype: "message_changed" },
+      { subtype: "channel_join" },
+      { subtype: "bot_message", bot_id: "BOTHER" },
+    ])
       await fake.say(ids.owner, DM, "noise", fields).delivered;
     await ask(DM, "hello");
     await ask(DM, "again");

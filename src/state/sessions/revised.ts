@@ -21,13 +21,16 @@ export async function readRevisedInbox(
 /** Each message as it now reads. A deleted one becomes an entry that does nothing, unless it is among the `started`. */
 export function revised(entries: readonly InboxEntry[], started: number): InboxEntry[] {
   const result = [...entries];
-  for (const [end, later] of entries.entries()) {
-    if (later.kind !== "edit" && later.kind !== "hide") continue;
-    for (const [i, entry] of result.slice(0, end).entries()) {
-      if (entry.kind !== "message") continue;
-      if (later.kind === "edit") result[i] = edited(entry, later);
-      else if (i >= started && later.messageIds.includes(entry.messageId))
-        result[i] = { ...entry, kind: "hide", messageIds: [] };
+  const positions = new Map<string, number>();
+  for (const [position, entry] of entries.entries()) {
+    if (entry.kind === "message") positions.set(entry.messageId, position);
+    const ids = entry.kind === "edit" ? [entry.messageId] : entry.kind === "hide" ? entry.messageIds : [];
+
+    for (const at of ids.flatMap((id) => positions.get(id) ?? [])) {
+      const message = result[at];
+      if (message?.kind !== "message") continue;
+      if (entry.kind === "edit") result[at] = edited(message, entry);
+      else if (at >= started) result[at] = { ...message, kind: "hide", messageIds: [] };
     }
   }
   return result;
@@ -38,9 +41,8 @@ function edited(
   message: MessageEntry & { editedAtMs?: number },
   edit: Extract<InboxEntry, { kind: "edit" }>,
 ): typeof message {
-  const { messageId, person, editedAtMs, content } = edit;
-  const applies = message.messageId === messageId && message.person === person;
-  if (!applies || editedAtMs < (message.editedAtMs ?? 0)) return message;
+  const { editedAtMs, content } = edit;
+  if (editedAtMs < (message.editedAtMs ?? 0)) return message;
 
   const { text, quote, attachments, inlineEdits } = content;
   const { isOwner, isAuthorized, isStranger, groupBudget, space, overrides, revisions } = edit;
