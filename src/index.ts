@@ -4,7 +4,14 @@
 export { type Bot, type BotOptions, createBot } from "./app/bot.js";
 export type { BotConfig } from "./app/setup/prepare.js";
 export type { Post, PostOptions, RunOptions, RunResult } from "./chat/outside/types.js";
-export { defineTool, type Mentioned, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
+export {
+  type Approver,
+  defineTool,
+  type Mentioned,
+  type Tool,
+  type ToolContext,
+  WithImages,
+} from "./core/tool/tool.js";
 export { type Command, type CommandContext, type CommandResult, defineCommand } from "./core/command.js";
 export type { MessageContext } from "./core/message-context.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";

@@ -13,7 +13,14 @@ export {
 export type { BeforeReply, OnMessage, Ruling } from "./core/plugin/rules.js";
 export type { OwnStorage, StoredValues } from "./core/storage.js";
 export { type ConfigurablePlugin, configurablePlugin } from "./core/plugin/configurable.js";
-export { defineTool, type Mentioned, type Tool, type ToolContext, WithImages } from "./core/tool/tool.js";
+export {
+  type Approver,
+  defineTool,
+  type Mentioned,
+  type Tool,
+  type ToolContext,
+  WithImages,
+} from "./core/tool/tool.js";
 export { type Command, type CommandContext, type CommandResult, defineCommand } from "./core/command.js";
 export type { MessageContext } from "./core/message-context.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";

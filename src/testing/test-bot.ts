@@ -37,6 +37,13 @@ export interface TestBot extends AsyncDisposable {
    * shows as `[file: chart.png]`, and `sent` has its bytes.
    */
   say(text: string, options?: SayOptions): Promise<string[]>;
+  /**
+   * Presses the latest button with this label in a chat, as the person in `from`, and resolves as `say` does.
+   *
+   * @example
+   * await chat.press("Approve", { from: "dana", group: "managers" });
+   */
+  press(label: string, options?: SayOptions): Promise<string[]>;
   /** Resolves as soon as the message is stored, for acting while a turn runs. */
   send(text: string, options?: SayOptions): Promise<void>;
   /** Resolves once the bot has nothing left to answer or to send, on any channel. */
@@ -128,6 +135,14 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
     if (unanswered) throw new Error(`The model's script has no step left for: ${unanswered.messages.at(-1)?.text}`);
   }
 
+  async function exchange(text: string, how: SayOptions, native?: true): Promise<string[]> {
+    running();
+    const before = sent.length;
+    await deliver(text, how, native);
+    await settle();
+    return sent.slice(before).filter(isIn(how)).map(asRead);
+  }
+
   async function stop(): Promise<void> {
     services = undefined;
     await bot?.stop({ graceMs: 0 });
@@ -160,15 +175,13 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
 
     send: (text, how = {}) => deliver(text, how),
 
-    async say(text, how = {}) {
-      running();
-      const before = sent.length;
-      await deliver(text, how);
-      await settle();
-      const chat = how.group ?? how.from ?? TEST_OWNER;
-      return sent
-        .slice(before)
-        .flatMap((message) => (message.to === chat && message.thread === how.thread ? asRead(message) : []));
+    say: (text, how = {}) => exchange(text, how),
+
+    async press(label, how = {}) {
+      const buttons = sent.filter(isIn(how)).flatMap((message) => message.buttons);
+      const button = buttons.findLast((each) => each.label === label);
+      if (!button) throw new Error(`No message in that chat has a button "${label}".`);
+      return exchange(button.command, how, true);
     },
 
     async advance(duration) {
@@ -189,6 +202,10 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
       await start();
     },
   };
+}
+
+function isIn({ group, from = TEST_OWNER, thread }: SayOptions) {
+  return (message: SentMessage) => message.to === (group ?? from) && message.thread === thread;
 }
 
 /** The same configuration, kept from the real bot's Redis, port, workspaces and price catalogs, with a test owner. */

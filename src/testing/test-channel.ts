@@ -87,6 +87,7 @@ export function testChannel(access: ChannelSettings | undefined) {
   async function deliver(
     text: string,
     { from = TEST_OWNER, name, group, thread, addressed = true, language, attachments }: SayOptions,
+    native?: true,
   ) {
     await context?.receive({
       id: randomUUID(),
@@ -95,6 +96,7 @@ export function testChannel(access: ChannelSettings | undefined) {
         : { id: from, kind: "direct", threadId: thread },
       sender: { id: from, name, language },
       addressed,
+      native,
       attachments: attachments?.map(upload),
       text,
     });

@@ -82,6 +82,9 @@ export async function startBusyBot(backend) {
   const lobby = { conversation: { id: "lobby", kind: "group" }, addressed: false };
   for (const who of ["annika", "bertil"]) await desk.send(who, `${who} says in passing`, lobby);
 
+  script.push({ calls: [{ name: "schedule", input: { action: "add", prompt: "to be confirmed", at: "1d" } }] });
+  await desk.say("bertil", "after a guest", team);
+
   for (const stranger of ["carl", "dagny"]) await desk.say(stranger, "May I?");
   const { requests } = await web.call("pairing.list", {});
   await web.call("pairing.approve", {

@@ -136,7 +136,7 @@ test("an allowlisted command runs at once, and asks with anything chained to it"
   await parkOn(chat, exec("echo hello; touch ran"));
 });
 
-test("any tool can ask, /elevated full does not excuse it, and away from an owner's direct chat it is refused", async () => {
+test("any tool can ask, /elevated full does not excuse it, and a member's call waits for the owner", async () => {
   const paid = [];
   const refund = defineTool({
     name: "refund",
@@ -151,8 +151,14 @@ test("any tool can ask, /elevated full does not excuse it, and away from an owne
   await chat.say("/approve");
 
   chat.model.script.push(call("refund", { amount: 99 }));
-  expect(await chat.say("go", { from: MEMBER })).toEqual(["⚠️ Refund failed", "echo: go"]);
+  expect(await chat.say("go", { from: MEMBER })).toEqual([expect.stringContaining("needs an owner's approval")]);
   expect(paid).toEqual([5, 50]);
+
+  await expect.poll(() => chat.shown().at(-1)).toContain(`Asked by telegram:${MEMBER}`);
+  const forMember = chat.telegram.chat(OWNER).at(-1);
+  chat.telegram.press(OWNER, forMember, forMember.buttons[0].callback_data);
+  await expect.poll(() => chat.shown(MEMBER).at(-1)).toBe("echo: go");
+  expect(paid).toEqual([5, 50, 99]);
 });
 
 test("`natter agent` does not wait for an approval", async () => {
@@ -215,7 +221,7 @@ describe("/elevated", () => {
     const chat = await startBot({ config: { channels: { telegram: { groups: { "-2": { trusted: true } } } } } });
     expect(await chat.say("/elevated full", { from: MEMBER })).toEqual([NOT_ALLOWED]);
     expect(await chat.say("@test_bot /elevated full go", { chat: { id: -2, type: "group" } })).toEqual([NOT_ALLOWED]);
-    expect((await chat.say("/help", { from: MEMBER }))[0]).not.toMatch(/elevated|approve/);
+    expect((await chat.say("/help", { from: MEMBER }))[0]).not.toMatch(/elevated/);
     expect((await chat.say("/help"))[0]).toMatch(/approve.*elevated/s);
   });
 

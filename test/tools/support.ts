@@ -20,7 +20,7 @@ export function bench(tools, files = {}, { name = null, workspace = "workspace" 
   const folder = scratchFolder({ "workspace/.keep": "", ...files });
   const space = new FolderSpace({ name, workspace: join(folder, workspace), stateDir: join(folder, "state") });
   const run = async (tool, input, { isApproved = true, ...context } = {}) => {
-    const prepared = new Toolbox(tools).prepare({ id: "1", name: tool, arguments: JSON.stringify(input) });
+    const prepared = new Toolbox(tools).prepare({ id: "1", name: tool, arguments: JSON.stringify(input) }, {});
     const signal = new AbortController().signal;
     return (
       await prepared.run({ space, signal, maxResultChars: 16_000, maxResultTokens: 30_000, ...context }, { isApproved })

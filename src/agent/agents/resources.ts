@@ -36,6 +36,8 @@ export interface AgentResources {
   skills: Skills;
   memory: Memory;
   space: Space;
+  /** The same space, in which a change to what enters the prompt meets `refuse`. */
+  guardedSpace(refuse?: () => never): GuestSpace;
   toolbox: Toolbox;
 }
 
@@ -71,13 +73,14 @@ export function loadResources(
   { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup, audience }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
-  const space = new (isGuestInGroup ? GuestSpace : FolderSpace)({
+  const spaceOptions = {
     name,
     workspace: agent.workspace,
     stateDir,
     alsoShared: checklistOnly ? [CHECKLIST] : [],
     sharedStore: shared ? store : undefined,
-  });
+  };
+  const space = new (isGuestInGroup ? GuestSpace : FolderSpace)(spaceOptions);
   const workspace = openFolder(agent.workspace);
   const own = space.isWorkspace ? workspace : openFolder(space.root);
   const files = readWorkspaceFiles(space, { workspace, own }, { perFileChars, totalChars, checklistOnly });
@@ -105,6 +108,7 @@ export function loadResources(
     skills,
     memory: memoryOf(space, { hasNotes, limits: agent.memoryGet }),
     space,
+    guardedSpace: (refuse) => new GuestSpace(spaceOptions, refuse),
     toolbox,
   };
 }

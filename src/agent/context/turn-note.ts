@@ -126,6 +126,12 @@ export function isAutomaticNote(note: string): boolean {
   return Object.entries(AUTOMATIC).some(([cause, fact]) => note === `[${cause}]` || facts.endsWith(` | ${fact}]`));
 }
 
+/** Whether a stored note is that of something that a program or a hook has posted, or has asked for. */
+export function isFromOutside(note: string): boolean {
+  const [facts = ""] = note.split("\n", 1);
+  return [AUTOMATIC.run, AUTOMATIC.post].some((fact) => facts.endsWith(` | ${fact}]`));
+}
+
 /** Sets a text apart from the lines that Natter writes around it. */
 export function quoted(text: string): string {
   return text.replace(/^/gm, "> ");

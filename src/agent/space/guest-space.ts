@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { NOTES_FOLDER } from "./note-files.js";
-import { FolderSpace, SHARED } from "./space.js";
+import { FolderSpace, SHARED, type SpaceOptions } from "./space.js";
 import { BOOTSTRAP_FILE, OWN_FILES } from "./workspace-files.js";
 
 /** The files and folders of a space whose text reaches a prompt without anyone asking for it. */
@@ -10,17 +10,39 @@ const PROMPT_SOURCES = [...SHARED, ...OWN_FILES, BOOTSTRAP_FILE, NOTES_FOLDER];
 /** The one folder in which a guest's sandboxed command can write. */
 export const GUESTS_FOLDER = "guests";
 
+function refuseGuest(path: string): never {
+  throw new Error(
+    `${path} is read-only for this sender. In a group, only members and owners change your memory, notes and instructions.`,
+  );
+}
+
 /** A group's space in a guest's turn. Everyone there shares the prompt, so the guest may change none of its sources. */
 export class GuestSpace extends FolderSpace {
+  readonly #refuse: (path: string) => never;
+
+  /** A member's turn that a guest may have steered has such a space too, with a refusal of its own. */
+  constructor(options: SpaceOptions, refuse = refuseGuest) {
+    super(options);
+    this.#refuse = refuse;
+  }
+
   override resolveForWriting(path: string): string {
     const real = super.resolveForWriting(path);
-    const target = folded(real);
-    if (this.#promptSources().some((source) => target.startsWith(folded(source)))) {
-      throw new Error(
-        `${path} is read-only for this sender. In a group, only members and owners change your memory, notes and instructions.`,
-      );
+    return this.#isPromptSource(real) ? this.#refuse(path) : real;
+  }
+
+  /** Whether a member could write to this path, and would thereby change the prompt. */
+  entersPrompt(path: string): boolean {
+    try {
+      return this.#isPromptSource(super.resolveForWriting(path));
+    } catch {
+      return false;
     }
-    return real;
+  }
+
+  #isPromptSource(real: string): boolean {
+    const target = folded(real);
+    return this.#promptSources().some((source) => target.startsWith(folded(source)));
   }
 
   /** Whether no source of the prompt lies in a folder, or holds it. */

@@ -27,7 +27,7 @@ export const filePath = z
   .string()
   .refine(({ length }) => length > 0 && length <= 4096, "must have 1 to 4096 characters.");
 
-interface SpaceOptions {
+export interface SpaceOptions {
   /** `null` is the workspace itself. */
   name: string | null;
   workspace: string;

@@ -4,13 +4,14 @@ import { didYouMean } from "../../base/did-you-mean.js";
 import { messageOf } from "../../base/errors.js";
 import { clipLine, head } from "../../base/text.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import type { MessageContext } from "../../core/message-context.js";
 import type { Image, ToolCall, ToolSpec } from "../../core/provider/provider.js";
-import { specOf, type Tool, type ToolContext, WithImages } from "../../core/tool/tool.js";
+import { type Approver, specOf, type Tool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { RESULT_SHARE } from "../context/trimming.js";
 
 const DEFAULT_TIMEOUT_MS = 2 * MINUTE_MS;
-const UNAPPROVED =
-  "Not run: this call needs the owner's approval, which can be asked for only in a live direct chat with them.";
+const unapproved = (approver: Approver) =>
+  `Not run: this call needs ${approver === "owner" ? "the owner's " : ""}approval, which can be asked for only in a live chat.`;
 
 export interface ToolLabel {
   emoji: string;
@@ -30,6 +31,9 @@ export interface PreparedCall {
   repeatable: boolean;
   isElevated: boolean;
   needsApproval: boolean;
+  approver: Approver;
+  /** As the tool will get it. A call that is refused has none. */
+  input?: unknown;
   /**
    * Rejects only if the context's signal aborts. Any other failure is a result that the model can act on, and so is
    * the refusal of a call that needs approval and has none.
@@ -51,14 +55,15 @@ export class Toolbox {
     return new Toolbox(this.#tools.filter((tool) => !isLeftOut(tool)));
   }
 
-  prepare(call: ToolCall): PreparedCall {
+  prepare(call: ToolCall, { person, sender, conversation }: MessageContext): PreparedCall {
     const tool = this.#tools.find(({ name }) => name === call.name);
     const label = { emoji: tool?.emoji ?? "🔧", title: titleOf(call.name), summary: "", raw: call.arguments };
-    const refuse = (text: string) => ({
+    const refuse = (text: string): PreparedCall => ({
       label,
       repeatable: true,
       isElevated: false,
       needsApproval: false,
+      approver: "owner",
       run: async () => ({ text, failed: true }),
     });
 
@@ -70,7 +75,10 @@ export class Toolbox {
     }
     try {
       const input = tool.input.parse(JSON.parse(call.arguments.trim() || "{}"));
-      const needsApproval = tool.needsApproval?.(input) ?? false;
+      const { approver = "owner" } = tool;
+      const needsApproval = tool.needsApproval
+        ? Boolean(tool.needsApproval(input, { person, sender, conversation }))
+        : Boolean(tool.approver);
       return {
         label: {
           ...label,
@@ -80,8 +88,12 @@ export class Toolbox {
         repeatable: tool.repeatable ?? false,
         isElevated: tool.elevated ?? false,
         needsApproval,
+        approver,
+        input,
         run: async (context, given) =>
-          needsApproval && !given?.isApproved ? { text: UNAPPROVED, failed: true } : runTool(tool, input, context),
+          needsApproval && !given?.isApproved
+            ? { text: unapproved(approver), failed: true }
+            : runTool(tool, input, context),
       };
     } catch (error) {
       return refuse(`Bad arguments: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);

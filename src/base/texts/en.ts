@@ -239,6 +239,14 @@ export const en = {
     denied: "Denied.",
     noneWaiting: "Nothing is waiting for approval.",
     anotherWaiting: (id: string) => `That is not the request that is waiting. The waiting one is ${id}.`,
+    askedBy: (who: string) => `Asked by ${who}.`,
+    whyConfirm: "A guest or another system has written here, so the person who asked must confirm this.",
+    waitsForOwner: (tool: string) =>
+      `⏳ ${tool} needs an owner's approval. I have asked, and will go on when they answer.`,
+    waitsForApprover: (tool: string) =>
+      `⏳ ${tool} needs approval. I have asked those who can give it, and will go on when they answer.`,
+    messageWaitsForOthers: "I will answer that once your earlier request has been approved or denied.",
+    nameOne: "Several requests are waiting. Use the buttons, or add the id of the one that you mean.",
     messageWaits: (id: string) =>
       `I will answer that after request ${id} above. Send /approve or /deny for it, or /stop to drop both.`,
   },

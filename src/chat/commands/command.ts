@@ -2,7 +2,7 @@ import type { Texts } from "../../base/texts/catalog.js";
 import type { Button, InboundMessage } from "../../core/channel/messages.js";
 import type { Command as AnyCommand, CommandSpec } from "../../core/command.js";
 import type { MessageContext } from "../../core/message-context.js";
-import type { Verdict } from "../../state/sessions/approval.js";
+import type { Answer } from "../../state/sessions/approval.js";
 import type { Work } from "../../state/sessions/inbox.js";
 import type { OverrideEdits, Session } from "../../state/sessions/session.js";
 import type { Rights } from "../access/access.js";
@@ -44,8 +44,8 @@ export interface Outcome {
   inlineEdits?: OverrideEdits;
   /** Cancels everything that was accepted before. */
   stop?: boolean;
-  /** Lets a parked turn go on. */
-  verdict?: Verdict;
+  /** Lets a parked turn go on, in this session or another. */
+  answer?: Answer;
 }
 
 /** What any command is told, with the bot's insides as well. */

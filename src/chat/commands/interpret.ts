@@ -1,5 +1,5 @@
 import type { Button } from "../../core/channel/messages.js";
-import { awaitedApproval } from "../../state/sessions/approval.js";
+import { awaitedApprovals } from "../../state/sessions/approval.js";
 import { isOwnersDirectChat, type Work } from "../../state/sessions/inbox.js";
 import type { OverrideEdits } from "../../state/sessions/session.js";
 import { applyDirectives } from "../directives/apply.js";
@@ -42,10 +42,10 @@ export function interpretText(request: AdmittedMessage, text: string): Outcome {
 }
 
 /** Behind a parked turn, a message could go unanswered for long with no sign of why. An album is not told once a photo. */
-function whyItWaits({ parts, message, session, settings, texts }: AdmittedMessage): string | undefined {
-  const approval = awaitedApproval(session, parts.store.now());
+function whyItWaits({ parts, message, person, session, settings, texts }: AdmittedMessage): string | undefined {
+  const approval = awaitedApprovals(session, parts.store.now()).find(({ asker = person }) => asker === person);
   if (!approval || message.answerIn || message.bundleId || settings.get(queue) === "interrupt") return undefined;
-  return texts.approval.messageWaits(approval.id);
+  return approval.askedIn ? texts.approval.messageWaitsForOthers : texts.approval.messageWaits(approval.id);
 }
 
 function choiceButtons([use, another]: readonly Use[], settings: Settings): Button[] | undefined {

@@ -7,6 +7,7 @@ import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { saveTimeZone } from "../../state/pairing/pairing.js";
+import { storeAnswer } from "../../state/sessions/approval.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
 import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
 import { CHAT, WEB_CHAT } from "../../state/sessions/policy.js";
@@ -15,7 +16,6 @@ import {
   countCancellation,
   editOverrides,
   markRevised,
-  saveVerdict,
   seedOverrides,
   touchSession,
 } from "../../state/sessions/session.js";
@@ -46,7 +46,7 @@ export async function accept(
   outcome: Outcome,
 ): Promise<boolean> {
   const { account, request, cursors, marks, follows } = arrival;
-  const { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, verdict } = outcome;
+  const { reply, buttons, edits = {}, work = [], inlineEdits = {}, stop, answer } = outcome;
   const { message, session } = request;
   const { conversation } = message;
   const settings = request.settings.with(inlineEdits);
@@ -59,6 +59,8 @@ export async function accept(
 
   const replies = reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [];
   const seen = markSeen(account.key, message);
+  const answered = answer && storeAnswer(answer);
+  const guards = [seen.guard, ...(answered?.guards ?? [])];
   const changes: Change[] = [
     seen.change,
     ...markSeenById(account.key, message),
@@ -71,7 +73,7 @@ export async function accept(
     ...editOverrides(session.key, edits),
     ...(outcome.timeZone === undefined ? [] : [saveTimeZone(request.person, outcome.timeZone)]),
     ...(counter ? [countCancellation(session.key, counter)] : []),
-    ...(verdict ? [saveVerdict(session.key, verdict)] : []),
+    ...(answered?.changes ?? []),
     ...echoToChatLog(origin.replyTo, message, acceptedAtMs),
     ...addToOutbox(origin.replyTo, replies, acceptedAtMs, request.person),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
@@ -95,9 +97,9 @@ export async function accept(
     return events;
   }
 
-  const { isNew } = await submit(services, { session: session.key, entries, guards: [seen.guard], changes, announce });
+  const { isNew } = await submit(services, { session: session.key, entries, guards, changes, announce });
   // These add no entry, but the one at the head of the inbox may be waiting for them.
-  if (entries.length === 0 && (stop || verdict)) await services.queue.wake(session.key);
+  if (entries.length === 0 && (stop || answer)) await services.queue.wake(answer?.session ?? session.key);
   return isNew;
 }
 

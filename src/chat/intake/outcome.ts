@@ -71,9 +71,9 @@ function interpretOther(request: AdmittedMessage): Outcome | undefined {
 
 /** Out of order, a command or a stored directive would act on what its sender did afterwards. */
 function withoutEffects(outcome: Outcome): Outcome {
-  const { work = [], edits = {}, inlineEdits, stop, verdict } = outcome;
+  const { work = [], edits = {}, inlineEdits, stop, answer } = outcome;
   const said = work.filter((item) => item.kind === "message" && item.retries === undefined);
   const hasEffects =
-    stop || verdict || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
+    stop || answer || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
   return hasEffects ? { work: said, inlineEdits } : outcome;
 }

@@ -1,6 +1,6 @@
 import { pause, SECOND_MS } from "../../base/time.js";
 import type { Conversation } from "../../core/channel/messages.js";
-import { awaitedApproval } from "../../state/sessions/approval.js";
+import { awaitedApprovals, isHeldUp } from "../../state/sessions/approval.js";
 import { pendingSessions, readInbox } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
 import type { Store } from "../../storage/backend.js";
@@ -54,6 +54,8 @@ export async function typeInWaitingChats({ store, account, live, onFault }: Need
 /** Nobody is waiting for a scheduled run or an overheard remark, and a parked turn is itself waiting for a person. */
 async function whoWaitsIn(store: Store, session: string): Promise<Conversation | undefined> {
   const [state, entries] = await Promise.all([loadSession(store, session), readInbox(store, session, { limit: 10 })]);
-  if (awaitedApproval(state, store.now())) return undefined;
-  return entries.find(({ policy, overheard }) => policy.progress !== "none" && !overheard)?.replyTo.conversation;
+  const awaited = awaitedApprovals(state, store.now());
+  return entries
+    .filter((entry) => !isHeldUp(entry, awaited))
+    .find(({ policy, overheard }) => policy.progress !== "none" && !overheard)?.replyTo.conversation;
 }

@@ -3,9 +3,8 @@ import { oneAtATime } from "../../base/runners.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
 import { indexAuthors } from "../../state/chatter/authors.js";
-import { removeButtons } from "../../state/outbox/buttons.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
-import { openQuestion } from "../../state/sessions/approval.js";
+import { settleQuestions } from "../../state/sessions/approval.js";
 import { readHistory } from "../../state/sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
 import { addMessages } from "../../state/sessions/results.js";
@@ -130,13 +129,20 @@ export class FencedSession {
     const fence = randomUUID();
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
+    // A shelved turn's question leaves the shelf when the turn is opened again, or ends without that.
+    const resumed = head.kind === "message" ? head.resumes?.checkpoint.approval.id : undefined;
+    if (resumed && !edits?.shelved && (finish > 0 || progress.turn?.approval)) {
+      progress.shelved = progress.shelved?.filter(({ id }) => id !== resumed);
+    }
     if (append.some(({ type }) => type === "assistant") && seesWholeHistory(this)) progress.lastCallAtMs = store.now();
     const counters = evenIfCancelled ? [] : cancelledBy(head, this.#progress.turn);
     const notCancelled = counters.map((name) => counterIs(key, name, head[name]));
 
-    const question = openQuestion(this.#progress);
-    const isSettled = question && question.id !== openQuestion(progress)?.id;
-    const buttonRemoval = isSettled ? removeButtons(head.replyTo, question.id, store.now()) : [];
+    const settled = settleQuestions(
+      { session: key, replyTo: head.replyTo, atMs: store.now() },
+      this.#progress,
+      progress,
+    );
     const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);
 
     const stored = await store.commit({
@@ -147,7 +153,7 @@ export class FencedSession {
         ...indexAuthors(key, append, store.now()),
         ...spent,
         ...addToOutbox(head.replyTo, toChat, store.now()),
-        ...buttonRemoval,
+        ...settled.changes,
         ...toCaller,
         ...changes,
         ...(finish > 0 ? removeFromInbox(key, head.replyTo.account, finish) : []),
@@ -169,7 +175,8 @@ export class FencedSession {
     if (append.some(({ type }) => type === "assistant")) this.writing = undefined;
     // A call may have been noted while the commit was under way.
     this.#unsavedCalls.splice(0, entries.length - append.length);
-    if (toChat.length > 0 || isSettled) broadcast.publish({ type: "outbox", to: head.replyTo });
+    const chats = new Set([...(toChat.length > 0 ? [head.replyTo] : []), ...settled.chats]);
+    for (const to of chats) broadcast.publish({ type: "outbox", to });
     if (finish > 0 && policy.isWatched) broadcast.publish({ type: "session", session: key });
     this.#parts.stats.countStep(
       callsIn(entries),

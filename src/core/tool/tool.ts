@@ -75,6 +75,16 @@ export class WithImages {
   }
 }
 
+/**
+ * Who approves a tool's calls: an owner, the person who asked, or one of some `people`, who are asked in `chat`.
+ * That chat is named as for `bot.send`, and may be on any channel. None of those people can approve their own request.
+ *
+ * @example
+ * const managers: Approver = { people: ["slack:U024BE7LH", "slack:U0G9QF9C6"], chat: "slack:C0REFUNDS" };
+ */
+export type Approver =
+  "owner" | "sender" | { people: readonly string[]; chat: string; thread?: string; account?: string };
+
 export interface Tool<Input = unknown> {
   /** Letters, digits, `_` and `-`. */
   name: string;
@@ -99,8 +109,20 @@ export interface Tool<Input = unknown> {
   ownerOnly?: boolean;
   /** Offered only in an owner's direct chat, and governed by `/elevated`: `off` removes it, and `full` never asks. */
   elevated?: boolean;
-  /** Whether this call must wait for the owner's approval. Where no owner can be asked, it is refused. */
-  needsApproval?(input: Input): boolean;
+  /**
+   * Whether this call must wait for approval. Where nobody can be asked, as in a job, it is refused.
+   *
+   * @example
+   * needsApproval: ({ amount }, { sender }) => amount > 50 || sender.role === "guest"
+   */
+  needsApproval?(input: Input, asker: MessageContext): boolean;
+  /**
+   * Who is asked. Defaults to an owner. A tool that has this and no `needsApproval` asks about every call.
+   *
+   * @example
+   * approver: "sender"
+   */
+  approver?: Approver;
   /** Defaults to two minutes. */
   timeoutMs?: number;
 }

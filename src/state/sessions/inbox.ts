@@ -3,8 +3,9 @@ import type { Address } from "../../core/channel/account.js";
 import { CLI } from "../../core/channel/account.js";
 import type { ChatDetails, Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
+import type { ToolCall } from "../../core/provider/provider.js";
 import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
-import { awaitedApproval } from "./approval.js";
+import { type Approval, awaitedApprovals, isHeldUp } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
 import type { Policy } from "./policy.js";
 import type { OverrideEdits, Overrides } from "./session.js";
@@ -17,6 +18,16 @@ export interface Content extends Pick<InboundMessage, "text" | "quote" | "attach
   inlineEdits?: OverrideEdits;
 }
 
+/** What is left to do of a parked turn that has made way for others in a group. */
+export interface ShelvedTurn {
+  model: string;
+  /** What the model had written that the chat has yet to be sent. */
+  text: string;
+  /** The call that waits for approval, and those after it in the same reply. */
+  calls: ToolCall[];
+  checkpoint: Partial<Checkpoint> & { approval: Approval };
+}
+
 export type Work =
   | ({
       kind: "message";
@@ -24,6 +35,7 @@ export type Work =
       follows?: string;
       /** For `/retry`, the transcript position of the message to answer again. */
       retries?: number;
+      resumes?: ShelvedTurn;
     } & Content &
       Pick<InboundMessage, "forwarded" | "forwardedFrom" | "bundleId" | "cut">)
   /** Replaces the message with this entry's `messageId`, which is ahead of it. `revised` applies it. */
@@ -73,6 +85,11 @@ export type InboxEntry = Work & Origin;
 
 export type MessageEntry = Extract<InboxEntry, { kind: "message" }>;
 
+/** A message that is not in the transcript yet, as one that is retried or resumed is. */
+export function isNewMessage(entry: InboxEntry): entry is MessageEntry {
+  return entry.kind === "message" && entry.retries === undefined && entry.resumes === undefined;
+}
+
 export function hasMessage(work: readonly Work[] = []): boolean {
   return work.some(({ kind }) => kind === "message");
 }
@@ -117,7 +134,9 @@ export async function isBusy(store: Store, session: string): Promise<boolean> {
 
 /** Busy, and not just waiting for a person's approval. */
 export async function hasWork(store: Store, session: string): Promise<boolean> {
-  return (await isBusy(store, session)) && !awaitedApproval(await loadSession(store, session), store.now());
+  if (!(await isBusy(store, session))) return false;
+  const awaited = awaitedApprovals(await loadSession(store, session), store.now());
+  return awaited.length === 0 || (await readInbox(store, session)).some((entry) => !isHeldUp(entry, awaited));
 }
 
 /** Returns early if the signal aborts. */

@@ -35,6 +35,15 @@ export const pendingKey = declareKind({
   erase: { member: (session) => ({ session }) },
 });
 
+/** The session that a request for approval came from, for as long as it can be answered. */
+export const approvalKey = declareKind({
+  pattern: "approval:{id}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "until_done",
+  erase: { key: (_, { session = "" }) => ({ session }) },
+});
+
 /** The messages and the result of a turn, for whoever submitted it. */
 export const resultKey = declareKind({
   pattern: "result:{session}:{id}",

@@ -20,7 +20,7 @@ export interface Policy {
    * last reply is, and a turn that ends with nothing to say is hidden from later ones.
    */
   answer: "everything" | "conclusion";
-  /** Who is asked when a tool call needs approval. With nobody, the call is refused at once. */
+  /** With `nobody`, a tool call that needs approval is refused at once. Otherwise an owner is asked, or whom the tool names. */
   approver: "owner" | "nobody";
   /** `stop_once_started` is for an entry that the people in the chat cannot know of while it waits. */
   cancelledBy: "stop_or_interrupt" | "stop_once_started";

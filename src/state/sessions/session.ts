@@ -50,8 +50,12 @@ export interface Checkpoint {
   heardVoice?: boolean;
   /** Whether the first tool call that has no result has been started. */
   runningTool?: boolean;
-  /** What the owner was asked about that call. */
+  /** What was asked about that call. */
   approval?: Approval;
+  /** Whether a tool was called with a guest's words in view. */
+  sawGuests?: true;
+  /** The tools that have since tried what the sender must confirm. */
+  toConfirm?: string[];
   /** Whether an installed program has been handed the turn. Nobody knows what it did, so it cannot be resumed. */
   runningProgram?: boolean;
   /** How many of the model's replies the chat has been sent, ahead of a request for approval. */
@@ -89,6 +93,8 @@ export interface Progress {
   /** An installed program's own session, which has been told the transcript from `historyStart` up to `told`. */
   program?: { runtime: string; id: string; historyStart: number; told: number; instructionsHash?: string };
   turn?: Checkpoint;
+  /** The questions of the parked turns that have made way for others in a group. */
+  shelved?: Approval[];
 }
 
 export interface Session extends Cancellations {
@@ -104,12 +110,14 @@ export interface Session extends Cancellations {
   /** Replaced by every commit of a worker, so that of two workers only one can go on. */
   fence: string | null;
   progress: Progress;
-  /** The owner's latest answer to a request for approval. */
-  verdict?: Verdict;
+  /** The answers to requests for approval that no turn has finished with. */
+  verdicts: Verdict[];
 }
 
 const OVERRIDE = "setting:";
 const REVISION = "revision:";
+/** An approval's id follows it. Version 0.2.0 kept one verdict, under this name alone. */
+const VERDICT = "verdict";
 
 const recordOf = (session: string) => sessionStateKey({ session });
 
@@ -126,7 +134,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     interrupts: Number(fields.interrupts ?? 0),
     fence: fields.fence ?? null,
     progress: fields.progress ? JSON.parse(fields.progress) : freshProgress(0),
-    verdict: fields.verdict ? JSON.parse(fields.verdict) : undefined,
+    verdicts: withPrefix(fields, VERDICT).map(([, verdict]) => JSON.parse(verdict)),
   };
 }
 
@@ -171,8 +179,10 @@ export function countCancellation(key: string, counter: keyof Cancellations): Ch
   return { op: "add", record: recordOf(key), amounts: { [counter]: 1 } };
 }
 
-export function saveVerdict(key: string, verdict: Verdict): Change {
-  return { op: "set", record: recordOf(key), fields: { verdict: JSON.stringify(verdict) } };
+/** With `undefined`, forgets it. */
+export function saveVerdict(key: string, approvalId: string, verdict: Verdict | undefined): Change {
+  const fields = { [`${VERDICT}:${approvalId}`]: verdict ? JSON.stringify(verdict) : null };
+  return { op: "set", record: recordOf(key), fields };
 }
 
 export function counterIs(key: string, counter: keyof Cancellations, count: number): Guard {

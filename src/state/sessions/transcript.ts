@@ -1,6 +1,7 @@
 import type { Image, Replay, ToolCall } from "../../core/provider/provider.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { appendTo, type Change, type Page, readKept, readLog, type Store } from "../../storage/backend.js";
+import type { Verdict } from "./approval.js";
 import { transcriptKey } from "./keys.js";
 import type { OverrideEdits } from "./session.js";
 
@@ -27,9 +28,26 @@ export interface OthersWords {
 /** An entry never changes, and keeps its position. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   | UserEntry
-  | ({ type: "assistant"; text: string; reasoning: string; toolCalls: ToolCall[]; replay?: Replay } & CallRecord)
-  /** `notRun` marks a call that was never started, as it lacked approval. */
-  | { type: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[]; notRun?: true }
+  /** `isCopy` marks one that repeats the calls of a shelved turn, and so cost nothing. */
+  | ({
+      type: "assistant";
+      text: string;
+      reasoning: string;
+      toolCalls: ToolCall[];
+      replay?: Replay;
+      isCopy?: true;
+    } & CallRecord)
+  /** `notRun` marks a call that was never started, as it lacked approval. `verdicts` say who decided on it. */
+  | {
+      type: "tool";
+      callId: string;
+      name: string;
+      text: string;
+      failed: boolean;
+      images?: Image[];
+      notRun?: true;
+      verdicts?: Verdict[];
+    }
   /** A model call that left nothing for the history: it was cut short, or it wrote a summary. */
   | ({ type: "call" } & CallRecord)
   /** `text` is what the model had written of the reply that was broken off. */
@@ -40,9 +58,9 @@ export type Entry =
   | { type: "repair"; provider: string }
   /**
    * Stands for everything before the position `end`, which became the session's `historyStart`. Version 0.2.0 stored no
-   * `end`. `rules` are sections of AGENTS.md to say again.
+   * `end`. `rules` are sections of AGENTS.md to say again, and `authors` are those whose words it was made from.
    */
-  | { type: "compaction"; summary: string; rules?: string; end?: number }
+  | { type: "compaction"; summary: string; rules?: string; end?: number; authors?: string[] }
   /** Takes the entries at these transcript positions out of the model's view for good. `at` is its own position. */
   | {
       type: "hidden";
@@ -106,7 +124,9 @@ export function appendToTranscript(session: string, entries: readonly Entry[], a
 }
 
 export function callsIn(entries: readonly Entry[]): CallRecord[] {
-  return entries.filter((entry) => entry.type === "assistant" || entry.type === "call");
+  return entries.flatMap((entry) =>
+    entry.type === "call" || (entry.type === "assistant" && !entry.isCopy) ? entry : [],
+  );
 }
 
 export function reasoningIn(entries: readonly Entry[]): string {

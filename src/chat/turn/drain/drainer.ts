@@ -13,6 +13,7 @@ import { Gate } from "./gate.js";
 import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
 import { LateParts, startOver } from "./late-parts.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
+import { makeWay } from "./shelve.js";
 import { Slots } from "./slots.js";
 
 // Then the session goes to the back of the queue, so that one backlog cannot hold a slot.
@@ -58,6 +59,7 @@ export class Drainer {
       }
       await this.#services.queue.wake(key);
     } catch (error) {
+      if (error instanceof Superseded) return;
       if (!this.#stopping.signal.aborted) logFault(this.#services.log, error, "working on a session");
     } finally {
       this.#lateParts.delete(key);
@@ -89,10 +91,13 @@ export class Drainer {
     const [head, following] = entries;
     if (!head) return "done";
 
+    const way = await makeWay(this.#services, state);
+    // A parked session stays pending, so the sweep notices when its approval expires.
+    if (way !== "ready") return way === "changed" ? "more" : "done";
+
     const current = asHead(head, state);
     const trail = state.progress.turn?.suspicion?.trail;
     const next = decideNextWork(state, current, store.now(), trail ? this.#trail.lastSeen(trail, key) : "idle");
-    // A parked session stays pending, so the sweep notices when its approval expires.
     if (next.kind === "wait") return "done";
 
     const needsSlot = next.kind === "run";

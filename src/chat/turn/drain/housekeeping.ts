@@ -1,7 +1,7 @@
 import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { openQuestion } from "../../../state/sessions/approval.js";
-import { cannotBeCancelled, type InboxEntry, leading, readInbox } from "../../../state/sessions/inbox.js";
+import { cannotBeCancelled, type InboxEntry, isNewMessage, leading, readInbox } from "../../../state/sessions/inbox.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
@@ -43,7 +43,7 @@ export async function discard(
   const written = cause === "stops" && isInTranscript ? await keepWhatWasWritten(parts, session) : undefined;
   const append = [...closeUnapprovedCall(session), ...(written ? [written.entry] : [])];
 
-  if (cause === "interrupts" && !isInTranscript && head.kind === "message" && head.retries === undefined) {
+  if (cause === "interrupts" && !isInTranscript && isNewMessage(head)) {
     const note = turnNote(head, settingsOf(parts, head).noteFor([]), parts.timeZone);
     append.push({
       type: "user",
@@ -70,7 +70,7 @@ function closeUnapprovedCall({ progress, turnEntries }: FencedSession): Entry[] 
 async function countStopped({ store }: Pick<Parts, "store">, { key, head }: FencedSession): Promise<number> {
   const entries = await readInbox(store, key, { limit: MAX_DROPPED_AT_ONCE });
   const isStopped = (entry: InboxEntry) =>
-    !cannotBeCancelled(entry) && mayBeBatched(entry.policy) && entry.stops === head.stops;
+    !cannotBeCancelled(entry) && !("resumes" in entry) && mayBeBatched(entry.policy) && entry.stops === head.stops;
   return leading(entries, isStopped).length;
 }
 

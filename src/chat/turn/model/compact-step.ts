@@ -1,3 +1,4 @@
+import { authorsSummarized } from "../../../agent/context/authors.js";
 import { type Draft, summarize } from "../../../agent/context/compaction.js";
 import { toMessages } from "../../../agent/context/history.js";
 import { sectionsOf } from "../../../agent/context/sections.js";
@@ -55,7 +56,8 @@ export async function prepareCompaction(
 
     const summary = await summarize(part.text, { model, focus, isNeeded, ask });
     const end = progress.historyStart + part.end;
-    const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn), end };
+    const authors = authorsSummarized(history, part.end);
+    const entry: Entry = { type: "compaction", summary, rules: rulesToRepeat(turn), end, authors };
     const tokensAfter = sizeOf(turn, [...history.slice(part.end), entry], model);
     const edits = {
       historyStart: end,

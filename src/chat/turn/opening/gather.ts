@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { pause } from "../../../base/time.js";
-import { type InboxEntry, leading, type MessageEntry } from "../../../state/sessions/inbox.js";
+import { type InboxEntry, isNewMessage, leading, type MessageEntry } from "../../../state/sessions/inbox.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
 import { readRevisedInbox } from "../../../state/sessions/revised.js";
 import { queue as queueMode } from "../../directives/builtin.js";
@@ -25,6 +25,7 @@ export async function gatherMessages(
 
   const readUpTo = async (limit: number) => (await readRevisedInbox(parts.store, key, limit)).entries;
   if (progress.turn) return (await readUpTo(progress.turn.entryCount)).filter(isMessage);
+  if (head.resumes) return [head];
   // A message that is deleted while its turn gathers is answered all the same, and hidden afterwards.
   const readFromHead = async () => {
     const [first = head, ...rest] = await readUpTo(MAX_COLLECTED);
@@ -54,8 +55,8 @@ async function gatherParts(read: () => Promise<InboxEntry[]>, signal: AbortSigna
 /** Whether an entry is a further part of the album, the long text or the forwarding that `parts` are. */
 export function mayJoin(parts: readonly InboxEntry[], entry: InboxEntry): boolean {
   const last = parts.at(-1);
-  if (!last || !isMessage(last) || !isMessage(entry) || parts.length >= MAX_COLLECTED) return false;
-  if (entry.person !== last.person || last.retries !== undefined || entry.retries !== undefined) return false;
+  if (!last || !isNewMessage(last) || !isNewMessage(entry) || parts.length >= MAX_COLLECTED) return false;
+  if (entry.person !== last.person) return false;
   return entry.follows === last.messageId || (entry.bundleId !== undefined && entry.bundleId === last.bundleId);
 }
 
@@ -72,11 +73,7 @@ export function mayShareTurn(entry: InboxEntry, head: InboxEntry): boolean {
     "interrupts",
     "policy",
   ] as const;
-  return (
-    isMessage(entry) &&
-    entry.retries === undefined &&
-    shared.every((field) => isDeepStrictEqual(entry[field], head[field]))
-  );
+  return isNewMessage(entry) && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
 }
 
 export function isMessage(entry: InboxEntry): entry is MessageEntry {

@@ -10,6 +10,7 @@ import type { Turn } from "../turn.js";
 import { readEarlierMessages } from "./earlier-messages.js";
 import { refuseIfSpent } from "./early-refusal.js";
 import { runHooks } from "./hooks.js";
+import { openResumed } from "./resume.js";
 import { openRetry } from "./retry.js";
 import { openMessages, userEntry } from "./user-entries.js";
 
@@ -25,6 +26,7 @@ export async function openTurn(
   restartTimeLimit: () => void,
 ): Promise<boolean> {
   if (asked[0]?.retries !== undefined) return openRetry(turn, asked[0]);
+  if (asked[0]?.resumes) return openResumed(turn, asked[0], asked[0].resumes);
 
   const { parts, session } = turn;
   const opens = opensConversation(turn);

@@ -24,7 +24,7 @@ export async function openMessages(
 /** A message as the transcript keeps it. `context` is what plugins and memory add to its note. */
 export function userEntry(
   { parts, settings }: Turn,
-  { message, images, notes }: OpenedMessage,
+  { message, images, notes }: Pick<OpenedMessage, "message" | "images" | "notes">,
   context: readonly string[] = [],
 ): UserEntry {
   const inEffect = settings.noteFor(parts.registry.directives);

@@ -14,6 +14,7 @@ import { toolEndBubbles, toolStartBubbles } from "../../reply/bubbles.js";
 import { type ModelStep, repliesIn, runSteps } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { bubbleStyle } from "./bubble-style.js";
+import { guarded, seesGuests } from "./confirmation.js";
 import { askAside, sideTurn } from "./side-turn.js";
 import { fitToShow, type SharedContext } from "./tool-context.js";
 
@@ -61,7 +62,9 @@ async function askOnce(turn: Turn, { system, text, ...choice }: Question, signal
   return { text: entry.text, ending };
 }
 
-async function runSubAgent(turn: Turn, task: string, context: SharedContext, depth: number): Promise<string> {
+async function runSubAgent(turn: Turn, task: string, parent: SharedContext, depth: number): Promise<string> {
+  // A confirmation covers the call that was shown, and not what a sub-agent goes on to choose.
+  const context = (await seesGuests(turn)) ? guarded(turn, parent) : parent;
   const { parts, session, resources } = turn;
   const { maxSpawnDepth, maxPerTurn } = parts.config.agents.defaults.subagents;
   const { subAgents = 0 } = turn.checkpoint;
@@ -73,8 +76,8 @@ async function runSubAgent(turn: Turn, task: string, context: SharedContext, dep
   const { agent, model } = side.settings.scope;
   const system = `${resources.system}\n\n${ROLE}`;
   const toolbox = resources.toolbox.without(
-    ({ name, elevated, needsApproval }) =>
-      Boolean(elevated || needsApproval) || (name === sessionsSpawn.name && depth >= maxSpawnDepth),
+    ({ name, elevated, needsApproval, approver }) =>
+      Boolean(elevated || needsApproval || approver) || (name === sessionsSpawn.name && depth >= maxSpawnDepth),
   );
   const note = `[${localTime(parts.store.now(), parts.timeZone)} local | ${model.ref} | thinking ${side.settings.get(think)}]`;
   const entries: Entry[] = [{ type: "user", text: task, note, person: context.person }];
@@ -116,7 +119,7 @@ async function runCall(
   call: ToolCall,
   { toolbox, context, depth }: { toolbox: Toolbox; context: SharedContext; depth: number },
 ): Promise<Entry> {
-  const prepared = toolbox.prepare(call);
+  const prepared = toolbox.prepare(call, context);
   const label = { ...prepared.label, emoji: `↳ ${prepared.label.emoji}` };
   const show = async (send: Reply[]) => (send.length > 0 ? turn.session.commit({ send }) : undefined);
 

@@ -1,21 +1,25 @@
 import type { ToolLabel, ToolResult } from "../../../agent/tools/toolbox.js";
 import type { ToolCall } from "../../../core/provider/provider.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
+import type { Verdict } from "../../../state/sessions/approval.js";
 import { isOwnersDirectChat } from "../../../state/sessions/inbox.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
+import { contextOf } from "../../access/message-context.js";
 import { type BubbleStyle, toolEndBubbles, toolLine, toolStartBubbles } from "../../reply/bubbles.js";
 import { needsReview } from "../review.js";
 import { nextToolCall } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { Attached, releaseFiles } from "./attached.js";
 import { bubbleStyle } from "./bubble-style.js";
-import { park, permissionFor } from "./permission.js";
+import { guarded } from "./confirmation.js";
+import { park } from "./park.js";
+import { permissionFor, permissionOfLostCall } from "./permission.js";
 import { runDelegating } from "./sub-agent.js";
 import { fitToShow, toolContext } from "./tool-context.js";
 import { showToolLine } from "./tool-messages.js";
 
-type CallResult = ToolResult & { notRun?: true };
+type CallResult = ToolResult & { notRun?: true; verdicts?: Verdict[] };
 
 const OUTCOME_UNKNOWN: ToolResult = {
   text: "The bot restarted while this call was running, so its outcome is unknown. Check before you repeat it.",
@@ -30,10 +34,12 @@ const GIVEN_UP: ToolResult = {
   failed: true,
 };
 
+const NOBODY_TO_ASK = "Not run: this call needs approval, and nobody who could give it to this sender can be reached.";
+
 const NOT_RUN = {
-  denied: "Not run: the owner denied it. Do not try to get the same done in another way.",
-  expired: "Not run: the owner did not answer the request for approval in time.",
-  switched_off: "Not run: the owner has switched this tool off.",
+  denied: (who: string) => `Not run: ${who} denied it. Do not try to get the same done in another way.`,
+  expired: (who: string) => `Not run: ${who} did not answer the request for approval in time.`,
+  switched_off: () => "Not run: the owner has switched this tool off.",
 };
 
 /** For a turn that is being resumed. */
@@ -45,11 +51,11 @@ export function noteDeathInTool(turn: Turn): void {
 
 /**
  * Marks the call as started before running it, so that a crash cannot make it run twice.
- * Unless it resolves with `done`, the turn cannot go on: it now waits for the owner, or has waited in vain.
+ * Unless it resolves with `done`, the turn cannot go on: it now waits for approval, or has waited in vain.
  */
 export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | "parked" | "expired"> {
   const { session, resources } = turn;
-  const prepared = resources.toolbox.prepare(call);
+  const prepared = resources.toolbox.prepare(call, contextOf(session.head));
   const { label, repeatable, run } = prepared;
   const wasRunning = turn.checkpoint.runningTool === true;
   const finish = (result: CallResult, bubbles?: Reply[]) => storeResult(turn, call, result, bubbles);
@@ -61,21 +67,26 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   }
 
   const isLost = wasRunning && !repeatable;
-  const permission = isLost ? "unapproved" : await permissionFor(turn, prepared);
-  if (permission === "ask") {
-    if (turn.checkpoint.files) await session.commit(releaseFiles(turn));
-    await park(turn, label);
-    return "parked";
-  }
-
+  const permission = isLost ? await permissionOfLostCall(turn) : await permissionFor(turn, call.name, prepared);
   const { approval, startedAtMs } = turn.checkpoint;
-  // The owner's time is not the turn's.
+  // The approver's time is not the turn's.
   if (approval && !wasRunning) {
     turn.amend({ startedAtMs: startedAtMs + elapsedSince(turn.parts.store, approval.askedAtMs) });
   }
-  if (permission !== "approved" && permission !== "unapproved") {
-    await finish({ text: NOT_RUN[permission], failed: true, notRun: true });
-    return permission === "expired" ? "expired" : "done";
+
+  if (permission.kind === "ask") {
+    if (turn.checkpoint.files) await session.commit(releaseFiles(turn));
+    if (await park(turn, call.name, prepared, permission)) return "parked";
+    await finish({ text: NOBODY_TO_ASK, failed: true, notRun: true });
+    return "done";
+  }
+  const { verdicts } = permission;
+  if (permission.kind !== "run") {
+    const text = NOT_RUN[permission.kind](
+      approval?.people ? (approval.askedIn ? "the approver" : "the sender") : "the owner",
+    );
+    await finish({ text, failed: true, notRun: true, verdicts });
+    return permission.kind === "expired" ? "expired" : "done";
   }
 
   if (!wasRunning) {
@@ -86,19 +97,25 @@ export async function runToolCall(turn: Turn, call: ToolCall): Promise<"done" | 
   }
 
   const attached = new Attached(turn);
-  const context = toolContext(turn, attached.attach);
-  const start = () => runDelegating(turn, (given) => run(given, { isApproved: permission === "approved" }), context);
+  const whole = toolContext(turn, attached.attach);
+  const context = permission.isGuarded ? guarded(turn, whole, call.name) : whole;
+  const start = () => runDelegating(turn, (given) => run(given, permission), context);
   const result = isLost ? OUTCOME_UNKNOWN : await turn.watch.launch(start);
   turn.live.pause();
   const unsent = (await attached.end()).filter((line) => !result.text.includes(line));
   const shown = fitToShow(turn, { ...result, text: [...new Set(unsent), result.text].join("\n") }, context);
-  await finish(shown, toolEndBubbles(label, shown, await bubbleStyle(turn)));
+  await finish({ ...shown, verdicts }, toolEndBubbles(label, shown, await bubbleStyle(turn)));
   return "done";
 }
 
 /** Files wait for the last call of the model's reply, so that those of several calls can make one album. */
-function storeResult(turn: Turn, call: ToolCall, { text, failed, images, notRun }: CallResult, bubbles: Reply[] = []) {
-  const entry: Entry = { type: "tool", callId: call.id, name: call.name, text, failed, images, notRun };
+function storeResult(
+  turn: Turn,
+  call: ToolCall,
+  { text, failed, images, notRun, verdicts }: CallResult,
+  bubbles: Reply[] = [],
+) {
+  const entry: Entry = { type: "tool", callId: call.id, name: call.name, text, failed, images, notRun, verdicts };
   const checkpoint = turn.advance({ approval: undefined });
   const isHeld = !checkpoint.files || nextToolCall([...turn.session.turnEntries, entry]);
   const { send, progress } = isHeld ? { send: [], progress: { turn: checkpoint } } : releaseFiles(turn);
