@@ -8,7 +8,9 @@ const GAP = "\u200B";
 /** Stands at each end of a styled run until it is known whether another run touches it there. */
 const EDGE = "\0";
 
-const ADDRESS = /(https?:\/\/(?:[^\s<>*`\\|~\0]|~(?!~))+[^\s<>*`\\|~\0.,:;"')\]])/;
+// Punctuation at the end is no part of an address, but a bracket that closes one of its own is.
+const ADDRESS =
+  /(https?:\/\/(?:[^\s<>*`\\|~\0]|~(?!~)){2,}(?:(?<![~.,:;"')\]])|(?<=\([^\s()/]{0,200}\)|\[[^\s[\]/]{0,200}\])))/;
 const INLINE_MARKS = /[\\*_~|`[<]|@(?=everyone|here)|:(?=\/\/|[\w+-]{1,64}:)/g;
 // Lists are among them, as Discord would number the items afresh.
 const LINE_MARKS = /^( *)(?:([>#-])|(\d+)\.(?!\S))/gm;
@@ -23,7 +25,7 @@ export function escapeText(text: string, isMoreToCome = false): string {
     // An address runs on to the next space, unless brackets end it. They also stop its preview, so are used sparingly.
     const rest = parts[i + 1] + (isMoreToCome || i + 2 < parts.length ? "*" : "");
     const couldBeEmoji = /:[\w+-]{0,64}$/.test(parts[i - 1] ?? "");
-    return /^[.,;"')\]]*(\s|$)/.test(rest) && !couldBeEmoji ? part : `<${part}>`;
+    return /^[.,;"')\]]*(\s|$)/.test(rest) && !couldBeEmoji && !/[)\]]$/.test(part) ? part : `<${part}>`;
   });
   return escaped.join("");
 }

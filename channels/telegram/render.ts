@@ -1,4 +1,5 @@
 import { type Format, type Markup, type RichText, renderMarkup, type Span } from "natter/plugin-sdk";
+import { mayHaveFileName, replaceFileNames } from "./file-names.js";
 import { replaceUsernames, withoutPings } from "./pings.js";
 
 const MAX_LENGTH = 4096;
@@ -14,13 +15,16 @@ const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => ENTI
 const isCode = ({ kind }: Span) => kind === "code" || kind === "pre";
 const isLink = ({ kind }: Span) => kind === "link" || kind === "mention";
 
+/** As code, a username pings nobody and a file name is no link, and both can still be copied. */
+const replaceNames = (text: string, replace: (name: string) => string) =>
+  replaceUsernames(replaceFileNames(text, replace), replace);
+
 const html: Markup = {
   escape(text, within) {
     const escaped = escapeHtml(text);
     // Telegram drops a link whose address it does not like, and then reads the label as ordinary text.
     if (within.some(isLink)) return withoutPings(escaped);
-    // As code, a username pings nobody and can still be copied.
-    return within.some(isCode) ? escaped : replaceUsernames(escaped, (name) => `<code>${name}</code>`);
+    return within.some(isCode) ? escaped : replaceNames(escaped, (name) => `<code>${name}</code>`);
   },
   wrap(style, content, within) {
     if (style.kind === "mention")
@@ -38,12 +42,12 @@ const html: Markup = {
 /** Code that stands inside other styles cuts each of them in two. */
 function countEntities(content: RichText): number {
   let count = content.spans.length;
-  if (!content.text.includes("@")) return count;
+  if (!content.text.includes("@") && !mayHaveFileName(content.text)) return count;
   renderMarkup(content, {
     wrap: () => "",
     escape(text, within) {
       if (within.some(isCode) || within.some(isLink)) return "";
-      return replaceUsernames(text, (name) => {
+      return replaceNames(text, (name) => {
         count += 1 + within.length;
         return name;
       });

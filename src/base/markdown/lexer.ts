@@ -1,5 +1,6 @@
 import { Lexer, Marked, type Token, type TokenizerExtension, type TokensList } from "marked";
 import { lazily } from "../lazily.js";
+import { readLoneSymbol } from "./tex-symbols.js";
 
 // Models write TeX, whose backslashes, underscores and signs would all pass for Markdown. It is kept as code.
 const MATH_BLOCK = /^ {0,3}(\$\$[^$]{1,4000}\$\$|\\\[[^`]{1,4000}?\\\])[ \t]*(?=\n|$)/;
@@ -38,6 +39,8 @@ const extensions: TokenizerExtension[] = [
       return source.length > LOOK_AHEAD ? (space > 0 ? space : LOOK_AHEAD) : undefined;
     },
     tokenizer(source) {
+      const symbol = readLoneSymbol(source);
+      if (symbol) return { type: "escape", ...symbol };
       const [raw] = MATH_SPAN.exec(source) ?? [];
       return raw ? { type: "codespan", raw, text: raw } : undefined;
     },

@@ -1,15 +1,21 @@
 import { decodeHTMLStrict } from "entities/decode";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { lex } from "./lexer.js";
-import { plainText, type RichText, renderPlainText } from "./rich-text.js";
+import { plainText, type RichText, renderPlainText, withAddress } from "./rich-text.js";
 import { layOutTable } from "./table.js";
+import { isPathSeparator, MAX_PATH_LENGTH } from "./windows-path.js";
 import { RichTextWriter } from "./writer.js";
 
 // Other schemes can mention a user or open an app. A longer address might not fit in a message with its label.
 const LINKABLE = /^(https?:\/\/|mailto:)\S{1,1000}$/i;
 
 // A model often links to a file that it made, by a path that means nothing to the reader.
-const FILE_ADDRESS = /^(?:file|sandbox|attachment):|^(?:[a-z]:)?[^:?#]*\.[a-z]\w{0,7}$/i;
+const FILE_ADDRESS = /^(?:file|sandbox|attachment):|^(?:[a-z]:)?[^:?#]*\.[a-z]\w{0,7}(?::\d+|#[\w-]+)?$/i;
+// These lead somewhere only from a page.
+const RELATIVE_ADDRESS = /^(?:#|\.{0,2}\/|~\/|[a-z]:\\)/i;
+// Telegram drops a link to a host with no dot, such as localhost, and leaves its label with no address.
+const DOTLESS_HOST = /^https?:\/\/[^./]+(?:\/|$)/i;
+const ENDS_IN_BRACKETS = /(?:\([^()]*\)|\[[^[\]]*\])$/;
 const SITE_WITHOUT_SCHEME = /^(?:www\.|\/\/|[\w.@-]+\.(?:com|org|net|edu|gov|io|dev)$|\w[\w.-]*\.[a-z]{2,}\/)/i;
 
 /** Reads a model's Markdown. Whatever has no meaning in a chat, raw HTML for one, stays as it was written. */
@@ -104,6 +110,9 @@ export function parseInline(tokens: Token[]): RichText {
   return out.finish();
 }
 
+/** Each escape splits a path into two more tokens. */
+const PATH_TOKENS = 16;
+
 const EMPHASIS = { em: "italic", strong: "bold", del: "strike" } as const;
 
 function writeInline(out: RichTextWriter, tokens: Token[]): void {
@@ -113,10 +122,10 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
         out.write(token.escaped ? token.raw : decodeEntities(token.raw));
         break;
       case "escape":
-        out.write(isInPath(token, tokens[i - 1]?.raw ?? "", tokens[i + 1]?.raw ?? "") ? token.raw : token.text);
+        out.write(isInPath(tokens, i) ? token.raw : token.text);
         break;
       case "br":
-        out.write("\n");
+        out.write(isInPath(tokens, i) ? "\\\n" : "\n");
         break;
       case "checkbox":
         break;
@@ -139,10 +148,17 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
   });
 }
 
-/** In `C:\Users\me\.ssh` and `\\server` a backslash is not an escape. */
-function isInPath({ text }: Tokens.Escape, before: string, after: string): boolean {
-  const continuesPath = /(?:\\\w[^\s\\]*|\b[A-Z]:)$/.test(before.slice(-100));
-  return continuesPath || (text === "\\" && /^\w/.test(after));
+/** Whether the token at `i` is an escape or a line break only because a path has a backslash there. */
+function isInPath(tokens: Token[], i: number): boolean {
+  const written = (from: number, to: number) =>
+    tokens
+      .slice(Math.max(0, from), to)
+      .map(({ raw }) => raw.slice(-MAX_PATH_LENGTH))
+      .join("");
+  const after = (tokens[i]?.raw ?? "") + (tokens[i + 1]?.raw.slice(0, MAX_PATH_LENGTH) ?? "");
+  return (
+    /^\\(?!\( ?\\)/.test(after) && isPathSeparator(written(i - PATH_TOKENS, i).slice(-MAX_PATH_LENGTH), after.slice(1))
+  );
 }
 
 /** CommonMark sees emphasis in `2*3*4`, `x**2 + y**2`, `COUNT(*), SUM(*)`, `*.js,*.ts` and `__init__`. People do not. */
@@ -159,16 +175,21 @@ function isNotEmphasis({ raw }: Tokens.Em | Tokens.Strong | Tokens.Del, before: 
 function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image, before: string): void {
   // Platforms link a bare address themselves.
   if (token.type === "link" && token.autolink) {
-    out.write(LINKABLE.test(token.href) ? token.text : token.raw);
+    const { href, text } = token;
+    // They may take a closing bracket for punctuation, though.
+    if (LINKABLE.test(href) && ENDS_IN_BRACKETS.test(href)) out.styled({ kind: "link", href }, () => out.write(text));
+    else out.write(LINKABLE.test(href) ? text : token.raw);
     return;
   }
 
   const href = decodeEntities(token.href);
   // In `handlers[0](event.data)` there is no link at all.
-  const isToFile = FILE_ADDRESS.test(href) && !SITE_WITHOUT_SCHEME.test(href) && !/[\w\])]/.test(before.slice(-1));
+  const isLocal = FILE_ADDRESS.test(href) || RELATIVE_ADDRESS.test(href);
+  const isToFile = isLocal && !SITE_WITHOUT_SCHEME.test(href) && !/[\w\])]/.test(before.slice(-1));
   if (isToFile && token.text.trim()) writeInline(out, token.tokens);
   else if (isToFile) out.write(href.split(/[/\\]/).at(-1) ?? "");
   else if (!LINKABLE.test(href)) out.write(token.raw);
+  else if (DOTLESS_HOST.test(href)) out.write(withAddress(renderPlainText(parseInline(token.tokens)) || href, href));
   else out.styled({ kind: "link", href }, () => (token.text.trim() ? writeInline(out, token.tokens) : out.write(href)));
 }
 
