@@ -25,6 +25,7 @@ const CLAUDE_4_6 = {
   medium: effort("medium"),
   high: effort("high"),
   adaptive,
+  max: effort("max"),
 };
 const CLAUDE_4_7 = {
   minimal: shown("low"),

@@ -22,7 +22,7 @@ test.each([
   ["claude-3-7-sonnet-20250219", "", undefined],
   ["claude-sonnet-4-20250514", "", undefined],
   ["claude-opus-4-5", "", undefined],
-  ["us.anthropic.claude-sonnet-4-6-v1:0", " adaptive", "adaptive"],
+  ["us.anthropic.claude-sonnet-4-6-v1:0", " adaptive max", "adaptive"],
   ["claude-opus-4.8", " xhigh adaptive max", "off"],
   ["claude-opus-5", " xhigh adaptive max", "off"],
 ])("the profile of %s", (id, more, defaultLevel) => {

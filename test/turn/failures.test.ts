@@ -35,7 +35,7 @@ test.each([
   [{ error: { status: 404 } }, "does not know this model", 1],
   [{ error: { status: 400 } }, "rejected that request", 1],
   [{ error: { status: 400, code: "context_length_exceeded" } }, "more than the model can read", 1],
-  [{ error: { status: 429, message: "Request too large for smart", headers: now } }, "limiting my requests", 4],
+  [{ error: { status: 429, message: "Request too large for smart", headers: now } }, "more than the model can read", 1],
   [{ finish: "content_filter" }, "declined", 1],
   [{ text: " \n" }, "empty answer", 1],
   [{ text: "[[reply_to_current]]" }, "empty answer", 1],

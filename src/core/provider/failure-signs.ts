@@ -47,7 +47,13 @@ const OVERFLOW = anyOf(
   /context.(length|window|size|limit)|maximum (context|prompt length)/,
   /(prompt|input) (is too long|too long|exceeds max)|payload size exceeds/,
   /input token count|too many (input )?tokens|token limit|more than max tokens/,
+  // GitHub Copilot and DashScope
+  /max_prompt_tokens_exceeded|prompt token count of|range of input length/,
 );
+/** OpenAI answers 429 to a request that is by itself larger than a minute's allowance, which no wait can cure. */
+const OVER_WHOLE_LIMIT = /request too large/i;
+/** Groq could not parse the tool call that its model wrote. The next try may well be sound. */
+const BOTCHED_CALL = /tool_use_failed/;
 const UNKNOWN_MODEL = anyOf(
   /model_not_found|unknown model|model (does )?not exist|not a valid model|model identifier is invalid/,
   // Bedrock's answer to a model's plain id, where it wants that of an inference profile.
@@ -80,7 +86,7 @@ const BAD_SETUP = anyOf(
   /unsupported (parameter|value)|unknown parameter|unrecognized request argument|extra inputs are not permitted/,
   /does not support thinking|image input is not supported|cannot determine type of 'item'/,
   /unable to generate parser|jinja exception|template: .{0,40}executing/,
-  /requires more system memory|unable to load model/,
+  /requires more system memory|unable to load model|tools with reasoning_effort are not supported/,
 );
 /** Local servers answer 500 to much that is the request's fault, and OpenRouter 404 when no host has tools. */
 const SETUP_STATUSES = [400, 404, 422, 500];
@@ -97,6 +103,7 @@ const SIGNS: [FailureKind, (status: number, detail: string, headers?: Headers) =
   // OpenRouter holds credit for the calls in flight, and says when to come back for it.
   ["rate_limited", (status, _, headers) => status === 402 && Boolean(headers?.has("retry-after"))],
   ["no_credit", (status, detail) => status === 402 || NO_CREDIT.test(detail)],
+  ["context_overflow", (_, detail) => OVER_WHOLE_LIMIT.test(detail)],
   ["rate_limited", (status) => status === 429],
   ["bad_credentials", (status, detail) => status === 401 || BAD_KEY.test(detail)],
   ["rejected", (status, detail) => FILTERED.test(detail) || (status === 403 && DECLINED.test(detail))],
@@ -119,6 +126,7 @@ export function classify(error: ProviderError): {
   // A tool may be named `credit_balance`.
   const detail = error.detail.replace(TOOL_NAME, "");
   if (LONG_CONTEXT.test(detail)) return { kind: "context_overflow", historyFault: "long_context" };
+  if (BOTCHED_CALL.test(detail)) return { kind: "cut_off" };
 
   const status = error.status ?? STATUS_BY_NAME.find(([name]) => name.test(detail))?.[1] ?? 500;
   // This comes first, as the error may quote a schema, with any words in it.
@@ -128,11 +136,6 @@ export function classify(error: ProviderError): {
   const kind = SIGNS.find(([, shows]) => shows(status, detail, headers))?.[0];
   if (kind) return { kind };
   return { kind: "rejected", historyFault: OLD_REASONING.test(detail) ? "stale_reasoning" : undefined };
-}
-
-/** OpenAI and Groq answer 429 to a request that is by itself larger than a minute's allowance. */
-export function isOverWholeLimit({ detail }: ProviderError): boolean {
-  return /request too large/i.test(detail);
 }
 
 /** Google's field, and the sentence by which OpenAI says it inside a stream. */

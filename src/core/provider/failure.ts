@@ -1,5 +1,5 @@
 import { messageOf, NatterError, rootCause } from "../../base/errors.js";
-import { askedWaitMs, classify, isOverWholeLimit, type ProviderError, withoutQuotation } from "./failure-signs.js";
+import { askedWaitMs, classify, type ProviderError, withoutQuotation } from "./failure-signs.js";
 
 export type FailureKind =
   | "unreachable"
@@ -75,7 +75,6 @@ export function httpFailure({ status, headers, detail }: ProviderError): ModelFa
     historyFault,
     toolFault,
     retryAfterMs: askedWaitMs(error),
-    isLasting: isOverWholeLimit(error),
   });
 }
 

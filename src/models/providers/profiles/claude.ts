@@ -44,6 +44,6 @@ export function resolveClaudeThinkingProfile(modelId: string): ThinkingProfile {
     const defaultLevel = family === "opus" ? "off" : "adaptive";
     return { levels: [...UP_TO_HIGH, ...levels("xhigh", "adaptive", "max")], defaultLevel };
   }
-  if (version >= 406) return { levels: [...UP_TO_HIGH, ...levels("adaptive")], defaultLevel: "adaptive" };
+  if (version >= 406) return { levels: [...UP_TO_HIGH, ...levels("adaptive", "max")], defaultLevel: "adaptive" };
   return { levels: UP_TO_HIGH };
 }

@@ -50,6 +50,16 @@ export function gptEffort({ reasoning, compat = {} }: Model, level: ThinkingLeve
   return level !== "off" || effort === "none" ? effort : compat.reasoningEffortMap?.off;
 }
 
+/** On Chat Completions, OpenAI refuses these tools together with an effort. A gateway may get round that. */
+export function refusesEffortWithTools({ provider, api, id }: Model): boolean {
+  return provider === "openai" && api === "openai-completions" && FROM_5_4.test(id);
+}
+
+/** What such a model takes beside tools. From 5.6 on, leaving the effort out is refused too. */
+export function effortWithTools({ id }: Model): "none" | undefined {
+  return describeGpt(id).compat?.supportedReasoningEfforts?.includes("none") === false ? undefined : "none";
+}
+
 /**
  * OpenAI caches prompts by default. Only some models can keep a prompt for longer, and only the newest can be told not
  * to.

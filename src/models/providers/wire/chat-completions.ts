@@ -1,23 +1,31 @@
 import type { CallModel } from "../../../core/provider/provider.js";
 import { type Chunk, readReply } from "./chat-reply.js";
-import { chatRequestBody } from "./chat-request.js";
-import { postForStream, toFailure } from "./openai-client.js";
+import { chatRequestBody, type Quirk } from "./chat-request.js";
+import { postForChunks, toFailure } from "./openai-client.js";
 import { oncePerKey } from "./transport.js";
 
-/** The ids of the models that OpenRouter has refused to stop thinking. For these, `off` asks for little. */
-const alwaysThinkingFor = oncePerKey(() => new Set<string>());
+/** The refusals by which a server shows a quirk that a model's id did not. */
+const REFUSALS: [Quirk, RegExp][] = [
+  ["always_thinks", /reasoning is mandatory/i],
+  ["no_effort_with_tools", /tools with reasoning_effort are not supported/i],
+  ["needs_reply_after_tools", /Unexpected role 'user' after role 'tool'|roles must alternate/i],
+];
+
+/** What refusals have shown so far, by model id. */
+const quirksFor = oncePerKey(() => new Map<string, Quirk[]>());
 
 export const call: CallModel = async (request) => {
   const { model } = request;
-  const alwaysThinking = alwaysThinkingFor(request);
-  const thinking = request.thinking === "off" && alwaysThinking.has(model.id) ? "low" : request.thinking;
-  const body = chatRequestBody({ ...request, thinking });
+  const learned = quirksFor(request);
+  const quirks = learned.get(model.id) ?? [];
+  const body = chatRequestBody(request, quirks);
   try {
-    return await readReply(await postForStream<Chunk>(request, "/chat/completions", body), request.onDelta);
+    return await readReply(postForChunks<Chunk>(request, "/chat/completions", body), request.onDelta);
   } catch (error) {
     const failure = toFailure(error, model.endpoint);
-    if (thinking !== "off" || !/reasoning is mandatory/i.test(failure.message)) throw failure;
-    alwaysThinking.add(model.id);
+    const quirk = REFUSALS.find(([, sign]) => sign.test(failure.message))?.[0];
+    if (!quirk || quirks.includes(quirk)) throw failure;
+    learned.set(model.id, [...quirks, quirk]);
     return call(request);
   }
 };

@@ -1,7 +1,9 @@
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import { endedEarly, ModelFailure, stoppedWith } from "../../../core/provider/failure.js";
-import type { ModelReply, ModelRequest, ToolCall } from "../../../core/provider/provider.js";
-import { newCallId } from "../messages.js";
+import type { ModelReply, ModelRequest } from "../../../core/provider/provider.js";
+import type { Json } from "../messages.js";
+import { CallGatherer, type CallPart } from "./chat-calls.js";
+import { DONE } from "./openai-client.js";
 import { readUsage, type WireUsage } from "./openai-usage.js";
 
 /** OpenRouter's form of the reasoning that a model needs back. The text of one detail comes in pieces. */
@@ -14,13 +16,17 @@ interface ReasoningDetail {
   data?: string;
 }
 
+/** What is stored to hand back. A bare list holds reasoning details alone. */
+export type ChatReplay = ReasoningDetail[] | { details: ReasoningDetail[]; extraContents: Json[] };
+
 /** Mistral's thinking models stream a list of these in place of a string. */
 interface ContentPart {
   text?: string;
   thinking?: ContentPart[];
 }
 
-interface ChunkDelta extends Omit<ChatCompletionChunk.Choice.Delta, "content"> {
+interface ChunkDelta extends Omit<ChatCompletionChunk.Choice.Delta, "content" | "tool_calls"> {
+  tool_calls?: CallPart[] | null;
   content?: string | ContentPart[] | null;
   reasoning_content?: string | null;
   reasoning?: string | null;
@@ -41,13 +47,21 @@ const OUT_OF_ROOM = ["model_context_window_exceeded", "model_length"];
 const FILTERED = ["content_filter", "sensitive"];
 
 /** Gathers a stream of chunks into one reply. */
-export async function readReply(chunks: AsyncIterable<Chunk>, onDelta: ModelRequest["onDelta"]): Promise<ModelReply> {
+export async function readReply(
+  chunks: AsyncIterable<Chunk | typeof DONE>,
+  onDelta: ModelRequest["onDelta"],
+): Promise<ModelReply> {
   const reply: ModelReply = { text: "", reasoning: "", toolCalls: [], usage: undefined, ending: "complete" };
-  const callsByIndex = new Map<number, ToolCall>();
+  const gatherer = new CallGatherer();
   const details: ReasoningDetail[] = [];
   let finishReason: string | undefined;
 
   for await (const chunk of chunks) {
+    if (chunk === DONE) {
+      // Some servers give no reason for an ordinary end.
+      finishReason ??= "stop";
+      continue;
+    }
     const choice = chunk.choices?.[0];
     const delta = choice?.delta ?? {};
     const words = wordsOf(delta);
@@ -58,13 +72,16 @@ export async function readReply(chunks: AsyncIterable<Chunk>, onDelta: ModelRequ
     if (usage) reply.usage = { ...usage, servedModel: chunk.model, servedTier: chunk.service_tier ?? undefined };
     for (const detail of delta.reasoning_details ?? []) addDetail(detail, details);
     if (delta.refusal) reply.ending = "refusal";
-    for (const part of delta.tool_calls ?? []) addCallPart(part, callsByIndex, reply.toolCalls);
+    for (const part of delta.tool_calls ?? []) gatherer.add(part);
     finishReason = choice?.finish_reason || finishReason;
     onDelta({ ...words, isProgress: hasMoreThanWords(delta) });
   }
 
   reply.ending = endingOf(finishReason, reply);
-  if (details.length > 0) reply.replay = { api: "openai-completions", json: JSON.stringify(details) };
+  reply.toolCalls = gatherer.calls;
+  const { extraContents } = gatherer;
+  const replay: ChatReplay = extraContents ? { details, extraContents } : details;
+  if (extraContents || details.length > 0) reply.replay = { api: "openai-completions", json: JSON.stringify(replay) };
   return reply;
 }
 
@@ -100,20 +117,4 @@ function addDetail(piece: ReasoningDetail, details: ReasoningDetail[]): void {
   if (piece.text) last.text = (last.text ?? "") + piece.text;
   if (piece.summary) last.summary = (last.summary ?? "") + piece.summary;
   if (piece.signature) last.signature = piece.signature;
-}
-
-function addCallPart(
-  part: ChatCompletionChunk.Choice.Delta.ToolCall,
-  callsByIndex: Map<number, ToolCall>,
-  calls: ToolCall[],
-): void {
-  let call = callsByIndex.get(part.index);
-  // Some servers give every call the same index, and some give no id.
-  if (!call || (part.id && part.id !== call.id && part.function?.name)) {
-    call = { id: part.id || newCallId(), name: "", arguments: "" };
-    callsByIndex.set(part.index, call);
-    calls.push(call);
-  }
-  call.name ||= part.function?.name ?? "";
-  call.arguments += part.function?.arguments ?? "";
 }

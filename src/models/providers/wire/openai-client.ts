@@ -1,5 +1,5 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
-import type { Stream } from "openai/streaming";
+import { _iterSSEMessages, type Stream } from "openai/streaming";
 import { fetchWithoutTimeout } from "../../../base/fetch-without-timeout.js";
 import { DAY_MS } from "../../../base/time.js";
 import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
@@ -36,6 +36,29 @@ export async function postForStream<Event>(request: ModelRequest, path: string, 
   const events = await clientFor(request).post<Stream<Event>>(path, { body, stream: true, signal: request.signal });
   request.onDelta({});
   return events;
+}
+
+export const DONE = "[DONE]";
+
+/** As `postForStream`, but with the closing `[DONE]`, which the SDK's own stream swallows. */
+export async function* postForChunks<Chunk>(
+  request: ModelRequest,
+  path: string,
+  body: object,
+): AsyncGenerator<Chunk | typeof DONE, void> {
+  const response = await clientFor(request).post(path, { body, stream: true, signal: request.signal }).asResponse();
+  request.onDelta({});
+
+  let isDone = false;
+  // Reading to the end keeps the connection for the next call.
+  for await (const { data } of _iterSSEMessages(response, new AbortController())) {
+    isDone ||= data.startsWith(DONE);
+    if (isDone) continue;
+    const chunk = JSON.parse(data);
+    if (chunk?.error) throw new APIError(undefined, chunk.error, undefined, response.headers);
+    yield chunk;
+  }
+  if (isDone) yield DONE;
 }
 
 export function toFailure(error: unknown, { baseUrl }: Endpoint): ModelFailure {
