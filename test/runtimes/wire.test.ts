@@ -74,6 +74,12 @@ test("fast mode sets and clears Codex's tier, and a configured tier beats it", a
   expect(program.runs().map(({ thread }) => thread.serviceTier)).toEqual(tiers);
 });
 
+test("a turn after a fast one clears Codex's tier, though nobody has asked for that", async () => {
+  const { chat, program } = await startWith(CODEX);
+  for (const text of ["/fast on hi", "hi", "/fast on", "hi", "/fast default", "hi"]) await chat.say(text);
+  expect(program.runs().map(({ turn }) => turn.serviceTier)).toEqual(["priority", null, "priority", null]);
+});
+
 test("an openai model runs on Codex with no key, at its configured price", async () => {
   const { chat, program } = await startWith(
     { ...CODEX, ref: "openai/gpt-5.6-sol" },
@@ -156,6 +162,16 @@ test("Gemini finds the variables of a .env above its workspace already set, and 
   writeFiles(chat.folder, { ".env": "TELEGRAM_BOT_TOKEN=private\nGEMINI_API_KEY=other\nHOME=/elsewhere\n" });
   await chat.say("go");
   expect(program.lastRun().env).toMatchObject({ TELEGRAM_BOT_TOKEN: "", GEMINI_API_KEY: "given", ...program.env });
+});
+
+test("a .env above the workspace does not hide Gemini's own, even if it sets nothing", async () => {
+  const { chat, program } = await startWith(GEMINI);
+  writeFiles(program.env.HOME, { ".gemini/.env": "GEMINI_API_KEY=own\n" });
+  for (const text of ["# Secrets.\n", "GEMINI_API_KEY=natters\n"]) {
+    writeFiles(chat.folder, { ".env": text });
+    await chat.say("go");
+    expect(program.lastRun().env.GEMINI_API_KEY).toBe("own");
+  }
 });
 
 test("Gemini CLI takes no @ in a message for a file to include", async () => {

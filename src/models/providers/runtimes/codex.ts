@@ -9,6 +9,7 @@ import { withProgram } from "./process.js";
 import { codexEffort } from "./profiles.js";
 
 const NEW_INSTRUCTIONS = "These instructions replace the ones that Natter gave you earlier.";
+const PRIORITY_TIERS = ["priority", "fast"];
 
 const accountResult = z.object({ account: z.null(), requiresOpenaiAuth: z.literal(true) });
 const threadResult = z.object({ thread: z.object({ id: z.string() }), serviceTier: z.string().nullish() });
@@ -55,8 +56,11 @@ async function* converse(server: CodexConnection, run: ProgramRun): AsyncGenerat
     ...run.images.map(({ mediaType, base64 }) => ({ type: "image", url: dataUrl({ mediaType, data: base64 }) })),
   ];
   const effort = codexEffort(model.id, run.thinking);
-  await server.request("turn/start", { threadId, input, effort, summary: "auto", serviceTier });
+  // An earlier turn may have left the thread on the priority tier. Any other tier is from Codex's own settings.
+  const isLeftOver = sessionId && serviceTier === undefined && PRIORITY_TIERS.includes(data.serviceTier ?? "priority");
+  const turnTier = isLeftOver ? null : serviceTier;
+  await server.request("turn/start", { threadId, input, effort, summary: "auto", serviceTier: turnTier });
 
-  const turn = new CodexTurn(threadId, data.serviceTier ?? undefined);
+  const turn = new CodexTurn(threadId, isLeftOver ? undefined : (data.serviceTier ?? undefined));
   while (!turn.isComplete) yield* turn.read(await server.nextNotification());
 }

@@ -1,10 +1,9 @@
-import { dirname } from "node:path";
 import { z } from "zod";
 import { readJson } from "../../../base/json.js";
-import { readEnvFile } from "../../../core/config/files.js";
 import { makeUsage } from "../../../core/provider/usage.js";
 import { type Driver, type ProgramEvent, tokens } from "./driver.js";
 import { programFailure } from "./failure.js";
+import { geminiVariables } from "./gemini-env.js";
 import { type Program, withInstructionsFile, withProgram } from "./process.js";
 
 /** The exit statuses for a bad login, bad input, bad settings and an untrusted folder. */
@@ -61,21 +60,14 @@ export const runGemini: Driver = (run) =>
       ...(run.sessionId ? ["--resume", run.sessionId] : []),
     ];
     const env = { GEMINI_SYSTEM_MD: instructionsFile };
-    const blank = await namesInEnvFiles(run.workspace);
+    const defaults = await geminiVariables(run);
 
-    yield* withProgram(run, { program: "google-gemini-cli", args, env, blank }, (program) => {
+    yield* withProgram(run, { program: "google-gemini-cli", args, env, defaults }, (program) => {
       program.write(escapeAts(run.text));
       program.endInput();
       return output === "json" ? readDocument(program) : readStream(program);
     });
   });
-
-/** The program fills its unset variables from a `.env` in or above its folder, and that is often Natter's own. */
-async function namesInEnvFiles(folder: string): Promise<string[]> {
-  // What Natter cannot read, the program cannot either.
-  const names = Object.keys(await readEnvFile(folder).catch(() => ({})));
-  return dirname(folder) === folder ? names : [...names, ...(await namesInEnvFiles(dirname(folder)))];
-}
 
 async function* readStream(program: Program): AsyncGenerator<ProgramEvent, void> {
   let passage = "";

@@ -7,6 +7,7 @@ import { inheritedVariables, watchGroup } from "../../../base/children.js";
 import { messageOf } from "../../../base/errors.js";
 import { linesOf } from "../../../base/lines.js";
 import { SECOND_MS, waitAtMost } from "../../../base/time.js";
+import type { Env } from "../../../core/config/environment.js";
 import { ModelFailure } from "../../../core/provider/failure.js";
 import type { ProgramId } from "../../config.js";
 import type { ProgramEvent, ProgramRun } from "./driver.js";
@@ -31,8 +32,8 @@ export interface Launch {
   program: ProgramId;
   args: string[];
   env?: Record<string, string>;
-  /** Variables to set to nothing, unless they have a value from elsewhere. */
-  blank?: string[];
+  /** Variables to set, unless they have a value from elsewhere. */
+  defaults?: Env;
 }
 
 /** Runs a program, with no shell, in a process group that ends when `converse` does or the run's signal aborts. */
@@ -43,8 +44,7 @@ export async function* withProgram(
 ): AsyncGenerator<ProgramEvent, void> {
   const { command, env: configured } = run.backends[launch.program];
   const inherited = inheritedVariables(run.env, LOGIN_VARIABLES);
-  const blank = (launch.blank ?? []).map((name) => [name, ""]);
-  const env = { ...Object.fromEntries([...blank, ...inherited]), ...configured, ...launch.env };
+  const env = { ...launch.defaults, ...Object.fromEntries(inherited), ...configured, ...launch.env };
 
   run.signal.throwIfAborted();
   const child = spawn(command, launch.args, { cwd: run.workspace, env, detached: true });

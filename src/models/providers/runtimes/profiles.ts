@@ -2,6 +2,8 @@ import type { ModelFacts, Provider } from "../../../core/provider/provider.js";
 import { levels, type ThinkingLevel } from "../../../core/provider/thinking.js";
 import type { ProgramId } from "../../config.js";
 import { resolveClaudeThinkingProfile } from "../profiles/claude.js";
+import { effortFor } from "../profiles/compatible.js";
+import { describeGpt } from "../profiles/gpt.js";
 import { QUOTAS } from "../quotas/sources.js";
 
 /** The models that Claude Code's short names stand for. */
@@ -30,7 +32,9 @@ function codexLevels(id: string): ThinkingLevel[] {
 /** For `off`, a model that cannot stop thinking is asked for the least it takes. */
 export function codexEffort(id: string, level: ThinkingLevel): string {
   if (level !== "off") return level;
-  return gptVersion(id) >= 501 && id.startsWith("gpt-") && !id.includes("codex") ? "none" : "low";
+  const least = effortFor("off", describeGpt(id).compat ?? {});
+  // Codex's web search does not work at `minimal`.
+  return !least || least === "minimal" ? "low" : least;
 }
 
 /** A program caches as it chooses, so no heartbeat can count on that. */
