@@ -8,6 +8,7 @@ import {
   seconds,
   section,
   text,
+  thinkingLevel,
   type ValuesOf,
 } from "../core/config/values.js";
 import { APIS, THINKING_FORMATS } from "../core/provider/provider.js";
@@ -112,6 +113,11 @@ const authProfile = z
 
 export const modelParams = z
   .strictObject({
+    thinking: optional(
+      thinkingLevel,
+      "The default for `/think`, unless the agent has a `thinkingDefault`",
+      "the model's",
+    ),
     fastMode: optional(fastMode, "The default for `/fast`"),
     fastAutoOnSeconds: optional(z.number().nonnegative(), "For how much of a turn `/fast auto` is on", "60"),
     serviceTier: optional(text, "Sent in place of the tier that fast mode would choose"),

@@ -221,3 +221,10 @@ test("files reach the editor as a picture and as resources, before the answer th
       text("Done."),
     ]);
 });
+
+test("the stop reason says that an answer was cut at its limit, or refused", async () => {
+  const world = await createWorld();
+  world.model.script.push({ text: "One, tw", finish: "length" }, { finish: "content_filter" });
+  const editor = await openEditor(world);
+  for (const reason of ["max_tokens", "refusal", "end_turn"]) expect(await editor.prompt(text("count"))).toBe(reason);
+});

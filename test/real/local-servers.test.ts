@@ -10,11 +10,16 @@ import { JINJA_TEMPLATE_WITHOUT_TOOLS } from "./support/templates.js";
 import { GREETING } from "./support/tiny-model.js";
 
 const SCRIPTS = [{ cue: "Ponder.", thought: "Let me see.", text: ["Pondered."] }];
+/** The second cue is how the request to try again ends. */
+const WRITTEN_CALLS = ["Check.", "code block.]"].map((cue) => ({
+  cue,
+  calls: [{ name: "session_status", input: {} }],
+}));
 
 const servers = {};
 beforeAll(async () => {
   servers.llama = await startLlama(SCRIPTS);
-  servers.plainLlama = await startLlama([], { template: JINJA_TEMPLATE_WITHOUT_TOOLS });
+  servers.plainLlama = await startLlama(WRITTEN_CALLS, { template: JINJA_TEMPLATE_WITHOUT_TOOLS });
   servers.ollama = await startOllama(SCRIPTS);
 });
 afterAll(() => Promise.all(Object.values(servers).map(({ stop }) => stop())));
@@ -125,4 +130,10 @@ test("a fault of the set-up is called that, and the log has its cause", async ()
   const chat = await start("ollama", "ollama", { id: "plain", reasoning: true });
   expect(await chat.say("Hi")).toEqual([en.failure.misconfigured]);
   expect(chat.warnings().at(-1)).toContain("does not support thinking");
+});
+
+test("a call that llama.cpp passes on as text is neither shown nor run", async () => {
+  const { say, warnings } = await start("plainLlama", "openai-completions");
+  expect(await say("Check.")).toEqual([en.failure.tool_call_as_text]);
+  expect(warnings().at(-1)).toContain("--jinja");
 });

@@ -41,6 +41,13 @@ export async function scaleImage(
   });
 }
 
+/** For an image that `scaleImage` made under a higher limit. It keeps its format. `undefined` if it is small enough. */
+export async function shrinkImage(scaled: Uint8Array, maxPx: number): Promise<Buffer | undefined> {
+  const image = sharp(scaled);
+  const { width, height } = await image.metadata();
+  return Math.max(width, height) > maxPx ? image.resize(maxPx, maxPx, { fit: "inside" }).toBuffer() : undefined;
+}
+
 async function encode(original: Sharp, maxPx: number, { mayStayPng }: { mayStayPng: boolean }): Promise<Scaled> {
   const image = original.autoOrient().resize(maxPx, maxPx, { fit: "inside", withoutEnlargement: true });
 

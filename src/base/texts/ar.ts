@@ -68,6 +68,10 @@ export const ar: Texts = {
     unrecognized: ({ noun }, word, options) => `${noun}: القيمة "${word}" غير معروفة. القيم الصالحة: ${options}.`,
     unsupported: (noun, value, model, options) =>
       `${noun} "${value}" غير مدعوم في ${model}. استخدم إحدى القيم: ${options}.`,
+    stillThinks: (model, effort) => `لا يستطيع ${model} التوقف عن التفكير، لذا فالمستوى الساري هو ${effort}.`,
+    thinksAsUsual: (model) => `لا يستطيع ${model} التوقف عن التفكير، لذا يسري مستواه الافتراضي.`,
+    noThinkingWithTools: (model) =>
+      `لا أثر لذلك ما دامت لدى ${model} أدوات، إلا إذا نقله مالك البوت إلى Responses API.`,
     noFastRoute: (model) => `لا أثر لذلك في ${model}، إذ ليست له فئة سريعة.`,
   },
 
@@ -248,6 +252,7 @@ export const ar: Texts = {
     unknown_model: "المزوّد لا يعرف هذا النموذج، فاختر غيره عبر /model أو أخبر مالك البوت.",
     context_overflow: "هذا أكثر مما يستطيع النموذج قراءته دفعة واحدة. أرسل نصًا أقصر أو ابدأ من جديد عبر /new",
     misconfigured: "النموذج أو خادمه غير مُعدّ لذلك، لذا على مالك البوت مراجعة السجل.",
+    tool_call_as_text: "كتب النموذج استدعاء أداة على هيئة نص، فلم أنفذه. إن تكرر ذلك فعلى مالك البوت مراجعة السجل.",
     rejected: "رفض مزوّد النموذج هذا الطلب. جرّب صياغة أخرى أو ابدأ من جديد عبر /new",
     refusal: "امتنع النموذج عن الإجابة.",
     empty: "أرسل النموذج إجابة فارغة. حاول مجددًا.",

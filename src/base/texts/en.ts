@@ -104,6 +104,10 @@ export const en = {
       `Unrecognized ${noun} "${word}". Valid ${valuesNoun}: ${options}.`,
     unsupported: (noun: string, value: string, model: string, options: string) =>
       `${capitalize(noun)} "${value}" is not supported for ${model}. Use one of: ${options}.`,
+    stillThinks: (model: string, effort: string) => `${model} cannot stop thinking, so ${effort} is in effect.`,
+    thinksAsUsual: (model: string) => `${model} cannot stop thinking, so its own default is in effect.`,
+    noThinkingWithTools: (model: string) =>
+      `It has no effect while ${model} has tools, unless the bot's owner moves it to the Responses API.`,
     noFastRoute: (model: string) => `It has no effect on ${model}, which has no fast tier.`,
   },
 
@@ -297,6 +301,8 @@ export const en = {
     unknown_model: "The provider does not know this model, so choose another with /model or tell the bot's owner.",
     context_overflow: "That is more than the model can read at once. Send something shorter, or start over with /new.",
     misconfigured: "The model or its server is not set up for that, so the bot's owner needs to check the log.",
+    tool_call_as_text:
+      "The model wrote a tool call as text, so I did not run it. If that goes on, the bot's owner needs to check the log.",
     rejected: "The model's provider rejected that request. Try other words, or start over with /new.",
     refusal: "The model declined to answer that.",
     empty: "The model sent an empty answer. Please try again.",

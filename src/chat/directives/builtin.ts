@@ -1,6 +1,7 @@
 import { type Directive, defineDirective } from "../../core/directive.js";
 import { fitLevel, normalizeThinkingLevel, type ThinkingLevel } from "../../core/provider/thinking.js";
 import { paramsFor } from "../../models/providers/attempt.js";
+import { refusesEffortWithTools } from "../../models/providers/profiles/gpt.js";
 
 export const think: Directive<ThinkingLevel> = {
   name: "think",
@@ -8,9 +9,16 @@ export const think: Directive<ThinkingLevel> = {
   inline: true,
   read: normalizeThinkingLevel,
   options: ({ model }) => model.thinking.levels,
-  configured: ({ agent }) => agent.thinkingDefault,
+  configured: (scope) => scope.agent.thinkingDefault ?? paramsFor(scope).thinking,
   initial: ({ model }) => model.thinking.defaultLevel,
   fit: (level, { model }) => fitLevel(level, model.thinking.levels),
+  remark(level, { model }, { directive }) {
+    if (level !== "off") return refusesEffortWithTools(model) ? directive.noThinkingWithTools(model.ref) : undefined;
+    const effort = model.effortWhenOff?.();
+    return effort === "default"
+      ? directive.thinksAsUsual(model.ref)
+      : effort && directive.stillThinks(model.ref, effort);
+  },
 };
 
 export const fast = defineDirective({

@@ -15,6 +15,7 @@ export interface TurnOutput {
   trace: readonly string[];
   /** Why the answer is missing or incomplete. */
   remark: string | undefined;
+  endedBy?: Reply["endedBy"];
 }
 
 /** The messages that end a turn, in the order they are sent. */
@@ -26,7 +27,7 @@ export function closingReplies(output: TurnOutput, texts: Texts): Reply[] {
   const replies: Reply[] = [];
   if (output.reasoning) replies.push({ kind: "thinking", markdown: thinkingMarkdown(output.reasoning, texts) });
   replies.push(...answer);
-  if (output.remark) replies.push(notice(output.remark));
+  if (output.remark) replies.push({ ...notice(output.remark), endedBy: output.endedBy });
   if (output.trace.length > 0) replies.push({ kind: "trace", text: traceLines(output.trace).join("\n") });
   return replies;
 }

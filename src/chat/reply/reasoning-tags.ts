@@ -1,4 +1,5 @@
 import { CODE_MARK, skipCode } from "../../base/markdown/code.js";
+import { type Unmarked, withoutTemplateMarkup, withoutTemplateMarkupSoFar } from "./template-markup.js";
 
 const TAG = "<(?<closing>/?)[ \\t]*(?:[\\w-]{1,32}:)?(?:think|thinking|thought)(?:\\s[^<>]{0,200}?)?(?<empty>/?)>";
 const ANY_TAG = new RegExp(TAG, "gi");
@@ -13,6 +14,8 @@ export interface Separated {
   reasoning: string;
   /** Whether a closing tag came with no opening one. */
   hadOrphanClose: boolean;
+  /** Whether a tool call was written as text, in the answer or in place of one. It has been taken out. */
+  hadCall: boolean;
 }
 
 /**
@@ -25,8 +28,8 @@ export function separateReasoning(output: string, { isLast }: { isLast: boolean 
   if (result.unclosed !== undefined) result = scan(output, "code only in answer");
 
   const { answer, thoughts, unclosed = "", hadOrphanClose } = result;
-  if (isLast && answer.trim() === "") return tidy(unclosed, thoughts, hadOrphanClose);
-  return tidy(answer, [...thoughts, unclosed], hadOrphanClose);
+  if (isLast && answer.trim() === "") return tidy(withoutTemplateMarkup(unclosed), thoughts, hadOrphanClose);
+  return tidy(withoutTemplateMarkup(answer), [...thoughts, unclosed], hadOrphanClose);
 }
 
 /** As `separateReasoning`, for output that is still arriving. The answer stops before anything that could yet be reasoning. */
@@ -34,7 +37,7 @@ export function separateReasoningSoFar(output: string): Separated {
   const tail = output.slice(-LOOK_BACK);
   const settled = output.slice(0, output.length - tail.length) + tail.replace(UNFINISHED, "");
   const { answer, thoughts, unclosed = "", hadOrphanClose } = scan(settled, "so far");
-  return tidy(answer, [...thoughts, unclosed], hadOrphanClose);
+  return tidy(withoutTemplateMarkupSoFar(answer), [...thoughts, unclosed], hadOrphanClose);
 }
 
 function scan(text: string, mode: "whole" | "code only in answer" | "so far") {
@@ -94,9 +97,11 @@ function nextTag(text: string, from: number): number {
   return found < 0 ? text.length : from + found;
 }
 
-function tidy(answer: string, thoughts: string[], hadOrphanClose: boolean): Separated {
-  const reasoning = thoughts.map((thought) => thought.trim()).filter(Boolean);
+function tidy(answer: Unmarked, tagged: string[], hadOrphanClose: boolean): Separated {
+  const thoughts = [...tagged, ...answer.thoughts].map(withoutTemplateMarkup);
+  const reasoning = thoughts.map(({ text }) => text.trim()).filter(Boolean);
   // Indentation after a line break may be code.
-  const trimmed = answer.replace(/^\s*\n|^ {1,3}(?! )/, "").trimEnd();
-  return { answer: trimmed, reasoning: reasoning.join("\n\n"), hadOrphanClose };
+  const trimmed = answer.text.replace(/^\s*\n|^ {1,3}(?! )/, "").trimEnd();
+  const hadCall = answer.hadCall || (trimmed === "" && thoughts.some((thought) => thought.hadCall));
+  return { answer: trimmed, reasoning: reasoning.join("\n\n"), hadOrphanClose, hadCall };
 }

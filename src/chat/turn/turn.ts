@@ -18,6 +18,7 @@ import { UNWATCHED, type Watch } from "./drain/crash-watch.js";
 import type { FencedSession } from "./fenced-session.js";
 import { seesWholeHistory } from "./history-view.js";
 import { callModel, type ModelCall } from "./model/call-model.js";
+import { ImageLimit } from "./model/image-limit.js";
 import { LivePreview } from "./model/preview.js";
 import { hostFor, mayServe } from "./model/program-host.js";
 
@@ -36,6 +37,7 @@ export class Turn {
   #candidates: [Settings, ...Settings[]];
   readonly #resources: () => AgentResources;
   #checkpoint: Checkpoint;
+  readonly #imageLimit = new ImageLimit();
   #hasSaidSlow = false;
 
   constructor(parts: Parts, { session, settings, checkpoint, signal, watch = UNWATCHED }: Start) {
@@ -129,7 +131,8 @@ export class Turn {
       signal: this.signal,
       log: this.parts.log,
       loadImage: (image) => loadImage(this.parts.stateDir, image),
-      attempt: (request) => {
+      attempt: async (asked) => {
+        const request = await this.#imageLimit.apply(asked, this.parts.config.agents.defaults.imageMaxDimensionPx);
         const estimateInput = () => (isAside ? estimatePrompt(request).total : this.promptSize(request, request.model));
         return attemptWithinBudget(this.parts, { session, isAside, estimateInput }, request);
       },

@@ -21,6 +21,8 @@ import { codeContent, Updates } from "./updates.js";
 /** An editor folds tool calls and thoughts away itself, so it gets all of them. */
 const SHOW_EVERYTHING = { verbose: "full", reasoning: "on" };
 
+const STOP_REASONS = { length: "max_tokens", refusal: "refusal", step_limit: "max_turn_requests" } as const;
+
 /** One of the owner's chats, as an editor sees it. Its id is the chat's name. */
 export class AcpSession {
   readonly #gateway: GatewayClient;
@@ -32,6 +34,7 @@ export class AcpSession {
   #key = "";
   #options: SessionConfigOption[] = [];
   #approval: Approval | undefined;
+  #stopReason: StopReason = "end_turn";
   #turn: AbortController | undefined;
   #stopStored: Promise<unknown> | undefined;
 
@@ -88,6 +91,7 @@ export class AcpSession {
     const chat = this.#chat;
     const said = readPrompt(prompt);
     this.#turn = new AbortController();
+    this.#stopReason = "end_turn";
     const { signal } = this.#turn;
     const cancel = () => void this.cancel();
     withdrawn.addEventListener("abort", cancel);
@@ -99,7 +103,7 @@ export class AcpSession {
         await this.#gateway.call("chat.wait", { chat });
         const approval = this.#approval;
         this.#approval = undefined;
-        if (!approval || signal.aborted) return signal.aborted ? "cancelled" : "end_turn";
+        if (!approval || signal.aborted) return signal.aborted ? "cancelled" : this.#stopReason;
         await this.#ask(approval, signal);
       }
     } catch (error) {
@@ -170,6 +174,7 @@ export class AcpSession {
 
   #onMessage(message: ChatMessage, { isReplayed = false } = {}): void {
     this.#approval = approvalIn(message) ?? this.#approval;
+    if (message.endedBy) this.#stopReason = STOP_REASONS[message.endedBy];
     if (isReplayed || message.kind !== "user") this.#tell(this.#updates.ofMessage(message));
     if (message.files) this.#tell(() => fileUpdates(this.#gateway, this.#chat, message));
   }

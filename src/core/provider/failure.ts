@@ -11,6 +11,7 @@ export type FailureKind =
   | "unknown_model"
   | "misconfigured"
   | "context_overflow"
+  | "tool_call_as_text"
   | "owner_only"
   | "program_missing"
   | "program_signed_out"

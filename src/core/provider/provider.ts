@@ -128,6 +128,8 @@ export interface Model extends ModelFacts {
   alias?: string;
   contextWindow: number;
   thinking: ThinkingPolicy;
+  /** For a model that cannot stop thinking, the effort that `off` comes to. `default` is the model's own choice. */
+  effortWhenOff?(): string | undefined;
   hasFastRoute: boolean;
   fastRoute?: FastRoute;
   /** The best prices known now. Reading them may load the bundled table. */
@@ -146,6 +148,8 @@ export interface Model extends ModelFacts {
 }
 
 export interface ModelParams {
+  /** The default level. */
+  thinking?: ThinkingLevel;
   fastMode?: "auto" | "on" | "off";
   fastAutoOnSeconds?: number;
   serviceTier?: string;

@@ -15,6 +15,7 @@ import { type ThinkingPolicy, withDefault } from "../../core/provider/thinking.j
 import type { ModelsConfig } from "../config.js";
 import { LayeredPrices } from "../prices/price-list.js";
 import { resolveEndpoint } from "./endpoint.js";
+import { effortWhenOff } from "./least-thinking.js";
 import { mayBeLocal, serverAsker } from "./local-server.js";
 import { API_PROFILES } from "./profiles/apis.js";
 import { mergeFacts } from "./profiles/families.js";
@@ -83,7 +84,9 @@ export class Models {
     const facts = mergeFacts(this.#facts(provider, model), given);
     const context = { provider, modelId: model, agentRuntime, reasoning: facts.reasoning, compat: facts.compat };
     const own = this.#serving(provider, model, agentRuntime)?.resolveThinkingProfile?.(context);
-    return withDefault(own ?? API_PROFILES[this.#api(provider)].resolveThinkingProfile(context));
+    const profile = own ?? API_PROFILES[this.#api(provider)].resolveThinkingProfile(context);
+    const configured = this.#config.agents.defaults.models[`${provider}/${model}`]?.params?.thinking;
+    return withDefault({ ...profile, defaultLevel: configured ?? profile.defaultLevel });
   }
 
   #add(provider: Provider, id: string): Model {
@@ -120,6 +123,7 @@ export class Models {
       name: facts.name ?? id,
       contextWindow: facts.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
       thinking: this.thinkingPolicy({ provider: provider.id, model: id }),
+      effortWhenOff: () => effortWhenOff(model, runtimeOf(this.#config, ref)),
       hasFastRoute: serving.hasFastRoute?.(id) ?? fastRoute !== undefined,
     };
     if (mayBeLocal(model)) model.askServer = serverAsker(model, (facts) => this.#learn(model, facts));

@@ -21,6 +21,8 @@ export interface ChatMessage {
   attachments?: { name?: string; mediaType?: string; sizeBytes?: number }[];
   /** What the bot sent. `chat.file` fetches the bytes. */
   files?: StoredFile[];
+  /** On the notice that says why an answer is missing or incomplete, for the reasons that a client may act on. */
+  endedBy?: "length" | "refusal" | "step_limit";
   replyToId?: string;
   /** The idempotency key of the directive, command or press that this answers. */
   causeId?: string;

@@ -3,7 +3,7 @@ import type { Texts } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
-import { addToChatLog, hasChatLog } from "./chat-log.js";
+import { addToChatLog, type ChatMessage, hasChatLog } from "./chat-log.js";
 import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
 import type { StoredFile } from "./stored-file.js";
 
@@ -20,6 +20,7 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   /** Shown in a fixed-width block. */
   code?: string;
   footer?: string;
+  endedBy?: ChatMessage["endedBy"];
   /** Lets its buttons be removed later, by an item that has this as `removesButtons` and nothing to send. */
   buttonsId?: string;
   removesButtons?: string;

@@ -1,4 +1,4 @@
-import { promptTokens, type Spend, spendOf } from "../../../core/provider/usage.js";
+import { type Spend, spendOf } from "../../../core/provider/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
 import type { Ending, Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
@@ -7,6 +7,7 @@ import { meansSpent } from "../../budgets/refusal.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
 import { closingReplies } from "../../reply/answer.js";
 import { usageFooter } from "../../reply/footer.js";
+import { latestContextTokens } from "../context-size.js";
 import type { Turn } from "../turn.js";
 import { finishTurn } from "./finish.js";
 import { closeAndTellPlugins } from "./hooks.js";
@@ -70,10 +71,10 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
 function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | undefined): Summary {
   const said = entries.filter((entry) => entry.type === "assistant");
   const spend = spendOf(callsIn(entries));
-  const lastUsage = said.at(-1)?.usage;
+  const unstored = entries.slice(session.turnEntries.length);
   return {
     spend,
-    contextTokens: said.length === 0 ? session.progress.contextTokens : lastUsage && promptTokens(lastUsage),
+    contextTokens: said.length === 0 ? session.progress.contextTokens : latestContextTokens(session, unstored),
     isTurnedAway: failure !== undefined && meansSpent(failure) && spend.calls === 0,
   };
 }
@@ -96,6 +97,7 @@ function repliesFor(turn: Turn, summary: Summary, words: Words, { failure, isTru
       footer: footerFor(turn, summary),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
       remark: failure ? texts.failure[failure] : truncation,
+      endedBy: failure === "refusal" || failure === "step_limit" ? failure : isTruncated ? "length" : undefined,
     },
     texts,
   );

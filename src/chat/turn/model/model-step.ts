@@ -3,25 +3,22 @@ import type { ModelRequest } from "../../../core/provider/provider.js";
 import type { ModelStep } from "../steps.js";
 import type { Turn } from "../turn.js";
 import { askWithRepairs } from "./repair.js";
-import { toEntry } from "./reply-entry.js";
 import { makeRoom, promptFor } from "./room.js";
+import { askForEntry } from "./written-calls.js";
 
 /** Gets the model's next reply, first making room in the window if there is none. The caller stores it. */
 export async function askModel(turn: Turn): Promise<ModelStep> {
   await makeRoom(turn);
-  const reply = await askWithRepairs(turn, {
-    prompt: (model) => promptFor(turn, model),
-    watch: ({ ref }) => watchReply(turn, ref),
-  });
-
-  // Read after the call, which may have fallen back to another model.
-  const { model } = turn.settings.scope;
   const hasSpoken = turn.session.turnEntries.some(
     (entry) => entry.type === "assistant" && readControlTokens(entry.text).text !== "",
   );
-  const { entry, hadOrphanClose } = toEntry(reply, model, { hasSpoken });
-  if (hadOrphanClose) await turn.live.rememberOrphanClose(model.ref);
-  return { entry, ending: reply.ending };
+  const { entry, ending, hadOrphanClose } = await askForEntry(turn, {
+    prompt: (model) => promptFor(turn, model),
+    ask: (prompt) => askWithRepairs(turn, { prompt, watch: ({ ref }) => watchReply(turn, ref) }),
+    hasSpoken,
+  });
+  if (hadOrphanClose) await turn.live.rememberOrphanClose(entry.model);
+  return { entry, ending };
 }
 
 /** Starts an attempt over, for the preview and for what `/stop` would keep. */

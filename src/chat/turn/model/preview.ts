@@ -7,6 +7,7 @@ import type { Origin } from "../../../state/sessions/inbox.js";
 import type { Broadcast, Store } from "../../../storage/backend.js";
 import { answerSoFar, thinkingMarkdown } from "../../reply/answer.js";
 import { separateReasoningSoFar } from "../../reply/reasoning-tags.js";
+import { withoutTemplateMarkupSoFar } from "../../reply/template-markup.js";
 import type { Parts } from "../../services.js";
 import { needsReview } from "../review.js";
 
@@ -145,7 +146,9 @@ export class LivePreview {
 
     const separated = separateReasoningSoFar(output.text);
     const answer = answerSoFar(separated, omitsTag);
-    const reasoning = (output.reasoning + separated.reasoning).slice(-MAX_REASONING_CHARS);
+    const reasoning = (withoutTemplateMarkupSoFar(output.reasoning).text + separated.reasoning).slice(
+      -MAX_REASONING_CHARS,
+    );
 
     const thinking = this.#showsReasoning && reasoning.trim() ? thinkingMarkdown(reasoning, this.#texts) : "";
     if (!answer && !thinking) return;

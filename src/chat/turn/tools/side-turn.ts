@@ -4,7 +4,7 @@ import type { Question } from "../../../core/tool/context.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
 import { think } from "../../directives/builtin.js";
 import { displayOptions, Settings } from "../../directives/settings.js";
-import { toEntry } from "../model/reply-entry.js";
+import { askForEntry } from "../model/written-calls.js";
 import { Turn } from "../turn.js";
 
 /** A turn within a turn: it has its own model and signal, and shares the session, and so the bill. */
@@ -17,14 +17,15 @@ export function sideTurn(parent: Turn, choice: Pick<Question, "model" | "thinkin
 
 /** Makes one call and stores what it cost. What it said is for the caller alone, and is no part of the history. */
 export async function askAside(side: Turn, prompt: (model: Model) => Prompt) {
-  const reply = await side.ask({ prompt }).catch((error) => {
+  const ask = (prompt: (model: Model) => Prompt) => side.ask({ prompt });
+  const { entry, ending } = await askForEntry(side, { prompt, ask, hasSpoken: false }).catch(async (error) => {
+    if (error instanceof ModelFailure && error.kind === "tool_call_as_text") await side.session.commit({});
     // A provider's own words are for the operator's log.
     throw error instanceof ModelFailure ? new Error(`The model call failed (${error.kind}).`) : error;
   });
-  const { entry } = toEntry(reply, side.settings.scope.model, { hasSpoken: false });
   side.session.noteCall(entry);
   await side.session.commit({});
-  return { entry, ending: reply.ending };
+  return { entry, ending };
 }
 
 function settingsFor(parent: Settings, { model: name, thinking }: Pick<Question, "model" | "thinking">): Settings {

@@ -1,16 +1,15 @@
-import { promptTokens } from "../../../core/provider/usage.js";
 import { loadSession } from "../../../state/sessions/session.js";
 import { statusCard } from "../../commands/status.js";
+import { latestContextTokens } from "../context-size.js";
 import type { Turn } from "../turn.js";
 
 /** The status card from inside a turn, whose latest call knows more about the context than the stored session does. */
 export async function statusOf({ parts, session, settings, texts }: Turn): Promise<string> {
   const { head } = session;
   const stored = await loadSession(parts.store, session.key);
-  const usage = session.turnEntries.findLast((entry) => entry.type === "assistant")?.usage;
   // A turn that sees no history may report to someone who is not shown this conversation.
   const lastReply = head.policy.history === "none" ? undefined : stored.progress.lastReply;
-  const progress = { ...stored.progress, lastReply, contextTokens: usage && promptTokens(usage) };
+  const progress = { ...stored.progress, lastReply, contextTokens: latestContextTokens(session) };
 
   const seesAll =
     head.space === null && head.replyTo.conversation.kind === "direct" && head.policy.actsFor === "sender";
