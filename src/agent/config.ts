@@ -31,6 +31,7 @@ const modelChoice = z.union([
 const agentSettings = {
   model: optional(modelChoice, "A `provider/model` or an alias, alone or with fallbacks", "the first configured"),
   workspace: optional(text, "The owner's folder", "`workspace` in the state directory"),
+  knowledge: optional(z.array(text), "Folders of documents that every conversation can search and read", "none"),
   thinkingDefault: optional(thinkingLevel, "The default for `/think`", "the model's"),
   verboseDefault: optional(choice(["on", "full", "off"]), "The default for `/verbose`", "`off`"),
   reasoningDefault: optional(choice(["on", "off", "stream"]), "The default for `/reasoning`", "`off`"),

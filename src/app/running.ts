@@ -90,6 +90,7 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
   const served = serving.catch((error) => logFault(log, error, "opening the gateway"));
 
   const started = Promise.all([channels?.started, served]);
+  if (worker) void started.then(() => services.knowledge.prepare(services.snapshot().agents.byId.values()));
   if (worker) void started.then(() => keepPricesFresh(services, stopping.signal));
 
   return {

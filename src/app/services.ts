@@ -1,4 +1,5 @@
 import type { Agents } from "../agent/agents/agents.js";
+import { KnowledgeIndexes } from "../agent/knowledge/indexes.js";
 import { KeyPauses } from "../chat/key-pauses.js";
 import type { Services, Snapshot } from "../chat/services.js";
 import { Stats } from "../chat/stats.js";
@@ -52,6 +53,7 @@ export async function openServices(setup: Setup, { accounts, ownQueue, listens, 
     port: new Port({ address: config.gateway, listens, broadcast, log }),
     stats: new Stats(),
     keyPauses: new KeyPauses(broadcast),
+    knowledge: new KnowledgeIndexes(log),
     log,
     secrets,
     snapshot: () => snapshot,
@@ -63,6 +65,7 @@ export async function openServices(setup: Setup, { accounts, ownQueue, listens, 
     close(): Promise<void> {
       services.port.close();
       services.keyPauses.close();
+      services.knowledge.close();
       return close();
     },
   };

@@ -1,4 +1,5 @@
 import type { Agents } from "../agent/agents/agents.js";
+import type { KnowledgeIndexes } from "../agent/knowledge/indexes.js";
 import type { Logger } from "../base/logging/logger.js";
 import type { Secrets } from "../base/logging/secrets.js";
 import type { Account, WebhookHost } from "../core/channel/account.js";
@@ -19,6 +20,7 @@ export interface Services extends Omit<Backend<BotEvent>, "close"> {
   port: WebhookHost;
   stats: Stats;
   keyPauses: KeyPauses;
+  knowledge: KnowledgeIndexes;
   log: Logger;
   secrets: Secrets;
   /** The configuration that is in force now. */

@@ -84,7 +84,7 @@ test("after each addition, edit and removal, the scores are those of the formula
       const texts = [...held.values()].map(({ words }) => words);
       for (const term of WORDS) {
         const scores = new Map([...held.keys()].map((name) => [name, 0]));
-        for (const [name, score] of index.find(term)) scores.set(name, scores.get(name) + score);
+        for (const { item, score } of atOnce(index.search([[term]], 9))) scores.set(item, score);
         const rounded = (score) => score.toFixed(8);
         expect([...scores.values()].map(rounded)).toEqual(scoreByHand(texts, term).map(rounded));
       }

@@ -95,7 +95,7 @@ test("listing notes pauses at each folder, and reading the recent ones at each n
   expect(pausesIn(startupNotes(space, "2030-01-01", limits))).toBe(61);
 });
 
-test("the index pauses at each line that it reads, each match that it scores and each term that it drops", () => {
+test("the index pauses at each line that it reads, each term that it scores and each term that it drops", () => {
   const index = new NoteIndex();
   const lines = Array.from({ length: 1000 }, (_, i) => `aaaa${i}`).join("\n");
   expect(pausesIn(index.put("memory/a.md", lines))).toBeGreaterThan(1000);

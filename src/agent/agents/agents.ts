@@ -8,6 +8,7 @@ import type { Model } from "../../core/provider/provider.js";
 import type { Models } from "../../models/providers/models.js";
 import type { AgentConfig } from "../config.js";
 import { type Heartbeat, heartbeatOf } from "../heartbeat.js";
+import { KnowledgeFolder, type Surroundings } from "../knowledge/folder.js";
 
 const DEFAULT_AGENT_ID = "main";
 const DEFAULT_TURN_LIMIT_S = 600;
@@ -21,6 +22,7 @@ type Entry = AgentConfig["agents"]["list"][number];
 export interface Agent extends AgentProfile {
   fallbacks: Model[];
   workspace: string;
+  knowledge: readonly KnowledgeFolder[];
   toolProgressDetail: "explain" | "raw";
   tools: Entry["tools"];
   toolResultMaxChars: number | undefined;
@@ -38,14 +40,24 @@ export interface Agents {
   byId: ReadonlyMap<string, Agent>;
 }
 
+interface Setting {
+  models: Models;
+  stateDir: string;
+  home: string;
+  /** Not asked until the agents are resolved, as it names their workspaces. */
+  surroundings(): Surroundings;
+  lastResort: string;
+}
+
 /** `lastResort` names the model for a configuration that has none at all. Faults in model names go to `models`. */
 export function resolveAgents(
   { agents: { defaults, list }, skills }: Pick<AgentConfig, "agents" | "skills">,
-  { models, stateDir, home, lastResort }: { models: Models; stateDir: string; home: string; lastResort: string },
+  { models, stateDir, home, surroundings, lastResort }: Setting,
 ): Agents | undefined {
   const entries: Entry[] = list.length > 0 ? list : [{ id: DEFAULT_AGENT_ID }];
   const defaultEntry = entries.find((entry) => entry.default) ?? entries[0];
   const byId = new Map<string, Agent>();
+  const folderAt = (path: string) => resolve(home, path.replace(/^~(?=$|[\\/])/, homedir));
 
   for (const [index, entry] of entries.entries()) {
     const choice = entry.model ?? defaults.model ?? models.list()[0]?.ref ?? lastResort;
@@ -64,7 +76,8 @@ export function resolveAgents(
       model,
       fallbacks: others,
       params: entry.params ?? {},
-      workspace: resolve(home, merged.workspace?.replace(/^~(?=$|[\\/])/, homedir) ?? ownWorkspace),
+      workspace: folderAt(merged.workspace ?? ownWorkspace),
+      knowledge: (merged.knowledge ?? []).map((path) => new KnowledgeFolder(folderAt(path), surroundings)),
       thinkingDefault: merged.thinkingDefault,
       fastModeDefault: merged.fastModeDefault,
       verboseDefault: merged.verboseDefault,

@@ -8,6 +8,7 @@ import type { AgentConfig } from "../config.js";
 import { reportBrokenSkills, reportGarbled } from "../context/faults.js";
 import { loadSkills, NO_SKILLS, SKILLS_FOLDER, type Skills } from "../context/skills.js";
 import { systemPrompt } from "../context/system-prompt.js";
+import type { KnowledgeIndexes } from "../knowledge/indexes.js";
 import { memoryOf } from "../memory/memory.js";
 import { GuestSpace } from "../space/guest-space.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
@@ -62,6 +63,8 @@ interface Needs {
   timeZone: string;
   registry: Registry;
   stateDir: string;
+  /** Without it, the knowledge folders can be read and not searched. */
+  knowledge?: KnowledgeIndexes;
   log?: Logger;
   store?: Store;
   /** Whether other processes use the same store. */
@@ -69,7 +72,7 @@ interface Needs {
 }
 
 export function loadResources(
-  { config, registry, stateDir, timeZone, log, store, shared }: Needs,
+  { config, registry, stateDir, timeZone, knowledge, log, store, shared }: Needs,
   { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup, audience }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
@@ -78,6 +81,7 @@ export function loadResources(
     workspace: agent.workspace,
     stateDir,
     alsoShared: checklistOnly ? [CHECKLIST] : [],
+    mounts: agent.knowledge,
     sharedStore: shared ? store : undefined,
   };
   const space = new (isGuestInGroup ? GuestSpace : FolderSpace)(spaceOptions);
@@ -106,7 +110,7 @@ export function loadResources(
     programSystem: (runtime) => systemPrompt({ ...facts, skills: installed, runtime }),
     files,
     skills,
-    memory: memoryOf(space, { hasNotes, limits: agent.memoryGet }),
+    memory: memoryOf(space, { hasNotes, limits: agent.memoryGet }, knowledge?.searchesOf(agent.knowledge)),
     space,
     guardedSpace: (refuse) => new GuestSpace(spaceOptions, refuse),
     toolbox,

@@ -9,7 +9,7 @@ const MEMORY_POINTER = `Not shown here. Read ${MEMORY_FILE} in your folder when 
 const machine = lazily(() => ({ name: hostname(), system: `${type()} ${arch()}` }));
 
 export interface PromptFacts {
-  agent: { name: string; workspace: string };
+  agent: { name: string; workspace: string; knowledge?: readonly { at: string }[] };
   timeZone: string;
   /** Whether other processes use the same store, as they can with Redis. */
   isSharedStore?: boolean;
@@ -37,6 +37,7 @@ export function systemPrompt(facts: PromptFacts): string {
     "To make your answer a reply to the latest message, begin it with [[reply_to_current]]. " +
       `If nothing needs saying, answer only ${SILENCE}, or to a heartbeat HEARTBEAT_OK.`,
     fileInstructions(facts, (tool) => (isEmbedded ? facts.tools.includes(tool) : !tool.startsWith("memory_"))),
+    isEmbedded && knowledgeInstructions(facts),
     isWorkspace && host(facts),
     skills.text && `## Skills\nWhen one fits the task, read its file first and follow it.\n${skills.text}`,
     ...files.map(({ name, text }) => `## ${name}\n${pointsToMemory && name === MEMORY_FILE ? MEMORY_POINTER : text}`),
@@ -63,6 +64,19 @@ function fileInstructions({ isWorkspace, files, runtime }: PromptFacts, has: (to
     canWrite &&
       files.some(({ name }) => name === BOOTSTRAP_FILE) &&
       `This workspace is new: follow ${BOOTSTRAP_FILE}, and write ${MEMORY_FILE} once you are done, which ends it.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function knowledgeInstructions({ agent: { knowledge = [] }, tools }: PromptFacts): string {
+  if (knowledge.length === 0) return "";
+  const reader = ["read", "memory_get"].find((tool) => tools.includes(tool));
+  return [
+    `Shared documents are in ${knowledge.map(({ at }) => `${at}/`).join(", ")}, and cannot be changed.`,
+    tools.includes("memory_search") && "memory_search covers them: use it for whatever they may answer.",
+    reader && `Open one with ${reader}.`,
+    "Name the document that you answer from.",
   ]
     .filter(Boolean)
     .join(" ");

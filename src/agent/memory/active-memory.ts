@@ -13,13 +13,16 @@ interface Limits {
   timeoutMs: number;
 }
 
-/** Before each turn, looks for the message's words in the conversation's own notes. It calls no model. */
+/** Before each turn, looks for the message's words in the conversation's own notes and the shared documents. It calls no model. */
 export function activeMemory(limits: Limits): Plugin {
   return definePlugin({
     name: "Active Memory",
-    setup: (api) =>
-      api.beforeTurn((turn) => (turn.memory.hasNotes && turn.cause !== "heartbeat" ? recall(turn, limits) : undefined)),
+    setup: (api) => api.beforeTurn((turn) => (isWorthSearching(turn) ? recall(turn, limits) : undefined)),
   });
+}
+
+function isWorthSearching({ memory, cause }: TurnStart): boolean {
+  return (memory.hasNotes || memory.hasKnowledge) && cause !== "heartbeat";
 }
 
 async function recall(turn: TurnStart, { maxResults, maxChars, timeoutMs }: Limits): Promise<void> {
@@ -35,15 +38,17 @@ async function recall(turn: TurnStart, { maxResults, maxChars, timeoutMs }: Limi
   const relevant = findings.hits.filter(isRelevant);
   const paths = new Set<string>();
   let room = maxChars;
-  for (const { path, line, text } of relevant) {
+  for (const { path, line, text, isShared } of relevant) {
     const excerpt = head(text, maxChars);
     if (excerpt.length > room || turn.isInContext(excerpt)) continue;
-    turn.addContext(`[Recalled from your note ${JSON.stringify(path)}, line ${line}]\n${quoted(excerpt)}`);
+    const source = `${isShared ? "the shared document" : "your note"} ${JSON.stringify(path)}`;
+    turn.addContext(`[Recalled from ${source}, line ${line}]\n${quoted(excerpt)}`);
     paths.add(path);
     room -= excerpt.length;
   }
 
   if (paths.size > 0) return report(`recalled ${maxChars - room} characters from ${[...paths].join(", ")}`);
+  if (findings.unread > 0) return report("still reading the shared documents");
   report(relevant.length > 0 ? "found nothing new" : "found nothing");
 }
 

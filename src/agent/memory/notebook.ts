@@ -10,6 +10,7 @@ import type { Findings, SearchOptions } from "../../core/tool/memory.js";
 import { listNotes } from "../space/note-files.js";
 import { inspect, isSame, MAX_FILE_BYTES, readText, type Stamp, stampOf } from "../space/text-files.js";
 import { MEMORY_FILE } from "../space/workspace-files.js";
+import { DEFAULT_LIMIT } from "./memory.js";
 import { NoteIndex } from "./note-index.js";
 
 /** How much of everyone's notes is indexed at one time. An index takes about ten times the size of its notes. */
@@ -46,11 +47,11 @@ class Notebook {
     this.#space = space;
   }
 
-  search(query: string, { limit = 6, quick = false }: SearchOptions): Promise<Findings> {
+  search(query: string, { limit = DEFAULT_LIMIT, quick = false }: SearchOptions): Promise<Findings> {
     return this.#inOrder(async () => {
       if (!quick || (await inSlices(this.#looksStale()))) await inSlices(this.#catchUp());
       const hits = await inSlices(this.#index.search(query, limit));
-      return { hits, searched: this.#stamps.size, skipped: this.#skipped, garbled: [...this.#garbled] };
+      return { hits, searched: this.#stamps.size, skipped: this.#skipped, unread: 0, garbled: [...this.#garbled] };
     });
   }
 

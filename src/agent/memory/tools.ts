@@ -3,7 +3,7 @@ import { z } from "zod";
 import { garbledMessage } from "../../base/decoding.js";
 import { defineTool } from "../../core/tool/tool.js";
 import { isNote } from "../space/note-files.js";
-import { filePath } from "../space/space.js";
+import { filePath, mountAt } from "../space/space.js";
 import { read } from "../tools/read.js";
 
 const MAX_NAMED_NOTES = 5;
@@ -19,12 +19,14 @@ export const memorySearch = defineTool({
   summarize: ({ query }) => query,
 
   async run({ query, limit }, { memory }) {
-    const { hits, searched, skipped, garbled } = await memory.search(query, { limit });
-    const nothing = searched === 0 ? "There are no notes yet." : "Nothing found. Try other words.";
+    const { hits, searched, skipped, unread, garbled } = await memory.search(query, { limit });
+    const nothing =
+      searched === 0 && !memory.hasKnowledge ? "There are no notes yet." : "Nothing found. Try other words.";
     const found = hits.map(({ path, line, text }) => `${path}:${line}\n${text}`).join("\n\n") || nothing;
     return [
       found,
-      skipped > 0 && `[The ${skipped} oldest notes were not searched.]`,
+      skipped > 0 && `[The ${skipped} oldest ${memory.hasKnowledge ? "files" : "notes"} were not searched.]`,
+      unread > 0 && `[${unread} shared documents are still being indexed, and were not searched.]`,
       garbled.length > 0 && `[${garbledMessage(garbled.slice(0, MAX_NAMED_NOTES).join(", "))}]`,
     ]
       .filter(Boolean)
@@ -41,7 +43,8 @@ export const memoryGet = defineTool({
   summarize: (input) => read.summarize?.(input) ?? input.path,
 
   run({ path, offset, limit, column }, context) {
-    if (!isNote(normalize(path))) throw new Error(`${path} is not a note. Notes are MEMORY.md and memory/*.md.`);
+    if (!isNote(normalize(path)) && !mountAt(context.space, path))
+      throw new Error(`${path} is not a note. Notes are MEMORY.md and memory/*.md.`);
     const { maxChars, defaultLines } = context.memory.limits;
     const maxResultChars = Math.min(maxChars, context.maxResultChars);
     return read.run({ path, offset, column, limit: limit ?? defaultLines }, { ...context, maxResultChars });

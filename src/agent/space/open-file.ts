@@ -4,7 +4,8 @@ import { basename, join } from "node:path";
 import { listExactly, openExactly } from "../../base/open-exactly.js";
 import { writeWhole } from "../../base/write-whole.js";
 import type { Space } from "../../core/tool/context.js";
-import { INBOX_FOLDER, withoutHostPath } from "./space.js";
+import type { Readable } from "./mount.js";
+import { INBOX_FOLDER, mountAt, withoutHostPath } from "./space.js";
 
 // A sandboxed command may be changing a space while it is read, so a path from `resolveForReading` is opened only here.
 
@@ -15,7 +16,7 @@ export interface OpenFile {
 }
 
 /** Keeps an ordinary file of a space open while `use` runs. Refuses a folder, a pipe, and any way out of the space. */
-export async function withFile<T>(space: Space, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
+export async function withFile<T>(space: Readable, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
   const { handle } = await openExactly(space.resolveForReading(path)).catch((error: unknown) => {
     throw withoutHostPath(error, "read", path);
   });
@@ -39,7 +40,9 @@ export async function bytesOf({ handle, sizeBytes }: OpenFile): Promise<Buffer<A
 export function entriesIn(space: Space, path: string): Dirent[] | undefined {
   try {
     const real = space.resolveForReading(path);
-    return statSync(real).isDirectory() ? listExactly(real) : undefined;
+    if (!statSync(real).isDirectory()) return undefined;
+    const mount = mountAt(space, path)?.open();
+    return listExactly(real).filter(({ name }) => mount?.shows(join(real, name)) ?? true);
   } catch (error) {
     throw withoutHostPath(error, "read", path);
   }

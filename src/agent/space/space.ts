@@ -6,6 +6,7 @@ import type { LockedWork, Space } from "../../core/tool/context.js";
 import { spacePath } from "../../state/files/paths.js";
 import type { Store } from "../../storage/backend.js";
 import { withSpaceLocked } from "./lock.js";
+import type { Mount } from "./mount.js";
 import { inspect } from "./text-files.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
@@ -34,6 +35,7 @@ export interface SpaceOptions {
   stateDir: string;
   /** Further files of the workspace that this space may read. */
   alsoShared?: readonly string[];
+  mounts?: readonly Mount[];
   /** Given where other processes may change the same files. */
   sharedStore?: Store;
 }
@@ -42,15 +44,17 @@ export interface SpaceOptions {
 export class FolderSpace implements Space {
   readonly root: string;
   readonly isWorkspace: boolean;
+  readonly mounts: readonly Mount[];
   readonly #name: string | null;
   readonly #store: Store | undefined;
   readonly #workspace: string;
   readonly #stateDir: string;
   readonly #shared: readonly string[];
 
-  constructor({ name, workspace, stateDir, alsoShared = [], sharedStore }: SpaceOptions) {
+  constructor({ name, workspace, stateDir, alsoShared = [], mounts = [], sharedStore }: SpaceOptions) {
     this.root = name === null ? workspace : join(stateDir, spacePath(name));
     this.isWorkspace = name === null;
+    this.mounts = mounts;
     this.#name = name;
     this.#store = sharedStore;
     this.#workspace = workspace;
@@ -61,6 +65,8 @@ export class FolderSpace implements Space {
   resolveForReading(path: string): string {
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
     const { target, boundaries } = this.#locate(path);
+    const mount = mountAt(this, path);
+    if (mount) return mount.open().resolveForReading(relative(this.root, target));
     const real = realPath(target);
 
     // A workspace may contain the state directory, and that holds everyone's conversations.
@@ -73,8 +79,10 @@ export class FolderSpace implements Space {
   }
 
   resolveForWriting(path: string): string {
-    if (this.#locate(path).isShared) throw new Error(`${path} is shared, and read-only in this conversation.`);
+    const readOnly = () => new Error(`${path} is shared, and read-only in this conversation.`);
+    if (this.#locate(path).isShared || mountAt(this, path)) throw readOnly();
     const real = this.resolveForReading(path);
+    if (mountedWithin(this).some((folder) => contains(folder, real))) throw readOnly();
     const inside = relative(realPath(this.root), real);
     if (!this.isWorkspace && inside.split(sep)[0] === INBOX_FOLDER) {
       throw new Error(`${path} is among the received files, which are read-only. Write to another folder.`);
@@ -113,6 +121,20 @@ export class FolderSpace implements Space {
       isShared: true,
     };
   }
+}
+
+const mountsOf = (space: Space) => (space instanceof FolderSpace ? space.mounts : []);
+
+/** The mounted folder that a path leads into. */
+export function mountAt(space: Space, path: string): Mount | undefined {
+  return mountsOf(space).find(({ at }) => contains(join(space.root, at), resolve(space.root, path)));
+}
+
+/** The real paths of the mounted folders that lie in the space itself, and so can be reached by a second path. */
+export function mountedWithin(space: Space): string[] {
+  return mountsOf(space)
+    .map(({ path }) => realPath(path))
+    .filter((folder) => contains(realPath(space.root), folder));
 }
 
 /** Rewords an error of the file system, whose own message would show where on the host the space is. */

@@ -1,7 +1,7 @@
 import { existsSync, fstatSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { decodeText } from "../../base/decoding.js";
 import { withOpened } from "../../base/open-exactly.js";
-import type { Space } from "../../core/tool/context.js";
+import type { Readable } from "./mount.js";
 
 /** No more than this is read of one file. */
 export const MAX_FILE_BYTES = 2 << 20;
@@ -39,7 +39,7 @@ export function namesIn(folder: string): string[] {
 }
 
 /** `undefined` for what is not a text file within the space's reach. */
-export function readText(space: Space, path: string): string | undefined {
+export function readText(space: Readable, path: string): string | undefined {
   try {
     const bytes = withOpened(space.resolveForReading(path), readStart);
     const text = bytes && decodeText(bytes);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type Agents, agentFaults, resolveAgents } from "../../agent/agents/agents.js";
+import { knowledgeFaults } from "../../agent/knowledge/config-faults.js";
 import { isOfServer, nameFaults } from "../../agent/mcp/names.js";
 import { activeMemory } from "../../agent/memory/active-memory.js";
 import { memoryGet, memorySearch } from "../../agent/memory/tools.js";
@@ -95,7 +96,14 @@ export function prepareSetup({
   if (recalls) registry.install(activeMemory(recallLimits), runtime);
 
   models = new Models(config, registry.providers, env);
-  const agents = resolveAgents(config, { models, stateDir, home, lastResort: DEMO_MODEL });
+  const surroundings = () => ({ stateDir, workspaces: workspacesOf(agents), privatePaths: hidden() });
+  const agents: Agents | undefined = resolveAgents(config, {
+    models,
+    stateDir,
+    home,
+    surroundings,
+    lastResort: DEMO_MODEL,
+  });
   if (models.find(DEMO_MODEL)) registry.install(demoTrace, runtime);
 
   // A name that points into a section with faults of its own would be reported wrongly.
@@ -105,6 +113,7 @@ export function prepareSetup({
   faults.push(...registryFaults(config, registry), ...channelNameFaults(config, channels));
   if (!unusable.has("mcp")) faults.push(...hookFaults({ config, registry }, channels));
   if (!agents) return { faults };
+  faults.push(...knowledgeFaults(config.agents, agents.byId.values()));
 
   const timeZone = config.agents.defaults.userTimezone ?? hostTimeZone();
   const setup = { config, env, stateDir, timeZone, registry, models, agents };
@@ -119,11 +128,15 @@ function privatePaths({
   file,
   agents,
 }: Pick<SetupOptions, "stateDir" | "home" | "file"> & { agents?: Agents }) {
-  const workspaces = [...(agents?.byId.values() ?? [])].map(({ workspace }) => workspace);
+  const workspaces = workspacesOf(agents);
   const settings = [home, process.cwd(), ...workspaces].flatMap((folder) =>
     [".env", ...USUAL_NAMES].map((name) => join(folder, name)),
   );
   return [stateDir, ...workspaces, ...settings, ...(file ? [file] : [])];
+}
+
+function workspacesOf(agents: Agents | undefined): string[] {
+  return [...(agents?.byId.values() ?? [])].map(({ workspace }) => workspace);
 }
 
 /** Sections with faults are left out, so that the rest can still be checked further. */

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Space } from "../../../core/tool/context.js";
 import { GUESTS_FOLDER, GuestSpace } from "../../space/guest-space.js";
-import { contains, INBOX_FOLDER } from "../../space/space.js";
+import { contains, INBOX_FOLDER, mountedWithin } from "../../space/space.js";
 import type { Survey } from "../../space/survey.js";
 import { inspect } from "../../space/text-files.js";
 import { FD, systemFolders } from "./bubblewrap.js";
@@ -33,6 +33,7 @@ export function prepareView(space: Space, privatePaths: readonly string[]): View
   for (const name of [SKILLS, INBOX_FOLDER, ...(space instanceof GuestSpace ? [GUESTS_FOLDER] : [])]) {
     if (!entryAt(join(root, name))) mkdirSync(join(root, name), { recursive: true, mode: 0o700 });
   }
+  for (const folder of mountedWithin(space)) if (!entryAt(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   const paths = [...new Set([...privatePaths, ...PRIVATE_SYSTEM_FOLDERS])];
   const hidden = paths.filter((path) => path !== root && isMaskable(path));
@@ -59,7 +60,11 @@ export function mountsOf(view: View, before: Survey): string[] {
   const bind = (option: string) => (path: string) => [option, path, join(SPACE, relative(root, path))];
   const isGuest = space instanceof GuestSpace;
   const top = isGuest ? guestsFolder(space, root, before) : root;
-  const readOnly = [join(root, INBOX_FOLDER), ...(space.isWorkspace && skills ? [skills] : [])].filter(isFolder);
+  const readOnly = [
+    join(root, INBOX_FOLDER),
+    ...mountedWithin(space),
+    ...(space.isWorkspace && skills ? [skills] : []),
+  ].filter(isFolder);
 
   // A command could move a folder with a hidden file in it, and the next would find the file there. Mount points stay.
   const ancestors = new Set([...readOnly, ...hidden].flatMap((path) => (top ? foldersBetween(top, path) : [])));
