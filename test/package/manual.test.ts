@@ -52,6 +52,13 @@ test("every relative link and anchor resolves", () => {
   expect(broken).toEqual([]);
 });
 
+test("the package ships the manual, and all that it links to", () => {
+  const shipped = ["README.md", "LICENSE", "package.json", ...JSON.parse(read("package.json")).files];
+  const linked = pages.flatMap((page) => linksOf(page).map(({ file }) => file));
+  expect(linked).toContain("docs/slack-manifest.json");
+  expect([...pages, ...linked].filter((file) => !shipped.includes(file.split("/")[0]))).toEqual([]);
+});
+
 test("the README's table lists every page", () => {
   const listed = tokensOf(read("README.md"), "table").flatMap(({ raw }) => linksOf("README.md", raw));
   expect(pagesIn("docs").filter((page) => !listed.some(({ file }) => file === page))).toEqual([]);
