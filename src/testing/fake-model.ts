@@ -41,15 +41,19 @@ export interface RecordedRequest {
 export class FakeModel {
   readonly requests: RecordedRequest[] = [];
   readonly script: ScriptedAnswer[] = [];
+  /** The ids that it lists when asked, as by `natter doctor`. It answers for any other too. */
+  readonly models: string[] = ["fake"];
   /** Answers once the script has run out. */
   respond = ({ said }: RecordedRequest): ScriptedAnswer => ({ text: `echo: ${said}` });
   #server: LoopbackServer | undefined;
 
   static async start(): Promise<FakeModel> {
     const fake = new FakeModel();
-    fake.#server = await serveOnLoopback(({ method, headers }, response, body) =>
-      method === "POST" ? fake.#answer(headers, body, response) : sendJson(response, 404, {}),
-    );
+    fake.#server = await serveOnLoopback(({ method, url, headers }, response, body) => {
+      if (method === "POST") return fake.#answer(headers, body, response);
+      if (url !== "/v1/models") return sendJson(response, 404, {});
+      return sendJson(response, 200, { object: "list", data: fake.models.map((id) => ({ id, object: "model" })) });
+    });
     return fake;
   }
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { FakeModel } from "../../src/testing/fake-model.js";
 import { FakeTelegram } from "../../src/testing/fake-telegram.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { runCli } from "../support/cli.js";
@@ -47,6 +48,16 @@ test("flags make a bot that the doctor passes, with its secrets only in a privat
     code: 0,
     stdout: expect.stringContaining("not refuse the key"),
   });
+});
+
+test("the kit's FakeModel passes both init and the doctor, and then answers", async () => {
+  const model = await FakeModel.start();
+  onTestFinished(() => model.close());
+  const { cwd, init } = await prepare();
+  const passed = { code: 0, stdout: expect.stringMatching(/ok +local answers/) };
+  expect(await init(["--model", "local/fake", "--base-url", model.url, "--owner", "42"])).toMatchObject(passed);
+  expect(await runCli(["doctor"], { cwd })).toMatchObject(passed);
+  expect(await runCli(["agent", "--message", "Hi"], { cwd })).toMatchObject({ code: 0, stdout: "echo: Hi\n" });
 });
 
 test.each([
