@@ -54,8 +54,12 @@ function describeEntry(entry: TranscriptRow): string {
       const calls = entry.toolCalls.map((call) => `${call.name} ${call.arguments}`);
       return `${entry.model}: ${[entry.text, ...calls].filter(Boolean).join("\n")}`;
     }
-    case "tool":
-      return `${entry.name}${entry.failed ? " failed" : ""}: ${entry.text}`;
+    case "tool": {
+      const decided = (entry.verdicts ?? []).map(
+        ({ by = "an owner", isApproved }) => ` (${isApproved ? "approved" : "denied"} by ${by})`,
+      );
+      return `${entry.name}${decided.join("")}${entry.failed ? " failed" : ""}: ${entry.text}`;
+    }
     case "compaction":
       return `(summary) ${entry.summary}`;
     default:

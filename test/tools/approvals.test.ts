@@ -26,6 +26,28 @@ async function parkOn(chat, ...script) {
 }
 
 describe.each(BACKENDS)("on %s", (backend) => {
+  test("a member's request goes to the owner's chat, and `natter sessions show` says who decided", async () => {
+    const pay = defineTool({
+      name: "pay",
+      description: "Pay.",
+      input: z.object({}),
+      approver: "owner",
+      run: () => "Paid.",
+    });
+    const chat = await startBot({ backend, tools: [pay] });
+    chat.model.script.push(call("pay", {}));
+    expect(await chat.say("go", { from: MEMBER })).toEqual([expect.stringContaining("needs an owner's approval")]);
+    await expect.poll(chat.shown).toEqual([expect.stringContaining(`Asked by telegram:${MEMBER}`)]);
+
+    const [request] = chat.telegram.chat(OWNER);
+    chat.telegram.press(OWNER, request, request.buttons[0].callback_data);
+    await expect.poll(() => chat.shown(MEMBER)).toContain("echo: go");
+    await expect.poll(() => chat.telegram.chat(OWNER)[0].buttons).toEqual([]);
+
+    const { stdout } = await spawnIn(chat, ["sessions", "show", `main:telegram:default:direct:${MEMBER}`]).ended;
+    expect(stdout).toContain(`pay (approved by telegram:${OWNER}): Paid.`);
+  });
+
   test("a command waits for its button through a restart, and then runs once", async () => {
     const chat = await startBot({ backend });
     await chat.say("/v on");

@@ -13,12 +13,11 @@ const MAX_LISTED = 50;
 /** Everyone whose words the model is shown in these entries, or in the summary that stands before them. */
 export function authorsShown(entries: readonly Entry[], summary = currentSummary(entries)): string[] {
   const shown = shownEntries(entries).filter((entry) => entry?.type === "user");
-  const senders = shown.flatMap(({ note, person }) => {
-    if (isFromOutside(note)) return OUTSIDER;
-    return isAutomaticNote(note) ? [] : person;
-  });
+  const senders = shown.flatMap(({ note, person }) => (isAutomaticNote(note) ? [] : person));
+  // A thread can hang from a post, and the platform shows that as one of the bot's own messages.
+  const hasPosts = shown.some(({ note, heard = [] }) => isFromOutside(note) || heard.some(({ isOwn }) => isOwn));
   const summarized = summary ? (summary.authors ?? [UNLISTED]) : [];
-  return [...new Set([...senders, ...otherAuthorsIn(shown), ...summarized])];
+  return [...new Set([...senders, ...otherAuthorsIn(shown), ...summarized, ...(hasPosts ? [OUTSIDER] : [])])];
 }
 
 /** For a new summary of the first `count` entries of a history, which also takes in the summary before it. */

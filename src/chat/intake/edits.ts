@@ -51,7 +51,7 @@ async function findWaiting(store: Store, route: Route, edit: InboundMessage): Pr
   for (const session of sessionsAround(route, edit.conversation, [edit.id])) {
     const [{ progress }, entries] = await Promise.all([loadSession(store, session), readInbox(store, session)]);
     const waiting = entries.slice(progress.turn?.entryCount ?? 0).filter((entry) => entry.kind === "message");
-    const entry = waiting.findLast(({ messageId }) => messageId === edit.id);
+    const entry = waiting.findLast(({ messageId, resumes }) => messageId === edit.id && !resumes);
     if (entry) return { session, entry, inboxLength: entries.length };
   }
   return undefined;

@@ -130,7 +130,7 @@ export class FencedSession {
     const entries = [...this.#unsavedCalls, ...append];
     const progress = { ...this.#progress, ...edits, ...(finish > 0 && { turn: undefined }) };
     // A shelved turn's question leaves the shelf when the turn is opened again, or ends without that.
-    const resumed = head.kind === "message" ? head.resumes?.checkpoint.approval.id : undefined;
+    const resumed = "resumes" in head ? head.resumes?.checkpoint.approval.id : undefined;
     if (resumed && !edits?.shelved && (finish > 0 || progress.turn?.approval)) {
       progress.shelved = progress.shelved?.filter(({ id }) => id !== resumed);
     }

@@ -57,8 +57,10 @@ function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Sec
       const toolCalls = entry.toolCalls.map((call) => ({ name: call.name, arguments: ofTool(call.arguments) }));
       return [{ ...at, type, text: said(text), reasoning: reasoning && said(reasoning), toolCalls, model, usage }];
     }
-    case "tool":
-      return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed }];
+    case "tool": {
+      const verdicts = entry.verdicts?.map(({ by, isApproved }) => ({ by, isApproved }));
+      return [{ ...at, type: "tool", name: entry.name, text: ofTool(entry.text), failed: entry.failed, verdicts }];
+    }
     case "compaction":
       return [{ ...at, type: "compaction", summary: said(entry.summary) }];
     case "stopped":

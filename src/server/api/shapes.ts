@@ -78,7 +78,8 @@ export type TranscriptRow = { position: number; atMs?: number } & (
       model: string;
       usage?: Usage & { cost?: { nanoUsd: number } };
     }
-  | { type: "tool"; name: string; text: string; failed: boolean }
+  /** `verdicts` say who approved or denied the call. */
+  | { type: "tool"; name: string; text: string; failed: boolean; verdicts?: { by?: string; isApproved: boolean }[] }
   | { type: "compaction"; summary: string }
   | { type: "withdrawn"; count: number }
   | { type: "stopped"; text?: string }

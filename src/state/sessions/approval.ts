@@ -63,10 +63,10 @@ export function awaitedApproval(session: Session, nowMs: number): Approval | und
   return awaitedApprovals(session, nowMs).find((approval) => approval === session.progress.turn?.approval);
 }
 
-/** Whether an entry must wait for one of these. In a group, only the asker's own messages do. */
-export function isHeldUp({ person, policy, replyTo }: InboxEntry, awaited: readonly Approval[]): boolean {
-  const isDirect = replyTo.conversation.kind === "direct";
-  return awaited.some(({ asker }) => isDirect || (asker === person && policy.cause === "chat"));
+/** Whether an entry must wait for one of these. In a group, only the asker's own messages do, and no deletion. */
+export function isHeldUp({ kind, person, policy, replyTo }: InboxEntry, awaited: readonly Approval[]): boolean {
+  if (replyTo.conversation.kind === "direct") return awaited.length > 0;
+  return kind !== "hide" && policy.cause === "chat" && awaited.some(({ asker }) => asker === person);
 }
 
 /** Lets an answer from any chat find the session. */

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { awaitedApprovals, isHeldUp } from "../../../state/sessions/approval.js";
 import { addToInbox, type InboxEntry, readInbox, removeFromInbox } from "../../../state/sessions/inbox.js";
+import { revised } from "../../../state/sessions/revised.js";
 import { fenceIs, type Session, saveProgress } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { partsOf, type Services } from "../../services.js";
@@ -17,6 +19,7 @@ const WAITS = "Not run yet: it waits for approval. The system will make this cal
  *   that say so, which keeps the history valid, and its message goes back in the inbox with those calls in `resumes`.
  * - While any turn is shelved, the inbox is sorted between turns: first what is not held up, and within that by age.
  *   A message that arrives during a sort lands in front, and the next sort puts it right.
+ * - A sort stores its messages as they now read, since a deletion may go past the message that it is about.
  * - Each of these steps is one commit under the fence, so a crash leaves every entry in the inbox exactly once.
  */
 export async function makeWay(services: Services, session: Session): Promise<"ready" | "changed" | "wait"> {
@@ -35,8 +38,9 @@ export async function makeWay(services: Services, session: Session): Promise<"re
   }
 
   const rank = (entry: InboxEntry) => Number(isHeldUp(entry, awaited));
-  const sorted = entries.toSorted((a, b) => rank(a) - rank(b) || a.acceptedAtMs - b.acceptedAtMs);
-  if (sorted.every((entry, i) => entry === entries[i])) return "ready";
+  const byAge = entries.toSorted((a, b) => a.acceptedAtMs - b.acceptedAtMs);
+  const sorted = revised(byAge, 0).toSorted((a, b) => rank(a) - rank(b));
+  if (isDeepStrictEqual(sorted, entries)) return "ready";
   const changes = [
     saveProgress(key, randomUUID(), progress),
     ...addToInbox(key, sorted),
