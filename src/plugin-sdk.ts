@@ -73,6 +73,7 @@ export { placeOf } from "./core/channel/messages.js";
 export { isFinal, retryDelayMs } from "./base/retry.js";
 export { pause } from "./base/time.js";
 export { head } from "./base/text.js";
+export { type HttpRequest, httpRequest, readBody } from "./base/http-request.js";
 export { lazily } from "./base/lazily.js";
 export { Recent } from "./base/recent.js";
 

@@ -1,6 +1,7 @@
-import { Api, GrammyError } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
+import { type Api, GrammyError } from "grammy/web";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
+import { apiForCalls, apiForUploads } from "./api.js";
 import { download } from "./download.js";
 import { explained, PRIVACY_MODE, receivingError, sendingError } from "./errors.js";
 import { withoutPings } from "./pings.js";
@@ -9,9 +10,6 @@ import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
 
 const PUBLIC_API_ROOT = "https://api.telegram.org";
-// Longer than a poll.
-const REQUEST_TIMEOUT_SECONDS = 45;
-const UPLOAD_TIMEOUT_SECONDS = 600;
 const GENERAL_TOPIC = "1";
 const MESSAGE_ID = /^[1-9]\d{0,8}$/;
 const MAX_CALLBACK_BYTES = 64;
@@ -31,8 +29,8 @@ export class Client {
   readonly #linkPreview: boolean;
 
   constructor({ botToken, apiRoot = PUBLIC_API_ROOT, linkPreview = false }: ClientOptions) {
-    this.api = new Api(botToken, { apiRoot, timeoutSeconds: REQUEST_TIMEOUT_SECONDS });
-    this.#uploadApi = new Api(botToken, { apiRoot, timeoutSeconds: UPLOAD_TIMEOUT_SECONDS });
+    this.api = apiForCalls(botToken, apiRoot);
+    this.#uploadApi = apiForUploads(botToken, apiRoot);
     this.#apiRoot = apiRoot;
     this.#linkPreview = linkPreview;
   }

@@ -1,7 +1,7 @@
 import { openAsBlob } from "node:fs";
 import { access, constants } from "node:fs/promises";
 import { isAbsolute, normalize, sep } from "node:path";
-import type { Api } from "grammy";
+import type { Api } from "grammy/web";
 import { type Attachment, NatterError } from "natter/plugin-sdk";
 import { explained } from "./errors.js";
 import { forGrammy } from "./signal.js";

@@ -1,4 +1,4 @@
-import { GrammyError, HttpError } from "grammy";
+import { GrammyError, HttpError } from "grammy/web";
 import { NatterError } from "natter/plugin-sdk";
 
 const BAD_MARKUP = /parse entities|too.long|entity|wrong (http )?url|unsupported url/i;

@@ -1,5 +1,5 @@
-import type { Api } from "grammy";
 import type { LanguageCode } from "grammy/types";
+import type { Api } from "grammy/web";
 import type { MenuItem } from "natter/plugin-sdk";
 import { head } from "natter/plugin-sdk";
 import { forGrammy } from "./signal.js";

@@ -1,5 +1,5 @@
-import type { Api } from "grammy";
 import type { Message, Update } from "grammy/types";
+import type { Api } from "grammy/web";
 import type { ChannelContext } from "natter/plugin-sdk";
 import { Albums } from "./albums.js";
 import { PRIVACY_MODE, receivingError } from "./errors.js";

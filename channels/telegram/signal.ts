@@ -1,4 +1,4 @@
-import type { Api } from "grammy";
+import type { Api } from "grammy/web";
 
 /** grammY works with Node's own signals, but its types name a polyfill's. */
 export function forGrammy(signal: AbortSignal) {

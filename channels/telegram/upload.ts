@@ -1,5 +1,5 @@
-import { type Api, GrammyError, InputFile } from "grammy";
 import type { InlineKeyboardMarkup, ReplyParameters } from "grammy/types";
+import { type Api, GrammyError, InputFile } from "grammy/web";
 import type { OutboundFile } from "natter/plugin-sdk";
 import { isBadMarkup } from "./errors.js";
 import { forGrammy } from "./signal.js";

@@ -1,3 +1,5 @@
+import { MAX_REDIRECTS, redirectWithinServer } from "./redirect.js";
+
 /** Node's global dispatcher, with any proxy that it has, but without its 300 s timeouts for headers and body. */
 const dispatcher = {
   dispatch: (options: object, handler: unknown): boolean =>
@@ -7,8 +9,6 @@ const dispatcher = {
     ),
 };
 
-const MAX_REDIRECTS = 5;
-
 /**
  * A `fetch` that only its signal times out. It follows no redirect to another host, which would get the key and the
  * chat.
@@ -16,7 +16,9 @@ const MAX_REDIRECTS = 5;
 export const fetchWithoutTimeout: typeof fetch = async (url, init) => {
   for (let redirects = 0; ; redirects += 1) {
     const response = await fetch(url, Object.assign({}, init, { dispatcher, redirect: "manual" } as const));
-    const next = redirects < MAX_REDIRECTS && redirectWithinServer(response);
+    const next =
+      redirects < MAX_REDIRECTS &&
+      redirectWithinServer(response.url, response.status, response.headers.get("location"));
     if (!next) return response;
 
     await response.body?.cancel();
@@ -25,10 +27,3 @@ export const fetchWithoutTimeout: typeof fetch = async (url, init) => {
     if (response.status === 303) init = { ...init, method: "GET", body: null };
   }
 };
-
-/** A 301 or a 302 is not followed, as it would lose the body. A move from `http` to `https` counts as within. */
-function redirectWithinServer({ status, headers, url }: Response): URL | undefined {
-  if (status !== 303 && status !== 307 && status !== 308) return undefined;
-  const [from, to] = [new URL(url), new URL(headers.get("location") ?? "about:blank", url)];
-  return to.host === from.host && [from.protocol, "https:"].includes(to.protocol) ? to : undefined;
-}

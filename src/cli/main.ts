@@ -9,7 +9,7 @@ import { endWithOutput, exitAfterOutput } from "./output.js";
 
 // Each command's code is loaded when it runs, so that `--help` and a start pay only for what they use.
 
-const { version } = createRequire(import.meta.url)("../../../package.json");
+const { version } = createRequire(import.meta.url)("natter/package.json");
 const natter = new Command("natter").description("AI bots for chat platforms").version(version).showHelpAfterError();
 
 function command(parent: Command, usage: string, description: string, options?: { isDefault: boolean }): Command {

@@ -1,3 +1,5 @@
+import http from "node:http";
+import https from "node:https";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { recordCall } from "../../src/models/prices/charge.js";
 import { runCli } from "../support/cli.js";
@@ -7,12 +9,17 @@ import { ask, modelFrom, startStrict, startStrictBot, vendorsAt } from "../suppo
 const CLAUDE = "anthropic/claude-opus-4-8";
 const KEYS = { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "o", MINIMAX_API_KEY: "m" };
 
-/** Leaves the model at its vendor's own address, and has `fetch` go to the fake instead. */
+/** Leaves the model at its vendor's own address, and has every request go to the fake instead. */
 async function atItsOwnHost(ref, config = {}, env = KEYS) {
   const strict = await startStrict();
   const send = fetch;
   vi.stubGlobal("fetch", (url, init) => send(strict.url + new URL(url).pathname, init));
-  onTestFinished(() => void vi.unstubAllGlobals());
+  const secure = vi.spyOn(https, "request");
+  secure.mockImplementation((url, { agent, ...options }) => http.request(strict.url + url.pathname, options));
+  onTestFinished(() => {
+    vi.unstubAllGlobals();
+    secure.mockRestore();
+  });
   return { strict, model: modelFrom(ref, config, env) };
 }
 

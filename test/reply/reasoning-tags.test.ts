@@ -43,15 +43,15 @@ test("however the stream is cut, the answer is the same and no preview shows rea
     fc.asyncProperty(output, fc.array(fc.integer({ min: 1, max: 7 }), { minLength: 1 }), async (parts, sizes) => {
       const whole = parts.map(({ written }) => written).join("");
       const expected = parts.map(({ shown }) => shown).join("");
-      async function* chunks() {
+      async function chunks(onChunk) {
         for (let at = 0, i = 0; at < whole.length; at += sizes[i++ % sizes.length]) {
-          yield { choices: [{ delta: { content: whole.slice(at, at + sizes[i % sizes.length]) } }] };
+          onChunk({ choices: [{ delta: { content: whole.slice(at, at + sizes[i % sizes.length]) } }] });
         }
-        yield { choices: [{ finish_reason: "stop" }] };
+        onChunk({ choices: [{ finish_reason: "stop" }] });
       }
 
       let soFar = "";
-      const reply = await readReply(chunks(), ({ text }) => {
+      const reply = await readReply(chunks, ({ text }) => {
         soFar += text;
         const preview = separateReasoningSoFar(soFar).answer.trim();
         expect(expected.trim().slice(0, preview.length)).toBe(preview);

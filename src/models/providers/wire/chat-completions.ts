@@ -1,7 +1,8 @@
+import { brokenStream } from "../../../core/provider/failure.js";
 import type { CallModel } from "../../../core/provider/provider.js";
 import { type Chunk, readReply } from "./chat-reply.js";
 import { chatRequestBody, type Quirk } from "./chat-request.js";
-import { postForChunks, toFailure } from "./openai-client.js";
+import { postForEvents } from "./openai-stream.js";
 import { oncePerKey } from "./transport.js";
 
 /** The refusals by which a server shows a quirk that a model's id did not. */
@@ -20,9 +21,9 @@ export const call: CallModel = async (request) => {
   const quirks = learned.get(model.id) ?? [];
   const body = chatRequestBody(request, quirks);
   try {
-    return await readReply(postForChunks<Chunk>(request, "/chat/completions", body), request.onDelta);
+    return await readReply(postForEvents<Chunk>(request, "/chat/completions", body), request.onDelta);
   } catch (error) {
-    const failure = toFailure(error, model.endpoint);
+    const failure = brokenStream(error);
     const quirk = REFUSALS.find(([, sign]) => sign.test(failure.message))?.[0];
     if (!quirk || quirks.includes(quirk)) throw failure;
     learned.set(model.id, [...quirks, quirk]);

@@ -3,7 +3,7 @@ import { endedEarly, ModelFailure, stoppedWith } from "../../../core/provider/fa
 import type { ModelReply, ModelRequest } from "../../../core/provider/provider.js";
 import type { Json } from "../messages.js";
 import { CallGatherer, type CallPart } from "./chat-calls.js";
-import { DONE } from "./openai-client.js";
+import type { EventStream } from "./openai-stream.js";
 import { readUsage, type WireUsage } from "./openai-usage.js";
 
 /** OpenRouter's form of the reasoning that a model needs back. The text of one detail comes in pieces. */
@@ -47,21 +47,13 @@ const OUT_OF_ROOM = ["model_context_window_exceeded", "model_length"];
 const FILTERED = ["content_filter", "sensitive"];
 
 /** Gathers a stream of chunks into one reply. */
-export async function readReply(
-  chunks: AsyncIterable<Chunk | typeof DONE>,
-  onDelta: ModelRequest["onDelta"],
-): Promise<ModelReply> {
+export async function readReply(chunks: EventStream<Chunk>, onDelta: ModelRequest["onDelta"]): Promise<ModelReply> {
   const reply: ModelReply = { text: "", reasoning: "", toolCalls: [], usage: undefined, ending: "complete" };
   const gatherer = new CallGatherer();
   const details: ReasoningDetail[] = [];
   let finishReason: string | undefined;
 
-  for await (const chunk of chunks) {
-    if (chunk === DONE) {
-      // Some servers give no reason for an ordinary end.
-      finishReason ??= "stop";
-      continue;
-    }
+  const isDone = await chunks((chunk) => {
     const choice = chunk.choices?.[0];
     const delta = choice?.delta ?? {};
     const words = wordsOf(delta);
@@ -74,8 +66,10 @@ export async function readReply(
     if (delta.refusal) reply.ending = "refusal";
     for (const part of delta.tool_calls ?? []) gatherer.add(part);
     finishReason = choice?.finish_reason || finishReason;
-    onDelta({ ...words, isProgress: hasMoreThanWords(delta) });
-  }
+    onDelta({ text: words.text, reasoning: words.reasoning, isProgress: hasMoreThanWords(delta) });
+  });
+  // Some servers give no reason for an ordinary end.
+  if (isDone) finishReason ??= "stop";
 
   reply.ending = endingOf(finishReason, reply);
   reply.toolCalls = gatherer.calls;

@@ -2,11 +2,12 @@ import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/r
 import { endedEarly, httpFailure, type ModelFailure } from "../../../core/provider/failure.js";
 import type { Delta, ModelReply, ModelRequest } from "../../../core/provider/provider.js";
 import { readArguments } from "../messages.js";
+import type { EventStream } from "./openai-stream.js";
 import { readUsage } from "./openai-usage.js";
 
 /** Gathers a stream of events, from either transport, into one reply. */
 export async function readResponse(
-  events: AsyncIterable<ResponseStreamEvent>,
+  events: EventStream<ResponseStreamEvent>,
   onDelta: ModelRequest["onDelta"],
 ): Promise<ModelReply> {
   const items: ResponseOutputItem[] = [];
@@ -15,7 +16,7 @@ export async function readResponse(
   let isThinking = false;
   let ended: Response | undefined;
 
-  for await (const event of events) {
+  await events((event) => {
     const delta: Delta = {};
     switch (event.type) {
       case "response.output_text.delta":
@@ -49,7 +50,7 @@ export async function readResponse(
     delta.isThinking = isThinking;
     delta.isProgress = event.type === "response.output_item.done" || ("delta" in event && Boolean(event.delta));
     onDelta(delta);
-  }
+  });
   if (!ended) throw endedEarly();
 
   const usage = readUsage(ended.usage);

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import OpenAI from "openai";
 import type { WebSocketError } from "openai/resources/responses/internal-base";
 import type { ResponseStreamEvent } from "openai/resources/responses/responses";
 import { ResponsesWS } from "openai/resources/responses/ws";
@@ -6,7 +7,7 @@ import { z } from "zod";
 import { SECOND_MS } from "../../../base/time.js";
 import { brokenStream, httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
-import { clientFor } from "./openai-client.js";
+import type { EventStream } from "./openai-stream.js";
 import { oncePerKey } from "./transport.js";
 
 const IDLE_LIMIT_MS = 30 * SECOND_MS;
@@ -18,6 +19,20 @@ const httpFields = z.object({
   headers: z.record(z.string(), z.coerce.string()).optional(),
 });
 
+/** Left to itself the SDK reads keys and ids from the environment, and would send them to any vendor. */
+const clientFor = oncePerKey(({ baseUrl }, apiKey) => {
+  const client = new OpenAI({
+    baseURL: baseUrl,
+    apiKey: "unused",
+    adminAPIKey: null,
+    organization: null,
+    project: null,
+    logLevel: "off",
+  });
+  client.apiKey = apiKey ?? null;
+  return client;
+});
+
 /** Sockets between calls, each with the timer that will close it. A socket carries one response at a time. */
 const idleFor = oncePerKey(() => new Map<ResponsesWS, NodeJS.Timeout>());
 
@@ -25,36 +40,39 @@ const idleFor = oncePerKey(() => new Map<ResponsesWS, NodeJS.Timeout>());
 const refusedHandshakes = new WeakMap<ResponsesWS, IncomingMessage>();
 
 /** Every request carries its whole history, so any open socket will do. */
-export async function* eventsOverSocket(request: ModelRequest, body: object): AsyncGenerator<ResponseStreamEvent> {
-  request.signal.throwIfAborted();
-  const idle = idleFor(request);
-  const [socket, timer] = idle.entries().next().value ?? [open(request)];
-  idle.delete(socket);
-  clearTimeout(timer);
+export const eventsOverSocket =
+  (request: ModelRequest, body: object): EventStream<ResponseStreamEvent> =>
+  async (onEvent) => {
+    request.signal.throwIfAborted();
+    const idle = idleFor(request);
+    const [socket, timer] = idle.entries().next().value ?? [open(request)];
+    idle.delete(socket);
+    clearTimeout(timer);
 
-  const drop = () => socket.socket.platformSocket.terminate();
-  let isOpen = false;
-  let isDone = false;
-  request.signal.addEventListener("abort", drop);
+    const drop = () => socket.socket.platformSocket.terminate();
+    let isOpen = false;
+    let isDone = false;
+    request.signal.addEventListener("abort", drop);
 
-  try {
-    for await (const event of socket.stream()) {
-      if (event.type === "error") throw refusalOf(socket) ?? toFailure(event.error, isOpen, request);
-      if (event.type === "open") {
-        isOpen = true;
-        socket.send({ type: "response.create", ...body });
+    try {
+      for await (const event of socket.stream()) {
+        if (event.type === "error") throw refusalOf(socket) ?? toFailure(event.error, isOpen, request);
+        if (event.type === "open") {
+          isOpen = true;
+          socket.send({ type: "response.create", ...body });
+        }
+        if (event.type !== "message") continue;
+        isDone = LAST_EVENTS.includes(event.message.type);
+        onEvent(event.message);
+        if (isDone) break;
       }
-      if (event.type !== "message") continue;
-      isDone = LAST_EVENTS.includes(event.message.type);
-      yield event.message;
-      if (isDone) return;
+      return isDone;
+    } finally {
+      request.signal.removeEventListener("abort", drop);
+      if (isDone) idle.set(socket, setTimeout(drop, IDLE_LIMIT_MS).unref());
+      else drop();
     }
-  } finally {
-    request.signal.removeEventListener("abort", drop);
-    if (isDone) idle.set(socket, setTimeout(drop, IDLE_LIMIT_MS).unref());
-    else drop();
-  }
-}
+  };
 
 function open(request: ModelRequest): ResponsesWS {
   const socket = new ResponsesWS(clientFor(request), { headers: request.model.endpoint.headers });
