@@ -42,6 +42,7 @@ export {
   type ThreadQuery,
   type MenuItem,
   type MissedQuery,
+  type RoleQuery,
 } from "./core/channel/channel.js";
 export type {
   Attachment,
@@ -64,6 +65,8 @@ export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } 
 export {
   allowFromMatching,
   type ChannelSettings,
+  type GroupSettings,
+  type PlaceSettings,
   channelSettings,
   checkChannelOptions,
 } from "./core/channel/settings.js";
@@ -75,6 +78,7 @@ export { pause } from "./base/time.js";
 export { head } from "./base/text.js";
 export { type HttpRequest, httpRequest, readBody } from "./base/http-request.js";
 export { lazily } from "./base/lazily.js";
+export { LookUps } from "./base/look-ups.js";
 export { Recent } from "./base/recent.js";
 
 // Writing a provider

@@ -54,7 +54,7 @@ export const isFromApp = ({ author, webhook_id }: APIMessage) => Boolean(author.
 
 /** `original` is the message that this one forwards, if the bot can see it. */
 export function readMessage(
-  message: APIMessage & { member?: { nick?: string | null } },
+  message: APIMessage & { member?: { nick?: string | null; roles?: string[] } },
   around: { conversation: Conversation; self: Self; chat?: ChatDetails; original?: APIMessage },
 ): InboundMessage {
   const { conversation, self, chat, original } = around;
@@ -74,11 +74,12 @@ export function readMessage(
     id: message.id,
     conversation,
     chat,
-    sender: { ...senderOf(message.author, message.member?.nick), isBot },
+    sender: { ...senderOf(message.author, message.member?.nick), isBot, roles: message.member?.roles },
     sentAtMs: SnowflakeUtil.timestampFrom(message.id),
     text,
     botName: handleOf(self),
     addressed: isCalled && !isBot,
+    mentionedIds: mentions.flatMap(({ id }) => (id !== self.id && content.includes(`${id}>`) ? id : [])),
     // Words that a person did not type are someone else's.
     forwarded: copy !== undefined || (!isBot && content === "" && text !== ""),
     forwardedFrom: copy && {

@@ -24,6 +24,7 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
       person: { pattern: SNOWFLAKE, description: "a person's id, from Copy User ID" },
       group: { pattern: SNOWFLAKE, description: "a channel's id, from Copy Channel ID" },
       server: { pattern: SNOWFLAKE, description: "a server's id, from Copy Server ID" },
+      role: { pattern: SNOWFLAKE, description: "a role's id, from Copy Role ID" },
     },
     personIdShape: SNOWFLAKE,
     format,
@@ -49,6 +50,7 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
     },
     download: async (attachment, signal) => (await parts()).download(attachment, signal),
     checkGroups: async (signal) => (await parts()).checkGroups(signal),
+    rolesOf: async (query) => (await parts()).roles.of(query),
     readThread: async (query) => (await parts()).receiver.readThread(query),
     fetchMissed: async (query) => (await parts()).receiver.fetchMissed(query),
     async *findConversations(query) {

@@ -14,8 +14,9 @@ export function readInteraction(interaction: APIInteraction): InboundMessage | u
   return {
     id,
     conversation: conversationOf({ id: channel.id, type: channel.type, parentId }, serverId),
-    sender: { ...senderOf(user, member?.nick), language: locale },
+    sender: { ...senderOf(user, member?.nick), language: locale, roles: member?.roles },
     text: "custom_id" in data ? data.custom_id : `/${data.name} ${argumentOf(data)}`.trim(),
+    mentionedIds: "custom_id" in data ? undefined : (argumentOf(data).match(/(?<=<@!?)\d+(?=>)/g) ?? undefined),
     native: true,
   };
 }

@@ -5,6 +5,7 @@ import { download } from "./attachments.js";
 import { Gateway } from "./gateway.js";
 import { Interactions } from "./interactions.js";
 import { Receiver } from "./receive.js";
+import { Roles } from "./roles.js";
 import { Sender } from "./send.js";
 
 const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
@@ -15,6 +16,7 @@ export function assemble({ linkPreview = false, ...options }: ApiOptions & { lin
   const interactions = new Interactions(api, linkPreview);
   return {
     interactions,
+    roles: new Roles(api),
     sender: new Sender(api, linkPreview),
     receiver: new Receiver({ api, interactions, gateway: new Gateway(options) }),
     check: async (signal: AbortSignal) => `@${(await api.call<APIUser>("GET", Routes.user(), { signal })).username}`,

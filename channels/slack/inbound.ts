@@ -70,6 +70,7 @@ export class MessageReader {
       text: forwarded ? shared.text : text,
       botName: me.name,
       addressed,
+      mentionedIds: mentionsIn(message.text).filter((id) => id !== me.userId),
       forwarded,
       forwardedFrom: forwarded && share ? sourceOf(share, me) : undefined,
       quote: forwarded ? undefined : shared,

@@ -29,6 +29,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
       person: { pattern: PERSON_ID, description: "a person's id, such as U012AB3CD" },
       group: { pattern: GROUP_ID, description: "a channel's id, such as C012AB3CD" },
       server: { pattern: /^[TE][A-Z\d]+$/, description: "a workspace's id, such as T012AB3CD" },
+      role: { pattern: /^S[A-Z\d]+$/, description: "a user group's id, such as S012AB3CD" },
       directChat: { pattern: /^D[A-Z\d]+$/, description: "a direct chat's id, such as D012AB3CD" },
     },
     personIdShape: PERSON_ID,
@@ -61,6 +62,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     canPost: async (conversation) => (await workspace()).canPost(conversation),
     download: async (attachment, signal) => (await workspace()).download(attachment, signal),
     canReply: ({ threadId }) => threadId === undefined,
+    rolesOf: async (query) => (await workspace()).roles.of(query),
     readThread: async (query) => (await workspace()).readThread(query),
     fetchMissed: async (query) => (await workspace()).fetchMissed(query),
     async *findConversations(query) {

@@ -1,7 +1,7 @@
 import type { InboundMessage } from "natter/plugin-sdk";
 import { conversationOf, type Identity } from "./inbound.js";
 import type { Press, SlashCommand } from "./payloads.js";
-import { asTyped } from "./text.js";
+import { asTyped, mentionsIn } from "./text.js";
 
 // Spaces, direction marks, and a prefix that was typed out of habit.
 const BEFORE_NAME = /^[\s\p{Cf}]*[/／!]?/u;
@@ -16,6 +16,7 @@ export function fromCommand(command: SlashCommand, me: Identity, directChat = co
     conversation: conversation.kind === "direct" ? { ...conversation, id: directChat } : conversation,
     sender: { id: command.user_id, name: command.user_name },
     text: `/${words || "help"}`,
+    mentionedIds: mentionsIn(command.text),
     native: true,
   };
 }

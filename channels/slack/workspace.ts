@@ -22,6 +22,7 @@ import type { SlackOptions } from "./options.js";
 import type { SlackMessage } from "./payloads.js";
 import { ReadBudget } from "./read-budget.js";
 import { handlerFor } from "./receive.js";
+import { Roles } from "./roles.js";
 import { describeMissingScopes } from "./scopes.js";
 import { clientOptions } from "./sdk.js";
 import { openSocket } from "./socket.js";
@@ -36,6 +37,7 @@ const LOOK_UP_TIMEOUT_MS = 1000;
 export class Workspace {
   readonly client: Client;
   readonly typing: Typing;
+  readonly roles: Roles;
   readonly #options: SlackOptions;
   readonly #api: webApi.WebClient;
   readonly #lookUpApi: webApi.WebClient;
@@ -53,6 +55,7 @@ export class Workspace {
     this.#budgets = { history: new ReadBudget(pacing), replies: new ReadBudget(pacing) };
     this.#reader = new MessageReader(this.#lookUpApi);
     this.client = new Client(this.#api, linkPreview);
+    this.roles = new Roles(this.#api);
     this.typing = new Typing(this.#api, options);
   }
 

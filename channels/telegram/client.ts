@@ -6,6 +6,7 @@ import { download } from "./download.js";
 import { explained, PRIVACY_MODE, receivingError, sendingError } from "./errors.js";
 import { withoutPings } from "./pings.js";
 import { postOf } from "./posts.js";
+import { Roles } from "./roles.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
 
@@ -24,12 +25,14 @@ export interface ClientOptions {
 /** Everything that the bot asks of Telegram. */
 export class Client {
   readonly api: Api;
+  readonly roles: Roles;
   readonly #uploadApi: Api;
   readonly #apiRoot: string;
   readonly #linkPreview: boolean;
 
   constructor({ botToken, apiRoot = PUBLIC_API_ROOT, linkPreview = false }: ClientOptions) {
     this.api = apiForCalls(botToken, apiRoot);
+    this.roles = new Roles(this.api);
     this.#uploadApi = apiForUploads(botToken, apiRoot);
     this.#apiRoot = apiRoot;
     this.#linkPreview = linkPreview;

@@ -58,6 +58,9 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
     sentAtMs: message.date * 1000,
     text,
     addressed: repliedTo?.from?.id === me.id || isMentioned,
+    mentionedIds: entities.flatMap((each) =>
+      each.type === "text_mention" && each.user.id !== me.id ? String(each.user.id) : [],
+    ),
     forwarded: message.forward_origin !== undefined,
     forwardedFrom: message.forward_origin && sourceOf(message.forward_origin, me),
     verbatim: typed === undefined,
@@ -90,7 +93,9 @@ function quoteOf(
   const { id: senderId, name: senderName } = senderOf(repliedTo);
   const { forward_origin: origin } = repliedTo;
   return {
-    ...(origin ? sourceOf(origin, me) : { senderId, senderName, isOwn: repliedTo.from?.id === me.id }),
+    ...(origin
+      ? { ...sourceOf(origin, me), postedById: senderId }
+      : { senderId, senderName, isOwn: repliedTo.from?.id === me.id }),
     text: quote?.text ?? repliedTo.text ?? repliedTo.caption ?? describeShared(repliedTo),
     attachments: attachmentsOf(repliedTo),
   };

@@ -25,6 +25,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     idShapes: {
       person: { pattern: /^[1-9]\d*$/, description: "a person's id, such as 123456789" },
       group: { pattern: /^-[1-9]\d*$/, description: "a group's id with no topic, such as -1001234567890" },
+      role: { pattern: /^admin$/, description: "admin, which is the only role there" },
     },
     // An anonymous admin or a channel speaks under a chat's id.
     personIdShape: /^-?\d+$/,
@@ -51,6 +52,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
 
     send: async (message) => (await client()).send(message),
     download: async (attachment, signal) => (await client()).download(attachment, signal),
+    rolesOf: async (query) => (await client()).roles.of(query),
     showTyping: async (conversation, signal) => (await client()).showTyping(conversation, signal),
     preview: {
       isAvailable: ({ kind }) => kind === "direct",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { toolFilter } from "../core/config/tool-filter.js";
 import {
   choice,
   count,
@@ -17,7 +18,7 @@ import { contextDefaults, contextSettings, skillsSection } from "./context/confi
 import { heartbeatSettings } from "./heartbeat.js";
 import { mcpSection } from "./mcp/config.js";
 import { memoryDefaults } from "./memory/config.js";
-import { toolFilter, toolsSection } from "./tools/config.js";
+import { toolsSection } from "./tools/config.js";
 
 const modelChoice = z.union([
   text,
@@ -61,6 +62,13 @@ const binding = z.strictObject({
         }),
         "One chat",
       ),
+      topic: optional(platformId, "One topic or thread of the `peer`"),
+      server: optional(platformId, "A Discord server or a Slack workspace, for all its groups"),
+      roles: optional(z.array(platformId).min(1), "Senders with one of these roles, in groups that are listed by id"),
+    })
+    .refine(({ topic, peer }) => topic === undefined || peer, {
+      error: "needs the peer that it is in.",
+      path: ["topic"],
     })
     .describe("What it answers"),
 });

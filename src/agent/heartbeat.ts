@@ -28,6 +28,7 @@ export const heartbeatSettings = z
     prompt: optional(text, "Replaces the instruction to follow `HEARTBEAT.md`"),
     target: optional(text, "Who gets alerts: `owner`, `last`, `none` or a channel", "`owner`"),
     to: optional(platformId, "With a channel as the target, the id of a person or a group"),
+    thread: optional(platformId, "A topic or a thread of that chat"),
     accountId: optional(text, "The account that sends"),
     includeReasoning: optional(z.boolean(), "Also sends the Thinking message", "`false`"),
     activeHours: optional(activeHours, "When it beats. The span may cross midnight", "always"),

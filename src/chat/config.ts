@@ -2,7 +2,17 @@ import { z } from "zod";
 import { agentSections } from "../agent/config.js";
 import { didYouMean } from "../base/did-you-mean.js";
 import { budget } from "../core/config/budget.js";
-import { choice, count, duration, optional, platformId, section, text, type ValuesOf } from "../core/config/values.js";
+import {
+  choice,
+  count,
+  duration,
+  optional,
+  plainName,
+  platformId,
+  section,
+  text,
+  type ValuesOf,
+} from "../core/config/values.js";
 import { TEMPLATE_FIELDS, unknownFields } from "../models/usage/template.js";
 import { hooksSection } from "./hook-config.js";
 
@@ -28,6 +38,21 @@ const schedulesSection = section({
   }).describe("The limits for owners"),
 }).describe("Limits on reminders and recurring jobs");
 
+const onChannel = z.array(owner).default([]);
+
+const pool = z
+  .strictObject({
+    ...budget.shape,
+    people: onChannel.describe("Who spends from it, as `telegram:123`"),
+    roles: onChannel.describe("Whoever has one of these roles spends from it, as `discord:456`"),
+    groups: onChannel.describe("All that people spend in these groups or servers comes from it, as `slack:C012AB3CD`"),
+  })
+  .refine(({ people, roles, groups }) => people.length + roles.length + groups.length > 0, {
+    error: "needs people, roles or groups.",
+  });
+
+const turnsAMinute = z.union([count, z.literal(false)], { error: "must be a number of turns, or false for no limit." });
+
 const budgetsSection = section({
   sender: optional(budget, "The budget of each person, owners included"),
   stranger: optional(
@@ -39,6 +64,10 @@ const budgetsSection = section({
     .record(z.string(), budget)
     .default({})
     .describe("A budget by person, such as `telegram:123`, in place of both"),
+  pools: z
+    .record(plainName, pool)
+    .default({})
+    .describe("Budgets that a team shares, by name. They hold beside each person's own"),
   agent: optional(budget, "The budget for all that each agent spends"),
   heartbeat: optional(budget, "The budget of each agent's heartbeat"),
   run: optional(budget, "The budget of each hook's runs, and of those from `bot.run`", "`stranger`"),
@@ -79,6 +108,12 @@ export const chatSections = {
   }).describe("What the bot itself says"),
 
   schedules: schedulesSection,
+
+  rateLimit: section({
+    guests: turnsAMinute.default(10).describe("For each guest. `false` is no limit"),
+    members: turnsAMinute.default(false).describe("For each member"),
+    owners: turnsAMinute.default(false).describe("For each owner"),
+  }).describe("How many turns one sender may start in a minute"),
 
   budgets: budgetsSection,
 

@@ -102,6 +102,15 @@ command(pairing, "revoke <person>", "take back the approval of a person, such as
   async (person, flags) => (await import("./pairing.js")).revoke(person, flags),
 );
 
+command(natter, "ban <person>", "stop answering a person, such as telegram:123")
+  .option("--for <time>", "for a time such as 1d (default: until it is lifted)")
+  .option("--in <group>", "only in the group or the server with this id")
+  .action(async (person, flags) => (await import("./bans.js")).ban(person, flags));
+command(natter, "unban <person>", "lift a person's bans")
+  .option("--in <group>", "only the one in the group or the server with this id")
+  .action(async (person, flags) => (await import("./bans.js")).unban(person, flags));
+command(natter, "bans", "show who is banned").action(async (flags) => (await import("./bans.js")).list(flags));
+
 const models = natter.command("models").description("see the configured models");
 command(models, "list", "show each model's thinking levels, window and price", { isDefault: true }).action(
   async (flags) => (await import("./models.js")).list(flags),
@@ -128,6 +137,7 @@ command(cron, "add <prompt>", "add a job, with one of --at, --every and --cron")
   .option("--cron <text>", 'by cron text such as "0 9 * * 1-5"')
   .option("--tz <zone>", "time zone (default: agents.defaults.userTimezone)")
   .option("--to <chat>", "a person or a group, such as telegram:123 (default: the first owner)")
+  .option("--thread <id>", "a topic or a thread of that chat")
   .option("--account <id>", "which of the channel's accounts")
   .action(async (prompt, flags) => (await import("./cron.js")).add(prompt, flags));
 command(cron, "rm <id>", "remove a job").action(async (id, flags) => (await import("./cron.js")).rm(id, flags));

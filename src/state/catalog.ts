@@ -8,6 +8,7 @@ import * as chatter from "./chatter/keys.js";
 import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
 import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
+import * as moderation from "./moderation/keys.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
 import * as plugins from "./plugins/keys.js";
@@ -41,6 +42,7 @@ export const KINDS: readonly Kind[] = [
   chatter,
   files,
   intake,
+  moderation,
   outbox,
   pairing,
   plugins,

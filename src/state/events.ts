@@ -16,4 +16,6 @@ export type BotEvent =
   | { type: "key_paused"; key: string; kind: FailureKind; retryAfterMs?: number }
   /** A message has arrived that is a further part of the one before it. */
   | { type: "continued"; session: string }
+  /** A person has been banned, so any turn of theirs in the session is to end. */
+  | { type: "dropped"; session: string; person: string }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -39,6 +39,8 @@ export class FakeDiscord {
   readonly gateway: FakeGateway;
   /** The headers of each request for a file. */
   readonly downloads: IncomingMessage["headers"][] = [];
+  /** By user id, their roles in the server. */
+  readonly roles = new Map<string, string[]>();
   commands: Command[] = [];
   /** The default is that of a bot in under 100 servers, with Message Content Intent on. */
   applicationFlags = 1 << 19;
@@ -96,13 +98,13 @@ export class FakeDiscord {
 
   /** Sends a message's event, which Discord may do more than once. */
   announce(message: Message): void {
-    this.#dispatch("MESSAGE_CREATE", message.channel_id, message, { member: MEMBER });
+    this.#dispatch("MESSAGE_CREATE", message.channel_id, message, { member: this.#member(message.author.id) });
   }
 
   /** The author changes a message. */
   edit(message: Message, content: string): void {
     Object.assign(message, { content, ...mentionsIn(content), edited_timestamp: new Date().toISOString() });
-    this.#dispatch("MESSAGE_UPDATE", message.channel_id, message, { member: MEMBER });
+    this.#dispatch("MESSAGE_UPDATE", message.channel_id, message, { member: this.#member(message.author.id) });
   }
 
   /** Somebody deletes a message, or a moderator several of one channel. */
@@ -162,6 +164,10 @@ export class FakeDiscord {
     return this.#server.close();
   }
 
+  #member(userId: string): object {
+    return { ...MEMBER, roles: this.roles.get(userId) ?? [] };
+  }
+
   #sign(fileId: string): string {
     return `${this.#server.url}/attachments/${fileId}?hm=${this.chats.newId()}`;
   }
@@ -184,7 +190,7 @@ export class FakeDiscord {
     this.#interactions.set(token, interaction);
     this.gateway.dispatch("INTERACTION_CREATE", {
       ...fields,
-      ...(channel.guild_id ? { guild_id: channel.guild_id, member: { ...MEMBER, user } } : { user }),
+      ...(channel.guild_id ? { guild_id: channel.guild_id, member: { ...this.#member(userId), user } } : { user }),
       id,
       token,
       channel,
@@ -232,6 +238,7 @@ export class FakeDiscord {
       "GET /users/@me": () => BOT,
       "POST /users/@me/channels": (_ids, { body }) =>
         chats.get(this.directChatWith(checked(directChatBody, body).recipient_id)),
+      "GET /guilds/:id/members/:id": ([, id = ""]) => ({ ...this.#member(id), user: userOf(id) }),
       "GET /channels/:id": ([id = ""]) => chats.get(id),
       "POST /channels/:id/typing": ([id = ""]) => void chats.get(id),
       "GET /channels/:id/messages": ([id = ""], { query }) => chats.history(id, checked(historyQuery, query)),

@@ -45,6 +45,8 @@ export class FakeTelegram {
   readonly everShown: { chatId: number; text: string }[] = [];
   /** Failures to answer calls with, in place of the real result. */
   readonly failures: TelegramFailure[] = [];
+  /** By group, the ids of its creator and then of its administrators. */
+  readonly admins = new Map<number, number[]>();
   /** Whether to answer 429 to a bot that passes Telegram's published rates. */
   limitsRates = false;
   /** What a file's path starts with. A self-hosted server gives a folder of its own, and serves nothing from it. */
@@ -196,6 +198,12 @@ export class FakeTelegram {
           params.url ? { url: String(params.url), secret: String(params.secret_token) } : undefined,
         );
         return true;
+      case "getChatAdministrators":
+        if (chatId > 0) throw new Error("there are no administrators in the private chat");
+        return (this.admins.get(chatId) ?? []).map((id, i) => ({
+          status: i ? "administrator" : "creator",
+          user: user(id),
+        }));
       case "setMyCommands":
         return checkedCommands(params);
       case "sendMessage": {

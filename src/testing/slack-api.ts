@@ -24,6 +24,8 @@ export class SlackApi {
   readonly timeZones = new Map<string, string>();
   /** By channel id, what `conversations.info` tells besides the id. */
   readonly details = new Map<string, { name: string; topic?: { value: string }; purpose?: { value: string } }>();
+  /** By the id of a user group, its people. */
+  readonly userGroups = new Map<string, string[]>();
   /** The chats that the app has not been invited to. */
   readonly absentFrom = new Set<string>();
   /** Every text that has shown, even briefly, as drafts do. */
@@ -50,6 +52,12 @@ export class SlackApi {
         const profile = { display_name: this.names.get(user) ?? user.slice(1).toLowerCase() };
         return { user: { id: user, is_bot: user.includes("BOT"), tz: this.timeZones.get(user), profile } };
       }
+      case "usergroups.list":
+        return {
+          usergroups: [...this.userGroups].map(([id, users]) =>
+            params.include_users === "true" ? { id, users } : { id },
+          ),
+        };
       case "conversations.info":
         return { channel: { id: channel, ...this.details.get(channel) } };
       case "files.info": {

@@ -36,6 +36,7 @@ const METHODS: Record<string, { scope?: string; perMinute?: number }> = {
   "files.info": { scope: "files:read", perMinute: 100 },
   "reactions.add": { scope: "reactions:write", perMinute: 50 },
   "reactions.remove": { scope: "reactions:write", perMinute: 20 },
+  "usergroups.list": { scope: "usergroups:read", perMinute: 20 },
   "users.info": { scope: "users:read", perMinute: 100 },
 };
 const POSTS_IN_A_BURST = 4;

@@ -214,6 +214,7 @@ function isolated(config: BotConfig): BotConfig {
   return {
     ...config,
     queue: undefined,
+    rateLimit: config.rateLimit ?? { guests: false },
     gateway: { port: 0 },
     models: { ...models, pricing: { enabled: false } },
     commands: {

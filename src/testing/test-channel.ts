@@ -17,6 +17,8 @@ export interface SayOptions {
   group?: string;
   /** Says it in this thread of the group or of the direct chat. Any id. */
   thread?: string;
+  /** The ids of the sender's roles in that group. They count where `access` lists the group by its id. */
+  roles?: string[];
   /** `false` for talk in a group that does not mention the bot. */
   addressed?: boolean;
   /** The sender's language, such as `fa`. */
@@ -86,7 +88,7 @@ export function testChannel(access: ChannelSettings | undefined) {
 
   async function deliver(
     text: string,
-    { from = TEST_OWNER, name, group, thread, addressed = true, language, attachments }: SayOptions,
+    { from = TEST_OWNER, name, group, thread, roles, addressed = true, language, attachments }: SayOptions,
     native?: true,
   ) {
     await context?.receive({
@@ -94,7 +96,7 @@ export function testChannel(access: ChannelSettings | undefined) {
       conversation: group
         ? { id: group, kind: thread ? "thread" : "group", threadId: thread }
         : { id: from, kind: "direct", threadId: thread },
-      sender: { id: from, name, language },
+      sender: { id: from, name, language, roles },
       addressed,
       native,
       attachments: attachments?.map(upload),

@@ -3,6 +3,7 @@ import { defineChannel, NatterError } from "natter";
 import { expect, onTestFinished } from "vitest";
 import { renderPlainText } from "../../src/base/markdown/rich-text.js";
 import { markFlooding } from "../../src/state/intake/marks.js";
+import { checkRate, noteToldSpent } from "../../src/state/moderation/limits.js";
 import { claimCrowdWarning } from "../../src/state/pairing/pairing.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { startGateway } from "../gateway/support.js";
@@ -117,6 +118,14 @@ export async function startBusyBot(backend) {
 
     desk.refusals.set(`dm-${who}`, new Error("The platform is down."));
     await desk.send(who, "/whoami");
+  }
+
+  await web.call("bans.add", { person: "desk:troll" });
+  for (const who of ["annika", "bertil"]) {
+    const person = `desk:${who}`;
+    const replyTo = { account: "desk:default", conversation: { id: `dm-${who}` } };
+    const { changes } = await checkRate(store, person, { chat: "lobby", act: "1", atMs: store.now(), limit: 10 });
+    await store.commit({ changes: [...changes, await noteToldSpent(store, { person, replyTo }, "spent")] });
   }
 
   // These two are stored only after hundreds of messages.

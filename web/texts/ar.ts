@@ -94,7 +94,7 @@ export const ar: Texts = {
   budgets: {
     title: "الميزانيات",
     empty: "لم تُحدد ميزانيات. أضفها تحت budgets في الإعدادات للحد من الإنفاق.",
-    payers: { sender: "الشخص", agent: "الوكيل", heartbeat: "نبض", run: "تشغيل" },
+    payers: { sender: "الشخص", pool: "الفريق", agent: "الوكيل", heartbeat: "نبض", run: "تشغيل" },
     periods: { daily: "اليوم", monthly: "هذا الشهر" },
   },
   activity: {

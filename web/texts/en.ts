@@ -96,7 +96,7 @@ export const en = {
   budgets: {
     title: "Budgets",
     empty: "No budgets are set. Add them under “budgets” in the configuration to cap spending.",
-    payers: { sender: "Person", agent: "Agent", heartbeat: "Heartbeat of", run: "Runs of" },
+    payers: { sender: "Person", pool: "Pool", agent: "Agent", heartbeat: "Heartbeat of", run: "Runs of" },
     periods: { daily: "Today", monthly: "This month" },
   },
   activity: {

@@ -99,7 +99,7 @@ export const fa: Texts = {
   budgets: {
     title: "بودجه‌ها",
     empty: "بودجه‌ای تعیین نشده. برای محدود کردن هزینه، آن را زیر budgets در پیکربندی بیفزایید.",
-    payers: { sender: "شخص", agent: "عامل", heartbeat: "ضربان", run: "اجراهای" },
+    payers: { sender: "شخص", pool: "تیم", agent: "عامل", heartbeat: "ضربان", run: "اجراهای" },
     periods: { daily: "امروز", monthly: "این ماه" },
   },
   activity: {

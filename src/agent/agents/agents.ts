@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { didYouMean } from "../../base/did-you-mean.js";
 import { SECOND_MS } from "../../base/time.js";
 import type { ConfigFault } from "../../core/config/faults.js";
+import type { ToolFilter } from "../../core/config/tool-filter.js";
 import type { AgentProfile } from "../../core/directive.js";
 import type { Model } from "../../core/provider/provider.js";
 import type { Models } from "../../models/providers/models.js";
@@ -25,6 +26,9 @@ export interface Agent extends AgentProfile {
   knowledge: readonly KnowledgeFolder[];
   toolProgressDetail: "explain" | "raw";
   tools: Entry["tools"];
+  /** What the group or the topic adds, where the agent is at work in one. */
+  placePrompt?: string;
+  placeTools?: readonly ToolFilter[];
   toolResultMaxChars: number | undefined;
   memoryGet: { maxChars: number; defaultLines: number };
   postCompactionMaxChars: number;

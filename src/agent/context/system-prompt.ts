@@ -9,7 +9,7 @@ const MEMORY_POINTER = `Not shown here. Read ${MEMORY_FILE} in your folder when 
 const machine = lazily(() => ({ name: hostname(), system: `${type()} ${arch()}` }));
 
 export interface PromptFacts {
-  agent: { name: string; workspace: string; knowledge?: readonly { at: string }[] };
+  agent: { name: string; workspace: string; knowledge?: readonly { at: string }[]; placePrompt?: string };
   timeZone: string;
   /** Whether other processes use the same store, as they can with Redis. */
   isSharedStore?: boolean;
@@ -41,6 +41,7 @@ export function systemPrompt(facts: PromptFacts): string {
     isWorkspace && host(facts),
     skills.text && `## Skills\nWhen one fits the task, read its file first and follow it.\n${skills.text}`,
     ...files.map(({ name, text }) => `## ${name}\n${pointsToMemory && name === MEMORY_FILE ? MEMORY_POINTER : text}`),
+    agent.placePrompt && `## Instructions for this chat\n${agent.placePrompt}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { count, optional, seconds, section, text } from "../../core/config/values.js";
+import { toolFilter } from "../../core/config/tool-filter.js";
+import { count, seconds, section, text } from "../../core/config/values.js";
 import { mediaSection } from "../attachments/config.js";
 import { readRule } from "./exec/words.js";
 import { sandboxSection } from "./run/config.js";
@@ -7,15 +8,6 @@ import { sandboxSection } from "./run/config.js";
 const allowedCommand = text.refine(readRule, {
   error: 'must be one plain command, such as "git status", or "git log *" to allow any further arguments.',
 });
-
-const toolNames = z.array(text);
-export const toolFilter = z.strictObject({
-  allow: optional(toolNames, "Only these tools are offered", "all but the optional ones"),
-  alsoAllow: optional(toolNames, "Adds tools, such as `llm-task`, and removes none"),
-  deny: optional(toolNames, "These are never offered"),
-});
-
-export type ToolFilter = z.output<typeof toolFilter>;
 
 export const toolsSection = section({
   ...toolFilter.shape,

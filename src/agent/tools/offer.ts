@@ -1,9 +1,9 @@
+import type { ToolFilter } from "../../core/config/tool-filter.js";
 import type { Registry } from "../../core/plugin/registry.js";
 import type { Space } from "../../core/tool/context.js";
 import type { Tool } from "../../core/tool/tool.js";
 import type { McpSettings } from "../mcp/config.js";
 import { everyToolOf, serverOf } from "../mcp/names.js";
-import type { ToolFilter } from "./config.js";
 import { type Audience, isRunTool } from "./run/index.js";
 
 interface Where {
@@ -16,11 +16,11 @@ interface Where {
 /** The tools of one conversation, in an order that does not depend on which server answered first. */
 export function offeredTools(
   { config, registry }: { config: { tools: ToolFilter; mcp: McpSettings }; registry: Registry },
-  agent: { tools: ToolFilter | undefined },
+  agent: { tools: ToolFilter | undefined; placeTools?: readonly ToolFilter[] },
   { space, isElevated, extraTools, audience }: Where,
 ): Tool[] {
   const remote = Object.keys(config.mcp.servers).flatMap((server) => registry.remoteTools.get(server) ?? []);
-  const filters = agent.tools ? [config.tools, agent.tools] : [config.tools];
+  const filters = [config.tools, agent.tools ?? [], agent.placeTools ?? []].flat();
 
   const refusesShell =
     filters.some(({ deny }) => deny?.includes("exec")) &&

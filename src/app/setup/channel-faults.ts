@@ -14,7 +14,7 @@ const BUILT_IN = [...Object.keys(BUILT_IN_CHANNELS), WEB, CLI];
  * to the wrong agent.
  */
 export function channelNameFaults(
-  { bindings, commands, messages }: Config,
+  { bindings, budgets, commands, messages }: Config,
   channels: readonly ChannelOutline[],
 ): ConfigFault[] {
   const ids = [...new Set([...channels.map(({ id }) => id), ...BUILT_IN])];
@@ -37,6 +37,22 @@ export function channelNameFaults(
       const kind = peer.kind === "direct" ? "person" : "group";
       return idFaults(platform, peer.id, [kind], ["bindings", i, "match", "peer", "id"]);
     }),
+    ...bindings.flatMap(({ match: { channel, server, roles = [] } }, i) => {
+      const platform = channels.find(({ id, idShapes }) => id === channel && idShapes);
+      const path = ["bindings", i, "match"];
+      if (!platform) return [];
+      return [
+        ...(server ? idFaults(platform, server, ["server"], [...path, "server"]) : []),
+        ...(platform.idShapes?.role ? roles : []).flatMap((role, j) =>
+          idFaults(platform, role, ["role"], [...path, "roles", j]),
+        ),
+      ];
+    }),
+    ...Object.entries(budgets.pools).flatMap(([name, pool]) =>
+      (["people", "roles", "groups"] as const).flatMap((list) =>
+        pool[list].flatMap((id, i) => channelAt(id.split(":")[0] ?? "", ["budgets", "pools", name, list, i])),
+      ),
+    ),
     ...groupFaults(channels),
     ...commands.ownerAllowFrom.flatMap((owner, i) =>
       channelAt(owner.split(":")[0] ?? "", ["commands", "ownerAllowFrom", i]),

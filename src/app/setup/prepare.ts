@@ -11,6 +11,7 @@ import { schedule } from "../../agent/tools/schedule.js";
 import { sendFile } from "../../agent/tools/send-file.js";
 import { sessionStatus, sessionsSpawn } from "../../agent/tools/sessions.js";
 import { NatterError } from "../../base/errors.js";
+import { placeFaults, placesOf } from "../../chat/access/config-faults.js";
 import { budgetFaults } from "../../chat/budgets/config-faults.js";
 import { BUILTIN_COMMANDS } from "../../chat/commands/builtin.js";
 import { BUILTIN_DIRECTIVES } from "../../chat/directives/builtin.js";
@@ -109,8 +110,9 @@ export function prepareSetup({
   // A name that points into a section with faults of its own would be reported wrongly.
   if (!unusable.has("models") && !unusable.has("auth")) faults.push(...models.faults);
   if (!unusable.has("agents")) faults.push(...agentFaults(config), ...runtimeFaults(config));
-  if (agents && !unusable.has("models")) faults.push(...budgetFaults(config, { models, agents, channels }));
-  faults.push(...registryFaults(config, registry), ...channelNameFaults(config, channels));
+  if (agents && !unusable.has("models"))
+    faults.push(...budgetFaults(config, { models, agents, channels }), ...placeFaults(models, channels));
+  faults.push(...registryFaults(config, registry, channels), ...channelNameFaults(config, channels));
   if (!unusable.has("mcp")) faults.push(...hookFaults({ config, registry }, channels));
   if (!agents) return { faults };
   faults.push(...knowledgeFaults(config.agents, agents.byId.values()));
@@ -162,13 +164,18 @@ function pluginRuntime(models: () => Models | undefined): PluginApi["runtime"] {
   };
 }
 
-function registryFaults({ messages, tools, agents, mcp }: Config, registry: Registry): ConfigFault[] {
+function registryFaults(
+  { messages, tools, agents, mcp }: Config,
+  registry: Registry,
+  channels: readonly ChannelOutline[],
+): ConfigFault[] {
   const locale = oneOf("language", ["auto", ...registry.catalog.locales]);
   const toolNames = registry.tools.map(({ name }) => name);
   const tool = oneOf("tool", toolNames);
   const filters = [
     { filter: tools, path: ["tools"] },
     ...agents.list.map((agent, i) => ({ filter: agent.tools, path: ["agents", "list", i, "tools"] })),
+    ...channels.flatMap(placesOf).map(({ place, path }) => ({ filter: place.tools, path: [...path, "tools"] })),
   ];
 
   return [

@@ -50,6 +50,10 @@ export const ar: Texts = {
     approve: "السماح بتنفيذ الأداة المنتظرة",
     deny: "رفض تنفيذ الأداة المنتظرة",
     models: "عرض النماذج",
+    pause: "تسليم هذه المحادثة إلى إنسان",
+    resume: "إعادة هذه المحادثة إليّ",
+    ban: "حظر شخص",
+    unban: "رفع الحظر",
     timezone: "عرض منطقتك الزمنية أو ضبطها",
     whoami: "عرض معرّفك ودورك",
     help: "عرض الأوامر",
@@ -87,6 +91,21 @@ export const ar: Texts = {
     howToSet: "اضبطها بالأمر /timezone مع اسم مثل Europe/Berlin، أو امسحها بالأمر /timezone default.",
     unknown: (name) => `لا أعرف منطقة زمنية باسم «${name}».`,
     jobsStay: "ستستخدمها التذكيرات الجديدة، أما تذكيراتك الحالية فتبقى في مواعيدها.",
+  },
+
+  moderation: {
+    banned: (person, length) => `تم حظر ${person}${length ? ` لمدة ${length}` : ""}.`,
+    bannedHere: (person, length) => `تم حظر ${person} هنا${length ? ` لمدة ${length}` : ""}.`,
+    unbanned: (person) => `رفعت الحظر عن ${person}.`,
+    notBanned: (person) => `ليس على ${person} حظر يمكنك رفعه.`,
+    cannotBan: "لا يمكنك حظر مالك أو حظر نفسك.",
+    howToBan: "رُدّ على رسالة الشخص بالأمر /ban أو اذكر معرّفه. أضف مدة إن أردت أن ينتهي الحظر، مثل /ban 123 1d.",
+    howToUnban: "رُدّ على رسالة الشخص بالأمر /unban أو اذكر معرّفه.",
+    slowDown: (limit) => `حدّ رسائلك في الدقيقة هو ${limit}، لذا أتخطى رسائلك الجديدة. انتظر دقيقة ثم اسأل مجددًا.`,
+    paused: (length) => `سألتزم الصمت هنا ${length ? `لمدة ${length}، أو ` : ""}حتى يُرسَل /resume.`,
+    howToPause: "أرسل /pause وحده، أو مع مدة مثل 30m أو 2h.",
+    resumed: "عدت إلى الرد هنا.",
+    notPaused: "هذه المحادثة ليست متوقفة.",
   },
 
   whoami: {
@@ -166,8 +185,15 @@ export const ar: Texts = {
   },
 
   budget: {
-    whose: { sender: "ميزانيتك", agent: "ميزانية الوكيل", heartbeat: "ميزانية الفحص الدوري", run: "ميزانية التشغيل" },
+    whose: {
+      pool: "ميزانية الفريق",
+      sender: "ميزانيتك",
+      agent: "ميزانية الوكيل",
+      heartbeat: "ميزانية الفحص الدوري",
+      run: "ميزانية التشغيل",
+    },
     payer: {
+      pool: (name) => `الفريق ${name}`,
       sender: (person) => person,
       agent: (id) => `الوكيل ${id}`,
       heartbeat: (id) => `الفحص الدوري للوكيل ${id}`,

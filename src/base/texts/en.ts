@@ -79,6 +79,10 @@ const commands: Record<string, string> = {
   approve: "Let the waiting tool call run",
   deny: "Refuse the waiting tool call",
   models: "List the models",
+  pause: "Hand this conversation to a human",
+  resume: "Hand this conversation back to me",
+  ban: "Ban a person",
+  unban: "Lift a ban",
   timezone: "Show or set your time zone",
   whoami: "Show your id and role",
   help: "List the commands",
@@ -125,6 +129,23 @@ export const en = {
     howToSet: "Set it with /timezone and a name such as Europe/Berlin, or clear it with /timezone default.",
     unknown: (name: string) => `"${name}" is not a time zone that I know.`,
     jobsStay: "New reminders use it. Those that you already have keep their times.",
+  },
+
+  moderation: {
+    banned: (person: string, length?: string) => `${person} is banned${length ? ` for ${length}` : ""}.`,
+    bannedHere: (person: string, length?: string) => `${person} is banned here${length ? ` for ${length}` : ""}.`,
+    unbanned: (person: string) => `I lifted the ban on ${person}.`,
+    notBanned: (person: string) => `${person} has no ban that you can lift.`,
+    cannotBan: "You cannot ban an owner, or yourself.",
+    howToBan:
+      "Reply to a person's message with /ban, or mention them, or give their id. Add a time if it should end, as in /ban 123 1d.",
+    howToUnban: "Reply to a person's message with /unban, or mention them, or give their id.",
+    slowDown: (limit: number) =>
+      `I take ${counted(limit, "message")} a minute from you, so I am skipping your new ones. Wait a minute, and ask again.`,
+    paused: (length?: string) => `I will keep quiet here ${length ? `for ${length}, or ` : ""}until /resume.`,
+    howToPause: "Send /pause alone, or with a time such as 30m or 2h.",
+    resumed: "I am answering here again.",
+    notPaused: "This conversation is not paused.",
   },
 
   whoami: {
@@ -206,8 +227,15 @@ export const en = {
   },
 
   budget: {
-    whose: { sender: "Your budget", agent: "Agent budget", heartbeat: "Heartbeat budget", run: "Run budget" },
+    whose: {
+      pool: "Team budget",
+      sender: "Your budget",
+      agent: "Agent budget",
+      heartbeat: "Heartbeat budget",
+      run: "Run budget",
+    },
     payer: {
+      pool: (name: string) => `the pool ${name}`,
       sender: (person: string) => person,
       agent: (id: string) => `the agent ${id}`,
       heartbeat: (id: string) => `the heartbeat of ${id}`,

@@ -50,6 +50,10 @@ export const fa: Texts = {
     approve: "اجازهٔ اجرای ابزار در انتظار",
     deny: "رد اجرای ابزار در انتظار",
     models: "فهرست مدل‌ها",
+    pause: "سپردن این گفت‌وگو به یک انسان",
+    resume: "بازگرداندن این گفت‌وگو به من",
+    ban: "مسدود کردن یک نفر",
+    unban: "برداشتن مسدودیت",
     timezone: "نمایش یا تنظیم منطقهٔ زمانی شما",
     whoami: "نمایش شناسه و نقش شما",
     help: "فهرست فرمان‌ها",
@@ -89,6 +93,23 @@ export const fa: Texts = {
     howToSet: "با /timezone و نامی مانند Asia/Tehran آن را تنظیم کنید، یا با /timezone default پاکش کنید.",
     unknown: (name) => `منطقهٔ زمانی‌ای به نام «${name}» نمی‌شناسم.`,
     jobsStay: "یادآورهای تازه از آن استفاده می‌کنند. زمان یادآورهای قبلی تغییر نمی‌کند.",
+  },
+
+  moderation: {
+    banned: (person, length) => `${person}${length ? ` به مدت ${length}` : ""} مسدود شد.`,
+    bannedHere: (person, length) => `${person} در اینجا${length ? ` به مدت ${length}` : ""} مسدود شد.`,
+    unbanned: (person) => `مسدودیت ${person} را برداشتم.`,
+    notBanned: (person) => `${person} مسدودیتی ندارد که شما بتوانید بردارید.`,
+    cannotBan: "نمی‌توانید مالک یا خودتان را مسدود کنید.",
+    howToBan:
+      "به پیام آن شخص با /ban پاسخ دهید یا شناسه‌اش را بنویسید. اگر باید تمام شود مدت را هم بیفزایید، مانند /ban 123 1d.",
+    howToUnban: "به پیام آن شخص با /unban پاسخ دهید یا شناسه‌اش را بنویسید.",
+    slowDown: (limit) =>
+      `در هر دقیقه ${limit} پیام از شما می‌پذیرم، پس از پیام‌های تازه‌تان می‌گذرم. یک دقیقه صبر کنید و دوباره بپرسید.`,
+    paused: (length) => `اینجا ${length ? `به مدت ${length} یا ` : ""}تا فرستادن /resume ساکت می‌مانم.`,
+    howToPause: "دستور /pause را تنها یا با مدتی مانند 30m یا 2h بفرستید.",
+    resumed: "دوباره اینجا پاسخ می‌دهم.",
+    notPaused: "این گفت‌وگو متوقف نیست.",
   },
 
   whoami: {
@@ -169,8 +190,15 @@ export const fa: Texts = {
   },
 
   budget: {
-    whose: { sender: "بودجهٔ شما", agent: "بودجهٔ عامل", heartbeat: "بودجهٔ بررسی دوره‌ای", run: "بودجهٔ اجرا" },
+    whose: {
+      pool: "بودجهٔ تیم",
+      sender: "بودجهٔ شما",
+      agent: "بودجهٔ عامل",
+      heartbeat: "بودجهٔ بررسی دوره‌ای",
+      run: "بودجهٔ اجرا",
+    },
     payer: {
+      pool: (name) => `تیم ${name}`,
       sender: (person) => person,
       agent: (id) => `عامل ${id}`,
       heartbeat: (id) => `بررسی دوره‌ای ${id}`,

@@ -1,10 +1,14 @@
-import { type Account, idsOn, personId } from "../../core/channel/account.js";
+import { type Account, idsOn } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
+import { isBanned } from "../../state/moderation/bans.js";
 import type { Pairing } from "../../state/pairing/pairing.js";
 import type { ChatConfig } from "../config.js";
+import { isOwnerByName } from "./bans.js";
+import { EVERYONE, groupsOver, listedIds, settingIn, topicOf } from "./places.js";
+import { isNamedIn } from "./roles.js";
 
-const EVERYONE = "*";
+const BAN_COMMAND = /^\/(un)?ban(\s|$)/i;
 
 export interface Rights {
   isOwner: boolean;
@@ -16,6 +20,10 @@ export interface Rights {
   isStranger: boolean;
   /** What this group allows each stranger, in place of the strangers' budget. */
   groupBudget?: Budget;
+  /** The id of the group or the server in which they may ban. */
+  moderates?: string;
+  /** Those of their platform roles that count here. */
+  roles?: readonly string[];
 }
 
 /** Where a message is written, whoever writes it. */
@@ -27,7 +35,7 @@ interface ChatFacts {
 export type Admission =
   | ({ kind: "admit" } & Rights)
   | { kind: "pair" }
-  | { kind: "ignore"; reason: "bot" | "not_allowed" | "group_closed" | "not_addressed" };
+  | { kind: "ignore"; reason: "bot" | "banned" | "not_listed" | "not_allowed" | "group_closed" | "not_addressed" };
 
 export interface AccessFacts {
   account: Account;
@@ -36,23 +44,29 @@ export interface AccessFacts {
   pairing: Pairing;
   /** Whether the bot has been asked for an answer in this thread before. */
   hasJoined: boolean;
+  nowMs: number;
 }
 
 export function decideAccess(facts: AccessFacts): Admission {
   const { account, commands, message, pairing } = facts;
   const { sender, conversation } = message;
+  const isOwner = sender.isOwner === true || isOwnerByName(commands, pairing);
+  if (!isOwner && isBanned(pairing, conversation, facts.nowMs)) return { kind: "ignore", reason: "banned" };
   if (sender.isBot) return { kind: "ignore", reason: "bot" };
 
-  const isOwner =
-    sender.isOwner === true ||
-    pairing.isOwner ||
-    commands.ownerAllowFrom.includes(personId(account.channelId, sender.id));
+  const listsNaming = (list: "members" | "moderators") =>
+    listedIds(account, conversation).filter((id) => isNamedIn(account.groups.get(id)?.[list], account, sender));
+  // A moderator of both a channel and its server bans from the server.
+  const moderates = listsNaming("moderators").at(-1);
+  const isMemberHere = moderates !== undefined || listsNaming("members").length > 0;
   // An operator who changes to an allowlist means that list, whoever paired before.
   const isPaired = account.dmPolicy !== "allowlist" && pairing.accounts.includes(account.key);
-  const isKnown = isOwner || isPaired || account.allowFrom.has(sender.id);
+  const isKnown = isOwner || isPaired || account.allowFrom.has(sender.id) || isMemberHere;
   const isDirect = conversation.kind === "direct";
 
-  const refusal = isDirect ? refuseDirect(account, isKnown) : refuseInGroup(facts);
+  const refusal = isDirect
+    ? refuseDirect(account, isKnown)
+    : refuseInGroup(facts, { isKnown, mayBan: isOwner || moderates !== undefined });
   if (refusal) return refusal;
 
   return {
@@ -61,6 +75,8 @@ export function decideAccess(facts: AccessFacts): Admission {
     isAuthorized: sender.isOwner === true || isAuthorized(facts, isKnown),
     inWorkspace: isDirect ? isOwner : namedGroup(facts)?.trusted === true,
     ...(isKnown ? { isStranger: false } : guestBudget(facts)),
+    ...(moderates !== undefined && { moderates }),
+    ...(sender.roles && { roles: sender.roles }),
   };
 }
 
@@ -93,6 +109,7 @@ function namedGroup({ account: { groups }, message: { conversation } }: ChatFact
 
 function isOpenGroup(facts: ChatFacts): boolean {
   const { groups, groupPolicy } = facts.account;
+  if (settingIn(facts.account, facts.message.conversation, "enabled") === false) return false;
   return groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(namedGroup(facts) ?? groups.get(EVERYONE)));
 }
 
@@ -102,15 +119,35 @@ export function isChatter(facts: ChatFacts, admission: Admission): boolean {
   return admission.reason === "not_addressed" || (admission.reason === "bot" && isOpenGroup(facts));
 }
 
-function refuseInGroup(facts: AccessFacts): Admission | undefined {
-  const { account, message, hasJoined } = facts;
+function refuseInGroup(
+  facts: AccessFacts,
+  { isKnown, mayBan }: { isKnown: boolean; mayBan: boolean },
+): Admission | undefined {
+  const { account, message } = facts;
   if (!isOpenGroup(facts)) return { kind: "ignore", reason: "group_closed" };
 
-  const [named, any] = [namedGroup(facts), account.groups.get(EVERYONE)];
-  const requireMention = named?.requireMention ?? any?.requireMention ?? true;
-  const isForUs =
-    !requireMention || message.addressed || message.native || (message.conversation.kind === "thread" && hasJoined);
+  const allowed = groupsOver(account, message.conversation).find(({ allowFrom }) => allowFrom)?.allowFrom;
+  if (allowed && !isKnown && !isNamedIn(allowed, account, message.sender))
+    return { kind: "ignore", reason: "not_listed" };
+
+  // It replies to the person whom it is about, so it cannot also be a reply to the bot.
+  const isBanByReply = mayBan && message.quote !== undefined && !message.forwarded && BAN_COMMAND.test(message.text);
+  const isForUs = message.addressed || message.native || isBanByReply || !needsMention(facts);
   return isForUs ? undefined : { kind: "ignore", reason: "not_addressed" };
+}
+
+function needsMention(facts: AccessFacts): boolean {
+  const { account, message, hasJoined } = facts;
+  const { conversation } = message;
+  const inTopic = topicOf(account, conversation)?.requireMention;
+  if (inTopic !== undefined) return inTopic;
+
+  if (conversation.kind === "thread") {
+    const choices = groupsOver(account, conversation).flatMap((group) => group.requireMentionInThreads ?? []);
+    if (choices[0]) return true;
+    if (hasJoined) return false;
+  }
+  return namedGroup(facts)?.requireMention ?? account.groups.get(EVERYONE)?.requireMention ?? true;
 }
 
 /** A wildcard counts only in a direct chat, where what someone changes is theirs alone. */

@@ -4,6 +4,7 @@ import { type Contact, readOwnerChats } from "../../state/intake/owner-chats.js"
 import { listPairings, loadPairing } from "../../state/pairing/pairing.js";
 import type { Parts } from "../services.js";
 import { type Admission, decideAccess, type Rights } from "./access.js";
+import { senderWithRoles } from "./roles.js";
 
 /** What it takes to find people: the stored facts, and the accounts that the bot is configured with. */
 export type Directory = Pick<Parts, "store" | "config" | "registry" | "agents" | "accounts">;
@@ -27,8 +28,9 @@ export async function admissionOf(
   { sender, conversation }: Pick<InboundMessage, "sender" | "conversation">,
 ): Promise<Admission> {
   const pairing = await loadPairing(store, personId(account.channelId, sender.id));
-  const message = { id: "", text: "", sender, conversation, addressed: true };
-  return decideAccess({ account, commands: config.commands, message, pairing, hasJoined: true });
+  const withRoles = await senderWithRoles({ config }, account, { sender, conversation });
+  const message = { id: "", text: "", sender: withRoles, conversation, addressed: true };
+  return decideAccess({ account, commands: config.commands, message, pairing, hasJoined: true, nowMs: store.now() });
 }
 
 /** As they are now. `undefined` if the person would not be answered in that chat. */
@@ -95,4 +97,15 @@ export function chatOn({ config, registry }: Directory, account: Account, conver
     replyTo: { account: account.key, conversation },
     locale: registry.catalog.choose(config.messages.locale),
   };
+}
+
+/** The same chat, in one of its threads or topics, or without `thread` outside them. */
+export function inThread(chat: Recipient, thread: string | undefined): Recipient {
+  const { id, kind } = chat.replyTo.conversation;
+  const conversation: Conversation = {
+    id,
+    kind: kind === "group" && thread !== undefined ? "thread" : kind,
+    threadId: thread,
+  };
+  return { ...chat, replyTo: { ...chat.replyTo, conversation } };
 }

@@ -91,8 +91,8 @@ export class Bill {
   }
 
   async #settle(unreportedTokens: number | undefined): Promise<void> {
-    const { store } = this.#parts;
-    const payers = payersOf(this.#caller.session.head);
+    const { store, config } = this.#parts;
+    const payers = payersOf(config, this.#caller.session.head);
     const claim = this.#claim;
     this.#claim = undefined;
 

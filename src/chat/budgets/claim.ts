@@ -49,7 +49,7 @@ export async function claimRoom(
 
     const reservation =
       allowance.kind === "go" &&
-      (await reserve(store, caps, { payers: payersOf(head), booking, ...terms(allowance.outputTokens) }));
+      (await reserve(store, caps, { payers: payersOf(config, head), booking, ...terms(allowance.outputTokens) }));
     if (!reservation) {
       await pause(backoffMs(tries, WAIT), signal);
       continue;

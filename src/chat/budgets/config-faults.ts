@@ -3,6 +3,7 @@ import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Models } from "../../models/providers/models.js";
 import { PERIODS } from "../../state/budgets/meters.js";
+import { groupsOf } from "../access/config-faults.js";
 import { type ChatConfig, owner as personName } from "../config.js";
 import { hasPrice } from "./estimate.js";
 
@@ -11,13 +12,14 @@ export function budgetFaults(
   { budgets, hooks }: Pick<ChatConfig, "budgets" | "hooks">,
   { models, agents, channels }: { models: Models; agents: Agents; channels: readonly ChannelOutline[] },
 ): ConfigFault[] {
-  const { people, ...shared } = budgets;
+  const { people, pools, ...shared } = budgets;
   const beating = [...agents.byId.values()].flatMap(({ heartbeat, model, fallbacks }) =>
     heartbeat ? [models.find(heartbeat.model ?? "") ?? model, ...fallbacks] : [],
   );
   const written = [
     ...Object.entries(shared).map(([name, budget]) => ({ path: ["budgets", name], budget })),
     ...Object.entries(people).map(([name, budget]) => ({ path: ["budgets", "people", name], budget })),
+    ...Object.entries(pools).map(([name, budget]) => ({ path: ["budgets", "pools", name], budget })),
     ...Object.entries(hooks).map(([name, { budget }]) => ({ path: ["hooks", name, "budget"], budget })),
     ...channels.flatMap(groupBudgets),
   ];
@@ -41,10 +43,6 @@ export function budgetFaults(
   return [...unpriced, ...misnamed];
 }
 
-function groupBudgets({ id, accountId = "default", settings }: ChannelOutline) {
-  const account = accountId === "default" ? ["channels", id] : ["channels", id, "accounts", accountId];
-  return Object.entries(settings?.groups ?? {}).map(([name, group]) => ({
-    path: [...account, "groups", name, "budget"],
-    budget: group?.budget,
-  }));
+function groupBudgets(channel: ChannelOutline) {
+  return groupsOf(channel).map(({ group, path }) => ({ path: [...path, "budget"], budget: group.budget }));
 }

@@ -1,7 +1,7 @@
 import { describeCommand, textsFor } from "../directives/apply.js";
 import { model as modelDirective } from "../directives/builtin.js";
 import { displayOptions } from "../directives/settings.js";
-import { type AdmittedMessage, type Command, mayUse } from "./command.js";
+import { type AdmittedMessage, type Command, isForModerators, mayModerate, mayUse } from "./command.js";
 
 export const start: Command = {
   name: "start",
@@ -16,7 +16,10 @@ export const help: Command = { name: "help", openTo: "everyone", run: helpText }
 export function helpText(request: AdmittedMessage): string {
   const { parts, rights, texts } = request;
   const usable = parts.registry.commands.filter(
-    (command) => mayUse(command, request) && (rights.isOwner || !command.ownerOnly),
+    (command) =>
+      mayUse(command, request) &&
+      (rights.isOwner || !command.ownerOnly) &&
+      (mayModerate(rights) || !isForModerators(command)),
   );
   const lines = [
     texts.help.commands,

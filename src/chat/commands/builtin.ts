@@ -4,6 +4,7 @@ import type { Command } from "./command.js";
 import { context } from "./context.js";
 import { retry, undo } from "./corrections.js";
 import { usageCost } from "./cost.js";
+import { ban, pause, resume, unban } from "./moderation.js";
 import { compact, newConversation, stop } from "./session.js";
 import { status } from "./status.js";
 import { timezone } from "./time-zone.js";
@@ -21,6 +22,10 @@ export const BUILTIN_COMMANDS: readonly Command[] = [
   context,
   compact,
   models,
+  pause,
+  resume,
+  ban,
+  unban,
   timezone,
   whoami,
   help,

@@ -5,6 +5,7 @@ import type { MessageContext } from "../../core/message-context.js";
 import type { Answer } from "../../state/sessions/approval.js";
 import type { Work } from "../../state/sessions/inbox.js";
 import type { OverrideEdits, Session } from "../../state/sessions/session.js";
+import type { Change } from "../../storage/backend.js";
 import type { Rights } from "../access/access.js";
 import type { Addressing } from "../directives/scan.js";
 import type { Settings } from "../directives/settings.js";
@@ -12,7 +13,10 @@ import type { Parts } from "../services.js";
 
 /** An admitted message, with all that is known about it. */
 export interface AdmittedMessage {
-  parts: Pick<Parts, "config" | "log" | "models" | "registry" | "stateDir" | "store" | "timeZone">;
+  parts: Pick<
+    Parts,
+    "accounts" | "agents" | "config" | "log" | "models" | "registry" | "stateDir" | "store" | "timeZone"
+  >;
   /** The key of the account that it came through. */
   account: string;
   message: InboundMessage;
@@ -46,6 +50,12 @@ export interface Outcome {
   stop?: boolean;
   /** Lets a parked turn go on, in this session or another. */
   answer?: Answer;
+  /** Leaves the running turn and the waiting messages unanswered, though they stay in the history. */
+  interrupt?: boolean;
+  /** Whatever else is stored with the message. */
+  changes?: Change[];
+  /** The person whom `changes` ban. What they have waiting is then dropped. */
+  banned?: string;
 }
 
 /** What any command is told, with the bot's insides as well. */
@@ -56,11 +66,17 @@ export interface CommandRequest extends AdmittedMessage, MessageContext {
 
 /**
  * A built-in command. It must change nothing itself, as it runs again if the platform repeats the message. One that is
- * `ownerOnly` words its own refusal.
+ * `ownerOnly` or `forModerators` words its own refusal.
  */
-export type Command = AnyCommand<CommandRequest, Outcome | string>;
+export type Command = AnyCommand<CommandRequest, Outcome | string> & { forModerators?: true };
 
-export function mayUse({ openTo, ownerOnly }: CommandSpec, { rights, message }: AdmittedMessage): boolean {
+export const isForModerators = (command: CommandSpec) => "forModerators" in command;
+
+export const mayModerate = ({ isOwner, moderates }: Rights) => isOwner || moderates !== undefined;
+
+export function mayUse(command: CommandSpec, { rights, message }: AdmittedMessage): boolean {
+  const { openTo, ownerOnly } = command;
+  if (isForModerators(command) && mayModerate(rights)) return true;
   const isDirect = message.conversation.kind === "direct";
   if (ownerOnly && rights.isOwner) return true;
   return rights.isAuthorized || openTo === "everyone" || (openTo === "own direct chat" && isDirect);

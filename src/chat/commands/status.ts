@@ -5,7 +5,7 @@ import type { Payer } from "../../state/budgets/meters.js";
 import { readMeters } from "../../state/budgets/meters.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
 import { today } from "../../state/usage/ledger.js";
-import { capsOn, type Spender } from "../budgets/caps.js";
+import { capsOn, payersOf, type Spender } from "../budgets/caps.js";
 import { describeLeft } from "../budgets/describe.js";
 import { fast, queue, reasoning, think, trace, verbose } from "../directives/builtin.js";
 import { describeCost, describeTokens, traceLines } from "../reply/footer.js";
@@ -67,7 +67,10 @@ function describeLastReply({ session, texts }: Viewer): string[] {
 }
 
 async function describeBudgets({ parts, spender, seesAll, texts }: Viewer): Promise<string[]> {
-  const payers: Payer[] = [{ scope: "sender", id: spender.person }];
+  const payers: Payer[] = [
+    { scope: "sender", id: spender.person },
+    ...payersOf(parts.config, spender).filter(({ scope }) => scope === "pool"),
+  ];
   if (seesAll) payers.push({ scope: "agent", id: spender.agentId }, { scope: "heartbeat", id: spender.agentId });
 
   const caps = capsOn(parts.config, spender, payers).reverse();

@@ -1,11 +1,13 @@
 import type { Agent } from "../../agent/agents/agents.js";
 import type { SettingsNote } from "../../agent/context/turn-note.js";
 import type { Audience } from "../../agent/tools/run/index.js";
+import type { Address } from "../../core/channel/account.js";
 import type { Conversation } from "../../core/channel/messages.js";
 import type { Directive, Scope } from "../../core/directive.js";
 import { isOwnersDirectChat } from "../../state/sessions/inbox.js";
 import type { Policy } from "../../state/sessions/policy.js";
 import type { OverrideEdits, Overrides } from "../../state/sessions/session.js";
+import { agentIn } from "../access/places.js";
 import type { Parts } from "../services.js";
 import { elevated, model, think } from "./builtin.js";
 
@@ -63,15 +65,28 @@ export class Settings {
 
 /** Such as those that a message was sent under. An agent that is no longer configured gives way to the default one. */
 export function settingsOf(
-  { config, models, agents, registry }: Pick<Parts, "config" | "models" | "agents" | "registry">,
-  { agentId, channelId, overrides }: { agentId: string; channelId: string; overrides: Overrides },
+  {
+    config,
+    models,
+    agents,
+    registry,
+    accounts,
+  }: Pick<Parts, "config" | "models" | "agents" | "registry"> & Partial<Pick<Parts, "accounts">>,
+  {
+    agentId,
+    channelId,
+    overrides,
+    replyTo,
+  }: { agentId: string; channelId: string; overrides: Overrides; replyTo?: Address },
 ): Settings {
+  const agent = agents.byId.get(agentId) ?? agents.default;
+  const account = accounts?.find(({ key }) => key === replyTo?.account);
   return new Settings(overrides, {
     config,
     models,
     registry,
     channelId,
-    agent: agents.byId.get(agentId) ?? agents.default,
+    agent: account && replyTo ? agentIn(agent, models, account, replyTo.conversation) : agent,
   });
 }
 

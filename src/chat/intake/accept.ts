@@ -19,7 +19,7 @@ import {
   seedOverrides,
   touchSession,
 } from "../../state/sessions/session.js";
-import type { Change } from "../../storage/backend.js";
+import type { Change, Guard } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
@@ -37,6 +37,8 @@ interface Arrival {
   follows?: string;
   /** Stored along with the message, and so not for a duplicate. */
   marks: readonly Change[];
+  /** If one of these fails, the message is dropped as a duplicate is. */
+  guards: readonly Guard[];
 }
 
 /** Stores a message's whole outcome in one commit and sets the rest going. Resolves with `false` for a duplicate. */
@@ -60,7 +62,7 @@ export async function accept(
   const replies = reply ? [{ ...notice(reply), buttons, causeId: message.id }] : [];
   const seen = markSeen(account.key, message);
   const answered = answer && storeAnswer(answer);
-  const guards = [seen.guard, ...(answered?.guards ?? [])];
+  const guards = [seen.guard, ...arrival.guards, ...(answered?.guards ?? [])];
   const changes: Change[] = [
     seen.change,
     ...markSeenById(account.key, message),
@@ -78,6 +80,7 @@ export async function accept(
     ...addToOutbox(origin.replyTo, replies, acceptedAtMs, request.person),
     ...(stop ? [dropUnsentBubbles(origin.replyTo, acceptedAtMs)] : []),
     ...marks,
+    ...(outcome.changes ?? []),
     ...cursors.flatMap((at) => moveCursor(account.key, at, acceptedAtMs)),
   ];
   const entries = work.map((item) => ({
@@ -99,17 +102,18 @@ export async function accept(
 
   const { isNew } = await submit(services, { session: session.key, entries, guards, changes, announce });
   // These add no entry, but the one at the head of the inbox may be waiting for them.
-  if (entries.length === 0 && (stop || answer)) await services.queue.wake(answer?.session ?? session.key);
+  if (entries.length === 0 && (counter || answer)) await services.queue.wake(answer?.session ?? session.key);
   return isNew;
 }
 
 /** How a message cancels those before it, if it does. */
 function counterToRaise(
   { request: { rights, message }, late, follows }: Arrival,
-  { stop, work }: Outcome,
+  { stop, interrupt, work }: Outcome,
   settings: Settings,
 ): keyof Cancellations | undefined {
   if (stop) return "stops";
+  if (interrupt) return "interrupts";
 
   // Whoever may not /stop may not interrupt, and the parts of one act must not interrupt each other.
   const isPart = message.bundleId !== undefined || follows !== undefined;
@@ -138,6 +142,7 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
     groupBudget: rights.groupBudget,
+    roles: rights.roles,
     space,
     locale,
     canPreview: account.streams && Boolean(preview?.isAvailable(conversation) || drafts),

@@ -1,7 +1,6 @@
 import { Recent } from "../../base/recent.js";
 import { SECOND_MS } from "../../base/time.js";
 import { type InboundMessage, placeOf } from "../../core/channel/messages.js";
-import { keyOf } from "../../storage/backend.js";
 
 const FORWARD_WITHIN_MS = SECOND_MS;
 // A client sends the parts of a long text one after another, and a slow line spreads them out.
@@ -36,7 +35,7 @@ export class Acts {
     const alone = { earlier: [], part: { message } };
     if (message.native || message.answerIn || message.editedAtMs !== undefined || sender.isBot) return alone;
 
-    const key = keyOf(placeOf(conversation), sender.id);
+    const key = `${placeOf(conversation)} ${sender.id}`;
     const known = this.#bySender.get(key);
     const act = known && continues(known, message, sentAtMs) ? known : undefined;
     const isAddressed = Boolean(message.addressed || act?.isAddressed);

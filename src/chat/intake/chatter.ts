@@ -5,6 +5,7 @@ import { type Conversation, type Deletion, type InboundMessage, placeOf } from "
 import { addChatter, readChatter, reviseChatter, toHeard } from "../../state/chatter/chatter.js";
 import type { Heard } from "../../state/sessions/transcript.js";
 import type { Store } from "../../storage/backend.js";
+import { historyLimitIn } from "../access/places.js";
 
 const WRITE_EVERY_MS = 250;
 
@@ -36,10 +37,11 @@ export class ChatterKeeper {
     this.#log = log;
   }
 
-  async keep({ channelId, historyLimit: limit }: Account, message: InboundMessage): Promise<void> {
+  async keep(account: Account, message: InboundMessage): Promise<void> {
+    const limit = historyLimitIn(account, message.conversation);
     if (limit === 0) return;
     const { conversation, sentAtMs = Number.POSITIVE_INFINITY } = message;
-    const heard = asHeard(channelId, message, Math.min(sentAtMs, this.#store.now()));
+    const heard = asHeard(account.channelId, message, Math.min(sentAtMs, this.#store.now()));
     if (heard.text === "") return;
 
     const key = placeOf(conversation);

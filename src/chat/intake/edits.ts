@@ -5,7 +5,7 @@ import type { InboundMessage } from "../../core/channel/messages.js";
 import { wasSeen } from "../../state/intake/marks.js";
 import { type MessageEntry, readInbox } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
-import { keyOf, type Store } from "../../storage/backend.js";
+import type { Store } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import type { Parts } from "../services.js";
 import { hideInSession } from "./deletions.js";
@@ -35,7 +35,7 @@ export async function examineEdit(
   if (replaces) {
     if (replaces.entry.person !== personId(account.channelId, sender.id)) return undefined;
     const version = createHash("sha256").update(`${editedAtMs} ${text}`).digest("base64url");
-    const deliveryId = edit.deliveryId ?? keyOf(conversation.id, id, version);
+    const deliveryId = edit.deliveryId ?? `${conversation.id} ${id} ${version}`;
     const answerIn = replaces.session === route.session ? undefined : replaces.entry.replyTo.conversation;
     // The message may owe its mention to another part of the same act.
     const message = { ...edit, deliveryId, answerIn, addressed: edit.addressed || !replaces.entry.overheard };

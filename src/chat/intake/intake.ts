@@ -4,12 +4,16 @@ import type { Deletion, InboundMessage, Receipt } from "../../core/channel/messa
 import type { Directive } from "../../core/directive.js";
 import { spaceName } from "../../state/files/paths.js";
 import { hasJoined } from "../../state/intake/marks.js";
+import { notBannedSince } from "../../state/moderation/bans.js";
 import { readHead } from "../../state/outbox/outbox.js";
 import { loadPairing } from "../../state/pairing/pairing.js";
 import { callsModel, hasWork, inboxLength } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
 import { sessionIn } from "../../state/sessions/session-key.js";
 import { decideAccess, isChatter } from "../access/access.js";
+import { enforceBans } from "../access/bans.js";
+import { agentIn } from "../access/places.js";
+import { senderWithRoles } from "../access/roles.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 import { Settings } from "../directives/settings.js";
 import { withinReplyLimit } from "../outbox/limits.js";
@@ -21,7 +25,8 @@ import { hideDeleted, senderOfDeleted } from "./deletions.js";
 import { examineEdit, replaceWaiting, type Waiting } from "./edits.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
-import { type Route, routeMessage } from "./routing.js";
+import { isOnlyChatter } from "./restraint.js";
+import { type Route, routeMessage, routesForAnyRole } from "./routing.js";
 import { whereAnswered, withInheritedSettings } from "./threads.js";
 import { logIgnored, offerPairing } from "./turn-away.js";
 
@@ -64,32 +69,39 @@ export function createIntake(takeParts: () => IntakeParts, through: Account, cha
     }
   }
 
-  async function receive(message: InboundMessage, options?: Options): Promise<Receipt> {
+  async function receive(given: InboundMessage, options?: Options): Promise<Receipt> {
     const parts = takeParts();
     const account = currentAccount(parts, through);
-    const route = routeMessage(parts, account, message);
-    const { earlier, part } = acts.add(message, parts.store.now());
+    const { earlier, part } = acts.add(given, parts.store.now());
+    // Roles may have to be looked up, and the message must take its place in line before that.
+    const line = routeMessage(parts, account, { ...given, sender: { id: given.sender.id } });
 
-    const taken = await inOrder(route, async (): Promise<Taken> => {
+    return inOrder(line, async (): Promise<Receipt> => {
+      const sender = await senderWithRoles(parts, account, given);
+      const message = { ...part.message, sender };
+      const route = sender.roles ? routeMessage(parts, account, message) : line;
+      const settled = () => untilSettled(parts, account, route, message);
+
       if (message.editedAtMs === undefined) {
-        for (const each of earlier) await take(parts, account, route, { isLate: options?.isLate, ...each });
-        return take(parts, account, route, { ...options, ...part, chatter });
+        for (const each of earlier) {
+          await take(parts, account, route, { isLate: options?.isLate, ...each, message: { ...each.message, sender } });
+        }
+        return { ...(await take(parts, account, route, { ...options, ...part, message, chatter })), settled };
       }
       await chatter?.edit(account, message);
       const edit = await examineEdit(parts.store, account, route, message);
-      return edit ? take(parts, account, route, { ...options, ...edit }) : { hasReply: false };
+      return { ...(edit ? await take(parts, account, route, { ...options, ...edit }) : { hasReply: false }), settled };
     });
-    return { ...taken, settled: () => untilSettled(parts, account, route, message) };
   }
 
   async function forget(deletion: Deletion): Promise<void> {
     const parts = takeParts();
     const account = currentAccount(parts, through);
     const senderId = deletion.senderId ?? (await senderOfDeleted(parts.store, account, deletion));
-    const route = routeMessage(parts, account, { ...deletion, sender: { id: senderId ?? "" } });
-    await inOrder(route, async () => {
+    const routes = routesForAnyRole(parts, account, { ...deletion, sender: { id: senderId ?? "" } });
+    await inOrder(routes[0], async () => {
       await chatter?.forget(deletion);
-      await hideDeleted(parts, account, route, { ...deletion, senderId });
+      for (const route of routes) await hideDeleted(parts, account, route, { ...deletion, senderId });
     });
   }
 
@@ -132,6 +144,7 @@ async function take(
     message,
     pairing,
     hasJoined: stored.exists && joined && !predatesJoining?.(),
+    nowMs: store.now(),
   });
   if (admission.kind === "ignore") logIgnored(parts, account, message, admission);
   if (admission.kind === "pair") await offerPairing(parts, account, message, { person, locale });
@@ -158,7 +171,7 @@ async function take(
       config,
       models,
       registry,
-      agent: route.agent,
+      agent: agentIn(route.agent, models, account, message.conversation),
       channelId: account.channelId,
     }),
   };
@@ -168,15 +181,24 @@ async function take(
   const outcome = replaces ? await replaceWaiting(parts, request, replaces, wanted) : wanted;
   if (await isUnanswerable(account, message, outcome)) return { hasReply: false, refusal: texts.session.notInChat };
 
+  if (isOnlyChatter(request, outcome)) {
+    await chatter?.keep(account, message);
+    await onIgnored?.();
+    return { hasReply: false };
+  }
+
   const placed = await whereAnswered(request, route, outcome);
   const cursors = movesCursor ? [...new Set([message, placed.message])] : [];
   const { allowed, marks } = await withinBacklog(placed, outcome, replaces?.inboxLength ?? waiting);
   const reply = await withinReplyLimit(store, account, placed, allowed.reply);
-  const isNew = await accept(
-    parts,
-    { account, request: placed, locale, cursors, late, follows, marks },
-    { ...allowed, reply },
-  );
+  const guards = notBannedSince(pairing, message.conversation);
+  const arrival = { account, request: placed, locale, cursors, late, follows, marks, guards };
+  const isNew = await accept(parts, arrival, { ...allowed, reply });
+  // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
+  if (allowed.banned) {
+    await chatter?.flush();
+    await enforceBans(parts, allowed.banned);
+  }
   if (isNew) onAccepted?.(placed.session.key, joined);
   return { hasReply: Boolean(reply) };
 }

@@ -11,6 +11,7 @@ import { parseCommand } from "../commands/parse.js";
 import { MAX_MESSAGE_CHARS } from "./limits.js";
 import { refuseLocked } from "./locks.js";
 import { runOwnCommand, screenMessage } from "./own-code.js";
+import { restrain } from "./restraint.js";
 
 /**
  * Decides what an admitted message leads to. It stores nothing, though a program's own commands and hooks may.
@@ -30,7 +31,7 @@ export async function decideOutcome(
 
   const refusal = refuseLocked(wanted.edits ?? {}, locked, texts);
   if (refusal) return { reply: refusal };
-  return late ? withoutEffects(wanted) : wanted;
+  return restrain(request, late ? withoutEffects(wanted) : wanted);
 }
 
 async function interpret(admitted: AdmittedMessage): Promise<Outcome | undefined> {
@@ -71,9 +72,9 @@ function interpretOther(request: AdmittedMessage): Outcome | undefined {
 
 /** Out of order, a command or a stored directive would act on what its sender did afterwards. */
 function withoutEffects(outcome: Outcome): Outcome {
-  const { work = [], edits = {}, inlineEdits, stop, answer } = outcome;
+  const { work = [], edits = {}, inlineEdits, stop, answer, changes } = outcome;
   const said = work.filter((item) => item.kind === "message" && item.retries === undefined);
   const hasEffects =
-    stop || answer || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
+    stop || answer || changes || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
   return hasEffects ? { work: said, inlineEdits } : outcome;
 }

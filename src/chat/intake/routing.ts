@@ -13,7 +13,10 @@ export interface Route {
 
 type Binding = Parts["config"]["bindings"][number];
 
-/** A binding for the peer beats one for the account, which beats one for the channel. Of equals, the first wins. */
+/** From the least specific to the most, after the account. Each outweighs all those before it together. */
+const CRITERIA = ["server", "roles", "peer", "topic"] as const;
+
+/** The most specific binding wins, and of equals the first. `sender.roles` must hold only the roles that count. */
 export function routeMessage(
   { config, agents }: Pick<Parts, "config" | "agents">,
   { channelId, accountId }: Account,
@@ -26,9 +29,13 @@ export function routeMessage(
     ({ match }) =>
       match.channel === channelId &&
       [undefined, "*", accountId].includes(match.accountId) &&
-      (!match.peer || (match.peer.kind === peer.kind && match.peer.id === peer.id)),
+      (!match.peer || (match.peer.kind === peer.kind && match.peer.id === peer.id)) &&
+      [undefined, conversation.threadId].includes(match.topic) &&
+      (!match.server || (peer.kind === "group" && match.server === conversation.parentId)) &&
+      (!match.roles || match.roles.some((role) => sender.roles?.includes(role))),
   );
-  const specificity = ({ match }: Binding) => (match.peer ? 2 : 0) + (match.accountId === accountId ? 1 : 0);
+  const specificity = ({ match }: Binding) =>
+    CRITERIA.reduce((sum, key, i) => sum + (match[key] ? 2 ** (i + 1) : 0), match.accountId === accountId ? 1 : 0);
   const [binding] = matching.sort((a, b) => specificity(b) - specificity(a));
   const agent = (binding && agents.byId.get(binding.agentId)) ?? agents.default;
 
@@ -40,4 +47,14 @@ export function routeMessage(
 export function sessionsAround(route: Route, conversation: Conversation, messageIds: readonly string[]): string[] {
   const threadIds = conversation.threadId === undefined ? messageIds : [];
   return [route.session, ...threadIds.map((threadId) => sessionIn(route.peerKey, { ...conversation, threadId }))];
+}
+
+/** Each route that a sender may have had, whatever their roles were. The first is that of somebody with none. */
+export function routesForAnyRole(...[parts, account, message]: Parameters<typeof routeMessage>): [Route, ...Route[]] {
+  const routeWith = (roles?: string[]) =>
+    routeMessage(parts, account, { ...message, sender: { ...message.sender, roles } });
+  const plain = routeWith();
+  const byRole = parts.config.bindings.flatMap(({ match }) => match.roles ?? []).map((role) => routeWith([role]));
+  const others = byRole.filter(({ agent }) => agent !== plain.agent);
+  return [plain, ...new Map(others.map((route) => [route.agent, route])).values()];
 }

@@ -38,6 +38,10 @@ export function logIgnored(
 ): void {
   if (reason === "not_allowed") {
     log.info(`Ignored ${personId(channelId, sender.id)}: channels.${channelId}.dmPolicy does not admit them.`);
+  } else if (reason === "not_listed" && addressed) {
+    log.info(
+      `Ignored ${personId(channelId, sender.id)}: the allowFrom of group ${conversation.id} does not name them.`,
+    );
   } else if (reason === "group_closed" && addressed) {
     log.info(`Ignored a mention in group ${conversation.id}. To answer there, add it to channels.${channelId}.groups.`);
   }

@@ -5,7 +5,7 @@ import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { idFault, possibleKinds, TARGETS } from "../../core/channel/ids.js";
 import type { Conversation } from "../../core/channel/messages.js";
 import { MAIN_CHAT, WEB_CHAT_NAME, webChatId } from "../../state/outbox/web-address.js";
-import { accountsNamed, chatOn, type Directory, type Recipient } from "../access/recipients.js";
+import { accountsNamed, chatOn, type Directory, inThread, type Recipient } from "../access/recipients.js";
 import { findChat } from "../intake/named-chat.js";
 import type { PostOptions } from "./types.js";
 
@@ -56,8 +56,7 @@ export async function findTarget(directory: Directory, target: Target): Promise<
     throw new NatterError(message, { code: "bad_target" });
   }
   // An owner's chat is known by where they last wrote, which may have been a thread.
-  const { id, kind } = chat.replyTo.conversation;
-  return within(chat, { id, kind: kind === "group" && thread !== undefined ? "thread" : kind, threadId: thread });
+  return inThread(chat, thread);
 }
 
 const within = (chat: Recipient, conversation: Conversation): Recipient => ({

@@ -51,6 +51,7 @@ function targetFaults(heartbeat: Heartbeat, accounts: readonly AccountOutline[])
   }
   const account = accountFor(accounts, heartbeat);
   if (!account) return fault("accountId", `there is no account "${accountId}" for ${target}.`, "unknown_name");
+  if (heartbeat.thread !== undefined && !to) return fault("thread", "needs to: the id of the chat that it is in.");
   if (!aimsAtChannel(heartbeat)) return to ? fault("to", `needs a channel as the target, not "${target}".`) : [];
   if (!to) return fault("target", "a channel also needs to: the id of a chat in it.");
 

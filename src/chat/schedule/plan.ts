@@ -17,6 +17,7 @@ import {
   asMessage,
   chatOn,
   findOwner,
+  inThread,
   knownChats,
   type Recipient,
   rightsOf,
@@ -55,9 +56,18 @@ export async function planJob(parts: PlanParts, job: Job, account: Account, occa
   const rights = await rightsOf(parts, recipient);
   if (!rights) return { kind: "skip", reason: "no_access" };
 
-  const { agent, peerKey, session: key } = routeMessage(parts, account, asMessage(recipient));
+  const {
+    agent,
+    peerKey,
+    session: key,
+  } = routeMessage(parts, account, asMessage({ ...recipient, sender: { ...recipient.sender, roles: rights.roles } }));
   const session = await loadSession(parts.store, key);
-  const own = settingsOf(parts, { agentId: agent.id, channelId: account.channelId, overrides: session.overrides });
+  const own = settingsOf(parts, {
+    agentId: agent.id,
+    channelId: account.channelId,
+    overrides: session.overrides,
+    replyTo,
+  });
   const { text, settings } = rights.isAuthorized
     ? readPrompt(parts, job.prompt, own)
     : { text: job.prompt, settings: own };
@@ -73,7 +83,12 @@ export async function planJob(parts: PlanParts, job: Job, account: Account, occa
     space: rights.inWorkspace ? null : spaceName(peerKey),
     policy: { ...JOB, result: { to: "schedule", run: { ...tick, intervalMs, tell: { to: replyTo, locale } } } },
   });
-  return { kind: "run", session: key, entry: { ...entry, timeZone: job.timeZone }, waitsIfBusy: true };
+  return {
+    kind: "run",
+    session: key,
+    entry: { ...entry, timeZone: job.timeZone, roles: rights.roles },
+    waitsIfBusy: true,
+  };
 }
 
 /** Whose job it is, and where it posts. `undefined` if that can be no chat. */
@@ -117,7 +132,12 @@ export async function planBeat(
     routeMessage(unbound, recipient.account, asMessage(recipient)).session,
   );
   const overrides = isOwners ? session.overrides : {};
-  const own = settingsOf(parts, { agentId: agent.id, channelId: recipient.account.channelId, overrides });
+  const own = settingsOf(parts, {
+    agentId: agent.id,
+    channelId: recipient.account.channelId,
+    overrides,
+    replyTo: recipient.replyTo,
+  });
   const chosen = heartbeat.model ? own.with({ model: heartbeat.model }) : own;
   const { text = DEFAULT_PROMPT, settings } = readPrompt(parts, heartbeat.prompt ?? DEFAULT_PROMPT, chosen);
 
@@ -160,7 +180,8 @@ async function findTarget(parts: Directory, heartbeat: Heartbeat): Promise<Recip
   if (!account || !heartbeat.to) return undefined;
   // A beat has nobody's rights, so it may go to a chat about which nothing is known.
   const id = senderIdOf(account.channelId, heartbeat.to);
-  return (await findChat(parts, account, heartbeat.to)) ?? chatOn(parts, account, { id, kind: "group" });
+  const chat = (await findChat(parts, account, heartbeat.to)) ?? chatOn(parts, account, { id, kind: "group" });
+  return heartbeat.thread === undefined ? chat : inThread(chat, heartbeat.thread);
 }
 
 export function accountFor<Named extends AccountName>(

@@ -8,10 +8,17 @@ import { settleQuestions } from "../../state/sessions/approval.js";
 import { readHistory } from "../../state/sessions/history.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
 import { addMessages } from "../../state/sessions/results.js";
-import { counterIs, fenceIs, type Progress, type Session, saveProgress } from "../../state/sessions/session.js";
+import {
+  counterIs,
+  fenceIs,
+  noMoreDropped,
+  type Progress,
+  type Session,
+  saveProgress,
+} from "../../state/sessions/session.js";
 import { appendToTranscript, callsIn, type Entry, readTranscript } from "../../state/sessions/transcript.js";
 import { bookCalls, bookingFor, type Cause, today } from "../../state/usage/ledger.js";
-import { type Change, elapsedSince } from "../../storage/backend.js";
+import { type Change, elapsedSince, type Guard } from "../../storage/backend.js";
 import { capsOn, payersOf } from "../budgets/caps.js";
 import { chargeFor } from "../budgets/estimate.js";
 import type { Parts } from "../services.js";
@@ -46,6 +53,7 @@ export class FencedSession {
   writing: { model: string; text: string } | undefined;
   readonly #parts: Needs;
   readonly #inOrder = oneAtATime();
+  readonly #notBanned: Guard;
   #fence: string | null;
   #standing: "fresh" | "has_acted" | "abandoned" = "fresh";
   #progress: Progress;
@@ -62,6 +70,7 @@ export class FencedSession {
     this.key = session.key;
     this.head = head;
     this.#parts = parts;
+    this.#notBanned = noMoreDropped(session, head.person);
     this.#fence = session.fence;
     this.#progress = session.progress;
     this.#history = history;
@@ -146,7 +155,7 @@ export class FencedSession {
     const spent = this.#book([...this.#unbookedCalls.splice(0), ...callsIn(append)]);
 
     const stored = await store.commit({
-      guards: [fenceIs(key, this.#fence), ...notCancelled],
+      guards: [fenceIs(key, this.#fence), ...notCancelled, ...(counters.length > 0 ? [this.#notBanned] : [])],
       changes: [
         saveProgress(key, fence, progress),
         appendToTranscript(key, entries, store.now()),
@@ -197,7 +206,7 @@ export class FencedSession {
       const model = models.find(ref);
       return model && usage ? chargeFor(model, usage) : [];
     });
-    return [...booked, ...chargeMeters(payersOf(this.head), booking.date, sumOf(charges))];
+    return [...booked, ...chargeMeters(payersOf(config, this.head), booking.date, sumOf(charges))];
   }
 }
 

@@ -16,7 +16,10 @@ const REPEATS: readonly [RegExp, string][] = [
   [/\.cliBackends\.[\w-]+\./, ".cliBackends.<program>."],
   [/\.accounts\.<name>\./, "."],
   [/^channels\.\w+\./, "channels.<channel>."],
-  [/^budgets\.(people\.<name>|\w+)\./, "budgets.<budget>."],
+  [/\.groups\.<name>\.topics\.<name>\./, ".groups.<name>."],
+  [/^channels\.<channel>\.groups\.<name>\.tools\./, "tools."],
+  [/^budgets\.pools\.<name>\.(?=(daily|monthly)\.)/, "budgets.<budget>."],
+  [/^budgets\.(?!pools\.)(people\.<name>|\w+)\./, "budgets.<budget>."],
   [/^channels\.<channel>\.groups\.<name>\.budget\./, "budgets.<budget>."],
   [/\.(daily|monthly)\./, ".<period>."],
 ];

@@ -78,6 +78,14 @@ export interface ThreadQuery {
   signal: AbortSignal;
 }
 
+export interface RoleQuery {
+  conversation: Conversation;
+  senderId: string;
+  /** The roles that the configuration names. No other matters. */
+  among: readonly string[];
+  signal: AbortSignal;
+}
+
 export interface LeadQuery {
   /** People who may chat, and with whom no direct chat is known. For a platform that cannot list a bot's own. */
   personIds: readonly string[];
@@ -129,7 +137,7 @@ export interface Rate {
 }
 
 /** A `server` holds groups. `directChat` is for a platform where such a chat has an id besides its person's. */
-export type IdKind = "person" | "group" | "server" | "directChat";
+export type IdKind = "person" | "group" | "server" | "directChat" | "role";
 
 export interface IdShape {
   pattern: RegExp;
@@ -192,6 +200,11 @@ export interface Channel {
   checkGroups?(signal: AbortSignal): Promise<string | undefined>;
   /** The message that a thread hangs from, and then its replies, oldest first. A worker may call this without `start`. */
   readThread?(query: ThreadQuery): Promise<EarlierMessage[]>;
+  /**
+   * The ids of a person's roles in a group. It is asked for each message whose sender has no `roles`, if the configuration
+   * names any there, so keep answers in `LookUps`. A worker may call this without `start`.
+   */
+  rolesOf?(query: RoleQuery): Promise<readonly string[]>;
   /** For a platform that does not redeliver: what was said in a known conversation meanwhile, oldest first. */
   fetchMissed?(query: MissedQuery): Promise<InboundMessage[]>;
   /**

@@ -25,6 +25,8 @@ export interface Sender {
   isBot?: boolean;
   /** Set only by a channel that can vouch for it, as the gateway can for an admin's token. */
   isOwner?: boolean;
+  /** The ids of their roles in this group or server, if the message tells. Otherwise the channel's `rolesOf` is asked. */
+  roles?: readonly string[];
 }
 
 export interface Attachment {
@@ -89,8 +91,15 @@ export interface InboundMessage {
   verbatim?: boolean;
   /** Nobody is there to answer a question, so a tool call that needs approval is refused at once. */
   unattended?: boolean;
+  /** The ids of the people whom its text mentions, without the bot. */
+  mentionedIds?: string[];
   /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
-  quote?: Source & { text: string; attachments?: Attachment[] };
+  quote?: Source & {
+    text: string;
+    attachments?: Attachment[];
+    /** If the quoted message is a forward, the id of whoever put it in this chat. */
+    postedById?: string;
+  };
   attachments?: Attachment[];
   /** Messages that share this, as the photos of an album do, are answered as one. */
   bundleId?: string;

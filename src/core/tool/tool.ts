@@ -33,6 +33,16 @@ export interface ToolContext extends MessageContext {
    * await context.mention({ person: "slack:U024BE7LH", name: "Dana" }, "Ticket 7 needs you.");
    */
   mention(people: Mentioned | readonly Mentioned[], text: string): Promise<void>;
+  /**
+   * Hands this conversation to a human, for a time such as `2h` or until it is resumed. This turn still gives its answer.
+   *
+   * @example
+   * await context.mention(onCall, "A customer needs you.");
+   * await context.pause("2h");
+   */
+  pause(duration?: string): Promise<void>;
+  /** Ends a pause, as `/resume` does. Jobs and hooks still run in a paused conversation, so their tools can. */
+  resume(): Promise<void>;
   /** The card that `/status` shows the sender. */
   status(): Promise<string>;
   /** A result of more characters than this is cut short. */

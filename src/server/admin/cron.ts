@@ -1,5 +1,12 @@
 import { NatterError } from "../../base/errors.js";
-import { accountsNamed, type Directory, findOwner, type Recipient, rightsOf } from "../../chat/access/recipients.js";
+import {
+  accountsNamed,
+  type Directory,
+  findOwner,
+  inThread,
+  type Recipient,
+  rightsOf,
+} from "../../chat/access/recipients.js";
 import { findChat } from "../../chat/intake/named-chat.js";
 import { addJob, describeWhen } from "../../chat/schedule/jobs.js";
 import { senderIdOf } from "../../core/channel/account.js";
@@ -57,9 +64,10 @@ async function toJobRows(store: Store, schedule: Schedule): Promise<JobRow[]> {
 /** A job in someone's direct chat is theirs and has their rights. One in a group is an owner's. */
 async function chooseCreator(
   directory: Directory,
-  { to, account: accountId }: Checked<"cron.add">,
+  { to, thread, account: accountId }: Checked<"cron.add">,
 ): Promise<Recipient> {
   const noOwner = "There is no owner to run this job for. Set NATTER_OWNER, or name a person with --to.";
+  if (to === undefined && thread !== undefined) refuse("--thread needs --to: the chat that it is in.");
   if (to === undefined) return (await findOwner(directory, { target: "owner", accountId })) ?? refuse(noOwner);
 
   const account = accountsNamed(directory.accounts, accountId).find(({ channelId }) => to.startsWith(`${channelId}:`));
@@ -71,13 +79,14 @@ async function chooseCreator(
   const badId = idFault(account.channel, senderIdOf(account.channelId, to), TARGETS);
   if (badId) refuse(badId);
 
-  const chat = await findChat(directory, account, to);
-  if (!chat) {
+  const found = await findChat(directory, account, to);
+  if (!found) {
     refuse(
       `The bot has not heard from ${to}, and cannot tell whose chat that is. Write to the bot there first, ` +
         "or give an id that is listed under allowFrom or groups.",
     );
   }
+  const chat = thread === undefined ? found : inThread(found, thread);
   if (chat.replyTo.conversation.kind === "direct") return chat;
   const owner = await findOwner({ ...directory, accounts: [account] }, { target: "owner" });
   return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo, isNamedByOperator: true };

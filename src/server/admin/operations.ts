@@ -4,6 +4,7 @@ import { AGENT } from "./agent.js";
 import { CRON } from "./cron.js";
 import { HEARTBEAT } from "./heartbeat.js";
 import { MENUS } from "./menus.js";
+import { MODERATION } from "./moderation.js";
 import { PAIRING } from "./pairing.js";
 import { SEND } from "./send.js";
 import { SESSIONS } from "./sessions.js";
@@ -18,6 +19,7 @@ export const OPERATIONS: Handlers<AdminMethod> = {
   ...CRON,
   ...HEARTBEAT,
   ...MENUS,
+  ...MODERATION,
   ...PAIRING,
   ...SEND,
   ...SESSIONS,

@@ -5,7 +5,7 @@ import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
 import { nameOfSession } from "../../state/sessions/directory.js";
 import { isBusy } from "../../state/sessions/inbox.js";
-import { loadSession, type Overrides } from "../../state/sessions/session.js";
+import { isPaused, loadSession, type Overrides } from "../../state/sessions/session.js";
 import { readSessionKey } from "../../state/sessions/session-key.js";
 import type { Choice, SessionRow, SettingsView, Thinking } from "../api/shapes.js";
 
@@ -20,8 +20,21 @@ export function settingsFor(
   key?: string,
   overrides: Overrides = {},
 ): Settings {
-  const { agentId = "", channelId = WEB } = key === undefined ? {} : readSessionKey(key);
-  return settingsOf(parts, { agentId, channelId, overrides });
+  const {
+    agentId = "",
+    channelId = WEB,
+    account = "",
+    kind,
+    peerId = "",
+    threadId,
+  } = key === undefined ? {} : readSessionKey(key);
+  const conversation = { id: peerId, kind: kind === "group" ? "group" : "direct", threadId } as const;
+  return settingsOf(parts, {
+    agentId,
+    channelId,
+    overrides,
+    replyTo: { account, conversation },
+  });
 }
 
 export function webChatOf(key: string): SessionRow["web"] {
@@ -77,6 +90,7 @@ export async function readRow(parts: Snapshot & Pick<Parts, "store" | "registry"
     name,
     web: webChatOf(key),
     activeAtMs: session.activeAtMs,
+    pause: isPaused(session, store.now()) ? session.pause : undefined,
     contextTokens,
     compactions,
     busy,

@@ -39,6 +39,7 @@ async function payersUpTo(parts: Snapshot & Pick<Parts, "store">, today: string)
   return [
     ...agents.map(({ id }): Payer => ({ scope: "agent", id })),
     ...agents.filter(({ heartbeat }) => heartbeat).map(({ id }): Payer => ({ scope: "heartbeat", id })),
+    ...Object.keys(parts.config.budgets.pools).map((id): Payer => ({ scope: "pool", id })),
     ...[...people].map((id): Payer => ({ scope: "sender", id })),
     ...[...callers].map((id): Payer => ({ scope: "run", id })),
   ];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
+import type { Ban } from "../../state/moderation/bans.js";
 import { MAIN_CHAT, WEB_CHAT_NAME } from "../../state/outbox/web-address.js";
 import { type UsageReport, usageQuery } from "../../state/usage/report.js";
 import { MAX_PAGE_LENGTH } from "./limits.js";
@@ -101,6 +102,8 @@ export const METHODS = {
     session: Shape.SessionRow;
     confirmation: string;
   }>(),
+  "sessions.pause": method(ADMIN, { key: word, duration: word.optional() }).returns<Shape.SessionRow>(),
+  "sessions.resume": method(ADMIN, { key: word }).returns<Shape.SessionRow>(),
 
   "models.list": method(EITHER, {}).returns<{ models: Shape.ModelRow[] }>(),
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),
@@ -116,11 +119,19 @@ export const METHODS = {
   "pairing.deny": method(ADMIN, { code: word }).returns<Shape.Person>(),
   "pairing.revoke": method(ADMIN, { person: word }).returns<Done>(),
 
+  "bans.list": method(READ, {}).returns<{ bans: Ban[] }>(),
+  "bans.add": method(ADMIN, { person: word, duration: word.optional(), where: word.optional() }).returns<Ban>(),
+  "bans.remove": method(ADMIN, { person: word, where: word.optional() }).returns<Done>(),
+
   "undelivered.list": method(READ, {}).returns<{ replies: Shape.UndeliveredRow[] }>(),
   "undelivered.retry": method(ADMIN, { id: word }).returns<Done>(),
 
   "cron.list": method(READ, {}).returns<{ jobs: Shape.JobRow[] }>(),
   "cron.add": method(ADMIN, {
+    thread: z
+      .string()
+      .regex(/^\S{1,200}$/)
+      .optional(),
     prompt: z.string(),
     at: z.string().optional(),
     every: z.string().optional(),

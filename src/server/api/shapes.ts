@@ -37,6 +37,8 @@ export interface SessionRow extends SettingsView {
   /** For a web chat: whose it is, and what `chat.*` calls it. */
   web?: { user: string; chat: string };
   activeAtMs?: number;
+  /** Present while a human has taken the conversation over. */
+  pause?: { untilMs?: number };
   /** Absent if the provider did not say. */
   contextTokens?: number;
   compactions: number;

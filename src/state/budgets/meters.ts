@@ -15,8 +15,8 @@ export type Amounts = Record<Unit, number>;
 
 /** Someone or something that a budget can be set for. */
 export interface Payer {
-  scope: "sender" | "agent" | "heartbeat" | "run";
-  /** A person, an agent's id, or the caller of a run. */
+  scope: "sender" | "agent" | "heartbeat" | "run" | "pool";
+  /** A person, an agent's id, the caller of a run, or a pool's name. */
   id: string;
 }
 

@@ -77,7 +77,7 @@ export async function addChatter(
     (person): Change => ({
       op: "set",
       record: chatterOfKey({ person, day: dayOf(store.now()) }),
-      fields: { [record]: "1" },
+      fields: { [record]: conversation.parentId ?? conversation.id },
       ttlMs: chatterOfKey.lifetime.ttlMs,
     }),
   );
@@ -104,13 +104,16 @@ export async function reviseChatter(
   });
 }
 
-/** Removes a person's messages from the chatter of every group. */
-export async function forgetChatterOf(store: Store, person: string): Promise<void> {
+/** Removes a person's messages from the chatter of every group, or only of the groups and servers with these ids. */
+export async function forgetChatterOf(store: Store, person: string, within?: readonly string[]): Promise<void> {
   const lists = [0, 1, 2].map((daysAgo) => chatterOfKey({ person, day: dayOf(store.now() - daysAgo * DAY_MS) }));
-  const records = new Set((await Promise.all(lists.map((list) => store.get(list)))).flatMap(Object.keys));
+  const records = new Map(
+    (await Promise.all(lists.map((list) => store.get(list)))).flatMap((list) => Object.entries(list)),
+  );
 
-  const changes = lists.map((record): Change => ({ op: "delete", record }));
-  for (const record of records) {
+  const changes = within ? [] : lists.map((record): Change => ({ op: "delete", record }));
+  for (const [record, server] of records) {
+    if (within && !within.some((id) => id === server || id === chatterKey.parse(record)?.chat)) continue;
     const own = linesIn(await store.get(record)).filter((line) => line.person === person);
     if (own.length > 0)
       changes.push({ op: "set", record, fields: Object.fromEntries(own.map(({ id }) => [id, null])) });

@@ -103,6 +103,12 @@ export function countTurnReplies(store: Store, { account, conversation }: Addres
   return store.length(outboxKey({ account, chat: conversation.id, lane: "turns" }));
 }
 
+/** How many of those are for this very topic or thread. */
+export async function countUnsentIn(store: Store, { account, conversation }: Address): Promise<number> {
+  const items = await readLog<OutboxItem>(store, outboxKey({ account, chat: conversation.id, lane: "turns" }));
+  return items.filter((item) => item.conversation.threadId === conversation.threadId).length;
+}
+
 export function readCommandReplies(store: Store, account: string, chat: string): Promise<OutboxItem[]> {
   return readLog(store, outboxKey({ account, chat, lane: "commands" }));
 }

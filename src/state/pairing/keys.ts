@@ -1,5 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../../base/time.js";
 import { declareKind } from "../kinds.js";
+import { BAN_FIELD } from "./fields.js";
 
 const CODE_LIFETIME = { ttlMs: HOUR_MS };
 
@@ -48,13 +49,14 @@ export const warnedKey = declareKind({
   lifetime: { ttlMs: 10 * MINUTE_MS },
 });
 
-/** A person's name, the accounts that they are approved for, and whether they are an owner. */
+/** A person's name, the accounts that they are approved for, whether they are an owner, and their bans. */
 export const pairingKey = declareKind({
   pattern: "paired:{person}",
   shape: "record",
   owner: "person",
   lifetime: "permanent",
-  erase: { key: ({ person }) => ({ person }) },
+  // Erasing a person must not lift their bans.
+  erase: { field: (name, _, { person }) => (name.startsWith(BAN_FIELD) ? undefined : { person }) },
 });
 
 export const pairedKey = declareKind({

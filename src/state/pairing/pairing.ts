@@ -2,8 +2,10 @@ import { randomInt } from "node:crypto";
 import { NatterError } from "../../base/errors.js";
 import type { Catalog } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
-import type { Change, Store } from "../../storage/backend.js";
+import type { Change, Fields, Store } from "../../storage/backend.js";
+import { withPrefix } from "../fields.js";
 import { addToOutbox, notice } from "../outbox/outbox.js";
+import { BAN_FIELD } from "./fields.js";
 import {
   askedKey,
   issuedKey,
@@ -40,17 +42,21 @@ export interface Pairing {
   isOwner: boolean;
   /** Set with `/timezone`, paired or not. It is kept here because every message reads this record anyway. */
   timeZone?: string;
+  /** By where each holds, when it ends. `moderation/bans.ts` reads them. */
+  bans?: Fields;
 }
 
 export async function loadPairing(store: Store, person: string): Promise<Pairing> {
   const fields = await store.get(pairingKey({ person }));
   const accounts = Object.keys(fields).filter((field) => field.startsWith(ACCOUNT_FIELD));
+  const bans = withPrefix(fields, BAN_FIELD);
   return {
     person,
     name: fields.name,
     accounts: accounts.map((field) => field.slice(ACCOUNT_FIELD.length)),
     isOwner: fields.owner !== undefined,
     timeZone: fields.timeZone,
+    ...(bans.length > 0 && { bans: Object.fromEntries(bans) }),
   };
 }
 
@@ -60,7 +66,11 @@ export function saveTimeZone(person: string, timeZone: string | null): Change {
 
 /** A revoked pairing leaves a mark and nothing else, as on some platforms only that tells a person's id from a group's. */
 export async function wasEverPaired(store: Store, person: string): Promise<boolean> {
-  return Object.keys(await store.get(pairingKey({ person }))).some((field) => field !== "timeZone");
+  return (await fieldsBesidesBans(store, person)).some((field) => field !== "timeZone");
+}
+
+async function fieldsBesidesBans(store: Store, person: string): Promise<string[]> {
+  return Object.keys(await store.get(pairingKey({ person }))).filter((field) => !field.startsWith(BAN_FIELD));
 }
 
 export async function listPairings(store: Store): Promise<Pairing[]> {
@@ -169,10 +179,10 @@ export async function revokePairing(store: Store, person: string): Promise<void>
   if ((await loadPairing(store, person)).accounts.length === 0) {
     throw new NatterError(`${person} is not paired. \`natter pairing list\` shows who is.`, { code: "not_paired" });
   }
+  const cleared = Object.fromEntries((await fieldsBesidesBans(store, person)).map((field) => [field, null]));
   await store.commit({
     changes: [
-      { op: "delete", record: pairingKey({ person }) },
-      { op: "set", record: pairingKey({ person }), fields: { revoked: "1" } },
+      { op: "set", record: pairingKey({ person }), fields: { ...cleared, revoked: "1" } },
       ...[pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),
     ],
   });

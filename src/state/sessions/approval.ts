@@ -48,11 +48,15 @@ const withShelved = (approval: Approval | undefined, { shelved = [] }: Progress)
 const questionsIn = (progress: Progress) => withShelved(progress.turn?.approval, progress);
 
 /** The questions that a session is waiting on: not answered, not expired, and their turns not cancelled. */
-export function awaitedApprovals({ progress, verdicts, stops, interrupts }: Session, nowMs: number): Approval[] {
+export function awaitedApprovals(
+  { progress, verdicts, stops, interrupts, droppedUpToMs }: Session,
+  nowMs: number,
+): Approval[] {
   return questionsIn(progress).filter(
     (approval) =>
       !verdicts.some(({ approvalId }) => approvalId === approval.id) &&
       nowMs < approval.expiresAtMs &&
+      approval.askedAtMs > Number(droppedUpToMs?.[approval.asker ?? ""] ?? -1) &&
       approval.stops >= stops &&
       approval.interrupts >= interrupts,
   );

@@ -1,15 +1,25 @@
+import { randomUUID } from "node:crypto";
 import { waitWhile } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
 import { CLI } from "../../core/channel/account.js";
 import type { ChatDetails, Conversation, InboundMessage } from "../../core/channel/messages.js";
 import type { Budget } from "../../core/config/budget.js";
 import type { ToolCall } from "../../core/provider/provider.js";
-import { appendTo, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
+import { appendTo, type Batch, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
 import { type Approval, awaitedApprovals, isHeldUp } from "./approval.js";
 import { inboxKey, pendingKey } from "./keys.js";
 import type { Policy } from "./policy.js";
 import type { OverrideEdits, Overrides } from "./session.js";
-import { type Cancellations, type Checkpoint, loadSession, type Session } from "./session.js";
+import {
+  type Cancellations,
+  type Checkpoint,
+  countArrival,
+  fenceIs,
+  loadSession,
+  noArrivalSince,
+  type Session,
+  saveProgress,
+} from "./session.js";
 import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 /** What a message says, and so what an edit replaces. */
@@ -36,6 +46,8 @@ export type Work =
       /** For `/retry`, the transcript position of the message to answer again. */
       retries?: number;
       resumes?: ShelvedTurn;
+      /** It was said while the conversation was paused, so it goes into the history unanswered. */
+      whilePaused?: true;
     } & Content &
       Pick<InboundMessage, "forwarded" | "forwardedFrom" | "bundleId" | "cut">)
   /** Replaces the message with this entry's `messageId`, which is ahead of it. `revised` applies it. */
@@ -70,6 +82,8 @@ export interface Origin extends Cancellations {
   isAuthorized?: boolean;
   isStranger?: boolean;
   groupBudget?: Budget;
+  /** Those of the sender's platform roles that the configuration names. */
+  roles?: readonly string[];
   /** The name of the private space, or `null` for the owner's workspace. */
   space: string | null;
   locale: string;
@@ -157,7 +171,27 @@ export function addToInbox(session: string, entries: readonly InboxEntry[], { is
   const [first] = entries;
   if (!first) return [];
   const pending: Change = { op: "index", index: pendingKey(first.replyTo), member: session, score: first.acceptedAtMs };
-  return [appendTo(inboxKey({ session }), entries), ...(isSwept ? [pending] : [])];
+  const arrival = first.replyTo.conversation.kind === "direct" ? [] : [countArrival(session)];
+  return [appendTo(inboxKey({ session }), entries), ...arrival, ...(isSwept ? [pending] : [])];
+}
+
+/** Puts all of a group's inbox in another order, unless it has changed since the session was read. It takes the fence. */
+export function reorderInbox(session: Session, entries: readonly InboxEntry[]): Batch {
+  const { key, fence, progress } = session;
+  const log = inboxKey({ session: key });
+  return {
+    guards: [fenceIs(key, fence), noArrivalSince(session)],
+    changes: [
+      appendTo(log, entries),
+      { op: "shift", log, count: entries.length },
+      saveProgress(key, randomUUID(), progress),
+    ],
+  };
+}
+
+/** Whether its sender was banned while it waited or ran. */
+export function isDropped(entry: InboxEntry, { droppedUpToMs }: Session): boolean {
+  return !cannotBeCancelled(entry) && entry.acceptedAtMs <= Number(droppedUpToMs?.[entry.person] ?? -1);
 }
 
 export function removeFromInbox(session: string, account: string, count: number): Change[] {

@@ -45,7 +45,7 @@ function edited(
   if (editedAtMs < (message.editedAtMs ?? 0)) return message;
 
   const { text, quote, attachments, inlineEdits } = content;
-  const { isOwner, isAuthorized, isStranger, groupBudget, space, overrides, revisions } = edit;
-  const rights = { isOwner, isAuthorized, isStranger, groupBudget, space };
+  const { isOwner, isAuthorized, isStranger, groupBudget, roles, space, overrides, revisions } = edit;
+  const rights = { isOwner, isAuthorized, isStranger, groupBudget, roles, space };
   return { ...message, ...rights, text, quote, attachments, inlineEdits, overrides, revisions, editedAtMs };
 }

@@ -14,9 +14,14 @@ export function sessionIn(peerKey: string, { threadId }: Conversation): string {
   return threadId === undefined ? peerKey : `${peerKey}:${keyOf(threadId)}`;
 }
 
+/** The key of another agent's session in the same conversation. */
+export function withAgent(session: string, agentId: string): string {
+  return keyOf(agentId, ...splitKey(session).slice(1));
+}
+
 export function readSessionKey(key: string) {
-  const [agentId = "", channelId = "", _accountId, kind, peerId = "", threadId] = splitKey(key);
-  return { agentId, channelId, kind, peerId, threadId };
+  const [agentId = "", channelId = "", accountId = "", kind, peerId = "", threadId] = splitKey(key);
+  return { agentId, channelId, account: keyOf(channelId, accountId), kind, peerId, threadId };
 }
 
 /** Whom a direct session is with, as `telegram:123`. */

@@ -1,5 +1,6 @@
 import type { Spend } from "../../core/provider/usage.js";
-import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
+import type { Change, Guard, Store } from "../../storage/backend.js";
+import { withPrefix } from "../fields.js";
 import type { FileToSend } from "../outbox/outbox.js";
 import type { Approval, Verdict } from "./approval.js";
 import { sessionStateKey, sessionsKey } from "./keys.js";
@@ -112,12 +113,24 @@ export interface Session extends Cancellations {
   progress: Progress;
   /** The answers to requests for approval that no turn has finished with. */
   verdicts: Verdict[];
+  pause?: Pause;
+  /** By banned person, the time up to which their inbox entries are dropped. */
+  droppedUpToMs?: Readonly<Record<string, string>>;
+  /** How often a group's inbox has been added to. */
+  arrivals?: string;
+}
+
+/** A human has taken the conversation over. */
+export interface Pause {
+  /** Left out, it lasts until somebody resumes. */
+  untilMs?: number;
 }
 
 const OVERRIDE = "setting:";
 const REVISION = "revision:";
 /** An approval's id follows it. Version 0.2.0 kept one verdict, under this name alone. */
 const VERDICT = "verdict";
+const DROPPED = "dropped:";
 
 const recordOf = (session: string) => sessionStateKey({ session });
 
@@ -135,17 +148,14 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     fence: fields.fence ?? null,
     progress: fields.progress ? JSON.parse(fields.progress) : freshProgress(0),
     verdicts: withPrefix(fields, VERDICT).map(([, verdict]) => JSON.parse(verdict)),
+    pause: fields.pause ? JSON.parse(fields.pause) : undefined,
+    droppedUpToMs: Object.fromEntries(withPrefix(fields, DROPPED)),
+    arrivals: fields.arrivals,
   };
 }
 
 export function freshProgress(historyStart: number): Progress {
   return { historyStart, compactions: 0, contextTokens: 0 };
-}
-
-function withPrefix(fields: Fields, prefix: string): [string, string][] {
-  return Object.entries(fields).flatMap(([field, value]) =>
-    field.startsWith(prefix) ? [[field.slice(prefix.length), value]] : [],
-  );
 }
 
 export function touchSession(key: string, atMs: number): Change[] {
@@ -195,4 +205,30 @@ export function fenceIs(key: string, fence: string | null): Guard {
 
 export function saveProgress(key: string, fence: string, progress: Progress): Change {
   return { op: "set", record: recordOf(key), fields: { fence, progress: JSON.stringify(progress) } };
+}
+
+export function savePause(key: string, pause: Pause | null): Change {
+  return { op: "set", record: recordOf(key), fields: { pause: pause && JSON.stringify(pause) } };
+}
+
+export function isPaused({ pause }: Session, nowMs: number): boolean {
+  return pause !== undefined && nowMs < (pause.untilMs ?? Number.POSITIVE_INFINITY);
+}
+
+export function dropEntriesOf(key: string, person: string, upToMs: number): Change {
+  return { op: "set", record: recordOf(key), fields: { [DROPPED + person]: String(upToMs) } };
+}
+
+/** Fails once more of the person's entries have been dropped than when the session was read. */
+export function noMoreDropped({ key, droppedUpToMs }: Session, person: string): Guard {
+  return { record: recordOf(key), field: DROPPED + person, equals: droppedUpToMs?.[person] ?? null };
+}
+
+export function countArrival(key: string): Change {
+  return { op: "add", record: recordOf(key), amounts: { arrivals: 1 } };
+}
+
+/** Fails if a group's inbox has been added to since the session was read. */
+export function noArrivalSince({ key, arrivals }: Session): Guard {
+  return { record: recordOf(key), field: "arrivals", equals: arrivals ?? null };
 }

@@ -4,6 +4,7 @@ import type { Ending, Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
 import { meansSpent } from "../../budgets/refusal.js";
+import { tellOfSpentBudget } from "../../budgets/told-once.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
 import { closingReplies } from "../../reply/answer.js";
 import { usageFooter } from "../../reply/footer.js";
@@ -54,14 +55,15 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const words = await reviewedWords(turn, last, { showsReasoning: showsReasoning(turn) });
   const reason = failure ?? (words.isReviewFailed ? "internal" : undefined);
   const ending: Ending = last && !reason ? { kind: "answered" } : { kind: "failed", reason: reason ?? "empty" };
-  const send = repliesFor(turn, summary, words, { ...close, failure: reason });
+  const telling = isTurnedAway && failure ? await tellOfSpentBudget(parts, session.head, failure) : [];
+  const send = telling ? repliesFor(turn, summary, words, { ...close, failure: reason }) : [];
   const toSpeak = queueSpeech(turn, send);
   await finishTurn(parts, session, ending, {
     last,
     words,
     append: withdrawal?.append ?? append,
     send,
-    changes: toSpeak,
+    changes: [...toSpeak, ...(telling ?? [])],
     progress: { ...withdrawal?.progress, contextTokens, lastReply },
     finish: checkpoint.entryCount,
   });

@@ -1,6 +1,6 @@
 import { withLinkedSignal } from "../../../base/abort.js";
 import { logFault } from "../../../base/logging/logger.js";
-import { asHead, cancellationOf, type InboxEntry } from "../../../state/sessions/inbox.js";
+import { asHead, cancellationOf, type InboxEntry, isDropped } from "../../../state/sessions/inbox.js";
 import { readRevisedInbox } from "../../../state/sessions/revised.js";
 import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
 import { type Parts, partsOf, type Services } from "../../services.js";
@@ -8,9 +8,10 @@ import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
 import { hideMessages, undoExchange } from "./corrections.js";
 import { CrashTrail } from "./crash-trail.js";
+import { letOthersPass, untilTopicHasRoom } from "./fairness.js";
 import { filePosts } from "./file-posts.js";
 import { Gate } from "./gate.js";
-import { discard, forgetAttempt, reset, setAside } from "./housekeeping.js";
+import { discard, drop, forgetAttempt, reset, setAside } from "./housekeeping.js";
 import { LateParts, startOver } from "./late-parts.js";
 import { type Attempt, decideNextWork, type NextWork } from "./next-work.js";
 import { makeWay } from "./shelve.js";
@@ -20,7 +21,7 @@ import { Slots } from "./slots.js";
 const TURNS_PER_DRAIN = 4;
 
 /**
- * Works through sessions' inboxes, in order, one entry at a time.
+ * Works through sessions' inboxes, one entry at a time, and each sender's in order.
  *
  * - An entry stays at the head of its inbox until the commit that stores its ending. So a crash leaves either the
  *   entry, with the checkpoint to resume from, or its whole result, and never both or neither.
@@ -48,6 +49,7 @@ export class Drainer {
     this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
       if (event.type === "continued") this.#lateParts.get(event.session)?.notify();
+      if (event.type === "dropped") this.#endTurnOf(event.session, event.person);
     });
   }
 
@@ -84,7 +86,13 @@ export class Drainer {
     }
   }
 
-  async #takeNext(key: string): Promise<"done" | "more"> {
+  #endTurnOf(key: string, person: string): void {
+    for (const { session, controller } of this.#running) {
+      if (session.key === key && session.head.person === person) controller.abort(new Superseded());
+    }
+  }
+
+  async #takeNext(key: string, { hasWaited = false } = {}): Promise<"done" | "more"> {
     const { store, queue } = this.#services;
     this.#lateParts.set(key, new LateParts(store));
     const { session: state, entries } = await readRevisedInbox(store, key, 2);
@@ -99,6 +107,13 @@ export class Drainer {
     const trail = state.progress.turn?.suspicion?.trail;
     const next = decideNextWork(state, current, store.now(), trail ? this.#trail.lastSeen(trail, key) : "idle");
     if (next.kind === "wait") return "done";
+
+    if (next.kind === "run" && !state.progress.turn && head.replyTo.conversation.kind !== "direct") {
+      const waited =
+        !hasWaited && (await untilTopicHasRoom(store, this.#services.snapshot(), head, this.#stopping.signal));
+      if (waited && this.#isFinishing) return "done";
+      if (waited || (following && (await letOthersPass(store, state)))) return this.#takeNext(key, { hasWaited: true });
+    }
 
     const needsSlot = next.kind === "run";
     if (needsSlot && !this.#slots.take(head.person, key)) return "done";
@@ -126,6 +141,7 @@ export class Drainer {
     else if (next.kind === "hide") await hideMessages(parts, session, next.messageIds);
     else if (next.kind === "undo") await undoExchange(parts, session);
     else if (next.kind === "discard") await discard(parts, session, next.cause);
+    else if (next.kind === "drop") await drop(parts, session);
     else if (next.kind === "set_aside") await setAside(parts, session);
     else await this.#run(parts, session, next.attempt, following);
   }
@@ -151,6 +167,7 @@ export class Drainer {
   /** If it was not cancelled, another worker has the session, and this one must let go. */
   async #afterCancellation(parts: Parts, session: FencedSession): Promise<void> {
     const now = await loadSession(parts.store, session.key);
+    if (isDropped(session.head, now)) return drop(parts, session);
     const cause = cancellationOf(asHead(session.head, now), now, session.progress.turn);
     if (!cause) throw new Superseded();
     await discard(parts, session, cause);

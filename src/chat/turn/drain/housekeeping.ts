@@ -10,12 +10,14 @@ import type { Parts, Snapshot } from "../../services.js";
 import type { FinishParts } from "../closing/finish.js";
 import { finishTurn } from "../closing/finish.js";
 import { keepWhatWasWritten } from "../closing/stopped.js";
+import { withdrawTurn } from "../closing/withdraw.js";
 import type { FencedSession } from "../fenced-session.js";
 import { nextToolCall } from "../steps.js";
 
 // The ways of dealing with an inbox entry that call no model.
 
 const MAX_DROPPED_AT_ONCE = 100;
+const SAID_WHILE_PAUSED = "[Said while a human had taken this conversation over. It needs no answer from you.]";
 const UNAPPROVED = "Not run: the turn ended while this call waited for approval.";
 
 /** A clean shutdown is not the message's fault. */
@@ -50,7 +52,7 @@ export async function discard(
       text: withoutForgedNotes(head),
       person: head.person,
       ...quotedAuthors(head),
-      note,
+      note: head.whilePaused ? `${note}\n${SAID_WHILE_PAUSED}` : note,
       messageIds: [head.messageId],
     });
   }
@@ -58,6 +60,12 @@ export async function discard(
   const own = isInTranscript ? (progress.turn?.entryCount ?? 1) : 1;
   const finish = cause === "stops" ? Math.max(own, await countStopped(parts, session)) : own;
   return finishTurn(parts, session, { kind: "stopped" }, { append, send: written?.send, finish });
+}
+
+/** Ends a banned person's entry in silence, and hides from the model whatever its turn had added. */
+export function drop(parts: FinishParts, session: FencedSession): Promise<void> {
+  const finish = session.progress.turn?.entryCount ?? 1;
+  return finishTurn(parts, session, { kind: "stopped" }, { ...withdrawTurn(session, []), finish });
 }
 
 /** Any other call without a result may have taken effect. */

@@ -1,6 +1,6 @@
 import { awaitedApproval } from "../../../state/sessions/approval.js";
-import { cancellationOf, type InboxEntry } from "../../../state/sessions/inbox.js";
-import type { Cancellations, Checkpoint, Session } from "../../../state/sessions/session.js";
+import { cancellationOf, type InboxEntry, isDropped } from "../../../state/sessions/inbox.js";
+import { type Cancellations, type Checkpoint, isPaused, type Session } from "../../../state/sessions/session.js";
 import type { LastSeen } from "./crash-trail.js";
 
 // Of these, the first could be a neighbour's fault. In the others, no other suspect was at work.
@@ -18,6 +18,7 @@ export type NextWork =
   | { kind: "hide"; messageIds: string[] }
   | { kind: "undo" }
   | { kind: "discard"; cause: keyof Cancellations }
+  | { kind: "drop" }
   | { kind: "set_aside" }
   | { kind: "wait" }
   | { kind: "run"; attempt: Attempt };
@@ -35,14 +36,22 @@ export function decideNextWork(
   // Its message has had its turn, with the edit applied.
   if (head.kind === "edit") return { kind: "hide", messageIds: [] };
 
+  if (isDropped(head, session)) return { kind: "drop" };
   const cause = cancellationOf(head, session, session.progress.turn);
   if (cause) return { kind: "discard", cause };
+  if (isLeftToHuman(session, head, nowMs)) return { kind: "discard", cause: "interrupts" };
   if (head.kind === "undo") return { kind: "undo" };
   if (awaitedApproval(session, nowMs)) return { kind: "wait" };
 
   const attempt = nextAttempt(lastSeen, session.progress.turn);
   const { crashes = 0, strikes = 0 } = attempt.suspicion ?? {};
   return crashes >= MAX_CRASHES_AT_WORK || strikes >= MAX_STRIKES ? { kind: "set_aside" } : { kind: "run", attempt };
+}
+
+/** A turn that has begun goes on, as its own tool may be what paused the conversation. */
+function isLeftToHuman(session: Session, head: InboxEntry, nowMs: number): boolean {
+  if (head.kind !== "message" || head.policy.cause !== "chat" || session.progress.turn || head.resumes) return false;
+  return head.whilePaused === true || isPaused(session, nowMs);
 }
 
 /** A turn that was parked or suspended has 0 attempts. Any other that has a checkpoint lost its worker. */

@@ -5,11 +5,15 @@ import { untilAborted, withTimeLimit } from "../../../base/abort.js";
 import { messageOf } from "../../../base/errors.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Account } from "../../../core/channel/account.js";
+import { personId } from "../../../core/channel/account.js";
 import type { Attachment, EarlierMessage } from "../../../core/channel/messages.js";
 import { readChatter, readGiven, saveGiven, toHeard } from "../../../state/chatter/chatter.js";
+import { isBanned } from "../../../state/moderation/bans.js";
+import { loadPairing } from "../../../state/pairing/pairing.js";
 import type { MessageEntry } from "../../../state/sessions/inbox.js";
 import type { Entry, Heard } from "../../../state/sessions/transcript.js";
 import type { Change } from "../../../storage/backend.js";
+import { historyLimitIn } from "../../access/places.js";
 import type { Turn } from "../turn.js";
 
 const MAX_CHATTER_CHARS = 12_000;
@@ -73,15 +77,17 @@ export async function readEarlierMessages(
 }
 
 /** `undefined` if the platform fails to show it. The question is answered all the same. */
-async function readThread(turn: Turn, { channel, historyLimit }: Account): Promise<EarlierMessage[] | undefined> {
+async function readThread(turn: Turn, account: Account): Promise<EarlierMessage[] | undefined> {
   const { replyTo, messageId: beforeId } = turn.session.head;
+  const historyLimit = historyLimitIn(account, replyTo.conversation);
   // One more than is shown, to learn whether any are left out.
   const query = { conversation: replyTo.conversation, beforeId, limit: historyLimit > 0 ? MAX_THREAD_MESSAGES + 1 : 0 };
   const limit = { limitMs: THREAD_READ_LIMIT_MS, parent: turn.signal, reason: () => new Error("It took too long.") };
   try {
-    return await withTimeLimit(limit, (signal) =>
-      turn.watch.waitFor(() => untilAborted(signal, channel.readThread?.({ ...query, signal }) ?? [])),
+    const thread = await withTimeLimit(limit, (signal) =>
+      turn.watch.waitFor(() => untilAborted(signal, account.channel.readThread?.({ ...query, signal }) ?? [])),
     );
+    return await withoutBanned(turn, thread);
   } catch (error) {
     turn.signal.throwIfAborted();
     turn.parts.log.warn(`Could not read a thread on ${replyTo.account}: ${messageOf(error)}`);
@@ -89,20 +95,34 @@ async function readThread(turn: Turn, { channel, historyLimit }: Account): Promi
   }
 }
 
+async function withoutBanned(
+  { parts: { store }, session: { head } }: Turn,
+  thread: EarlierMessage[],
+): Promise<EarlierMessage[]> {
+  const authorOf = ({ sender }: EarlierMessage) => personId(head.channelId, sender.id);
+  const authors = await Promise.all([...new Set(thread.map(authorOf))].map((person) => loadPairing(store, person)));
+  const banned = authors.filter((author) => isBanned(author, head.replyTo.conversation, store.now()));
+  return thread.filter((message) => !banned.some(({ person }) => person === authorOf(message)));
+}
+
 /** The chatter that this session has not been given, or was given only in a turn that has since been withdrawn. */
 async function newChatter(
   { parts: { store }, session }: Turn,
-  { key, historyLimit }: Account,
+  account: Account,
   messages: readonly MessageEntry[],
   shown: readonly (Entry | undefined)[],
 ): Promise<Pick<EarlierMessages, "heard" | "changes">> {
   const { replyTo, messageId } = session.head;
   const { conversation } = replyTo;
+  const historyLimit = historyLimitIn(account, conversation);
   if (conversation.kind === "direct" || historyLimit === 0) return { heard: [], changes: [] };
 
   // A question that opens a thread was asked in the chat itself.
   const askedIn = conversation.threadId === messageId ? { ...conversation, threadId: undefined } : conversation;
-  const [chatter, before] = await Promise.all([readChatter(store, key, askedIn), readGiven(store, session.key)]);
+  const [chatter, before] = await Promise.all([
+    readChatter(store, account.key, askedIn),
+    readGiven(store, session.key),
+  ]);
 
   const { historyStart } = session.progress;
   const stillHolds = (position: number) => position < historyStart || shown[position - historyStart]?.type === "user";

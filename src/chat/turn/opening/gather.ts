@@ -73,7 +73,9 @@ export function mayShareTurn(entry: InboxEntry, head: InboxEntry): boolean {
     "interrupts",
     "policy",
   ] as const;
-  return isNewMessage(entry) && shared.every((field) => isDeepStrictEqual(entry[field], head[field]));
+  return (
+    isNewMessage(entry) && !entry.whilePaused && shared.every((field) => isDeepStrictEqual(entry[field], head[field]))
+  );
 }
 
 export function isMessage(entry: InboxEntry): entry is MessageEntry {

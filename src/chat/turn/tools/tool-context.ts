@@ -5,7 +5,10 @@ import { withTimeLimit } from "../../../base/abort.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import type { ToolContext } from "../../../core/tool/tool.js";
 import { saveImage } from "../../../state/files/images.js";
+import type { Pause } from "../../../state/sessions/session.js";
+import { endAfter } from "../../access/bans.js";
 import { contextOf } from "../../access/message-context.js";
+import { pauseConversation } from "../../access/pause.js";
 import { jobsOf } from "../../schedule/jobs.js";
 import { claimFor } from "../file-claim.js";
 import type { Turn } from "../turn.js";
@@ -21,6 +24,7 @@ export type SharedContext = Omit<ToolContext, "delegate">;
 export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedContext {
   const { parts, session, settings, signal, resources } = turn;
   const { agent, model } = settings.scope;
+  const setPause = (pause: Pause | null) => session.commit({ changes: pauseConversation(parts, session.key, pause) });
   return {
     ...contextOf(session.head),
     ...toolMessages(turn),
@@ -29,6 +33,8 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
     space: resources.space,
     memory: resources.memory,
     jobs: jobsOf(parts, session.head),
+    pause: async (duration) => setPause({ untilMs: endAfter(duration, parts.store.now()) }),
+    resume: () => setPause(null),
     status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
     maxResultTokens: resultTokens(model),
