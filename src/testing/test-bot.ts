@@ -38,7 +38,8 @@ export interface TestBot extends AsyncDisposable {
    */
   say(text: string, options?: SayOptions): Promise<string[]>;
   /**
-   * Presses the latest button with this label in a chat, as the person in `from`, and resolves as `say` does.
+   * Presses the latest button with this label in a chat, as the person in `from`, and resolves as `say` does. A press that
+   * is refused gives the sentence that only that person would see.
    *
    * @example
    * await chat.press("Approve", { from: "dana", group: "managers" });
@@ -138,8 +139,9 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
   async function exchange(text: string, how: SayOptions, native?: true): Promise<string[]> {
     running();
     const before = sent.length;
-    await deliver(text, how, native);
+    const receipt = await deliver(text, how, native);
     await settle();
+    if (receipt?.refusal) return [receipt.refusal];
     return sent.slice(before).filter(isIn(how)).map(asRead);
   }
 
@@ -173,7 +175,7 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
       fetch: async (request) => current().fetch(request),
     },
 
-    send: (text, how = {}) => deliver(text, how),
+    send: async (text, how = {}) => void (await deliver(text, how)),
 
     say: (text, how = {}) => exchange(text, how),
 

@@ -91,7 +91,7 @@ export function testChannel(access: ChannelSettings | undefined) {
     { from = TEST_OWNER, name, group, thread, roles, addressed = true, language, attachments }: SayOptions,
     native?: true,
   ) {
-    await context?.receive({
+    return context?.receive({
       id: randomUUID(),
       conversation: group
         ? { id: group, kind: thread ? "thread" : "group", threadId: thread }

@@ -11,7 +11,7 @@ function answering(name: string, isApproved: boolean): Command {
     // Each request says who may answer it, and a guest can be among them.
     openTo: "everyone",
     async run(request) {
-      const { parts, person, rights, texts, text } = request;
+      const { parts, message, person, rights, texts, text } = request;
       const named = wordAt(text.trim(), 0)?.word.toLowerCase();
       const session = await sessionOf(request, named);
       const mayAnswer = ({ people }: Approval) => (people ? people.includes(person) : rights.isOwner);
@@ -22,7 +22,8 @@ function answering(name: string, isApproved: boolean): Command {
       const [approval, another] = answerable.filter((each) => meant.includes(each));
       if (approval && another) return texts.approval.nameOne;
       if (!approval) {
-        if (meant.length > 0 && !meant.some(mayAnswer)) return texts.directive.notAllowed;
+        // A press that gets a reply counts as used, and its channel would take the buttons from the approver.
+        if (meant.length > 0 && !meant.some(mayAnswer)) return message.native ? undefined : texts.directive.notAllowed;
         return answerable[0] ? texts.approval.anotherWaiting(answerable[0].id) : texts.approval.noneWaiting;
       }
       return {

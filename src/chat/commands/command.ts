@@ -66,9 +66,9 @@ export interface CommandRequest extends AdmittedMessage, MessageContext {
 
 /**
  * A built-in command. It must change nothing itself, as it runs again if the platform repeats the message. One that is
- * `ownerOnly` or `forModerators` words its own refusal.
+ * `ownerOnly` or `forModerators` words its own refusal. `undefined` refuses a press or a slash command in private.
  */
-export type Command = AnyCommand<CommandRequest, Outcome | string> & { forModerators?: true };
+export type Command = AnyCommand<CommandRequest, Outcome | string | undefined> & { forModerators?: true };
 
 export const isForModerators = (command: CommandSpec) => "forModerators" in command;
 
