@@ -16,7 +16,7 @@ interface Needs {
 
 /** What becomes of a payload, whether it came by the socket or by HTTP. */
 export function handlerFor(
-  { receive, forget, log }: ChannelContext,
+  { receive, forget, menu, log }: ChannelContext,
   { me, client, read, directChatOf }: Needs,
 ): Handle {
   const lastInChannel = new Map<string, Promise<unknown>>();
@@ -54,7 +54,10 @@ export function handlerFor(
   }
 
   async function takeCommand(command: SlashCommand): Promise<object | undefined> {
-    const refusal = await takeNative(fromCommand(command, me, directChatOf(command.user_id)), command);
+    // `/ticket …` stands for `/natter ticket …`, if the bot has a command of that name.
+    const isInMenu = menu.some(({ name }) => `/${name}` === command.command);
+    const whole = isInMenu ? { ...command, text: `${command.command} ${command.text}`.trim() } : command;
+    const refusal = await takeNative(fromCommand(whole, me, directChatOf(command.user_id)), command);
     return refusal ? { response_type: "ephemeral", text: escapeText(refusal) } : undefined;
   }
 

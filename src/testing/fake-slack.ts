@@ -110,9 +110,9 @@ export class FakeSlack extends SlackApi {
     });
   }
 
-  /** A person types `/natter` and then `text`. */
-  command(user: string, channel: string, text: string): Promise<Ack> {
-    const payload = { ...this.#trigger(user), command: "/natter", text, user_id: user, channel_id: channel };
+  /** A person types a slash command and then `text`. */
+  command(user: string, channel: string, text: string, command = "/natter"): Promise<Ack> {
+    const payload = { ...this.#trigger(user), command, text, user_id: user, channel_id: channel };
     return this.delivery.once("slash_commands", payload);
   }
 
