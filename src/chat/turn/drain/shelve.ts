@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { awaitedApprovals, isHeldUp } from "../../../state/sessions/approval.js";
-import { addToInbox, type InboxEntry, readInbox, removeFromInbox } from "../../../state/sessions/inbox.js";
+import { addToInbox, type InboxEntry, readInbox, reorderInbox } from "../../../state/sessions/inbox.js";
 import { revised } from "../../../state/sessions/revised.js";
-import { fenceIs, type Session, saveProgress } from "../../../state/sessions/session.js";
+import type { Session } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { partsOf, type Services } from "../../services.js";
 import { unsentTexts } from "../closing/words.js";
@@ -18,13 +17,12 @@ const WAITS = "Not run yet: it waits for approval. The system will make this cal
  * - A parked turn stays at the head until somebody else waits behind it. Then it is shelved: its open calls get results
  *   that say so, which keeps the history valid, and its message goes back in the inbox with those calls in `resumes`.
  * - While any turn is shelved, the inbox is sorted between turns: first what is not held up, and within that by age.
- *   A message that arrives during a sort lands in front, and the next sort puts it right.
  * - A sort stores its messages as they now read, since a deletion may go past the message that it is about.
  * - Each of these steps is one commit under the fence, so a crash leaves every entry in the inbox exactly once.
  */
 export async function makeWay(services: Services, session: Session): Promise<"ready" | "changed" | "wait"> {
   const { store } = services;
-  const { key, fence, progress } = session;
+  const { key, progress } = session;
   const awaited = awaitedApprovals(session, store.now());
   const isParked = awaited.some((approval) => approval === progress.turn?.approval);
   if (!isParked && (progress.turn || !progress.shelved?.length)) return "ready";
@@ -41,12 +39,8 @@ export async function makeWay(services: Services, session: Session): Promise<"re
   const byAge = entries.toSorted((a, b) => a.acceptedAtMs - b.acceptedAtMs);
   const sorted = revised(byAge, 0).toSorted((a, b) => rank(a) - rank(b));
   if (isDeepStrictEqual(sorted, entries)) return "ready";
-  const changes = [
-    saveProgress(key, randomUUID(), progress),
-    ...addToInbox(key, sorted),
-    ...removeFromInbox(key, head.replyTo.account, entries.length),
-  ];
-  if (!(await store.commit({ guards: [fenceIs(key, fence)], changes }))) throw new Superseded();
+  // If a message has arrived meanwhile, nothing is stored, and the drain looks again.
+  await store.commit(reorderInbox(session, sorted));
   return "changed";
 }
 
