@@ -39,7 +39,7 @@ async function converse(id, count) {
   return samples;
 }
 
-const config = { logging: { level: "error" }, budgets: { stranger: {} } };
+const config = { logging: { level: "error" }, budgets: { stranger: {} }, rateLimit: { guests: false } };
 const options = { config, stateDir: scratchFolder(), env: {} };
 const bot = createBot({ ...options, model: "bench/model", providers: [provider], channels: [channel] });
 await bot.start();

@@ -32,7 +32,12 @@ async function startBots(redisUrl, stateDir) {
     call: async () => ({ text: ANSWER, reasoning: "", toolCalls: [], usage, ending: "complete" }),
   });
 
-  const config = { queue: { redisUrl }, budgets: { stranger: {} }, logging: { level: "warn" } };
+  const config = {
+    queue: { redisUrl },
+    budgets: { stranger: {} },
+    rateLimit: { guests: false },
+    logging: { level: "warn" },
+  };
   const options = { config, stateDir, env: {}, model: "instant/model", providers: [provider], channels: [channel] };
   const bots = ["channels", "worker"].map((role) => createBot({ ...options, role }));
   for (const bot of bots) await bot.start();

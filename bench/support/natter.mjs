@@ -24,6 +24,8 @@ export function makeHome({ model, queue, channels = {}, owners = [], ...rest }) 
     commands: { ownerAllowFrom: owners },
     gateway: { port: 0 },
     logging: { level: "warn" },
+    // A benchmark sends faster than any person.
+    rateLimit: { guests: false },
     queue,
     ...rest,
   };

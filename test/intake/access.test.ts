@@ -12,7 +12,7 @@ function decide(settings, { commands, kind = "direct", paired, addressed = true,
     account: toAccount({ id: "telegram", settings }),
     commands: { ownerAllowFrom: [], ...commands },
     message: { conversation: { id: "-1", kind }, sender: { id: "7", name: "8", ...sender }, addressed },
-    pairing: { accounts: paired ? [paired] : [], isOwner: false },
+    pairing: { person: "telegram:7", accounts: paired ? [paired] : [], isOwner: false },
     hasJoined,
   });
   if (admission.kind !== "admit") return admission.reason ?? admission.kind;

@@ -45,6 +45,23 @@ describe("rateLimit", () => {
   });
 });
 
+test("on Telegram an album or a batch of forwards counts once, and editing old messages is no way round", async () => {
+  const config = { rateLimit: { guests: 2 }, channels: { telegram: { groups: { "-100": {} } } } };
+  const bot = await startBot({ config });
+  const nowSeconds = Math.floor(Date.now() / 1000);
+  const how = { from: 9, chat: { id: -100, type: "supergroup" }, date: nowSeconds };
+  const notices = () => bot.shown(-100).filter((text) => text.includes("a minute"));
+
+  const forward_origin = { type: "hidden_user", date: 1, sender_user_name: "Somebody" };
+  for (const text of times(3, String)) await bot.say(`@test_bot ${text}`, { ...how, forward_origin });
+  for (const text of times(3, String)) await bot.say(`@test_bot ${text}`, { ...how, media_group_id: "album" });
+  expect(notices()).toEqual([]);
+
+  const { message } = bot.telegram.say(9, "an hour ago", { chat: how.chat, date: nowSeconds - 3600 });
+  bot.telegram.edit(message, "@test_bot an hour ago");
+  await expect.poll(notices).toHaveLength(1);
+});
+
 describe("budgets", () => {
   const SPENDS_ALL = { text: "That was all.", usage: { output: 100_000 } };
   const daily = { tokens: 100_000 };

@@ -45,6 +45,7 @@ export async function createWorld({ backend = "embedded", config = {}, files = {
       defaults: { model: "mock/smart", workspace, userTimezone: "UTC", models: { "mock/deep": { alias: "deep" } } },
     },
     commands: { ownerAllowFrom: [`telegram:${OWNER}`] },
+    rateLimit: { guests: false },
     queue: { redisUrl: redis?.url },
     gateway: { port: 0 },
     channels: {

@@ -228,7 +228,7 @@ test.each([
   const facts = {
     account: toAccount({ id: "telegram", settings }),
     commands: { ownerAllowFrom: [] },
-    pairing: { accounts: [] },
+    pairing: { person: "telegram:7", accounts: [] },
   };
   for (const kind of ["direct", "group"]) {
     const message = { sender: { id: "7" }, conversation: { id: "1", kind }, addressed: true };

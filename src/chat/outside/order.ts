@@ -65,7 +65,7 @@ export async function placeOrder(parts: OutsideParts, kind: "send" | "run", orde
   const acceptedAtMs = store.now();
 
   const speaker = { ...chat, person: caller, sender: { id: caller, name: caller } };
-  const settings = settingsOf(parts, { agentId: route.agent.id, channelId: account.channelId, overrides: {} });
+  const settings = settingsOf(parts, { agentId: route.agent.id, channelId: account.channelId, overrides: {}, replyTo });
   const space = runSpaceName(route.peerKey);
   return {
     session: session.key,

@@ -18,8 +18,8 @@ const REPEATS: readonly [RegExp, string][] = [
   [/^channels\.\w+\./, "channels.<channel>."],
   [/\.groups\.<name>\.topics\.<name>\./, ".groups.<name>."],
   [/^channels\.<channel>\.groups\.<name>\.tools\./, "tools."],
-  [/^budgets\.pools\.<name>\.(?=(daily|monthly)\.)/, "budgets.<budget>."],
   [/^budgets\.(?!pools\.)(people\.<name>|\w+)\./, "budgets.<budget>."],
+  [/^budgets\.pools\.<name>\.(?=daily|monthly)/, "budgets.<budget>."],
   [/^channels\.<channel>\.groups\.<name>\.budget\./, "budgets.<budget>."],
   [/\.(daily|monthly)\./, ".<period>."],
 ];

@@ -67,7 +67,7 @@ function commandRow(command: Command): string[] {
   return [
     namesOf(command),
     takes === "text" ? "text" : takes.map(code).join(", "),
-    ownerOnly ? "Owners" : audience,
+    ownerOnly ? "Owners" : command.forModerators ? "Owners and moderators" : audience,
     en.commands[name] ?? "",
   ];
 }
