@@ -34,6 +34,9 @@ const wholeNumber =
     );
   };
 const seconds = wholeNumber(0, 99_999);
+const GRACE = ["--grace <seconds>", "how long running turns get to end on SIGTERM (default: 4)", seconds] as const;
+const role = () =>
+  new Option("--role <role>", "with Redis, what this process does").choices(["all", "channels", "worker"]);
 const position = wholeNumber(0);
 const pageLength = wholeNumber(1, MAX_PAGE_LENGTH);
 
@@ -56,11 +59,22 @@ natter
   .action(async (folder) => (await import("./import.js")).openClaw(folder));
 
 command(natter, "start", "run the configured channels, or with none, chat in the terminal")
-  .addOption(new Option("--role <role>", "with Redis, what this process does").choices(["all", "channels", "worker"]))
-  .option("--grace <seconds>", "how long running turns get to end on SIGTERM (default: 4)", seconds)
+  .addOption(role())
+  .option(...GRACE)
   .addOption(healthFile())
   .option(...FRESH)
   .action(async (flags) => (await import("./start.js")).start(flags));
+
+const service = natter.command("service").description("keep the bot running in the background");
+command(service, "install", "write a systemd unit or a launchd agent for the bot in this folder")
+  .option("--name <name>", "what the service is called", "natter")
+  .option("--system", "with systemd, a service of the machine and not of your user")
+  .addOption(new Option("--manager <manager>", "(default: this system's)").choices(["systemd", "launchd"]))
+  .addOption(role())
+  .option(...GRACE)
+  .option("--to <folder>", "write the file there, and not where the manager reads it")
+  .option("--replace", "overwrite a file that differs")
+  .action(async (flags) => (await import("./service/install.js")).install(flags));
 
 command(natter, "chat", "chat in the terminal, or answer the lines that are piped in")
   .option("--chat <name>", "which of your chats (default: main)")
