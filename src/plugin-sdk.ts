@@ -25,6 +25,8 @@ export { type Command, type CommandContext, type CommandResult, defineCommand } 
 export type { MessageContext } from "./core/message-context.js";
 export { type Directive, type DirectiveOptions, defineDirective } from "./core/directive.js";
 export type { JobRequest, JobSummary, Jobs } from "./core/tool/context.js";
+export { type Expense, NotCharged } from "./core/tool/expense.js";
+export type { SearchProvider, SearchRequest, SearchResult } from "./core/tool/search.js";
 export type { Findings, Hit, Memory, SearchOptions } from "./core/tool/memory.js";
 export type { Translation } from "./base/texts/catalog.js";
 export { codeOf, messageOf, NatterError, type NatterErrorOptions } from "./base/errors.js";

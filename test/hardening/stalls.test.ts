@@ -83,7 +83,7 @@ test("a tree that is already too deep is kept, and is not walked", async () => {
   expect(readFileSync(join(folder, noteAtDepth(300)), "utf8")).toBe("passport");
 });
 
-test("listing notes pauses at each folder, and reading the recent ones at each note", () => {
+test("listing notes pauses at each folder and entry, and reading the recent ones at each note", () => {
   const files = Array.from({ length: 30 }, (_, i) => [`memory/2030-01-01-${i}/empty.md`, ""]);
   const space = new FolderSpace({
     name: null,
@@ -91,8 +91,8 @@ test("listing notes pauses at each folder, and reading the recent ones at each n
     stateDir: scratchFolder(),
   });
   const limits = { dailyMemoryDays: 1, maxFileChars: 1000, maxTotalChars: 1000 };
-  expect(pausesIn(listNotes(space))).toBe(31);
-  expect(pausesIn(startupNotes(space, "2030-01-01", limits))).toBe(61);
+  expect(pausesIn(listNotes(space))).toBe(91);
+  expect(pausesIn(startupNotes(space, "2030-01-01", limits))).toBe(121);
 });
 
 test("the index pauses at each line that it reads, each term that it scores and each term that it drops", () => {

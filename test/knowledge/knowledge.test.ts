@@ -7,6 +7,7 @@ import { FolderIndex } from "../../src/agent/knowledge/folder-index.js";
 import { NoteIndex } from "../../src/agent/memory/note-index.js";
 import { pdf } from "../attachments/support.js";
 import { callTool, defaults, sentIn, spaceOf, systemOf, utf16 } from "../context/support.js";
+import { sandbox } from "../sandbox/support.js";
 import { startBot } from "../support/bot.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { MEMBER, OTHER_MEMBER, OWNER } from "../support/world.js";
@@ -108,6 +109,15 @@ test("nobody changes a document, not even an owner whose workspace holds it", as
   expect(await callTool(chat, "read", { path: "knowledge/docs/vpn.md" }, { from: MEMBER })).toBe(VPN);
   await callTool(chat, "write", { path: "docs.md", content: "x" });
   expect(existsSync(join(chat.workspace, "docs.md"))).toBe(true);
+});
+
+test("a sandboxed command cannot change, move or plant a knowledge folder in its workspace", async () => {
+  const { spaceNamed, workspace } = await sandbox({ files: { "workspace/team/docs/vpn.md": VPN } });
+  const mounts = ["team/docs", "later"].map((name) => new KnowledgeFolder(join(workspace, name)));
+  const attempts = "echo x > team/docs/vpn.md; mv team/docs a; mv team b; mkdir later; echo x > later/a; echo x > free";
+  await spaceNamed(null, { mounts }).sh(attempts);
+  expect(readFileSync(join(workspace, "team/docs/vpn.md"), "utf8")).toBe(VPN);
+  expect(["later/a", "free"].map((name) => existsSync(join(workspace, name)))).toEqual([false, true]);
 });
 
 test("a folder that holds the whole bot shows none of its settings, state or workspace", async () => {

@@ -25,10 +25,10 @@ export async function sandbox({ files = {}, maxSpaceBytes = 10 * MB, ...limits }
   const run = runTool(settings, { env, maxSpaceBytes, privatePaths: () => [workspace, stateDir] });
   const toolbox = new Toolbox([run, read, writeTool(maxSpaceBytes), editTool(maxSpaceBytes)]);
 
-  function spaceNamed(name, { isGuest = false } = {}) {
-    const space = new (isGuest ? GuestSpace : FolderSpace)({ name, workspace, stateDir });
+  function spaceNamed(name, { isGuest = false, mounts } = {}) {
+    const space = new (isGuest ? GuestSpace : FolderSpace)({ name, workspace, stateDir, mounts });
     async function use(tool, input, signal = new AbortController().signal) {
-      const call = toolbox.prepare({ id: "1", name: tool, arguments: JSON.stringify(input) });
+      const call = toolbox.prepare({ id: "1", name: tool, arguments: JSON.stringify(input) }, {});
       return (await call.run({ space, signal, maxResultChars: 16_000, maxResultTokens: 30_000 })).text;
     }
     return { space, root: space.root, use, sh: (command, signal) => use("run", { command }, signal) };

@@ -2,6 +2,7 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import type { Mount, OpenMount } from "../space/mount.js";
 import { NOTES_FOLDER } from "../space/note-files.js";
 import { contains, INBOX_FOLDER, realPath } from "../space/space.js";
+import { inspect } from "../space/text-files.js";
 
 /**
  * Hidden files, installed packages, Office's lock files, and whatever is named like a bot's settings or a copy of them.
@@ -59,7 +60,8 @@ export class KnowledgeFolder implements Mount {
     const objection = this.objection(root);
     if (objection) throw new Error(`${this.at} ${objection}`);
 
-    const hidden = [...new Set(this.#surroundings().privatePaths)].map(realPath).filter((path) => contains(root, path));
+    const existing = [...new Set(this.#surroundings().privatePaths)].filter(inspect);
+    const hidden = existing.map(realPath).filter((path) => contains(root, path));
     const isKeptOut = (inside: string) => inside.split(sep).some((name) => KEPT_OUT.test(name));
     const shows = (real: string) =>
       contains(root, real) && !isKeptOut(relative(root, real)) && !hidden.some((path) => contains(path, real));

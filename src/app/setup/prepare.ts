@@ -10,6 +10,7 @@ import { read } from "../../agent/tools/read.js";
 import { schedule } from "../../agent/tools/schedule.js";
 import { sendFile } from "../../agent/tools/send-file.js";
 import { sessionStatus, sessionsSpawn } from "../../agent/tools/sessions.js";
+import { searchFaults, searchPlugin } from "../../agent/tools/web/search.js";
 import { NatterError } from "../../base/errors.js";
 import { placeFaults, placesOf } from "../../chat/access/config-faults.js";
 import { budgetFaults } from "../../chat/budgets/config-faults.js";
@@ -91,6 +92,10 @@ export function prepareSetup({
   const registry = new Registry(BUILTIN_COMMANDS);
   for (const plugin of [builtins, actionsPlugin(config, env, hidden), runtimesPlugin(config, env)])
     registry.install(plugin, runtime);
+  registry.install(
+    searchPlugin(config.tools.web.search, () => registry.searchProviders),
+    runtime,
+  );
   registry.markBuiltIns();
   for (const plugin of plugins) registry.install(plugin, runtime);
   const { enabled: recalls, ...recallLimits } = config.agents.defaults.activeMemory;
@@ -180,6 +185,7 @@ function registryFaults(
 
   return [
     ...locale(messages.locale.toLowerCase(), ["messages", "locale"]),
+    ...searchFaults(tools.web.search, registry.searchProviders),
     ...nameFaults(mcp, registry.tools),
     ...filters.flatMap(({ filter = {}, path }) =>
       (["allow", "alsoAllow", "deny"] as const).flatMap((list) =>

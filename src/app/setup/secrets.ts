@@ -31,6 +31,7 @@ function valuesOf({ config, models, registry }: Setup, channels: readonly Channe
     ...registry.secrets,
     config.tools.media.audio?.apiKey,
     config.tools.media.speech?.apiKey,
+    config.tools.web.search?.apiKey,
     ...Object.values(config.agents.defaults.cliBackends).flatMap(({ env }) => secretsInEnv(env)),
     ...Object.values(config.mcp.servers).flatMap(({ env = {}, headers = {} }) => [
       ...secretsInEnv(env),
@@ -50,6 +51,7 @@ function addressesIn({ models, mcp, tools, queue }: Config): (string | undefined
     ...Object.values(mcp.servers).map(({ url }) => url),
     tools.media.audio?.baseUrl,
     tools.media.speech?.baseUrl,
+    tools.web.search?.baseUrl,
     queue.redisUrl,
   ];
 }

@@ -9,7 +9,7 @@ import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { notice, type Reply } from "../../state/outbox/outbox.js";
 import { OverBudget } from "../budgets/refusal.js";
 import { fileReplies, storeFile } from "../outbox/files.js";
-import { callWithinBudget } from "./audio-call.js";
+import { callWithinBudget } from "./paid-call.js";
 import type { Turn } from "./turn.js";
 
 const TIME_LIMIT_MS = 2 * MINUTE_MS;

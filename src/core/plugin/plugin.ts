@@ -9,6 +9,7 @@ import type { ThinkingLevel, ThinkingPolicy } from "../provider/thinking.js";
 import type { Spend } from "../provider/usage.js";
 import type { OwnStorage } from "../storage.js";
 import type { Memory } from "../tool/memory.js";
+import type { SearchProvider } from "../tool/search.js";
 import type { Tool } from "../tool/tool.js";
 import type { BeforeReply, OnMessage } from "./rules.js";
 
@@ -21,7 +22,7 @@ export interface TurnStart extends MessageContext {
   /** `provider/model` */
   model: string;
   signal: AbortSignal;
-  /** This conversation's own notes. */
+  /** This conversation's own notes, and the agent's shared documents. */
   memory: Memory;
   /** Whether the model is already shown this text, so that it need not be added again. */
   isInContext(text: string): boolean;
@@ -58,6 +59,8 @@ export interface PluginApi {
   addCommand(command: Command): void;
   addDirective(directive: Directive): void;
   addProvider(provider: Provider): void;
+  /** @example api.addSearchProvider({ id: "wiki", usdPerSearch: 0, search: ({ query }) => wiki.find(query) }); */
+  addSearchProvider(provider: SearchProvider): void;
   /** Adds a language for the bot's own messages, or rewords one. */
   addLanguage(locale: string, translation: Translation): void;
   /**

@@ -4,6 +4,7 @@ import type { Command, CommandSpec } from "../command.js";
 import type { Directive } from "../directive.js";
 import type { Provider } from "../provider/provider.js";
 import type { OwnStorage } from "../storage.js";
+import type { SearchProvider } from "../tool/search.js";
 import type { Tool } from "../tool/tool.js";
 import { specOf } from "../tool/tool.js";
 import type { AfterTurn, BeforeTurn, Plugin, PluginApi } from "./plugin.js";
@@ -21,6 +22,7 @@ export class Registry {
   /** By MCP server. These can change while the bot runs. */
   readonly remoteTools = new Map<string, Tool[]>();
   readonly providers: Provider[] = [];
+  readonly searchProviders: SearchProvider[] = [];
   readonly onMessage: { plugin: string; hook: OnMessage }[] = [];
   readonly beforeReply: { plugin: string; hook: BeforeReply }[] = [];
   readonly beforeTurn: { plugin: string; hook: BeforeTurn }[] = [];
@@ -76,6 +78,7 @@ export class Registry {
       beforeReply: (hook) => void this.beforeReply.push({ plugin: plugin.name, hook }),
       addDirective: (directive) => this.#addDirective(directive),
       addProvider: (provider) => void this.providers.push(provider),
+      addSearchProvider: (provider) => this.#addSearchProvider(provider),
       addLanguage: (locale, translation) => this.catalog.add(locale, translation),
       beforeTurn: (hook) => void this.beforeTurn.push({ plugin: plugin.name, hook }),
       afterTurn: (hook) => void this.afterTurn.push({ plugin: plugin.name, hook }),
@@ -94,6 +97,13 @@ export class Registry {
     }
     if (namesake) this.tools.splice(this.tools.indexOf(namesake), 1);
     this.tools.push(tool);
+  }
+
+  #addSearchProvider(provider: SearchProvider): void {
+    const { id, usdPerSearch } = provider;
+    if (!/^[a-z\d_-]+$/.test(id)) refuse(`The id "${id}" may hold only lower-case letters, digits, _ and -.`);
+    if (!(usdPerSearch >= 0)) refuse(`The search provider "${id}" needs a usdPerSearch, which may be 0.`);
+    this.searchProviders.push(provider);
   }
 
   #addDirective(directive: Directive): void {

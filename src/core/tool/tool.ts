@@ -3,6 +3,7 @@ import type { NewFile } from "../channel/messages.js";
 import type { MessageContext } from "../message-context.js";
 import type { Image, ToolSpec } from "../provider/provider.js";
 import type { Delegate, Jobs, Space } from "./context.js";
+import type { Expense } from "./expense.js";
 import type { Memory } from "./memory.js";
 
 /** What a tool is given besides its input. */
@@ -13,7 +14,7 @@ export interface ToolContext extends MessageContext {
   delegate: Delegate;
   /** The files that this conversation may reach. Its `resolveForWriting` refuses what the sender may not change. */
   space: Space;
-  /** This conversation's own notes. */
+  /** This conversation's own notes, and the agent's shared documents. */
   memory: Memory;
   /** The reminders and recurring jobs that the sender may manage here. One that is added reports to this chat. */
   jobs: Jobs;
@@ -43,6 +44,13 @@ export interface ToolContext extends MessageContext {
   pause(duration?: string): Promise<void>;
   /** Ends a pause, as `/resume` does. Jobs and hooks still run in a paused conversation, so their tools can. */
   resume(): Promise<void>;
+  /**
+   * Does work that costs money, within the turn's budgets. If they have no room, it rejects and the work does not begin.
+   *
+   * @example
+   * await context.pay({ name: "sms", usd: 0.04, signal: context.signal }, () => sendSms(number, text));
+   */
+  pay<Result>(expense: Expense, work: () => Promise<Result>): Promise<Result>;
   /** The card that `/status` shows the sender. */
   status(): Promise<string>;
   /** A result of more characters than this is cut short. */

@@ -6,8 +6,8 @@ import type { Charge } from "../../../state/budgets/meters.js";
 import type { CallEstimate } from "../../budgets/allowance.js";
 import { capsOn } from "../../budgets/caps.js";
 import { estimateCall } from "../../budgets/precheck.js";
-import { callWithinBudget } from "../audio-call.js";
 import { promptFor } from "../model/room.js";
+import { callWithinBudget } from "../paid-call.js";
 import type { Turn } from "../turn.js";
 
 interface Recording {

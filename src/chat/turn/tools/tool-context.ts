@@ -12,6 +12,7 @@ import { pauseConversation } from "../../access/pause.js";
 import { jobsOf } from "../../schedule/jobs.js";
 import { claimFor } from "../file-claim.js";
 import type { Turn } from "../turn.js";
+import { payFor } from "./expenses.js";
 import { statusOf } from "./status.js";
 import { toolMessages } from "./tool-messages.js";
 
@@ -35,6 +36,7 @@ export function toolContext(turn: Turn, attach: ToolContext["attach"]): SharedCo
     jobs: jobsOf(parts, session.head),
     pause: async (duration) => setPause({ untilMs: endAfter(duration, parts.store.now()) }),
     resume: () => setPause(null),
+    pay: (expense, work) => payFor(turn, expense, work),
     status: () => statusOf(turn),
     maxResultChars: resultLimit(model.contextWindow, agent.toolResultMaxChars),
     maxResultTokens: resultTokens(model),

@@ -1,5 +1,6 @@
 import { ModelFailure } from "../../core/provider/failure.js";
 import type { CallRecord } from "../../core/provider/usage.js";
+import { NotCharged } from "../../core/tool/expense.js";
 import { type Charge, sumOf } from "../../state/budgets/meters.js";
 import { bookCalls } from "../../state/usage/ledger.js";
 import type { CallEstimate } from "../budgets/allowance.js";
@@ -7,7 +8,7 @@ import { claimRoom } from "../budgets/claim.js";
 import { isAnswerLost } from "../budgets/cut-off.js";
 import type { Turn } from "./turn.js";
 
-interface AudioCall<Result> {
+interface PaidCall<Result> {
   /** As reports list it. */
   model: string;
   estimate: Charge;
@@ -20,12 +21,12 @@ interface AudioCall<Result> {
 }
 
 /**
- * Pays for a transcription or for speech as for a model call: reserved, settled and entered in the ledger.
+ * Pays for a transcription, for speech or for what a tool buys as for a model call: reserved, settled and entered in the ledger.
  * Rejects with `OverBudget`, before the call, if there is no room for it.
  */
 export async function callWithinBudget<Result>(
   { parts, session }: Turn,
-  { model, estimate, expected, signal, call, bill }: AudioCall<Result>,
+  { model, estimate, expected, signal, call, bill }: PaidCall<Result>,
 ): Promise<Result> {
   const terms = () => ({ model, amounts: { tokens: estimate.tokens, usd: estimate.usd } });
   const claim = await claimRoom(parts, { session, expected, terms, signal });
@@ -41,7 +42,7 @@ export async function callWithinBudget<Result>(
   };
 
   const result = await call().catch(async (error) => {
-    const isRefused = error instanceof ModelFailure && !isAnswerLost(error);
+    const isRefused = error instanceof NotCharged || (error instanceof ModelFailure && !isAnswerLost(error));
     await (isRefused ? claim.settle(sumOf([])) : pay(undefined));
     throw error;
   });

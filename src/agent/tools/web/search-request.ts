@@ -1,0 +1,67 @@
+import { unescape as decodePercent } from "node:querystring";
+import type { z } from "zod";
+import { codeOf, rootCause } from "../../../base/errors.js";
+import { parseAnswer, readLimited } from "../../../base/http.js";
+import { NotCharged } from "../../../core/tool/expense.js";
+
+const MAX_ANSWER_BYTES = 4 << 20;
+/** With these, the request reached no server. */
+const UNREACHED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH", "UND_ERR_CONNECT_TIMEOUT"];
+/** A gateway gave up waiting, and the search may still have been served. */
+const GATEWAY_TIMEOUTS = [504, 524];
+
+interface Request<Answer> {
+  /** Its name, for errors. */
+  engine: string;
+  url: string;
+  headers?: Record<string, string>;
+  /** Sent as JSON, in a POST. */
+  body?: object;
+  signal: AbortSignal;
+  answer: z.ZodType<Answer>;
+  /** What a status means with this engine. */
+  meanings: Record<number, string>;
+}
+
+/** Its errors quote neither the request nor the answer, as both may hold a key. */
+export async function askEngine<Answer>(request: Request<Answer>): Promise<Answer> {
+  const { engine, signal, answer, meanings } = request;
+  const response = await send(request).catch((error: unknown) => {
+    signal.throwIfAborted();
+    const code = codeOf(rootCause(error)) ?? "no connection";
+    throw new (UNREACHED.includes(code) ? NotCharged : Error)(`${engine} could not be reached (${code}).`);
+  });
+
+  const { ok, status } = response;
+  if (!ok) {
+    await response.body?.cancel();
+    const message = `${engine} answered ${status}. ${meanings[status] ?? ""}`.trim();
+    throw GATEWAY_TIMEOUTS.includes(status) ? new Error(message) : new NotCharged(message);
+  }
+
+  const body = await readLimited(response, MAX_ANSWER_BYTES);
+  const parsed = body && answer.safeParse(parseAnswer(body));
+  if (parsed?.success) return parsed.data;
+  throw new Error(`The answer is not what ${engine} sends. Check tools.web.search.baseUrl.`);
+}
+
+function send({ url: written, headers, body, signal }: Request<unknown>): Promise<Response> {
+  const url = new URL(written);
+  // A server of one's own often stands behind a password, and `fetch` takes none in an address.
+  const login = url.username && Buffer.from(decodePercent(`${url.username}:${url.password}`)).toString("base64");
+  url.username = url.password = "";
+
+  return fetch(url, {
+    method: body ? "POST" : "GET",
+    headers: {
+      accept: "application/json",
+      ...(login && { authorization: `Basic ${login}` }),
+      ...(body && { "content-type": "application/json" }),
+      ...headers,
+    },
+    body: body && JSON.stringify(body),
+    // A redirect would take the key along, and with `!!` a query can make SearXNG redirect to other sites.
+    redirect: "manual",
+    signal,
+  });
+}
