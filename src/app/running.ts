@@ -1,6 +1,7 @@
 import { logFault } from "../base/logging/logger.js";
 import { pause, SECOND_MS, waitAtMost } from "../base/time.js";
 import { ChannelRunner } from "../chat/connection/runner.js";
+import { startUpkeep } from "../chat/people/upkeep.js";
 import { runOwnJobs } from "../chat/schedule/own-jobs.js";
 import { startScheduling } from "../chat/schedule/scheduler.js";
 import type { Services } from "../chat/services.js";
@@ -65,6 +66,7 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
 
   const worker = role === "channels" ? undefined : runTurns(services);
   const scheduler = worker && (ownWorkOnly ? runOwnJobs(services, ownKeys) : startScheduling(services));
+  const upkeep = worker && startUpkeep(services, { expires: !ownWorkOnly });
   const channels = role === "worker" ? undefined : runChannels(services, accounts, sweptKeys);
   if (!channels) log.info("Ready for turns.");
 
@@ -103,7 +105,7 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
     async stop(graceMs) {
       stopping.abort();
       gateway?.drain();
-      await worker?.stop(graceMs, scheduler?.close());
+      await worker?.stop(graceMs, Promise.all([scheduler?.close(), upkeep?.close()]));
       await channels?.stop();
       await served;
       // Also if it failed to open, which may have been after it took the port.
@@ -119,7 +121,7 @@ export function runTurns(services: Services) {
 
   return {
     /** `alongside` gets the same time to end. */
-    async stop(graceMs = FINISH_TURNS_MS, alongside?: Promise<void>) {
+    async stop(graceMs = FINISH_TURNS_MS, alongside?: Promise<unknown>) {
       const turnsEnded = Promise.all([worker.close(), alongside]);
       drainer.finishUp();
       await waitAtMost(graceMs, turnsEnded);

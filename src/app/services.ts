@@ -38,7 +38,13 @@ export interface ServiceOptions extends Pick<OpenOptions, "log" | "exclusive" | 
 export async function openServices(setup: Setup, { accounts, ownQueue, listens, secrets, ...options }: ServiceOptions) {
   const { config, timeZone, models, agents, env, stateDir, registry } = setup;
   const { log } = options;
-  const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, options);
+  const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, {
+    ...options,
+    async migrate(backend) {
+      log.info("Indexing the stored data by person. This is done once.");
+      await (await import("../state/erasure/migration.js")).migrate(backend);
+    },
+  });
 
   // The services reach the configuration through this one reference.
   const snapshot: Snapshot = { config, timeZone, models, agents, accounts: [...accounts, webAccount(store)] };

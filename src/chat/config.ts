@@ -117,6 +117,10 @@ export const chatSections = {
 
   budgets: budgetsSection,
 
+  retention: section({
+    days: optional(count.max(36_500), "How many days transcripts and files are kept", "for ever"),
+  }).describe("How long what people say is kept"),
+
   hooks: hooksSection,
 };
 

@@ -6,6 +6,7 @@ import type { AdminMethod, Params, Result } from "../server/api/protocol.js";
 import { readWhereabouts } from "../server/gateway-files.js";
 import type { CommonFlags } from "./context.js";
 import { isAlive } from "./health.js";
+import type { Operate } from "./offline.js";
 
 // Loading the configuration takes several times as long as asking a running bot, so it waits until there is none.
 
@@ -35,15 +36,15 @@ export async function stateDirOf({ config: file, stateDir }: CommonFlags): Promi
   return (await locateBot({ file, stateDir, cwd: process.cwd(), env: process.env })).stateDir;
 }
 
-/** Runs one operation: on the running bot, or else on its store. */
-export async function operate<M extends AdminMethod>(
-  flags: CommonFlags,
-  method: M,
-  params: Params<M>,
-): Promise<Result<M>> {
+/** Runs operations in one place: on the running bot, or else on its store. */
+export async function operating<T>(flags: CommonFlags, work: (call: Operate) => Promise<T>): Promise<T> {
   const client = await joinRunningBot(await stateDirOf(flags));
-  if (client) return client.call(method, params).finally(() => client.close());
-  return (await import("./offline.js")).operateOffline(flags, method, params);
+  if (client) return work((method, params) => client.call(method, params)).finally(() => client.close());
+  return (await import("./offline.js")).operateOffline(flags, work);
+}
+
+export function operate<M extends AdminMethod>(flags: CommonFlags, method: M, params: Params<M>): Promise<Result<M>> {
+  return operating(flags, (call) => call(method, params));
 }
 
 /** Aborts at the first SIGTERM or Ctrl-C from now on. */

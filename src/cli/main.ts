@@ -195,6 +195,26 @@ command(sessions, "show <key>", "print the end of a transcript")
 command(sessions, "set <key> <settings...>", "store overrides, such as think=high or model=inherit").action(
   async (key, pairs, flags) => (await import("./sessions.js")).set(key, pairs, flags),
 );
+command(sessions, "delete <key>", "remove one for good, with its transcript, settings and attachments").action(
+  async (key, flags) => (await import("./sessions.js")).remove(key, flags),
+);
+
+const people = natter.command("people").description("see, export and erase what is stored of a person");
+command(people, "list", "show who has written to the bot", { isDefault: true })
+  .option("--search <words>", "only those with these words in their id or name")
+  .option("--from <position>", "where the page starts", position)
+  .option("--limit <count>", "how many (default: 50)", pageLength)
+  .option("--json", "print them as JSON")
+  .action(async (flags) => (await import("./people.js")).list(flags));
+command(people, "show <person>", "show what is stored of a person, such as telegram:123")
+  .option("--json", "print it as JSON")
+  .action(async (person, flags) => (await import("./people.js")).show(person, flags));
+command(people, "export <person> <file>", "write their data to a new zip file").action(async (person, file, flags) =>
+  (await import("./people.js")).exportTo(person, file, flags),
+);
+command(people, "erase <person>", "erase their data for good")
+  .option("--yes", "confirm that")
+  .action(async (person, flags) => (await import("./people.js")).erase(person, flags));
 
 command(natter, "undelivered", "show the replies that a platform refused for good")
   .option("--retry <id>", "send one of them again")

@@ -9,13 +9,13 @@ import { THE_OWNER } from "../server/api/tokens.js";
 import { unlessLost } from "../storage/open.js";
 import { adminLogging, type CommonFlags, load } from "./context.js";
 
-/** Runs one operation on the store of a bot that is not running, or that serves no gateway. */
-export async function operateOffline<M extends AdminMethod>(
-  flags: CommonFlags,
-  method: M,
-  params: Params<M>,
-): Promise<Result<M>> {
-  return withServices(await load(flags), { exclusive: false }, (services) => operateOn(services, method, params));
+export type Operate = <M extends AdminMethod>(method: M, params: Params<M>) => Promise<Result<M>>;
+
+/** Runs operations on the store of a bot that is not running, or that serves no gateway. */
+export async function operateOffline<T>(flags: CommonFlags, work: (call: Operate) => Promise<T>): Promise<T> {
+  return withServices(await load(flags), { exclusive: false }, (services) =>
+    work((method, params) => operateOn(services, method, params)),
+  );
 }
 
 /** Opens the bot's data, with no channel connected and no schedule running. */

@@ -1,10 +1,7 @@
-import { printable } from "../base/text.js";
 import { MINUTE_MS } from "../base/time.js";
-import type { Person } from "../server/api/shapes.js";
 import { operate } from "./admin.js";
 import type { CommonFlags } from "./context.js";
-
-const who = ({ person, name }: Person) => (name ? `${person} (${printable(name)})` : person);
+import { who } from "./people.js";
 
 export async function list(flags: CommonFlags): Promise<void> {
   const { requests, approved } = await operate(flags, "pairing.list", {});

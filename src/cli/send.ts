@@ -4,7 +4,7 @@ import { codeOf, messageOf, NatterError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import { MAX_FRAME_BYTES } from "../server/api/limits.js";
 import type { Params } from "../server/api/protocol.js";
-import { operate } from "./admin.js";
+import { operating } from "./admin.js";
 import type { CommonFlags } from "./context.js";
 
 /** More than any platform takes from a bot, and little enough to hold in memory. */
@@ -18,8 +18,8 @@ export async function send(flags: SendFlags): Promise<void> {
 
   // What the gateway's socket cannot carry goes straight to the store, where a running bot finds it.
   const fitsSocket = Buffer.byteLength(JSON.stringify(post)) < MAX_FRAME_BYTES - 1024;
-  const via = fitsSocket ? operate : (await import("./offline.js")).operateOffline;
-  const { isNew } = await via(flags, "message.send", post);
+  const via = fitsSocket ? operating : (await import("./offline.js")).operateOffline;
+  const { isNew } = await via(flags, (call) => call("message.send", post));
   console.log(printable(isNew ? `Stored for ${to}.` : `Already stored for ${to}, under this key.`));
 }
 

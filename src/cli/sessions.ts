@@ -36,6 +36,11 @@ export async function set(key: string, pairs: string[], flags: CommonFlags): Pro
   console.log((await operate(flags, "sessions.patch", { key, overrides: Object.fromEntries(entries) })).confirmation);
 }
 
+export async function remove(key: string, flags: CommonFlags): Promise<void> {
+  await operate(flags, "sessions.delete", { key });
+  console.log(`Deleted ${printable(key)}.`);
+}
+
 function describeSession({ key, name, activeAtMs, effective, overrides, contextTokens, contextWindow }: SessionRow) {
   const facts = [
     activeAtMs && new Date(activeAtMs).toISOString(),

@@ -11,6 +11,7 @@ import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
 import * as moderation from "./moderation/keys.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
+import * as people from "./people/keys.js";
 import * as plugins from "./plugins/keys.js";
 import * as schedules from "./schedules/keys.js";
 import * as sessions from "./sessions/keys.js";
@@ -45,6 +46,7 @@ export const KINDS: readonly Kind[] = [
   moderation,
   outbox,
   pairing,
+  people,
   plugins,
   schedules,
   sessions,
@@ -64,7 +66,7 @@ export function findKind(item: Pick<Item, "kind" | "key">): { kind: Kind; parts:
 
 /**
  * The changes that take an owner's data out of a piece of a store, and nobody else's. A person also owns their direct
- * sessions. Their lines in a group are the group's, as a log is erased only as a whole.
+ * sessions. Their lines in a group's log are left to `erasure/redaction.ts`.
  */
 export function changesToErase(owner: Owner, item: Item): Change[] {
   const found = findKind(item);

@@ -18,4 +18,8 @@ export type BotEvent =
   | { type: "continued"; session: string }
   /** A person has been banned, so any turn of theirs in the session is to end. */
   | { type: "dropped"; session: string; person: string }
+  /** Somebody has asked to be erased. */
+  | { type: "erasure" }
+  /** An erasure has taken the session's fence, so a turn that is running there can store nothing more. */
+  | { type: "fence_taken"; session: string }
   | { type: "cancel"; session: string; cancellations: Cancellations };

@@ -18,6 +18,10 @@ export type Change =
   | { op: "shift"; log: string; count: number }
   /** Drops the values before a position. The others keep their positions, and none is used again. */
   | { op: "trim"; log: string; before: number }
+  /** Replaces the value at a position, if the log has one there. It is for erasing. */
+  | { op: "overwrite"; log: string; position: number; value: string }
+  /** Takes the first such value out of a queue, and moves those behind it up. It is for erasing. */
+  | { op: "remove"; log: string; value: string }
   | { op: "index"; index: string; member: string; score: number }
   /** With `ifEmpty`, the member stays while that log still holds something. */
   | { op: "unindex"; index: string; member: string; ifEmpty?: string };
@@ -53,6 +57,11 @@ export interface Store {
   members(index: string, page?: Page): Promise<string[]>;
   /** Applies every change, exactly once and durably, or none and resolves with `false` if a guard does not hold. */
   commit(batch: Batch): Promise<boolean>;
+  /**
+   * Clears deleted data out of the store's files, where a store can. Only `thorough` may take long.
+   * Resolves with `false` if a reader, such as a backup, is in the way.
+   */
+  scrub?(extent: "quick" | "thorough"): Promise<boolean>;
 }
 
 /** A read began before the oldest value that a log still has, which is at `start`. */

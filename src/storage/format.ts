@@ -1,8 +1,8 @@
 import { NatterError } from "../base/errors.js";
-import type { Store } from "./backend.js";
+import type { Change, Store } from "./backend.js";
 
 /** Raise this, and add a migration, whenever stored data changes in a way that older code would misread. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** The record that describes the store itself. */
 export const META = "meta";
@@ -59,5 +59,9 @@ export function requireUsable(meta: Meta): void {
 /** Stamps a new store with the format version. */
 export async function claimFormat(store: Store, { format }: Meta): Promise<void> {
   if (format !== undefined) return;
-  await store.commit({ changes: [{ op: "set", record: META, fields: { format: String(FORMAT_VERSION) } }] });
+  await store.commit({ changes: [stampFormat()] });
 }
+
+export const stampFormat = (): Change => ({ op: "set", record: META, fields: { format: String(FORMAT_VERSION) } });
+
+export const isOlderFormat = ({ format }: Meta) => Number(format) < FORMAT_VERSION;

@@ -3,7 +3,7 @@ import { NatterError } from "../base/errors.js";
 import type { Logger } from "../base/logging/logger.js";
 import type { OpenedBackend, Use } from "./contents.js";
 import { databaseFile } from "./embedded/files.js";
-import { claimFormat, type Meta, readMeta, requireUsable } from "./format.js";
+import { claimFormat, isOlderFormat, type Meta, readMeta, requireUsable } from "./format.js";
 import {
   claimId,
   findStoreFault,
@@ -33,6 +33,8 @@ export interface OpenOptions {
   fresh?: boolean;
   /** Refuses a Redis that a restart would empty, unless the configuration allows it. Defaults to `exclusive`. */
   mustBeDurable?: boolean;
+  /** Brings data in an older format up to date. Without it, such data is opened as it is. */
+  migrate?(backend: OpenedBackend<unknown>): Promise<void>;
 }
 
 export interface UncheckedOptions extends Pick<OpenOptions, "log" | "mustBeDurable"> {
@@ -52,7 +54,7 @@ export const isUnused = (location: StorageLocation) =>
 /** Opens the configured backend, if its data is fit to use and is what the bot left. */
 export async function openBackend<Event>(
   location: StorageLocation,
-  { log, exclusive, fresh, mustBeDurable = exclusive }: OpenOptions,
+  { log, exclusive, fresh, mustBeDurable = exclusive, migrate }: OpenOptions,
 ): Promise<OpenedBackend<Event>> {
   const { stateDir } = location;
   const kind = configuredKind(location);
@@ -74,6 +76,7 @@ export async function openBackend<Event>(
       const wasUndone = await (await import("./staging.js")).settleRestore(stateDir, backend);
       if (wasUndone) log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
     }
+    if (isOlderFormat(meta)) await migrate?.(backend);
     if (!exclusive) return await claimFormat(backend.store, meta).then(() => backend);
 
     const [, id] = await Promise.all([claimFormat(backend.store, meta), claimId(backend.store, meta)]);

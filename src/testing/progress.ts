@@ -1,6 +1,7 @@
 import { pause } from "../base/time.js";
 import type { Parts } from "../chat/services.js";
 import { waitingConversations } from "../state/outbox/outbox.js";
+import { isErasureDue } from "../state/people/erasures.js";
 import { allScheduleIds, heartbeatId, loadSchedules } from "../state/schedules/schedules.js";
 import { hasWork, pendingSessions } from "../state/sessions/inbox.js";
 
@@ -24,7 +25,9 @@ export async function nextDueAtMs(parts: Pick<Parts, "store">): Promise<number> 
 }
 
 /** Whether the bot has nothing left to do now. It rings the alarms that are due, whose timers missed the clock's jump. */
-export async function isAtRest(parts: Pick<Parts, "store" | "queue" | "agents" | "accounts">): Promise<boolean> {
+export async function isAtRest(
+  parts: Pick<Parts, "store" | "queue" | "broadcast" | "agents" | "accounts">,
+): Promise<boolean> {
   const { store, queue, agents, accounts } = parts;
   const schedules = await schedulesOf(parts);
   const due = schedules.filter(({ dueAtMs }) => dueAtMs <= store.now());
@@ -32,6 +35,11 @@ export async function isAtRest(parts: Pick<Parts, "store" | "queue" | "agents" |
 
   const isStored = (agentId: string) => schedules.some(({ id }) => id === heartbeatId(agentId));
   if (due.length > 0 || [...agents.byId.values()].some(({ id, heartbeat }) => heartbeat && !isStored(id))) return false;
+
+  if (await isErasureDue(store)) {
+    parts.broadcast.publish({ type: "erasure" });
+    return false;
+  }
 
   // Inboxes first: work only ever moves from there to an outbox.
   for (const { key } of accounts) {

@@ -65,6 +65,18 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     expect([await store.length("l"), await store.range("l", { from: 5 })]).toEqual([6, ["5"]]);
   });
 
+  test("overwrites a value at its position, and removes one from the middle of a queue", async () => {
+    const { store } = await open();
+    const overwrite = (position) => ({ op: "overwrite", log: "l", position, value: "x" });
+    const fill = (log) => ({ op: "append", log, values: ["a", "b", "c", "b"] });
+    await store.commit({ changes: [fill("l"), { op: "trim", log: "l", before: 1 }, ...[0, 2, 4].map(overwrite)] });
+    expect([await store.length("l"), await store.range("l")]).toEqual([4, ["b", "x", "b"]]);
+
+    const remove = (value) => ({ op: "remove", log: "q", value });
+    await store.commit({ changes: [fill("q"), remove("b"), remove("none"), remove("a"), fill("q")] });
+    expect([await store.length("q"), await store.range("q", { from: 1, limit: 2 })]).toEqual([6, ["b", "a"]]);
+  });
+
   test("applies nothing when a guard does not hold", async () => {
     const { store } = await open();
     await store.commit({ changes: [set("r", { token: "a", empty: "" })] });
@@ -158,7 +170,7 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
 
   test("refuses data of a newer format", async () => {
     const { store, reopen } = await open();
-    expect((await store.get("meta")).format).toBe("1");
+    expect((await store.get("meta")).format).toBe("2");
     await store.commit({ changes: [set("meta", { format: "99" })] });
     await expect(reopen()).rejects.toThrow(/format 99.*Upgrade Natter/);
   });

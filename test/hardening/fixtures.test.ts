@@ -11,7 +11,6 @@ import { readInbox } from "../../src/state/sessions/inbox.js";
 import { sessionsKey } from "../../src/state/sessions/keys.js";
 import { loadSession } from "../../src/state/sessions/session.js";
 import { readLines } from "../../src/state/usage/ledger.js";
-import { FORMAT_VERSION } from "../../src/storage/format.js";
 import { openBackend } from "../../src/storage/open.js";
 import { shiftStoreClock } from "../support/clocks.js";
 import { startRedis } from "../support/redis.js";
@@ -19,7 +18,7 @@ import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, OWNER, STRANGER } from "../support/world.js";
 
 // Written by a bot that was stopped in mid-work. If these tests fail, people's stored data would be misread too.
-const FIXTURES = fileURLToPath(new URL(`../fixtures/format-${FORMAT_VERSION}`, import.meta.url));
+const FIXTURES = fileURLToPath(new URL("../fixtures/format-1", import.meta.url));
 const sessionOf = (id) => `main:telegram:default:direct:${id}`;
 
 async function startRedisOnDump() {

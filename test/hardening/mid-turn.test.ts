@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
@@ -10,6 +10,7 @@ import { WebSocket } from "ws";
 import { z } from "zod";
 import { setUpBot } from "../../src/app/bot.js";
 import { restoreBackup } from "../../src/cli/transfer/restore.js";
+import { tracesOf } from "../people/support.js";
 import { shiftStoreClock } from "../support/clocks.js";
 import { startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -61,12 +62,14 @@ async function startOn(source, backend) {
   return { ...world, client };
 }
 
-test.each([
+const SOURCES = [
   ["state folder", "embedded"],
   ["dump", "redis"],
   ["backup", "embedded"],
   ["backup", "redis"],
-])("every turn in a %s of 0.2.0 ends as it would have, on %s", async (source, backend) => {
+];
+
+test.each(SOURCES)("every turn in a %s of 0.2.0 ends as it would have, on %s", async (source, backend) => {
   const { shown, telegram, model, client } = await startOn(source, backend);
   const eventually = (read) => expect.poll(read, { timeout: 20_000 });
   const requestFor = (text) => model.requests.find(({ said }) => said.includes(text)).body;
@@ -102,6 +105,25 @@ test.each([
   const { rows } = await client.call("usage.cost", { by: ["cause"], days: 1 });
   const callsFor = (cause) => rows.find((row) => row.cause === cause).calls;
   expect([callsFor("job"), callsFor("heartbeat")]).toEqual([2, 2]);
+});
+
+test.each(SOURCES)("the people in a %s of 0.2.0 are listed, and can be erased, on %s", async (source, backend) => {
+  const world = await startOn(source, backend);
+  const { client, stateDir } = world;
+  const ids = [OWNER, MEMBER, JOB_MAKER, UNREACHABLE].map((id) => `telegram:${id}`);
+  const { people } = await client.call("people.list", {});
+  expect(people.map(({ person }) => person)).toEqual(expect.arrayContaining([...ids, "web:owner"]));
+
+  const words = { [ids[0]]: "Refund order", [ids[1]]: "running chat", [ids[2]]: "running job", "web:owner": "Look." };
+  for (const [person, word] of Object.entries(words)) {
+    expect(await tracesOf(word, world)).not.toEqual([]);
+    await client.call("people.erase", { person });
+    expect(await tracesOf(word, world)).toEqual([]);
+  }
+  expect(readdirSync(join(stateDir, "attachments"))).toEqual([]);
+  expect(await tracesOf("running script", world)).not.toEqual([]);
+  const { rows } = await client.call("usage.cost", { by: ["sender"], days: 1 });
+  expect(rows.filter(({ sender }) => sender in words)).toEqual([]);
 });
 
 test.each(["state/natter.db", "dump.rdb", "backup.gz"])("%s holds no path, address or token", (name) => {

@@ -1,27 +1,13 @@
-import { join } from "node:path";
-import { pino } from "pino";
 import { describe, expect, test } from "vitest";
-import { prepareSetup } from "../../src/app/setup/prepare.js";
-import { readArchive } from "../../src/cli/transfer/archive.js";
-import { writeBackup } from "../../src/cli/transfer/backup.js";
 import { changesToErase, findKind, KINDS } from "../../src/state/catalog.js";
-import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";
+import { backUp } from "./back-up.js";
 import { startBusyBot } from "./busy-bot.js";
 
 // The first takes a worker that dies, the second is gone once the bot has read it, and the third takes a trimmed log.
 const HARD_TO_CATCH = ["lapsed:{id}", "schedule-changes", "log-start:{log}"];
-
-/** What a backup holds of the store. */
-async function backUp({ config: { queue }, folder, stateDir }) {
-  const setup = prepareSetup({ config: { queue }, plugins: [], channels: [], stateDir, home: folder, env: {} }).value;
-  const file = join(scratchFolder(), "backup");
-  await writeBackup({ setup, log: pino({ level: "silent" }) }, file);
-
-  const items = [];
-  for await (const entry of readArchive(file)) if ("key" in entry) items.push(entry);
-  return items;
-}
+// These take an erasure, retention or an older store, which `test/people` has.
+const OF_ERASING = ["erased:{digest}", "erasure:{id}", "erasures", "retention", "image-uses:{name}"];
 
 /** A line for each field, value and member, with its key. */
 const linesIn = (items) =>
@@ -51,7 +37,10 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
     // A new kind fails here until the busy bot is given a reason to store it.
     const stored = new Set(items.map((item) => findKind(item).kind));
     const absent = KINDS.filter((kind) => !stored.has(kind)).map(({ pattern }) => pattern);
-    expect(absent.filter((pattern) => !HARD_TO_CATCH.includes(pattern)).sort()).toEqual(["lease:{name}", "meta"]);
+    expect(absent.filter((pattern) => ![...HARD_TO_CATCH, ...OF_ERASING].includes(pattern)).sort()).toEqual([
+      "lease:{name}",
+      "meta",
+    ]);
   });
 
   test("can erase an owner, which leaves none of their words and all of everybody else's data", async () => {

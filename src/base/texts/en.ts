@@ -83,6 +83,7 @@ const commands: Record<string, string> = {
   resume: "Hand this conversation back to me",
   ban: "Ban a person",
   unban: "Lift a ban",
+  forget: "Erase what I keep about you",
   timezone: "Show or set your time zone",
   whoami: "Show your id and role",
   help: "List the commands",
@@ -146,6 +147,14 @@ export const en = {
     howToPause: "Send /pause alone, or with a time such as 30m or 2h.",
     resumed: "I am answering here again.",
     notPaused: "This conversation is not paused.",
+  },
+
+  forget: {
+    confirm: (command: string) =>
+      `This erases your conversations with me, your lines in groups, and your files, notes, reminders and settings. It cannot be undone. If you were let in with a pairing code, you will need a new one. To go ahead, send ${command}`,
+    button: "Erase my data",
+    done: "Your data is erased. What the chat app shows, and what others quoted or wrote down, is not mine to remove.",
+    tooSoon: "Your data was erased less than an hour ago. You can ask again once the hour is over.",
   },
 
   whoami: {

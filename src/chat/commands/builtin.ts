@@ -4,6 +4,7 @@ import type { Command } from "./command.js";
 import { context } from "./context.js";
 import { retry, undo } from "./corrections.js";
 import { usageCost } from "./cost.js";
+import { forget } from "./forget.js";
 import { ban, pause, resume, unban } from "./moderation.js";
 import { compact, newConversation, stop } from "./session.js";
 import { status } from "./status.js";
@@ -28,6 +29,7 @@ export const BUILTIN_COMMANDS: readonly Command[] = [
   unban,
   timezone,
   whoami,
+  forget,
   help,
   start,
 ];

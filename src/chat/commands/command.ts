@@ -46,6 +46,8 @@ export interface Outcome {
   work?: Work[];
   /** Holds for `work` alone. */
   inlineEdits?: OverrideEdits;
+  /** Has all of the sender's data erased. They are told when that is done. */
+  erasesSender?: true;
   /** Cancels everything that was accepted before. */
   stop?: boolean;
   /** Lets a parked turn go on, in this session or another. */

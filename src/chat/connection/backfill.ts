@@ -11,9 +11,10 @@ import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
 import { askedPauseMs } from "../../base/retry.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
-import type { Account } from "../../core/channel/account.js";
+import { type Account, personId } from "../../core/channel/account.js";
 import { type Conversation, type InboundMessage, placeOf, type Receipt } from "../../core/channel/messages.js";
 import { cursorsKeptSince, IgnoredMessages, readKnownCursors } from "../../state/channels/cursors.js";
+import { withoutErased } from "../../state/people/erased.js";
 import type { Intake } from "../intake/intake.js";
 import type { Services } from "../services.js";
 import { FirstContacts, type Start } from "./first-contacts.js";
@@ -229,7 +230,11 @@ export class Backfill {
       notBeforeMs,
     );
     const query = { conversation, afterId, sinceMs, signal: this.#signal, awaited };
-    const said = (await this.#account.channel.fetchMissed?.(query)) ?? [];
+    const fetched = (await this.#account.channel.fetchMissed?.(query)) ?? [];
+    const said = await withoutErased(this.#needs.store, fetched, ({ sender, sentAtMs = Number.POSITIVE_INFINITY }) => ({
+      person: personId(this.#account.channelId, sender.id),
+      atMs: sentAtMs,
+    }));
     const missed = afterId === "" && conversation.kind === "group" ? fromFirstCall(said) : said;
 
     const isLate = this.#overtakers.judge(missed, markedAtMs);

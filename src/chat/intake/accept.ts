@@ -7,6 +7,8 @@ import { noteOwnerChat } from "../../state/intake/owner-chats.js";
 import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { saveTimeZone } from "../../state/pairing/pairing.js";
+import { newErasure, putErasure } from "../../state/people/erasures.js";
+import { enterPerson, notePlace, placeIn } from "../../state/people/people.js";
 import { storeAnswer } from "../../state/sessions/approval.js";
 import { enterInDirectory } from "../../state/sessions/directory.js";
 import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
@@ -69,6 +71,11 @@ export async function accept(
     ...(work.some(({ kind }) => kind === "edit") ? [markRevised(session.key, acceptedAtMs)] : []),
     ...touchSession(session.key, acceptedAtMs),
     ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
+    ...(session.exists && conversation.kind === "direct" ? [] : enterPerson(request.person, message.sender.name)),
+    ...(work.length === 0 ? [notePlace(request.person, placeIn(session.key, origin.replyTo))] : []),
+    ...(outcome.erasesSender
+      ? putErasure(newErasure({ person: request.person }, { to: origin.replyTo, locale: origin.locale }))
+      : []),
     ...seedOverrides(session),
     ...joinThread(session.key, conversation, work),
     ...noteOwnerChat(message.sender, origin),
@@ -96,6 +103,7 @@ export async function accept(
     const showsInSession = Object.keys(edits).length > 0 || (origin.policy.isWatched && entries.length === 0);
     if (showsInSession) events.push({ type: "session", session: session.key });
     // Also for a duplicate: the first delivery may have been stored by a process that died before it got this far.
+    if (outcome.erasesSender) events.push({ type: "erasure" });
     if (reply) events.push({ type: "outbox", to: origin.replyTo });
     return events;
   }

@@ -75,6 +75,12 @@ function withoutEffects(outcome: Outcome): Outcome {
   const { work = [], edits = {}, inlineEdits, stop, answer, changes } = outcome;
   const said = work.filter((item) => item.kind === "message" && item.retries === undefined);
   const hasEffects =
-    stop || answer || changes || said.length < work.length || Object.keys(edits).length > 0 || "timeZone" in outcome;
+    stop ||
+    answer ||
+    changes ||
+    said.length < work.length ||
+    Object.keys(edits).length > 0 ||
+    "timeZone" in outcome ||
+    outcome.erasesSender;
   return hasEffects ? { work: said, inlineEdits } : outcome;
 }

@@ -56,7 +56,7 @@ export async function settleRun(
   if (outcome.kind === "sent") send.push(...fileReplies(result.files ?? [], entry.locale, catalog.texts(entry.locale)));
   if (!tell || !complaint) return { changes, send, events: [] };
 
-  const told = addToOutbox(tell.to, [complain(entry, complaint, catalog.texts(tell.locale))], nowMs);
+  const told = addToOutbox(tell.to, [complain(entry, complaint, catalog.texts(tell.locale))], nowMs, entry.person);
   return { changes: [...changes, ...told], send, events: [{ type: "outbox", to: tell.to }] };
 }
 

@@ -161,7 +161,7 @@ export class FencedSession {
         appendToTranscript(key, entries, store.now()),
         ...indexAuthors(key, append, store.now()),
         ...spent,
-        ...addToOutbox(head.replyTo, toChat, store.now()),
+        ...addToOutbox(head.replyTo, toChat, store.now(), head.person),
         ...settled.changes,
         ...toCaller,
         ...changes,

@@ -35,12 +35,16 @@ export type Entry = z.output<typeof entry>;
 export type FileEntry = Extract<Entry, { root: string }>;
 
 /** The file gets its name only once it is whole and on disk. `entries` is told what it is called until then. */
-export async function writeArchive(file: string, entries: (partial: string) => AsyncIterable<Entry>): Promise<void> {
+export async function writeArchive(
+  file: string,
+  entries: (partial: string) => AsyncIterable<Entry>,
+  format = FORMAT_VERSION,
+): Promise<void> {
   if (existsSync(file)) throw new NatterError(`${file} already exists. Choose another name.`, { code: "file_exists" });
   const partial = `${file}.${randomUUID()}.partial`;
 
   async function* lines() {
-    yield `${JSON.stringify({ kind: "natter-backup", format: FORMAT_VERSION })}\n`;
+    yield `${JSON.stringify({ kind: "natter-backup", format })}\n`;
     for await (const value of entries(partial)) yield `${JSON.stringify(value)}\n`;
     yield `${END}\n`;
   }
@@ -56,14 +60,17 @@ export async function writeArchive(file: string, entries: (partial: string) => A
 }
 
 /** Damage may show only at the end, so read a backup through once before you act on any of it. */
-export async function* readArchive(file: string): AsyncIterable<Entry> {
+export async function* readArchive(file: string, onFormat?: (format: number) => void): AsyncIterable<Entry> {
   let state: "header" | "entries" | "ended" = "header";
   try {
     const text = connect(createReadStream(file), createGunzip(), () => {}).setEncoding("utf8");
     for await (const line of linesOf(text)) {
       if (state === "ended") throw new Error("It goes on past its end.");
-      if (state === "header") requireKnownFormat(header.parse(JSON.parse(line)).format);
-      else if (line !== END) yield entry.parse(JSON.parse(line));
+      if (state === "header") {
+        const { format } = header.parse(JSON.parse(line));
+        requireKnownFormat(format);
+        onFormat?.(format);
+      } else if (line !== END) yield entry.parse(JSON.parse(line));
       state = line === END ? "ended" : "entries";
     }
     if (state !== "ended") throw new Error("It has no end.");

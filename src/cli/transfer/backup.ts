@@ -24,9 +24,10 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
       const message = "`natter restore` has not finished. Run it again, or start the bot once to undo it.";
       throw new NatterError(message, { code: "state_unfinished" });
     }
-    const summary = { tally: emptyTally(), files: 0, isStale: Boolean((await readMeta(source.store)).movedTo) };
+    const { movedTo, format } = await readMeta(source.store);
+    const summary = { tally: emptyTally(), files: 0, isStale: Boolean(movedTo) };
 
-    await writeArchive(file, async function* (partial) {
+    async function* entries(partial: string) {
       // The store first: an attachment is on disk before anything refers to it, so none that is needed is missed.
       yield* counted(readData(source), summary.tally);
       for await (const entry of readFiles(rootsOf(setup), [
@@ -39,7 +40,8 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
         if (countsAsFile(entry)) summary.files += 1;
         yield entry;
       }
-    });
+    }
+    await writeArchive(file, entries, Number(format));
     return summary;
   });
 }

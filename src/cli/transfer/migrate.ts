@@ -18,7 +18,8 @@ export function migrateData(
       await settleRestore(context.setup.stateDir, source);
 
       const migration = randomUUID();
-      const tally = await refill(target, readData(source), { meta: { id: randomUUID(), migration } });
+      const meta = { id: randomUUID(), migration, format: origin.format };
+      const tally = await refill(target, readData(source), { meta });
       await source.contents.annotate(META, { migration, movedTo: to });
       return tally;
     }),

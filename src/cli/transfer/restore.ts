@@ -45,7 +45,11 @@ export async function restoreBackup(
 
   try {
     // Damage is looked for first, or a changed byte could be taken for a file that differs.
-    for await (const entry of readArchive(file)) if ("root" in entry && countsAsFile(entry)) counts.files += 1;
+    // The data keeps the backup's format, and an older one is migrated when it is next opened.
+    let format: string | undefined;
+    for await (const entry of readArchive(file, (found) => (format = String(found)))) {
+      if ("root" in entry && countsAsFile(entry)) counts.files += 1;
+    }
     for await (const entry of readArchive(file)) {
       if ("key" in entry || entry.kind === "bytes") continue;
       const destination = await destinationOf(entry);
@@ -59,7 +63,7 @@ export async function restoreBackup(
       try {
         const staging = await Staging.begin(stateDir, id);
         const beforeSwap = () => staging.putInPlace();
-        const tally = await refill(target, stageFilesAndPassItems(staging), { meta: { id }, beforeSwap });
+        const tally = await refill(target, stageFilesAndPassItems(staging), { meta: { id, format }, beforeSwap });
         return { tally, ...counts };
       } finally {
         await settleRestore(stateDir, target);

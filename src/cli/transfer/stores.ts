@@ -56,7 +56,7 @@ export async function refill(
   { meta, beforeSwap }: { meta: Meta & { id: string }; beforeSwap?(): Promise<void> },
 ): Promise<Tally> {
   const left = await readStoreNote(stateDir);
-  const fields = { format: String(FORMAT_VERSION), ...meta, replaces: left?.id ?? null };
+  const fields = { ...meta, format: meta.format ?? String(FORMAT_VERSION), replaces: left?.id ?? null };
   const tally = emptyTally();
 
   await contents.replace(async (apply) => {

@@ -6,6 +6,7 @@ import { HEARTBEAT } from "./heartbeat.js";
 import { MENUS } from "./menus.js";
 import { MODERATION } from "./moderation.js";
 import { PAIRING } from "./pairing.js";
+import { PEOPLE } from "./people.js";
 import { SEND } from "./send.js";
 import { SESSIONS } from "./sessions.js";
 import { STATUS } from "./status.js";
@@ -21,6 +22,7 @@ export const OPERATIONS: Handlers<AdminMethod> = {
   ...MENUS,
   ...MODERATION,
   ...PAIRING,
+  ...PEOPLE,
   ...SEND,
   ...SESSIONS,
   ...STATUS,

@@ -14,9 +14,10 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
   }),
 
   async "undelivered.retry"({ parts: { store, broadcast } }, { id }) {
-    const { account, item } = (await loadUndelivered(store, id)) ?? refuse(id);
+    const reply = (await loadUndelivered(store, id)) ?? refuse(id);
+    const { account, item } = reply;
     const to = { account, conversation: item.conversation };
-    if (!(await takeUndelivered(store, id, addToOutbox(to, [item], store.now())))) refuse(id);
+    if (!(await takeUndelivered(store, reply, addToOutbox(to, [item], store.now(), item.askedBy)))) refuse(id);
     broadcast.publish({ type: "outbox", to });
     return {};
   },

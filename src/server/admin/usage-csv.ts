@@ -23,7 +23,7 @@ const COLUMNS: Record<string, Cell> = {
 };
 
 /** It has no row of totals, which a sum over a column would count again. */
-export function toCsv({ by, rows }: UsageReport): string {
+export function toCsv({ by, rows }: Pick<UsageReport, "by" | "rows">): string {
   const lines = rows.map((row) => [
     ...by.map((dimension) => asText(row[dimension] ?? "")),
     ...Object.values(COLUMNS).map((cellOf) => cellOf(row)),

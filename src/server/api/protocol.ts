@@ -29,6 +29,9 @@ const chat = z
   .string()
   .regex(WEB_CHAT_NAME, { error: "may hold only 1 to 80 letters, digits, dots, - and _" })
   .default(MAIN_CHAT);
+const knownPerson = word.regex(/^[\w-]+:\S(.*\S)?$/, {
+  error: 'must name the channel and the id, as in "telegram:123"',
+});
 const idempotencyKey = z.string().min(1).max(200);
 const attachment = z.strictObject({ name: word.optional(), mediaType: word.optional(), data: z.base64() });
 
@@ -104,6 +107,20 @@ export const METHODS = {
   }>(),
   "sessions.pause": method(ADMIN, { key: word, duration: word.optional() }).returns<Shape.SessionRow>(),
   "sessions.resume": method(ADMIN, { key: word }).returns<Shape.SessionRow>(),
+  "sessions.delete": method(ADMIN, { key: word }).returns<Done>(),
+
+  "people.list": method(READ, { search: z.string().max(200).default(""), from: position.default(0), limit }).returns<{
+    people: Shape.Person[];
+    next?: number;
+  }>(),
+  "people.get": method(READ, { person: knownPerson }).returns<Shape.PersonDetails>(),
+  "people.export": method(ADMIN, { person: knownPerson, next: word.optional() }).returns<{
+    /** A piece of a zip archive, in base64. */
+    data: string;
+    /** Pass it back for the next piece, unless this is the last. */
+    next?: string;
+  }>(),
+  "people.erase": method(ADMIN, { person: knownPerson }).returns<{ hadData: boolean; review: Shape.ReviewItem[] }>(),
 
   "models.list": method(EITHER, {}).returns<{ models: Shape.ModelRow[] }>(),
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),

@@ -1,6 +1,7 @@
 import type { ChannelState } from "../../chat/stats.js";
-import type { Usage } from "../../core/provider/usage.js";
+import type { Spend, Usage } from "../../core/provider/usage.js";
 import type { Cap } from "../../state/budgets/meters.js";
+import type { ReviewItem } from "../../state/people/erased.js";
 import type { Run } from "../../state/schedules/runs.js";
 
 export type Scope = "operator.read" | "operator.write" | "operator.admin";
@@ -113,6 +114,20 @@ export interface Person {
   /** As `telegram:123`. */
   person: string;
   name?: string;
+}
+
+export type { ReviewItem };
+
+/** What is stored of a person. `review` is what their last erasure left for the operator to look at. */
+export interface PersonDetails extends Person {
+  ownSessions: string[];
+  /** Those of groups, and of whoever has quoted them. */
+  sharedSessions: string[];
+  files: number;
+  jobs: number;
+  spend: Spend;
+  erasedAtMs?: number;
+  review: ReviewItem[];
 }
 
 export type RunRow = Run & { summary: string };

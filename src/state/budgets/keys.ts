@@ -6,8 +6,8 @@ export const meterKey = declareKind({
   pattern: "meter:{scope}:{id}:{month}",
   shape: "record",
   owner: "person",
-  lifetime: "permanent",
-  erase: { never: "It holds only totals, and erasing it would refill a budget." },
+  lifetime: "chosen_by_writer",
+  erase: { never: "It holds only totals, and erasing it would refill a budget. `eraseSpend` has it expire." },
 });
 
 export const reservationKey = declareKind({

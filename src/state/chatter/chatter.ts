@@ -3,6 +3,7 @@ import { DAY_MS } from "../../base/time.js";
 import { personId } from "../../core/channel/account.js";
 import type { Conversation, EarlierMessage } from "../../core/channel/messages.js";
 import type { Change, Fields, Store } from "../../storage/backend.js";
+import { withoutErased } from "../people/erased.js";
 import type { Heard } from "../sessions/transcript.js";
 import { chatterGivenKey, chatterKey, chatterOfKey } from "./keys.js";
 
@@ -55,10 +56,10 @@ export async function addChatter(
   store: Store,
   account: string,
   conversation: Conversation,
-  { messages, limit }: { messages: readonly Heard[]; limit: number },
+  { messages: said, limit }: { messages: readonly Heard[]; limit: number },
 ): Promise<void> {
   const record = recordOf(account, conversation);
-  const stored = await store.get(record);
+  const [stored, messages] = await Promise.all([store.get(record), withoutErased(store, said, (heard) => heard)]);
   const earlier = linesIn(stored);
   const firstSerial = Math.max(0, ...earlier.map(({ serial }) => serial)) + 1;
   const unknown = new Map(messages.filter(({ id }) => !Object.hasOwn(stored, id)).map((heard) => [heard.id, heard]));
@@ -106,7 +107,7 @@ export async function reviseChatter(
 
 /** Removes a person's messages from the chatter of every group, or only of the groups and servers with these ids. */
 export async function forgetChatterOf(store: Store, person: string, within?: readonly string[]): Promise<void> {
-  const lists = [0, 1, 2].map((daysAgo) => chatterOfKey({ person, day: dayOf(store.now() - daysAgo * DAY_MS) }));
+  const lists = listsOf(store, person);
   const records = new Map(
     (await Promise.all(lists.map((list) => store.get(list)))).flatMap((list) => Object.entries(list)),
   );
@@ -119,6 +120,21 @@ export async function forgetChatterOf(store: Store, person: string, within?: rea
       changes.push({ op: "set", record, fields: Object.fromEntries(own.map(({ id }) => [id, null])) });
   }
   await store.commit({ changes });
+}
+
+/** A person's messages in the chatter of every group. */
+export async function chatterOf(store: Store, person: string): Promise<(Heard & { account: string; chat: string })[]> {
+  const lists = await Promise.all(listsOf(store, person).map((list) => store.get(list)));
+  const lines = [...new Set(lists.flatMap(Object.keys))].map(async (record) => {
+    const { account = "", chat = "" } = chatterKey.parse(record) ?? {};
+    const own = linesIn(await store.get(record)).filter((line) => line.person === person);
+    return own.map((line) => ({ ...line, account, chat }));
+  });
+  return (await Promise.all(lines)).flat();
+}
+
+function listsOf(store: Store, person: string): string[] {
+  return [0, 1, 2].map((daysAgo) => chatterOfKey({ person, day: dayOf(store.now() - daysAgo * DAY_MS) }));
 }
 
 /** By message id, the position in the session's transcript at which it was given. */

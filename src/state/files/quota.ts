@@ -59,14 +59,36 @@ export async function releaseFile({ store, stateDir }: Disk, file: KeptFile): Pr
   await forget(store, file);
 }
 
-/** Removes all that is kept for a person, in any chat, or for a session, from anyone. With both, what fits both. */
+/**
+ * Removes all that is kept for a person, in any chat, or for a session, from anyone. With both, what fits both. A file
+ * that `stays` only stops counting.
+ */
 export async function eraseFiles(
   disk: Disk,
   owner: { person: string; session?: string } | { person?: undefined; session: string },
+  stays?: (file: KeptFile) => boolean,
 ): Promise<void> {
+  for (const file of await filesOf(disk.store, owner.person)) {
+    if (owner.session !== undefined && owner.session !== file.session) continue;
+    await (stays?.(file) ? forget(disk.store, file) : releaseFile(disk, file));
+  }
+}
+
+/** A person's files in every pool, or everybody's. */
+export async function filesOf(store: Store, person?: string): Promise<KeptFile[]> {
+  return (await Promise.all(POOLS.map((pool) => listFiles(store, pool, person)))).flat();
+}
+
+/** Evicts the files that were last stored before a time, unless a turn or an unsent reply may need them. */
+export async function expireFiles(disk: Disk, beforeMs: number, pace: () => Promise<void>): Promise<void> {
+  const { store } = disk;
   for (const pool of POOLS) {
-    for (const file of await listFiles(disk.store, pool, owner.person)) {
-      if (owner.session === undefined || owner.session === file.session) await releaseFile(disk, file);
+    for (let spared = 0; ; await pace()) {
+      const [name] = await store.members(poolFilesKey({ pool }), { from: spared, limit: 1 });
+      if (name === undefined || Number((await store.get(keptFileKey({ file: name }))).keptAtMs) >= beforeMs) break;
+      const file = parseKeptFile(name);
+      if ((await isBusy(store, file.session)) || (file.outbox && (await hasUnsent(store, file.outbox)))) spared += 1;
+      else await evict(disk, file);
     }
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Attachment } from "../../core/channel/messages.js";
 import type { Store } from "../../storage/backend.js";
+import { noteShortLived } from "../people/people.js";
 import { uploadKey } from "./keys.js";
 
 /** `data` is in base64. A file that one person sends twice is stored once, and two people never share one. */
@@ -11,7 +12,10 @@ export async function saveUpload(
 ): Promise<Attachment> {
   const ref = createHash("sha256").update(`${person}\n`).update(data).digest("hex");
   const { ttlMs } = uploadKey.lifetime;
-  await store.commit({ changes: [{ op: "set", record: uploadKey({ ref }), fields: { person, data }, ttlMs }] });
+  const record = uploadKey({ ref });
+  await store.commit({
+    changes: [{ op: "set", record, fields: { person, data }, ttlMs }, noteShortLived(person, record, store.now())],
+  });
   return { ...facts, ref, sizeBytes: Buffer.byteLength(data, "base64") };
 }
 

@@ -61,6 +61,15 @@ export const allUndeliveredKey = declareKind({
   lifetime: "permanent",
 });
 
+/** The ids of one chat's undelivered replies. */
+export const undeliveredInKey = declareKind({
+  pattern: "undelivered-in:{account}:{chat}",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { key: ({ account, chat }) => ({ account, chat }) },
+});
+
 /** All that was said in a web chat. */
 export const chatLogKey = declareKind({
   pattern: "chat:{chat}",

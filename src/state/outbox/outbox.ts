@@ -42,7 +42,7 @@ export interface OutboxItem extends Reply {
   id: string;
   atMs: number;
   conversation: Conversation;
-  /** Of the answer to a directive or a command, the person who sent that. */
+  /** The person whose message, directive or command this answers. */
   askedBy?: string;
 }
 
@@ -52,7 +52,7 @@ export const notice = (text: string): Reply => ({ kind: "notice", text });
  * A chat is what platforms order and rate-limit by. Each has two queues, so that the answer to a directive or a command
  * need not wait behind a turn's tool bubbles.
  */
-const LANES = ["turns", "commands"] as const;
+export const LANES = ["turns", "commands"] as const;
 type Lane = (typeof LANES)[number];
 
 const stoppedField = ({ threadId = "" }: Conversation) => keyOf("stoppedAtMs", threadId);

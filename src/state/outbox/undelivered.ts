@@ -1,5 +1,5 @@
 import type { Change, Store } from "../../storage/backend.js";
-import { allUndeliveredKey, undeliveredKey } from "./keys.js";
+import { allUndeliveredKey, undeliveredInKey, undeliveredKey } from "./keys.js";
 import type { OutboxItem } from "./outbox.js";
 
 export interface Undelivered {
@@ -9,11 +9,16 @@ export interface Undelivered {
   item: OutboxItem;
 }
 
+const indexesOf = ({ account, item }: Undelivered) => [
+  allUndeliveredKey(),
+  undeliveredInKey({ account, chat: item.conversation.id }),
+];
+
 export function markUndelivered(reply: Undelivered): Change[] {
   const { id } = reply.item;
   return [
     { op: "set", record: undeliveredKey({ id }), fields: { id, reply: JSON.stringify(reply) } },
-    { op: "index", index: allUndeliveredKey(), member: id, score: reply.atMs },
+    ...indexesOf(reply).map((index): Change => ({ op: "index", index, member: id, score: reply.atMs })),
   ];
 }
 
@@ -23,16 +28,26 @@ export async function loadUndelivered(store: Store, id: string): Promise<Undeliv
 }
 
 /** Oldest first. */
-export async function listUndelivered(store: Store): Promise<Undelivered[]> {
-  const replies = await Promise.all((await store.members(allUndeliveredKey())).map((id) => loadUndelivered(store, id)));
+export function listUndelivered(store: Store, limit?: number): Promise<Undelivered[]> {
+  return loadAll(store, allUndeliveredKey(), limit);
+}
+
+export function undeliveredIn(store: Store, chat: { account: string; chat: string }): Promise<Undelivered[]> {
+  return loadAll(store, undeliveredInKey(chat));
+}
+
+async function loadAll(store: Store, index: string, limit?: number): Promise<Undelivered[]> {
+  const replies = await Promise.all((await store.members(index, { limit })).map((id) => loadUndelivered(store, id)));
   return replies.filter((reply) => reply !== undefined);
 }
 
 /** Takes a reply off the list along with other changes, unless someone else just has. */
-export function takeUndelivered(store: Store, id: string, changes: Change[]): Promise<boolean> {
+export function takeUndelivered(store: Store, reply: Undelivered, changes: Change[]): Promise<boolean> {
+  const { id } = reply.item;
   const record = undeliveredKey({ id });
+  const unlisting = indexesOf(reply).map((index): Change => ({ op: "unindex", index, member: id }));
   return store.commit({
     guards: [{ record, field: "id", equals: id }],
-    changes: [{ op: "delete", record }, { op: "unindex", index: allUndeliveredKey(), member: id }, ...changes],
+    changes: [{ op: "delete", record }, ...unlisting, ...changes],
   });
 }

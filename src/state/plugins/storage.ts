@@ -40,6 +40,17 @@ export async function changesToEraseStorage(
   return (await store.members(index)).flatMap((record) => removal(record, index));
 }
 
+/** What plugins and channels keep for a person, with the name of each one's keeper. */
+export async function valuesOfPerson(store: Store, person: string) {
+  const records = await store.members(personValuesKey({ person }));
+  const values = records.map(async (record) => {
+    const { keeper, name } = personValueKey.parse(record) ?? {};
+    const { json } = await store.get(record);
+    return json === undefined ? [] : [{ keeper, name, value: JSON.parse(json) }];
+  });
+  return (await Promise.all(values)).flat();
+}
+
 function locate(keeper: string, owner: Parameters<OwnStorage>[0]): Location {
   if (owner === "bot") return { recordOf: (name) => botValueKey({ keeper, name }) };
   if (typeof owner === "object" && "person" in owner && owner.person) {

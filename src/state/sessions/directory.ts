@@ -1,5 +1,5 @@
 import type { Change, Page, Store } from "../../storage/backend.js";
-import { sessionNameKey, sessionNamesKey, sessionsKey } from "./keys.js";
+import { automaticSessionsKey, sessionNameKey, sessionNamesKey, sessionsKey } from "./keys.js";
 import type { Session } from "./session.js";
 
 const SCAN_LENGTH = 5000;
@@ -20,6 +20,15 @@ export function enterInDirectory({ key, exists }: Session, name: string | undefi
     score: -atMs,
   };
   return name ? [entry, { op: "set", record: sessionNameKey({ session: key }), fields: { name } }] : [entry];
+}
+
+export async function leaveDirectory(store: Store, key: string): Promise<Change[]> {
+  const name = (await nameOfSession(store, key)) ?? "";
+  return [
+    { op: "unindex", index: sessionsKey(), member: key },
+    { op: "unindex", index: automaticSessionsKey(), member: key },
+    { op: "unindex", index: sessionNamesKey(), member: JSON.stringify([key, name]) },
+  ];
 }
 
 export async function nameOfSession(store: Store, key: string): Promise<string | undefined> {

@@ -6,8 +6,9 @@ import type { ChatDetails, Conversation, InboundMessage } from "../../core/chann
 import type { Budget } from "../../core/config/budget.js";
 import type { ToolCall } from "../../core/provider/provider.js";
 import { appendTo, type Batch, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
+import { notePlace, noteShortLived, placeIn } from "../people/people.js";
 import { type Approval, awaitedApprovals, isHeldUp } from "./approval.js";
-import { inboxKey, pendingKey } from "./keys.js";
+import { automaticSessionsKey, inboxKey, pendingKey, resultKey } from "./keys.js";
 import type { Policy } from "./policy.js";
 import type { OverrideEdits, Overrides } from "./session.js";
 import {
@@ -20,6 +21,7 @@ import {
   type Session,
   saveProgress,
 } from "./session.js";
+import { personOfSession } from "./session-key.js";
 import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 /** What a message says, and so what an edit replaces. */
@@ -172,7 +174,12 @@ export function addToInbox(session: string, entries: readonly InboxEntry[], { is
   if (!first) return [];
   const pending: Change = { op: "index", index: pendingKey(first.replyTo), member: session, score: first.acceptedAtMs };
   const arrival = first.replyTo.conversation.kind === "direct" ? [] : [countArrival(session)];
-  return [appendTo(inboxKey({ session }), entries), ...arrival, ...(isSwept ? [pending] : [])];
+  return [
+    appendTo(inboxKey({ session }), entries),
+    ...arrival,
+    ...(isSwept ? [pending] : []),
+    ...indexEntries(session, entries),
+  ];
 }
 
 /** Puts all of a group's inbox in another order, unless it has changed since the session was read. It takes the fence. */
@@ -192,6 +199,19 @@ export function reorderInbox(session: Session, entries: readonly InboxEntry[]): 
 /** Whether its sender was banned while it waited or ran. */
 export function isDropped(entry: InboxEntry, { droppedUpToMs }: Session): boolean {
   return !cannotBeCancelled(entry) && entry.acceptedAtMs <= Number(droppedUpToMs?.[entry.person] ?? -1);
+}
+
+/** Lets all that the entries lead to be found by their senders, and by the person whose direct chat it is. */
+export function indexEntries(session: string, entries: readonly InboxEntry[]): Change[] {
+  return entries.flatMap(({ kind, person, replyTo, policy: { result, cause }, acceptedAtMs }) => {
+    if (kind === "hide") return [];
+    const people = new Set([person, personOfSession(session) ?? person]);
+    const changes = [...people].map((owner) => notePlace(owner, placeIn(session, replyTo)));
+    if (result?.to === "caller")
+      changes.push(noteShortLived(session, resultKey({ session, id: result.id }), acceptedAtMs));
+    if (cause !== "chat") changes.push({ op: "index", index: automaticSessionsKey(), member: session, score: 0 });
+    return changes;
+  });
 }
 
 export function removeFromInbox(session: string, account: string, count: number): Change[] {

@@ -78,3 +78,12 @@ export const sessionNameKey = declareKind({
   lifetime: "permanent",
   erase: { key: ({ session }) => ({ session }) },
 });
+
+/** The sessions in which a heartbeat, a job or a run has had a turn. That alone does not put one among the `sessions`. */
+export const automaticSessionsKey = declareKind({
+  pattern: "automatic-sessions",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { member: (session) => ({ session }) },
+});

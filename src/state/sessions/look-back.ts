@@ -36,3 +36,20 @@ export async function* entriesBackwards(store: Store, session: string, oldest = 
 export function recentEntries(store: Store, { key, progress }: Pick<Session, "key" | "progress">) {
   return entriesBackwards(store, key, Math.max(0, progress.historyStart - MAX_SUMMARIZED_ENTRIES));
 }
+
+/** The position of the oldest entry that has not expired. */
+export async function transcriptStart(store: Store, session: string): Promise<number> {
+  return (await readKeptTranscript(store, session, { from: 0, limit: 1 })).from;
+}
+
+/** Every entry that a session still has, the oldest first, with the time at which it was stored. */
+export async function* allEntries(store: Store, session: string, firstPageSize = PAGE_SIZE) {
+  for (let page = { from: 0, limit: firstPageSize }; ; ) {
+    const { from, values } = await readKeptTranscript(store, session, page);
+    yield* values.map((entry: Entry & { atMs?: number }, i) => ({ position: from + i, entry }));
+    if (values.length < page.limit) return;
+    page = { from: from + values.length, limit: PAGE_SIZE };
+    // SQLite answers without yielding, and replies must not wait for a long transcript.
+    await new Promise(setImmediate);
+  }
+}

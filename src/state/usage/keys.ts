@@ -18,7 +18,7 @@ export const daySpendKey = declareKind({
   erase: { key: ({ sender }) => ({ person: sender }) },
 });
 
-const ADDED_UP = "Every usage report adds up the lines, so removing one would falsify the operator's totals.";
+const ADDED_UP = "Every usage report adds up the lines, so `eraseSpend` moves them to a line with no name.";
 
 /** `line` is `[model, agent, sender, cause]` as JSON. */
 export const spendLineKey = declareKind({
@@ -36,4 +36,13 @@ export const spendLinesKey = declareKind({
   owner: "person",
   lifetime: "permanent",
   erase: { never: ADDED_UP },
+});
+
+/** The lines that a sender has. Each member is `[date, line]` as JSON. */
+export const spendOfKey = declareKind({
+  pattern: "spend:of:{sender}",
+  shape: "index",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { key: ({ sender }) => ({ person: sender }) },
 });

@@ -3,7 +3,7 @@ import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/prov
 import type { Change, Fields, Store } from "../../storage/backend.js";
 import type { Origin } from "../sessions/inbox.js";
 import type { Policy } from "../sessions/policy.js";
-import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey } from "./keys.js";
+import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey, spendOfKey } from "./keys.js";
 
 // The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
 
@@ -56,8 +56,26 @@ export function bookCalls(calls: readonly (CallRecord & { cause?: Cause })[], bo
     return [
       ...records.map((record): Change => ({ op: "add", record, amounts })),
       { op: "index", index: spendLinesKey({ date }), member: name, score: 0 },
+      indexLine(date, name),
     ];
   });
+}
+
+export function indexLine(date: string, line: string): Change {
+  const [, , sender]: [string, string, string] = JSON.parse(line);
+  return { op: "index", index: spendOfKey({ sender }), member: JSON.stringify([date, line]), score: 0 };
+}
+
+/** A sender's lines, the oldest first. `member` is each one's entry in the index. */
+export async function linesOf(store: Store, sender: string) {
+  return (await store.members(spendOfKey({ sender }))).map((member) => {
+    const [date, line]: [string, string] = JSON.parse(member);
+    return { date, line, member };
+  });
+}
+
+export async function readLinesOf(store: Store, sender: string): Promise<(Line & { spend: Spend })[]> {
+  return Promise.all((await linesOf(store, sender)).map(({ date, line }) => readLine(store, date, line)));
 }
 
 export interface RecentSpend {
@@ -82,19 +100,12 @@ export async function recentSpend(
 
 export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
   const names = await store.members(spendLinesKey({ date: day }));
-  return Promise.all(
-    names.map(async (name) => {
-      const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(name);
-      return {
-        day,
-        model,
-        agent,
-        sender,
-        cause,
-        spend: addUp([await store.get(spendLineKey({ date: day, line: name }))]),
-      };
-    }),
-  );
+  return Promise.all(names.map((name) => readLine(store, day, name)));
+}
+
+async function readLine(store: Store, day: string, line: string): Promise<Line & { spend: Spend }> {
+  const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(line);
+  return { day, model, agent, sender, cause, spend: addUp([await store.get(spendLineKey({ date: day, line }))]) };
 }
 
 function addUp(records: Fields[]): Spend {

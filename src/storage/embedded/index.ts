@@ -28,6 +28,8 @@ export function openEmbedded<Event>({ stateDir, log, exclusive }: EmbeddedOption
     lock = exclusive ? takeLock(stateDir) : undefined;
     const db = new DatabaseSync(databaseFile(stateDir), { timeout: BUSY_TIMEOUT_MS });
     db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${WAL_KEPT_BYTES}`);
+    // Deleted rows are overwritten, so that what is erased cannot be read from the file.
+    db.exec("PRAGMA secure_delete = ON");
     const store = new SqliteStore(db, stateDir, log);
 
     return {

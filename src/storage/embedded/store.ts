@@ -6,6 +6,7 @@ import type { Batch, Page, Store } from "../backend.js";
 import { describeStorageFault } from "./faults.js";
 import { openTables, type Tables } from "./tables.js";
 
+const QUICKLY_REWRITTEN_BYTES = 16 << 20;
 const RETRY_MS = SECOND_MS;
 const PURGE_EVERY_MS = MINUTE_MS;
 
@@ -57,6 +58,22 @@ export class SqliteStore implements Store {
       this.#open();
       if (this.#pending.push({ batch, resolve, reject }) === 1) setImmediate(() => this.#flush());
     });
+  }
+
+  /** Deleting a row overwrites it, but copies stay in the log, and can stay in pages that the row was once moved from. */
+  async scrub(extent: "quick" | "thorough"): Promise<boolean> {
+    try {
+      this.#open().purgeExpired();
+      const { bytes } = this.#db
+        .prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size")
+        .get();
+      if (extent === "thorough" || bytes <= QUICKLY_REWRITTEN_BYTES) this.#db.exec("VACUUM");
+      return this.#db.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get().busy === 0;
+    } catch (error) {
+      const fault = describeStorageFault(error, this.#stateDir);
+      if (fault.retryable) return false;
+      throw fault;
+    }
   }
 
   close(): void {

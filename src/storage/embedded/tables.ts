@@ -34,6 +34,12 @@ export function openTables(db: DatabaseSyncInstance) {
     length: prepare(db, `SELECT ${NEXT_POSITION} - coalesce(${FIRST_POSITION}, 0) AS length`),
     append: prepare(db, `INSERT INTO logs VALUES (?1, ${NEXT_POSITION}, ?2)`),
     shift: prepare(db, `DELETE FROM logs WHERE key = ?1 AND position < ${FIRST_POSITION} + ?2`),
+    overwrite: prepare(db, `UPDATE logs SET value = ?3 WHERE key = ?1 AND position = ${FIRST_POSITION} + ?2`),
+    find: prepare(db, "SELECT position FROM logs WHERE key = ? AND value = ? ORDER BY position LIMIT 1"),
+    remove: prepare(db, "DELETE FROM logs WHERE key = ? AND position = ?"),
+    // In two steps, through negative positions, as no two rows may have one position even for a moment.
+    lift: prepare(db, "UPDATE logs SET position = -position WHERE key = ? AND position > ?"),
+    lower: prepare(db, "UPDATE logs SET position = -position - 1 WHERE key = ? AND position < 0"),
     members: prepare(db, `SELECT member FROM indexes WHERE key = ?1 ORDER BY score, member ${AT_MOST} OFFSET ?2`),
     index: prepare(db, "REPLACE INTO indexes VALUES (?, ?, ?)"),
     unindex: prepare(
@@ -71,6 +77,14 @@ export function openTables(db: DatabaseSyncInstance) {
     edit(startRecordOf(log), (fields) => addAmounts(fields, { start: count }));
   }
 
+  function remove(log: string, value: string): void {
+    const row = sql.find.get(log, value);
+    if (!row) return;
+    sql.remove.run(log, row.position);
+    sql.lift.run(log, row.position);
+    sql.lower.run(log);
+  }
+
   function change(step: Change): void {
     switch (step.op) {
       case "set":
@@ -90,6 +104,12 @@ export function openTables(db: DatabaseSyncInstance) {
         break;
       case "trim":
         trim(step.log, step.before);
+        break;
+      case "overwrite":
+        sql.overwrite.run(step.log, step.position - startOf(step.log), step.value);
+        break;
+      case "remove":
+        remove(step.log, step.value);
         break;
       case "index":
         sql.index.run(step.index, step.member, step.score);

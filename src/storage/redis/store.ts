@@ -54,6 +54,9 @@ while at <= #ARGV do
       redis.call('LTRIM', key, count, -1)
       redis.call('HINCRBY', record, 'start', count)
     end
+  elseif command == 'OVERWRITE' then
+    local index = ARGV[at + 4] - (redis.call('HGET', ARGV[at + 3], 'start') or 0)
+    if index >= 0 and index < redis.call('LLEN', key) then redis.call('LSET', key, index, ARGV[last]) end
   else
     redis.call(unpack(ARGV, at + 1, last))
   end
@@ -185,6 +188,10 @@ export class RedisStore implements Store {
         return [["LTRIM", this.#log(change.log), String(change.count), "-1"]];
       case "trim":
         return [["TRIM", this.#log(change.log), this.#start(change.log), String(change.before)]];
+      case "overwrite":
+        return [["OVERWRITE", this.#log(change.log), this.#start(change.log), String(change.position), change.value]];
+      case "remove":
+        return [["LREM", this.#log(change.log), "1", change.value]];
       case "index":
         return [["ZADD", this.#index(change.index), String(change.score), change.member]];
       case "unindex": {

@@ -48,6 +48,7 @@ export class Drainer {
     this.#slots = new Slots(maxConcurrent);
     this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
+      if (event.type === "fence_taken") this.#endTurnOf(event.session);
       if (event.type === "continued") this.#lateParts.get(event.session)?.notify();
       if (event.type === "dropped") this.#endTurnOf(event.session, event.person);
     });
@@ -86,9 +87,11 @@ export class Drainer {
     }
   }
 
-  #endTurnOf(key: string, person: string): void {
+  /** Without `person`, whoever's turn it is. */
+  #endTurnOf(key: string, person?: string): void {
     for (const { session, controller } of this.#running) {
-      if (session.key === key && session.head.person === person) controller.abort(new Superseded());
+      if (session.key === key && (person === undefined || session.head.person === person))
+        controller.abort(new Superseded());
     }
   }
 

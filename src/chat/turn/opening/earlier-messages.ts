@@ -10,6 +10,7 @@ import type { Attachment, EarlierMessage } from "../../../core/channel/messages.
 import { readChatter, readGiven, saveGiven, toHeard } from "../../../state/chatter/chatter.js";
 import { isBanned } from "../../../state/moderation/bans.js";
 import { loadPairing } from "../../../state/pairing/pairing.js";
+import { withoutErased } from "../../../state/people/erased.js";
 import type { MessageEntry } from "../../../state/sessions/inbox.js";
 import type { Entry, Heard } from "../../../state/sessions/transcript.js";
 import type { Change } from "../../../storage/backend.js";
@@ -87,7 +88,8 @@ async function readThread(turn: Turn, account: Account): Promise<EarlierMessage[
     const thread = await withTimeLimit(limit, (signal) =>
       turn.watch.waitFor(() => untilAborted(signal, account.channel.readThread?.({ ...query, signal }) ?? [])),
     );
-    return await withoutBanned(turn, thread);
+    const kept = await withoutErased(turn.parts.store, thread, (message) => toHeard(account.channelId, message));
+    return await withoutBanned(turn, kept);
   } catch (error) {
     turn.signal.throwIfAborted();
     turn.parts.log.warn(`Could not read a thread on ${replyTo.account}: ${messageOf(error)}`);

@@ -3,6 +3,7 @@ import type { PreparedCall } from "../../../agent/tools/toolbox.js";
 import { NatterError } from "../../../base/errors.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { addToOutbox, notice } from "../../../state/outbox/outbox.js";
+import { noteOtherChat } from "../../../state/people/people.js";
 import { type Approval, openRequest } from "../../../state/sessions/approval.js";
 import { answerWith } from "../../reply/answer.js";
 import { approvalRequest, askerLabel } from "../../reply/approval.js";
@@ -57,7 +58,10 @@ export async function park(
   const repliesSent = needsReview(parts) ? undefined : repliesIn(session.turnEntries).length;
   await session.commit({
     send: [...said, chat ? notice(waiting(label.title)) : request],
-    changes: [openRequest(session.key, approval), ...(chat ? addToOutbox(chat.replyTo, [request], askedAtMs) : [])],
+    changes: [
+      openRequest(session.key, approval),
+      ...(chat ? [...addToOutbox(chat.replyTo, [request], askedAtMs, asker), noteOtherChat(asker, chat.replyTo)] : []),
+    ],
     progress: { turn: turn.advance({ attempts: 0, approval, repliesSent }) },
   });
   if (chat) parts.broadcast.publish({ type: "outbox", to: chat.replyTo });

@@ -54,7 +54,7 @@ export function toolMessages(turn: Turn): Pick<ToolContext, "progress" | "mentio
 
       // A turn that shows no progress sends nothing before its end, but whoever is called on must not depend on that.
       if (!reachesChat(head.policy)) return;
-      await session.commit({ changes: addToOutbox(head.replyTo, send, parts.store.now()) });
+      await session.commit({ changes: addToOutbox(head.replyTo, send, parts.store.now(), head.person) });
       parts.broadcast.publish({ type: "outbox", to: head.replyTo });
     },
   };
