@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { createBot } from "natter";
 import { describe, expect, test, vi } from "vitest";
@@ -191,4 +192,23 @@ describe("the index", () => {
     expect(await index.search(folder, "key", {})).toMatchObject({ hits: [], unread: 1 });
     expect(log.error).not.toHaveBeenCalled();
   });
+});
+
+test("a file and a folder that the bot's user may not read are named in the log", async () => {
+  const folder = scratchFolder({ "docs/a.md": "x", "docs/closed/b.md": "x", "docs/c.bin": "\0\0x" });
+  const script = `
+    const { KnowledgeFolder } = await import("./dist/src/agent/knowledge/folder.js");
+    const { FolderIndex } = await import("./dist/src/agent/knowledge/folder-index.js");
+    if (process.getuid() === 0) process.setuid(65534);
+    const surroundings = () => ({ stateDir: process.argv[1] + "/state", workspaces: [], privatePaths: [] });
+    const index = new FolderIndex({ log: { warn: console.log }, signal: new AbortController().signal });
+    await index.update(new KnowledgeFolder(process.argv[1] + "/docs", surroundings));`;
+  const closed = ["docs/a.md", "docs/closed"];
+  chmodSync(folder, 0o755);
+  for (const name of closed) chmodSync(join(folder, name), 0);
+  const said = execFileSync(process.execPath, ["--input-type=module", "-e", script, folder], { env: {} });
+  chmodSync(join(folder, "docs/closed"), 0o700);
+  expect(String(said).trim().split("\n").sort()).toEqual(
+    closed.map((name) => `knowledge/${name} is found only by its name: Cannot read knowledge/${name} (EACCES).`),
+  );
 });

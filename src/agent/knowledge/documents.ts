@@ -38,13 +38,21 @@ export function* listDocuments(mount: OpenMount, at: string): Steps<DocumentFile
   const files: DocumentFile[] = [];
   const folders = [{ path: at, real: mount.resolveForReading(at) }];
 
+  const add = (path: string, info: Stats) =>
+    files.push({ path, stamp: stampOf(info), sizeBytes: info.size, changedAtMs: info.mtimeMs });
+
   for (const folder of folders) {
-    for (const entry of entriesOf(folder.real)) {
+    const entries = entriesOf(folder.real);
+    // A folder that cannot be listed goes on as a file, so that it is reported as one that cannot be opened is.
+    const closed = entries ? undefined : inspect(folder.real);
+    if (closed) add(folder.path, closed);
+
+    for (const entry of entries ?? []) {
       const [path, real] = [`${folder.path}/${entry.name}`, join(folder.real, entry.name)];
       if (entry.name.startsWith(".") || !mount.shows(real)) continue;
       if (entry.isDirectory() && path.split("/").length < MAX_REACHABLE_DEPTH) folders.push({ path, real });
       const info = entry.isSymbolicLink() ? inspectIn(mount, path) : inspect(real);
-      if (info?.isFile()) files.push({ path, stamp: stampOf(info), sizeBytes: info.size, changedAtMs: info.mtimeMs });
+      if (info?.isFile()) add(path, info);
       yield;
     }
     yield;
@@ -52,12 +60,11 @@ export function* listDocuments(mount: OpenMount, at: string): Steps<DocumentFile
   return files.sort((a, b) => b.changedAtMs - a.changedAtMs);
 }
 
-/** A folder that is gone or closed holds nothing. */
 function entriesOf(real: string) {
   try {
     return listExactly(real);
   } catch {
-    return [];
+    return undefined;
   }
 }
 
@@ -78,8 +85,11 @@ export async function searchableOf(mount: Readable, file: DocumentFile, signal: 
 
   if (kind === "image") return { text: basename(path) };
   if (kind !== "pdf" && kind !== "office") {
-    const text = readText(mount, path) ?? "";
-    if (text && sizeBytes > MAX_FILE_BYTES) return { text, fault: `Of ${path}, ${ONLY_THE_START}.` };
+    const text = readText(mount, path);
+    // A binary file is passed over in silence. One that cannot be opened is not.
+    if (text === undefined)
+      return withFile(mount, path, async () => ({ text: "" })).catch((error) => byName(messageOf(error)));
+    if (sizeBytes > MAX_FILE_BYTES) return { text, fault: `Of ${path}, ${ONLY_THE_START}.` };
     return { text, fault: isGarbled(text) ? garbledMessage(path) : undefined };
   }
 
