@@ -63,4 +63,4 @@ async function uploadAs(form: Form, api: Api, { chatId, files, caption, where, k
   return first?.message_id ?? 0;
 }
 
-const inputOf = ({ blob, name }: OutboundFile) => new InputFile(() => blob.stream(), name);
+const inputOf = ({ blob, name }: OutboundFile) => new InputFile(blob.stream(), name);

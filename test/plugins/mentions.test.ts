@@ -60,7 +60,7 @@ describe("a username on Telegram", () => {
     ["@**dana**", "<code>@</code><b>dana</b>"],
     ["&#64;dana", "<code>@dana</code>"],
     ["`@dana`", "<code>@dana</code>"],
-    ["[@dana](https://nowhere)", '<a href="https://nowhere">＠dana</a>'],
+    ["[@dana](https://a.example)", '<a href="https://a.example">＠dana</a>'],
     ["https://a.example/@dana", "https://a.example/@dana"],
   ])("in %s", (markdown, html) => expect(render({ markdown })).toEqual([html]));
 
