@@ -4,6 +4,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY channels channels
+COPY scripts scripts
 COPY src src
 COPY web web
 RUN npm run build && npm prune --omit=dev --ignore-scripts

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { MAX_REDIRECTS, redirectWithinServer } from "./redirect.js";
 import { SECOND_MS } from "./time.js";
 
 /** An idle connection is kept this long, unless the server names less. That spares most turns a TLS handshake. */
@@ -43,6 +44,20 @@ export function httpRequest(
     request.on("close", () => signal?.removeEventListener("abort", abort));
     request.on("error", reject).on("response", resolve).end(body);
   });
+}
+
+/** As `httpRequest`, but it follows the redirects that stay on the same server. */
+export async function requestWithinServer(url: string | URL, request: HttpRequest): Promise<IncomingMessage> {
+  for (let redirects = 0; ; redirects += 1) {
+    const response = await httpRequest(url, request);
+    const next = redirects < MAX_REDIRECTS && redirectWithinServer(url, response.statusCode, response.headers.location);
+    if (!next) return response;
+
+    response.resume();
+    url = next;
+    // The request has been taken, and its answer is to be fetched.
+    if (response.statusCode === 303) request = { ...request, json: undefined };
+  }
 }
 
 /** Hands over a response's text as it arrives. If `onText` throws, the connection is closed and that is the failure. */

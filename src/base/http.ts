@@ -44,7 +44,7 @@ const failure = (message: string) => new NatterError(message, { code: "look_up_f
 
 /** Resolves with `undefined` as soon as the body passes the limit, whatever size was claimed for it. */
 export async function readLimited(
-  { body }: Pick<Response, "body">,
+  { body }: { body: AsyncIterable<Uint8Array> | null },
   maxBytes: number,
 ): Promise<Uint8Array<ArrayBuffer> | undefined> {
   const chunks: Uint8Array[] = [];

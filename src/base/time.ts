@@ -31,6 +31,7 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** The wall clock in a time zone, as `2027-01-02 11:12`. */
 export function localTime(atMs: number, timeZone: string): string {
+  if (timeZone === "UTC") return new Date(atMs).toISOString().slice(0, 16).replace("T", " ");
   let format = formats.get(timeZone);
   if (!format) {
     // Swedish is the locale that writes dates in ISO order.

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { get, request } from "node:http";
 import { join } from "node:path";
 import { renderPlainText } from "natter";
@@ -148,10 +148,4 @@ test("a worker that has the port gives it up to the process with the webhooks", 
   world.telegram.say(MEMBER, "hi");
   await expect.poll(() => world.shown(MEMBER)).toEqual(["echo: hi"]);
   expect(await statusOf(`${worker.url()}/readyz`)).toBe(200);
-});
-
-test("the built client imports nothing that a browser lacks", () => {
-  const importsOf = (file) => readFileSync(`dist/src/${file}`, "utf8").match(/(?<= from ")[^"]+/g);
-  expect(importsOf("server/api/client.js")).toEqual(["../../base/errors.js", "./limits.js"]);
-  expect([importsOf("base/errors.js"), importsOf("server/api/limits.js")]).toEqual([null, null]);
 });

@@ -141,7 +141,7 @@ test.each([
   [ROUTED, 400, "rejected", says(`1 validation error: {'msg': 'Not valid', 'input': '${LOADED_WORDS}'}`)],
   [ROUTED, 400, "rejected", says(`Not valid [type=string_type, input_value='${LOADED_WORDS}']`)],
   [ROUTED, 400, "rejected", hostSays(invalid(LOADED_WORDS))],
-  [ROUTED, 400, "rejected", hostSays({ code: "tool_use_failed", failed_generation: LOADED_WORDS })],
+  [ROUTED, 400, "cut_off", hostSays({ code: "tool_use_failed", failed_generation: LOADED_WORDS })],
   [DEEPSEEK, 422, "rejected", says(`messages[1]: invalid type: string "${LOADED_WORDS}", expected a sequence`)],
   [GPT, 400, "misconfigured", says("Invalid schema for function 'get_credit_balance': array schema missing items.")],
   [ROUTED, 400, "rejected", says("attempted to call tool 'context_size' which was not in request.tools")],

@@ -197,5 +197,7 @@ function registryFaults(
 
 /** With `TZ` set but empty, the host's zone is one that nothing can format. */
 function hostTimeZone(): string {
+  // Most servers are on UTC, and are spared the 8 MB that `Intl` loads.
+  if (new Date().toString().endsWith("(Coordinated Universal Time)")) return "UTC";
   return timeZoneName.safeParse(new Intl.DateTimeFormat().resolvedOptions().timeZone).data ?? "UTC";
 }

@@ -10,6 +10,8 @@ export function check<T>(schema: z.ZodType<T>, input: unknown, path: readonly Pr
   const validKeys = new Map<unknown, string[]>();
   const result = schema.safeParse(input, {
     reportInput: true,
+    // Compiling a parser pays only for a schema that is used many times.
+    jitless: true,
     error(issue) {
       if (issue.code === "unrecognized_keys") validKeys.set(issue.keys, keysOf(issue.inst));
       return undefined;

@@ -1,8 +1,8 @@
 // What a local server says of a model: its window, and what it can do.
 
 import { z } from "zod";
-import { fetchWithoutTimeout } from "../../base/fetch-without-timeout.js";
 import { readLimited } from "../../base/http.js";
+import { type HttpRequest, requestWithinServer } from "../../base/http-request.js";
 import { readJson } from "../../base/json.js";
 import type { Model, ModelFacts } from "../../core/provider/provider.js";
 import { TEXT_AND_IMAGE } from "./profiles/families.js";
@@ -46,8 +46,7 @@ export function fetchServerFacts(model: Model, signal: AbortSignal): Promise<Ser
 }
 
 async function askOllama({ id, endpoint }: Model, signal: AbortSignal): Promise<ServerFacts> {
-  const headers = { "content-type": "application/json", ...bearerHeaders(endpoint, endpoint.apiKeys[0]) };
-  const request = { method: "POST", headers, body: JSON.stringify({ model: id }), signal };
+  const request = { headers: bearerHeaders(endpoint, endpoint.apiKeys[0]), json: { model: id }, signal };
   // A 404 means that the model has yet to be pulled.
   const shown = await ask(`${ollamaRoot(endpoint.baseUrl)}/api/show`, request, ollamaShow, [404, 503]);
   const { capabilities, model_info: info = {} } = shown ?? {};
@@ -86,9 +85,10 @@ function inputOf(seesImages: boolean | undefined): ModelFacts["input"] {
 }
 
 /** llama.cpp answers 503 while it loads its model. */
-async function ask<Shape>(url: string, request: RequestInit, shape: z.ZodType<Shape>, tooEarly = [503]) {
-  const response = await fetchWithoutTimeout(url, request);
-  const body = await readLimited(response, MAX_ANSWER_BYTES);
-  if (tooEarly.includes(response.status)) throw new Error(`HTTP ${response.status}`);
-  return response.ok && body ? readJson(new TextDecoder().decode(body), shape) : undefined;
+async function ask<Shape>(url: string, request: HttpRequest, shape: z.ZodType<Shape>, tooEarly = [503]) {
+  const response = await requestWithinServer(url, request);
+  const { statusCode: status = 0 } = response;
+  const body = await readLimited({ body: response }, MAX_ANSWER_BYTES);
+  if (tooEarly.includes(status)) throw new Error(`HTTP ${status}`);
+  return status < 300 && body ? readJson(new TextDecoder().decode(body), shape) : undefined;
 }

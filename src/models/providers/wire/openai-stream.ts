@@ -1,7 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
-import { type HttpRequest, httpRequest, readBody, streamBody } from "../../../base/http-request.js";
-import { MAX_REDIRECTS, redirectWithinServer } from "../../../base/redirect.js";
+import { readBody, requestWithinServer, streamBody } from "../../../base/http-request.js";
 import { httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
 
@@ -22,7 +21,7 @@ export function postForEvents<Event>(request: ModelRequest, path: string, json: 
     const { model, apiKey, signal } = request;
     const { baseUrl } = model.endpoint;
     const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...model.endpoint.headers };
-    const response = await follow(baseUrl + path, { headers, json, signal }).catch((error) => {
+    const response = await requestWithinServer(baseUrl + path, { headers, json, signal }).catch((error) => {
       throw unreachable(baseUrl, error);
     });
     const { statusCode: status = 0 } = response;
@@ -44,15 +43,6 @@ export function postForEvents<Event>(request: ModelRequest, path: string, json: 
     parser.feed("\n\n");
     return isDone;
   };
-}
-
-async function follow(url: string | URL, request: HttpRequest, redirects = 0): Promise<IncomingMessage> {
-  const response = await httpRequest(url, request);
-  const next = redirects < MAX_REDIRECTS && redirectWithinServer(url, response.statusCode, response.headers.location);
-  if (!next) return response;
-  response.resume();
-  // After a 303 the request has been taken, and its answer is to be fetched.
-  return follow(next, response.statusCode === 303 ? { ...request, json: undefined } : request, redirects + 1);
 }
 
 /** Mistral, vLLM and others put their complaint in the body itself, and a proxy's is no JSON at all. */
