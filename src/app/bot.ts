@@ -1,10 +1,9 @@
-import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { startMcp } from "../agent/mcp/start.js";
 import { probeSandbox, requireSandbox } from "../agent/tools/run/probe.js";
-import { messageOf, NatterError } from "../base/errors.js";
+import { NatterError } from "../base/errors.js";
 import { createLogger, type DestinationStream } from "../base/logging/logger.js";
-import { partsOf, type Services } from "../chat/services.js";
+import { partsOf, type Services, type Snapshot } from "../chat/services.js";
 import { type Account, toAccount, WEB } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
 import type { Command } from "../core/command.js";
@@ -22,11 +21,14 @@ import { configuredKind, unlessLost } from "../storage/open.js";
 import { withModel } from "./config/shortcuts.js";
 import { type Lend, type Voice, voiceOf } from "./outside.js";
 import { startPlugins } from "./plugins/lifecycle.js";
+import { followConfig } from "./reload/reload.js";
 import { ROLES, type Role, type Running, run } from "./running.js";
 import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
+import type { Source } from "./setup/load.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
 import { secretsOf } from "./setup/secrets.js";
+import { createWorkspaces } from "./setup/workspaces.js";
 
 export interface BotOptions {
   channels: readonly Channel[];
@@ -122,13 +124,15 @@ interface AssemblyOptions extends Pick<BotOptions, "channels" | "logTo" | "role"
   unconnected?: readonly Channel[];
   /** For `natter chat` and `natter acp`: an operator's advice is left out, and the first message may come at once. */
   interactive?: boolean;
+  /** The files that the setup was read from. The running bot follows their edits. */
+  source?: Source;
 }
 
 /** For a configuration that has already been checked. `onOpen` is how the test kit watches the bot. */
 export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (services: Services) => void): Bot {
   const { channels, logTo, role = "all", ownWorkOnly = false, unconnected = [], interactive = false } = options;
   const gateway = options.gateway ? setup.config.gateway : undefined;
-  const { listen: listens = true } = options;
+  const { listen: listens = true, source } = options;
   checkRole(role, setup);
   if (gateway && !listens)
     throw configError([{ path: ["listen"], message: "cannot be false with the gateway, which needs a port." }]);
@@ -175,11 +179,16 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
       });
       const running = run(services, { role, accounts, gateway, ownWorkOnly, listensForHooks: listens && !interactive });
       live = { services, running };
+      const replace = (snapshot: Snapshot) => {
+        opened.replace(snapshot);
+        running.warmUp();
+      };
+      const reloads = source && followConfig(services, { source, runsTurns: role !== "channels", replace });
       void continuity?.lost.then(({ code, message }) => {
         log.error({ code }, message);
         stopping ??= shutDown("store_lost", 0);
       });
-      return { services, running, mcp, plugins, close, started: unlessLost(opened, running.started) };
+      return { services, running, reloads, mcp, plugins, close, started: unlessLost(opened, running.started) };
     } catch (error) {
       await plugins?.stop();
       closing.abort(error);
@@ -191,7 +200,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
   async function shutDown(why: StopReason, graceMs?: number) {
     const bot = await launched?.catch(() => undefined);
     if (bot && !interactive) log.info("Stopping.");
-    await bot?.running.stop(graceMs);
+    await Promise.all([bot?.reloads?.stop(), bot?.running.stop(graceMs)]);
     await Promise.all([bot?.mcp?.stop(), bot?.plugins.stop()]);
     closing.abort(new NatterError(STOPPED_BEFORE_RESULT, { code: "closed" }));
     await bot?.close();
@@ -270,19 +279,6 @@ function toAccounts(channels: readonly Channel[]): Account[] {
   const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
   if (!twin) return accounts;
   throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
-}
-
-export function createWorkspaces({ agents }: Pick<Setup, "agents">): void {
-  for (const { workspace } of agents.byId.values()) {
-    try {
-      mkdirSync(workspace, { recursive: true, mode: 0o700 });
-    } catch (cause) {
-      throw new NatterError(`Cannot make the workspace ${workspace} (${messageOf(cause)}).`, {
-        code: "bad_workspace",
-        cause,
-      });
-    }
-  }
 }
 
 async function adviseOperator(

@@ -38,6 +38,8 @@ export interface Running {
   /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
   channelsEnded?: Promise<unknown>;
   link(): string | undefined;
+  /** Looks up a new snapshot's prices and reads its knowledge folders, ahead of the first turn. */
+  warmUp(): void;
   /** Answers webhooks, hooks and the health checks, for another app's server. */
   fetch: HttpHandler;
   stop(graceMs?: number): Promise<void>;
@@ -92,18 +94,27 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
   const served = serving.catch((error) => logFault(log, error, "opening the gateway"));
 
   const started = Promise.all([channels?.started, served]);
-  if (worker) void started.then(() => services.knowledge.prepare(services.snapshot().agents.byId.values()));
-  if (worker) void started.then(() => keepPricesFresh(services, stopping.signal));
+  let pricing: AbortController | undefined;
+  function warmUp(): void {
+    if (!worker || stopping.signal.aborted) return;
+    pricing?.abort();
+    pricing = new AbortController();
+    void keepPricesFresh(services, pricing.signal);
+    void services.knowledge.prepare(services.snapshot().agents.byId.values());
+  }
+  void started.then(warmUp);
 
   return {
     started,
     channelsEnded: accounts.length > 0 ? channels?.ended : undefined,
     link: () => gateway?.link(),
+    warmUp,
     fetch: port.fetchWith(() => site),
 
     // The channels go last: what arrives in the meantime is stored, for another worker or the next start.
     async stop(graceMs) {
       stopping.abort();
+      pricing?.abort();
       gateway?.drain();
       await worker?.stop(graceMs, Promise.all([scheduler?.close(), upkeep?.close()]));
       await channels?.stop();

@@ -24,6 +24,7 @@ export interface Setup {
   registry: Registry;
   models: Models;
   agents: Agents;
+  settingsFiles: readonly string[];
 }
 
 export interface ServiceOptions extends Pick<OpenOptions, "log" | "exclusive" | "fresh">, Pick<Services, "secrets"> {
@@ -34,9 +35,14 @@ export interface ServiceOptions extends Pick<OpenOptions, "log" | "exclusive" | 
   listens?: boolean;
 }
 
+export function snapshotOf(setup: Setup, accounts: readonly Account[], oldRulesUpToMs: number): Snapshot {
+  const { config, timeZone, models, agents, registry, settingsFiles } = setup;
+  return { config, timeZone, models, agents, registry, settingsFiles, accounts, oldRulesUpToMs };
+}
+
 /** Opens storage, and builds the services on it. Nothing is running yet. */
 export async function openServices(setup: Setup, { accounts, ownQueue, listens, secrets, ...options }: ServiceOptions) {
-  const { config, timeZone, models, agents, env, stateDir, registry } = setup;
+  const { config, env, stateDir, registry } = setup;
   const { log } = options;
   const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, {
     ...options,
@@ -47,7 +53,7 @@ export async function openServices(setup: Setup, { accounts, ownQueue, listens, 
   });
 
   // The services reach the configuration through this one reference.
-  const snapshot: Snapshot = { config, timeZone, models, agents, accounts: [...accounts, webAccount(store)] };
+  let snapshot = snapshotOf(setup, [...accounts, webAccount(store)], store.now());
   const services = {
     store,
     queue: ownQueue ? { ...localQueue(), isPrivate: true as const } : queue,
@@ -68,6 +74,9 @@ export async function openServices(setup: Setup, { accounts, ownQueue, listens, 
   return {
     services,
     continuity,
+    replace(next: Snapshot): void {
+      snapshot = next;
+    },
     close(): Promise<void> {
       services.port.close();
       services.keyPauses.close();

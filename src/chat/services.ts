@@ -16,6 +16,7 @@ import type { Stats } from "./stats.js";
 export interface Services extends Omit<Backend<BotEvent>, "close"> {
   env: Env;
   stateDir: string;
+  /** As at the start. The commands, directives and languages in it never change. */
   registry: Registry;
   port: WebhookHost;
   stats: Stats;
@@ -33,6 +34,12 @@ export interface Snapshot {
   readonly timeZone: string;
   readonly models: Models;
   readonly agents: Agents;
+  /** With the built-in tools and providers as this configuration makes them. */
+  readonly registry: Registry;
+  /** Every path that the configuration or `.env` is read from, or would be if a file were there. */
+  readonly settingsFiles: readonly string[];
+  /** What was accepted up to this time may have been admitted under another configuration. */
+  readonly oldRulesUpToMs: number;
   /** The configured ones with their access settings, and last the web's. */
   readonly accounts: readonly Account[];
 }

@@ -1,7 +1,7 @@
 import { startMcp } from "../agent/mcp/start.js";
-import { createWorkspaces } from "../app/bot.js";
 import { startPlugins } from "../app/plugins/lifecycle.js";
 import { runTurns } from "../app/running.js";
+import { createWorkspaces } from "../app/setup/workspaces.js";
 import { configError } from "../core/config/faults.js";
 import type { Params } from "../server/api/protocol.js";
 import type { TurnReport } from "../server/api/shapes.js";

@@ -23,7 +23,7 @@ interface Options extends LifetimeFlags {
 type Work = (client: GatewayClient, link?: string) => Promise<void>;
 
 /** Works as a client of the running bot. If none is running, runs one without channels for as long as that takes. */
-export async function attend({ setup, channels }: Loaded, options: Options, work: Work): Promise<void> {
+export async function attend({ setup, channels, source }: Loaded, options: Options, work: Work): Promise<void> {
   const { reconnect, fresh, grace, healthFile, logTo } = options;
   const language = setup.env.LC_ALL || setup.env.LANG || undefined;
   const joined = await joinRunningBot(setup.stateDir, { reconnect, language });
@@ -35,6 +35,7 @@ export async function attend({ setup, channels }: Loaded, options: Options, work
     interactive: true,
     ownWorkOnly: channels.length > 0,
     unconnected: channels,
+    source,
     logTo,
   });
   try {

@@ -16,9 +16,9 @@ const FIRST_LINE_WITHIN_MS = SECOND_MS;
 export async function start(given: StartFlags): Promise<void> {
   outliveOutput();
   const loaded = await load(given);
-  const { setup, channels } = loaded;
+  const { setup, channels, source } = loaded;
   const flags = { ...given, healthFile: given.healthFile || setup.env.NATTER_HEALTH_FILE };
-  const assemble = () => assembleBot(setup, { channels, role: flags.role, gateway: true });
+  const assemble = () => assembleBot(setup, { channels, source, role: flags.role, gateway: true });
   // A role is only ever given to a server, which must not end up waiting at a terminal.
   if (channels.length > 0 || flags.role) return runUntilStopped(assemble(), flags);
 

@@ -65,6 +65,7 @@ interface Needs {
   stateDir: string;
   /** Without it, the knowledge folders can be read and not searched. */
   knowledge?: KnowledgeIndexes;
+  settingsFiles?: readonly string[];
   log?: Logger;
   store?: Store;
   /** Whether other processes use the same store. */
@@ -72,7 +73,7 @@ interface Needs {
 }
 
 export function loadResources(
-  { config, registry, stateDir, timeZone, knowledge, log, store, shared }: Needs,
+  { config, registry, stateDir, settingsFiles, timeZone, knowledge, log, store, shared }: Needs,
   { agent, channelId, space: name, checklistOnly, isElevated, extraTools, isGuestInGroup, audience }: ResourceQuery,
 ): AgentResources {
   const { bootstrapMaxChars: perFileChars, bootstrapTotalMaxChars: totalChars } = config.agents.defaults;
@@ -80,6 +81,7 @@ export function loadResources(
     name,
     workspace: agent.workspace,
     stateDir,
+    settingsFiles,
     alsoShared: checklistOnly ? [CHECKLIST] : [],
     mounts: agent.knowledge,
     sharedStore: shared ? store : undefined,

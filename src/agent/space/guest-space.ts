@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { folded } from "./folded.js";
 import { NOTES_FOLDER } from "./note-files.js";
 import { FolderSpace, SHARED, type SpaceOptions } from "./space.js";
 import { BOOTSTRAP_FILE, OWN_FILES } from "./workspace-files.js";
@@ -77,17 +78,4 @@ export class GuestSpace extends FolderSpace {
       return link;
     }
   }
-}
-
-/**
- * One form for all the spellings that some file system takes for the same path. It ends in a separator, so that it is
- * a prefix only of the paths within it.
- */
-function folded(path: string): string {
-  const plain = path
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/\p{Cf}/gu, "");
-  const names = plain.split(sep).map((name) => name.replace(/:.*|(?<![. ])[. ]+$/, ""));
-  return names.join(sep) + sep;
 }

@@ -2,11 +2,14 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../base/errors.js";
+import { settingsFilesIn } from "../../core/config/files.js";
 import type { LockedWork, Space } from "../../core/tool/context.js";
 import { spacePath } from "../../state/files/paths.js";
 import type { Store } from "../../storage/backend.js";
+import { folded } from "./folded.js";
 import { withSpaceLocked } from "./lock.js";
 import type { Mount } from "./mount.js";
+import { entriesDeciding, isOneOf } from "./settings-files.js";
 import { inspect } from "./text-files.js";
 
 /** These files of the workspace shape every conversation, so everyone may read them. */
@@ -36,6 +39,8 @@ export interface SpaceOptions {
   /** Further files of the workspace that this space may read. */
   alsoShared?: readonly string[];
   mounts?: readonly Mount[];
+  /** Where the configuration and `.env` are read from. */
+  settingsFiles?: readonly string[];
   /** Given where other processes may change the same files. */
   sharedStore?: Store;
 }
@@ -45,16 +50,18 @@ export class FolderSpace implements Space {
   readonly root: string;
   readonly isWorkspace: boolean;
   readonly mounts: readonly Mount[];
+  readonly settingsFiles: readonly string[];
   readonly #name: string | null;
   readonly #store: Store | undefined;
   readonly #workspace: string;
   readonly #stateDir: string;
   readonly #shared: readonly string[];
 
-  constructor({ name, workspace, stateDir, alsoShared = [], mounts = [], sharedStore }: SpaceOptions) {
+  constructor({ name, workspace, stateDir, alsoShared = [], mounts = [], settingsFiles = [], sharedStore }: SpaceOptions) {
     this.root = name === null ? workspace : join(stateDir, spacePath(name));
     this.isWorkspace = name === null;
     this.mounts = mounts;
+    this.settingsFiles = settingsFiles;
     this.#name = name;
     this.#store = sharedStore;
     this.#workspace = workspace;
@@ -75,6 +82,10 @@ export class FolderSpace implements Space {
     if (!boundaries.every(isWithin)) throw new Error(`${path} is outside the files of this conversation.`);
     // A command cannot see the settings in a workspace, but could link a file of the prompt to them.
     if (/\.md$/i.test(target) && SETTINGS_FILE.test(real)) throw new Error(`${path} is a link to a file of settings.`);
+    // The name counts too, as an editor may replace the file between one look and the next.
+    const closed = this.#closedFiles();
+    const isNamed = closed.some((file) => basename(file) === basename(real) && realPath(file) === real);
+    if (isNamed || isOneOf(closed, real)) throw closedError(path);
     return real;
   }
 
@@ -83,6 +94,10 @@ export class FolderSpace implements Space {
     if (this.#locate(path).isShared || mountAt(this, path)) throw readOnly();
     const real = this.resolveForReading(path);
     if (mountedWithin(this).some((folder) => contains(folder, real))) throw readOnly();
+    const deciding = this.#closedFiles().flatMap(entriesDeciding);
+    if (deciding.some((entry) => folded(real).startsWith(folded(entry)) && !inspect(entry)?.isDirectory())) {
+      throw closedError(path);
+    }
     const inside = relative(realPath(this.root), real);
     if (!this.isWorkspace && inside.split(sep)[0] === INBOX_FOLDER) {
       throw new Error(`${path} is among the received files, which are read-only. Write to another folder.`);
@@ -94,6 +109,11 @@ export class FolderSpace implements Space {
 
   exclusively(signal: AbortSignal, work: LockedWork): Promise<void> {
     return withSpaceLocked({ name: this.#name, root: this.root, store: this.#store, signal }, work);
+  }
+
+  /** The workspace's own would be read by a `natter` command that is run there. */
+  #closedFiles(): string[] {
+    return [...this.settingsFiles, ...settingsFilesIn(this.#workspace)];
   }
 
   #locate(path: string): { target: string; boundaries: string[]; isShared?: boolean } {
@@ -136,6 +156,8 @@ export function mountedWithin(space: Space): string[] {
     .map(({ path }) => realPath(path))
     .filter((folder) => contains(realPath(space.root), folder));
 }
+
+const closedError = (path: string) => new Error(`${path} is a file of the bot's settings, which this tool cannot use.`);
 
 /** Rewords an error of the file system, whose own message would show where on the host the space is. */
 export function withoutHostPath(error: unknown, verb: "read" | "write", path: string): unknown {

@@ -28,15 +28,23 @@ export function channelsSchema(types: readonly ChannelType[]) {
   return section(Object.fromEntries(sections)).describe("The chat platforms");
 }
 
+/** An account's checked keys, with those that it inherits. */
+export interface AccountOptions {
+  type: string;
+  accountId: string;
+  options: object;
+}
+
 /** Makes a channel for each account that the file or the environment describes. `outlines` has those with faults too. */
 export function configuredChannels(
   written: unknown,
   types: readonly ChannelType[],
   env: Env,
-): { channels: Channel[]; outlines: ChannelOutline[]; faults: ConfigFault[] } {
+): { channels: Channel[]; outlines: ChannelOutline[]; accounts: AccountOptions[]; faults: ConfigFault[] } {
   const faults = check(channelsSchema(types), written, ["channels"]).faults ?? [];
   const channels: Channel[] = [];
   const outlines: ChannelOutline[] = [];
+  const accounts: AccountOptions[] = [];
 
   for (const type of types) {
     const hasFaults = faults.some(({ path }) => path[1] === type.id);
@@ -44,11 +52,12 @@ export function configuredChannels(
       const result = check(type.schema, options, path);
       const channel = result.value && type.create({ ...result.value, accountId });
       if (channel) channels.push(channel);
+      if (result.value) accounts.push({ type: type.id, accountId, options: result.value });
       outlines.push(channel ?? { id: type.id, accountId });
       faults.push(...(result.faults ?? []).flatMap((fault) => explainFault(type, fault, hasFaults)));
     }
   }
-  return { channels, outlines, faults };
+  return { channels, outlines, accounts, faults };
 }
 
 function accountsOf(type: ChannelType, written: unknown, env: Env) {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Agents, agentFaults, resolveAgents } from "../../agent/agents/agents.js";
 import { knowledgeFaults } from "../../agent/knowledge/config-faults.js";
 import { isOfServer, nameFaults } from "../../agent/mcp/names.js";
@@ -22,7 +21,7 @@ import type { ChannelOutline } from "../../core/channel/channel-type.js";
 import { type Checked, check, checked } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
 import { type ConfigFault, oneOf } from "../../core/config/faults.js";
-import { USUAL_NAMES } from "../../core/config/files.js";
+import { settingsFilesIn } from "../../core/config/files.js";
 import { isObject } from "../../core/config/tree.js";
 import { timeZone as timeZoneName } from "../../core/config/values.js";
 import type { Plugin, PluginApi } from "../../core/plugin/plugin.js";
@@ -69,8 +68,10 @@ export interface SetupOptions {
   stateDir: string;
   /** What relative paths in the configuration start from. */
   home: string;
-  /** The configuration file, if there is one. */
-  file?: string;
+  /** By default, those that would be read in `home`. */
+  settingsFiles?: readonly string[];
+  /** Those of the running bot, whose MCP servers stay connected. */
+  remoteTools?: Registry["remoteTools"];
   env: Env;
 }
 
@@ -81,15 +82,16 @@ export function prepareSetup({
   channels,
   stateDir,
   home,
-  file,
+  settingsFiles = settingsFilesIn(home),
+  remoteTools,
   env,
 }: SetupOptions): Checked<Setup> {
   const { config, faults, unusable } = checkSections(written);
 
   let models: Models | undefined;
   const runtime = pluginRuntime(() => models);
-  const hidden = (): string[] => privatePaths({ stateDir, home, file, agents });
-  const registry = new Registry(BUILTIN_COMMANDS);
+  const hidden = (): string[] => privatePaths(stateDir, settingsFiles, agents);
+  const registry = new Registry(BUILTIN_COMMANDS, remoteTools);
   for (const plugin of [builtins, actionsPlugin(config, env, hidden), runtimesPlugin(config, env)])
     registry.install(plugin, runtime);
   registry.install(
@@ -123,23 +125,15 @@ export function prepareSetup({
   faults.push(...knowledgeFaults(config.agents, agents.byId.values()));
 
   const timeZone = config.agents.defaults.userTimezone ?? hostTimeZone();
-  const setup = { config, env, stateDir, timeZone, registry, models, agents };
+  const setup = { config, env, stateDir, timeZone, registry, models, agents, settingsFiles };
   if (!unusable.has("models")) faults.push(...heartbeatFaults(setup, channels));
   return faults.length > 0 ? { faults } : { value: setup };
 }
 
 /** What a sandboxed command must not see: the state, the workspaces, and each file that settings may be read from. */
-function privatePaths({
-  stateDir,
-  home,
-  file,
-  agents,
-}: Pick<SetupOptions, "stateDir" | "home" | "file"> & { agents?: Agents }) {
+function privatePaths(stateDir: string, settingsFiles: readonly string[], agents?: Agents): string[] {
   const workspaces = workspacesOf(agents);
-  const settings = [home, process.cwd(), ...workspaces].flatMap((folder) =>
-    [".env", ...USUAL_NAMES].map((name) => join(folder, name)),
-  );
-  return [stateDir, ...workspaces, ...settings, ...(file ? [file] : [])];
+  return [stateDir, ...workspaces, ...settingsFiles, ...workspaces.flatMap(settingsFilesIn)];
 }
 
 function workspacesOf(agents: Agents | undefined): string[] {

@@ -10,11 +10,14 @@ export const SECRET_NAME = /auth|key|token|secret|password|cookie/i;
 /** Every secret that a bot was configured with. */
 export function secretsOf(setup: Setup, channels: readonly Channel[]): Secrets {
   const secrets = new Secrets();
-  secrets.add(...valuesOf(setup, channels));
+  secrets.add(...secretValuesOf(setup, channels));
   return secrets;
 }
 
-function valuesOf({ config, models, registry }: Setup, channels: readonly Channel[]): (string | undefined)[] {
+export function secretValuesOf(
+  { config, models, registry }: Setup,
+  channels: readonly Channel[],
+): (string | undefined)[] {
   return [
     ...models
       .list()

@@ -45,9 +45,13 @@ export function startScheduling(services: Services): Worker {
   // The alarms stay silent until the heartbeats are as configured, so that an old schedule cannot get a last run.
   let worker: Worker | undefined;
   const wasClockSet = watchClocks(services.store);
+  let storedFor: Parts["agents"] | undefined;
   async function catchUp(): Promise<void> {
+    const parts = partsOf(services);
+    if (parts.agents !== storedFor) await storeHeartbeats(parts);
+    storedFor = parts.agents;
+
     if (!worker) {
-      await storeHeartbeats(partsOf(services));
       await reconcile(services, signal);
       if (!signal.aborted) worker = queue.alarms.work((id) => ring(id).catch(report("running a schedule")));
     } else if (wasClockSet()) await reconcile(services, signal);
@@ -70,7 +74,7 @@ export function startScheduling(services: Services): Worker {
   };
 }
 
-/** One whose timing is unchanged keeps its due time, so a restart does not start its interval over. */
+/** One whose timing is unchanged keeps its due time, so a restart or a reload does not start its interval over. */
 async function storeHeartbeats({
   store,
   agents,

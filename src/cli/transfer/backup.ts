@@ -1,5 +1,6 @@
 import { NatterError } from "../../base/errors.js";
 import { gatewayFiles } from "../../server/gateway-files.js";
+import { unappliedFolder } from "../../state/files/unapplied.js";
 import { readMeta } from "../../storage/format.js";
 import { stagingFolder, storeNoteFile } from "../../storage/identity.js";
 import { configuredKind, embeddedFiles } from "../../storage/open.js";
@@ -35,6 +36,7 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
         storeNoteFile(setup.stateDir),
         stagingFolder(setup.stateDir),
         ...embeddedFiles(setup.stateDir),
+        unappliedFolder(setup.stateDir),
         ...gatewayFiles(setup.stateDir),
       ])) {
         if (countsAsFile(entry)) summary.files += 1;

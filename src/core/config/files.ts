@@ -13,6 +13,9 @@ const MAX_DEPTH = 64;
 
 export const USUAL_NAMES = ["natter.json5", "natter.json", "natter.yaml", "natter.yml"];
 
+/** Where settings are looked for in a folder. */
+export const settingsFilesIn = (folder: string) => [".env", ...USUAL_NAMES].map((name) => join(folder, name));
+
 export const noSuchFile = (file: string) => badFile(`There is no file ${file}.`);
 
 export function findConfigFile(directory: string): string | undefined {

@@ -20,7 +20,7 @@ export class Registry {
   readonly directives: Directive[] = [];
   readonly tools: Tool[] = [];
   /** By MCP server. These can change while the bot runs. */
-  readonly remoteTools = new Map<string, Tool[]>();
+  readonly remoteTools: Map<string, Tool[]>;
   readonly providers: Provider[] = [];
   readonly searchProviders: SearchProvider[] = [];
   readonly onMessage: { plugin: string; hook: OnMessage }[] = [];
@@ -35,7 +35,8 @@ export class Registry {
   /** What a later addition of the same name replaces. */
   #builtIns = new Set<Tool | Directive>();
 
-  constructor(commands: readonly CommandSpec[]) {
+  constructor(commands: readonly CommandSpec[], remoteTools = new Map<string, Tool[]>()) {
+    this.remoteTools = remoteTools;
     this.commands = commands;
   }
 

@@ -30,6 +30,9 @@ export const FILE_KINDS: Readonly<Record<string, FileKind>> = {
   /** Where the running bot listens. */
   gatewayAddress: { pattern: /^gateway\.json$/, owner: "bot", lifetime: "until_done" },
 
+  /** What a running process has not taken over from the configuration. */
+  unapplied: { pattern: /^unapplied\//, owner: "bot", lifetime: "until_done" },
+
   /** An agent's own, unless the configuration puts it elsewhere. */
   workspace: { pattern: /^workspace(-[^/]+)?\//, owner: "bot", lifetime: "permanent" },
 

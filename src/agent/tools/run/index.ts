@@ -45,13 +45,12 @@ export const isRunTool = (tool: Tool): tool is RunTool => "offeredTo" in tool;
 interface Host {
   env: Env;
   maxSpaceBytes: number;
-  /** The files and folders that no command sees, unless one is its own space. Called when the first command runs. */
+  /** The files and folders that no command sees, unless one is its own space. */
   privatePaths(): string[];
 }
 
 export function runTool(settings: SandboxConfig, { env, maxSpaceBytes, privatePaths }: Host): RunTool {
   const slots = new Semaphore(settings.maxConcurrent);
-  const hidden = lazily(() => privatePaths().map(realPath));
 
   const tool = defineTool({
     name: "run",
@@ -66,7 +65,8 @@ export function runTool(settings: SandboxConfig, { env, maxSpaceBytes, privatePa
       const program = workingBubblewrap(settings, env);
       if (!program) throw new Error("There is no sandbox on this machine.");
       const { runSandboxed } = await loadSandbox();
-      return runSandboxed(command, { program, limits: settings, maxSpaceBytes, hidden: hidden(), slots }, context);
+      const hidden = privatePaths().map(realPath);
+      return runSandboxed(command, { program, limits: settings, maxSpaceBytes, hidden, slots }, context);
     },
   });
   // As an elevated tool, it obeys an `/elevated off` that comes in the middle of a turn.

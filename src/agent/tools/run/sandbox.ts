@@ -25,6 +25,8 @@ import { requireVisible, watchLimits } from "./watch.js";
 const REMARKS_CHARS = 300;
 const MAX_OUTPUT_CHARS = 10_000_000;
 
+const FROZEN_ROOT = "A command can make files only within subfolders here. The write tool can make one.";
+
 const sandboxInfo = z.object({ "child-pid": z.int().positive() });
 
 interface Sandbox {
@@ -85,7 +87,9 @@ async function runLocked(
   await Promise.allSettled([ending]);
   confirmLock();
   const remark = await tidyUp(view, before);
-  return [await ending, remark].filter((line) => line !== undefined);
+  const failure = await ending;
+  const hint = failure && view.frozen.includes(view.root) ? FROZEN_ROOT : undefined;
+  return [failure, remark, hint].filter((line) => line !== undefined);
 }
 
 interface Supervision {

@@ -1,8 +1,9 @@
-import { lstatSync, mkdirSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Space } from "../../../core/tool/context.js";
 import { GUESTS_FOLDER, GuestSpace } from "../../space/guest-space.js";
-import { contains, INBOX_FOLDER, mountedWithin } from "../../space/space.js";
+import { entriesDeciding } from "../../space/settings-files.js";
+import { contains, FolderSpace, INBOX_FOLDER, mountedWithin } from "../../space/space.js";
 import type { Survey } from "../../space/survey.js";
 import { inspect } from "../../space/text-files.js";
 import { FD, systemFolders } from "./bubblewrap.js";
@@ -20,6 +21,8 @@ export interface View {
   skills: string | undefined;
   /** Natter's own files and other workspaces. */
   hidden: string[];
+  /** The folders of the space from which settings are read. A command can add, replace and remove none of their entries. */
+  frozen: string[];
 }
 
 const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
@@ -37,7 +40,9 @@ export function prepareView(space: Space, privatePaths: readonly string[]): View
 
   const paths = [...new Set([...privatePaths, ...PRIVATE_SYSTEM_FOLDERS])];
   const hidden = paths.filter((path) => path !== root && isMaskable(path));
-  return { space, root, skills: skillsOf(space), hidden };
+  const settingsFiles = space instanceof FolderSpace ? space.settingsFiles : [];
+  const frozen = [...new Set(settingsFiles.flatMap(entriesDeciding).map((entry) => dirname(entry)))];
+  return { space, root, skills: skillsOf(space), hidden, frozen: frozen.filter((folder) => contains(root, folder)) };
 }
 
 function isMaskable(path: string): boolean {
@@ -56,8 +61,8 @@ function skillsOf(space: Space): string | undefined {
 
 /** Bubblewrap's options. A later mount covers an earlier one, so what is hidden comes last. */
 export function mountsOf(view: View, before: Survey): string[] {
-  const { space, root, skills, hidden } = view;
-  const bind = (option: string) => (path: string) => [option, path, join(SPACE, relative(root, path))];
+  const { space, root, skills, hidden, frozen } = view;
+  const bind = (option: string) => (path: string) => [option, path, seenAs(root, path)];
   const isGuest = space instanceof GuestSpace;
   const top = isGuest ? guestsFolder(space, root, before) : root;
   const readOnly = [
@@ -67,18 +72,38 @@ export function mountsOf(view: View, before: Survey): string[] {
   ].filter(isFolder);
 
   // A command could move a folder with a hidden file in it, and the next would find the file there. Mount points stay.
-  const ancestors = new Set([...readOnly, ...hidden].flatMap((path) => (top ? foldersBetween(top, path) : [])));
+  const ancestors = [...readOnly, ...hidden, ...frozen].flatMap((path) => (top ? foldersBetween(top, path) : []));
+  const folders = new Set([root, ...(top ? [top] : []), ...ancestors, ...frozen]);
+  const mountFolder = (folder: string) => {
+    const mount = bind(top && contains(top, folder) ? "--bind" : "--ro-bind");
+    return frozen.includes(folder) ? frozenFolder(folder, view, mount) : mount(folder);
+  };
 
   return [
     ...systemFolders().flatMap((folder) => masks(hidden, folder, folder)),
-    ...bind(isGuest ? "--ro-bind" : "--bind")(root),
-    ...(isGuest && top ? bind("--bind")(top) : []),
-    ...[...ancestors].sort().flatMap(bind("--bind")),
+    ...[...folders].sort().flatMap(mountFolder),
     ...readOnly.flatMap(bind("--ro-bind")),
     ...masks(hidden, root, SPACE),
     ...(space.isWorkspace ? [] : sharedSkills(view)),
     ...["--chdir", SPACE],
   ];
+}
+
+const seenAs = (root: string, path: string) => join(SPACE, relative(root, path));
+
+/**
+ * A mount can cover only a file that exists, and falls off when an editor replaces that file. So the command gets a
+ * read-only copy of the folder's list, with each entry mounted in it.
+ */
+function frozenFolder(folder: string, { root, hidden }: View, mount: (path: string) => string[]): string[] {
+  const entries = readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const info = entryAt(path);
+    if (info?.isSymbolicLink()) return ["--symlink", readlinkSync(path), seenAs(root, path)];
+    if (info?.isFile() && hidden.includes(path)) return ["--ro-bind", "/dev/null", seenAs(root, path)];
+    return info ? mount(path) : [];
+  });
+  return ["--tmpfs", seenAs(root, folder), ...entries, "--remount-ro", seenAs(root, folder)];
 }
 
 /** The workspace is not under this space's lock, so its skills are mounted from a descriptor and not by their path. */
