@@ -57,7 +57,15 @@ export class FolderSpace implements Space {
   readonly #stateDir: string;
   readonly #shared: readonly string[];
 
-  constructor({ name, workspace, stateDir, alsoShared = [], mounts = [], settingsFiles = [], sharedStore }: SpaceOptions) {
+  constructor({
+    name,
+    workspace,
+    stateDir,
+    alsoShared = [],
+    mounts = [],
+    settingsFiles = [],
+    sharedStore,
+  }: SpaceOptions) {
     this.root = name === null ? workspace : join(stateDir, spacePath(name));
     this.isWorkspace = name === null;
     this.mounts = mounts;

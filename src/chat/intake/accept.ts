@@ -147,6 +147,7 @@ function originOf({ account, request, locale }: Arrival, settings: Settings, can
     timeZone: request.timeZone,
     chat: message.chat,
     isOwner: rights.isOwner,
+    isVouched: message.sender.isOwner,
     isAuthorized: rights.isAuthorized,
     isStranger: rights.isStranger,
     groupBudget: rights.groupBudget,

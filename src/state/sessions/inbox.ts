@@ -80,6 +80,8 @@ export interface Origin extends Cancellations {
   chat?: ChatDetails;
   /** Whether `person` is an owner. A heartbeat that is aimed at any chat but an owner's own is nobody's. */
   isOwner: boolean;
+  /** Whether the channel itself says that they are an owner, so that the configuration need not. */
+  isVouched?: boolean;
   /** Whether `person` may use directives and commands, which is what makes a member. */
   isAuthorized?: boolean;
   isStranger?: boolean;

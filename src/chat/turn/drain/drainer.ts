@@ -3,6 +3,7 @@ import { logFault } from "../../../base/logging/logger.js";
 import { asHead, cancellationOf, type InboxEntry, isDropped } from "../../../state/sessions/inbox.js";
 import { readRevisedInbox } from "../../../state/sessions/revised.js";
 import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
+import { withRemainingRights } from "../../access/recheck.js";
 import { type Parts, partsOf, type Services } from "../../services.js";
 import { FencedSession, Superseded } from "../fenced-session.js";
 import { runTurn } from "../loop.js";
@@ -139,7 +140,12 @@ export class Drainer {
   ): Promise<void> {
     if (next.kind === "file_posts") return filePosts(this.#services, state);
     const parts = partsOf(this.#services);
-    const session = await FencedSession.open(parts, state, head);
+    const admitted = next.kind === "run" ? await withRemainingRights(parts, head) : head;
+    const session = await FencedSession.open(parts, state, admitted ?? head);
+    if (!admitted) {
+      parts.log.info({ session: state.key }, "Dropped a waiting message, as its sender has lost access.");
+      return drop(parts, session);
+    }
     if (next.kind === "reset") await reset(parts, session);
     else if (next.kind === "hide") await hideMessages(parts, session, next.messageIds);
     else if (next.kind === "undo") await undoExchange(parts, session);
