@@ -30,6 +30,7 @@ function save({ folder, config }, telegram, version) {
     ...config,
     models: { ...config.models, providers: { fake: { baseUrl: model.url, models: [{ id }] } } },
     agents: { defaults: { ...config.agents.defaults, model: `fake/${id}`, heartbeat: { every: `${version + 1}h` } } },
+    rateLimit: { guests: false },
     budgets: { sender: { daily: { tokens: 1e9 + version } } },
     channels: { telegram: { ...telegram, allowFrom: [...telegram.allowFrom, ...listed] } },
   };

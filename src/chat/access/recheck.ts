@@ -25,7 +25,8 @@ export async function withRemainingRights(
   const account = parts.accounts.find(({ key, channel }) => key === replyTo.account && !channel.local);
   if (!account || (policy.actsFor !== "sender" && !entry.isOwner)) return entry;
 
-  const sender = { id: senderIdOf(account.channelId, person), isOwner: await isVouchedOwner(parts, entry) };
+  const isOwner = await isVouchedOwner(parts, entry);
+  const sender = { id: senderIdOf(account.channelId, person), isOwner, roles: entry.roles };
   const isNamedByOperator = policy.cause === "job" && entry.isOwner;
   const rights = await rightsOf(parts, { account, person, sender, replyTo, locale, isNamedByOperator });
   if (!rights || (policy.actsFor !== "sender" && !rights.isOwner)) return undefined;

@@ -62,7 +62,7 @@ export async function discard(
   return finishTurn(parts, session, { kind: "stopped" }, { append, send: written?.send, finish });
 }
 
-/** Ends a banned person's entry in silence, and hides from the model whatever its turn had added. */
+/** Ends in silence the entry of someone who is banned or has lost access, and hides whatever its turn had added. */
 export function drop(parts: FinishParts, session: FencedSession): Promise<void> {
   const finish = session.progress.turn?.entryCount ?? 1;
   return finishTurn(parts, session, { kind: "stopped" }, { ...withdrawTurn(session, []), finish });
