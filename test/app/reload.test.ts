@@ -84,18 +84,17 @@ test("a hook and a heartbeat start with an edit, and a plugin is set up only onc
         api.addCommand({ name: "setups", description: "Count", run: () => "Set up " + setups });
       } };`,
   });
-  world.saveText(world.textWith({}));
   await world.start();
 
   const token = "the-token-of-the-hook";
   await world.save({
     hooks: { alerts: { token, to: `telegram:${MEMBER}` } },
-    agents: { defaults: { heartbeat: { every: "17m", target: "none" } } },
+    agents: { defaults: { heartbeat: { every: "1s", target: "none" } } },
   });
   const headers = { authorization: `Bearer ${token}` };
   const { url } = readWhereabouts(world.stateDir);
   expect((await fetch(`${url}/hooks/alerts`, { method: "POST", headers, body: "Disk full" })).status).toBe(202);
-  await expect.poll(async () => (await world.cli("heartbeat", "run")).stdout).toMatch(/^main: /);
+  await expect.poll(async () => (await world.cli("heartbeat", "last")).stdout).toMatch(/^ +\d{4}-/m);
   expect(await world.ask(OWNER, "/setups")).toBe("Set up 1");
 });
 
@@ -183,18 +182,26 @@ test("a running turn keeps its rights, and the messages that wait behind it lose
   expect(JSON.stringify(world.model.requests.at(-1).body.messages)).not.toMatch(/\btwo\b/);
 });
 
-test("a parked command does not run once its sender is no owner, though another owner approves", async () => {
-  const world = await editableWorld();
+test("a parked call of an owner's tool does not run once its sender is no owner", async () => {
+  const world = await editableWorld({ config: { plugins: ["./plugin.mjs"] } });
+  writeFiles(world.folder, {
+    "plugin.mjs": `import { z } from "${new URL("../../node_modules/zod/index.js", import.meta.url)}";
+      const pay = { name: "pay", description: "Pay", input: z.object({}), run: () => "Paid." };
+      const rules = { ownerOnly: true, approver: "sender" };
+      export default { name: "Till", setup: (api) => api.addTool({ ...pay, ...rules }) };`,
+  });
   await world.start();
-  world.model.script.push(call("exec", { command: "touch ran" }));
-  await world.ask(OWNER, "go");
-  const [id] = /\b[\da-f]{8}\b/.exec(JSON.stringify(world.telegram.chat(OWNER).at(-1).params.reply_markup));
+  async function payAfter(edit) {
+    world.model.script.push(call("pay"));
+    const [approve] = /\/approve \w+/.exec(await world.ask(OWNER, "go"));
+    await world.save(edit);
+    world.telegram.say(OWNER, approve);
+    await expect.poll(() => world.shown(OWNER).at(-1)).toBe("Hello.");
+    return results(world).at(-1);
+  }
 
-  await world.save({ ...allowing(OWNER), commands: { ownerAllowFrom: [`telegram:${MEMBER}`] } });
-  world.telegram.say(MEMBER, `/approve ${id}`);
-  await expect.poll(() => world.shown(OWNER).at(-1)).toBe("Hello.");
-  expect(results(world)[0]).toMatch(/no tool/i);
-  expect(existsSync(join(world.workspace, "ran"))).toBe(false);
+  expect(await payAfter(allowing())).toBe("Paid.");
+  expect(await payAfter({ ...allowing(OWNER), commands: { ownerAllowFrom: [] } })).toMatch(/no tool/i);
 });
 
 test("in a workspace that holds the settings, no file tool reaches them and no command makes any", async () => {

@@ -10,6 +10,7 @@ import {
   heartbeatIds,
   loadSchedule,
   loadSchedules,
+  noteChange,
   putSchedule,
   readChanges,
   removeSchedule,
@@ -92,10 +93,12 @@ async function storeHeartbeats({
     const plannedAtMs = store.now();
     const dueAtMs = nextDueMs(timing, plannedAtMs);
     if (dueAtMs === undefined || isDeepStrictEqual(timing, old?.timing)) continue;
+    const askedAtMs = old?.askedAtMs;
     // A pause after failures was measured in the old intervals.
     const changes = [
-      ...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs, plannedAtMs }),
+      ...putSchedule({ id, task: { kind: "heartbeat", agentId }, timing, dueAtMs, plannedAtMs, askedAtMs }),
       clearMemory(id),
+      noteChange(id),
     ];
     // Of several processes that start together, the first sets the phase.
     await store.commit({ guards: old ? [] : [scheduleIs(id, undefined)], changes });
