@@ -81,6 +81,7 @@ export { head } from "./base/text.js";
 export { type HttpRequest, httpRequest, readBody } from "./base/http-request.js";
 export { lazily } from "./base/lazily.js";
 export { LookUps } from "./base/look-ups.js";
+export { proxyDispatcher } from "./base/proxy/proxy.js";
 export { Recent } from "./base/recent.js";
 
 // Writing a provider

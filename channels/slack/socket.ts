@@ -1,5 +1,5 @@
 import { SocketModeReceiver } from "@slack/bolt";
-import { type ChannelContext, NatterError } from "natter/plugin-sdk";
+import { type ChannelContext, NatterError, proxyDispatcher } from "natter/plugin-sdk";
 import { socketError } from "./errors.js";
 import type { Handle, Payload } from "./payloads.js";
 import { clientOptions, silent } from "./sdk.js";
@@ -66,6 +66,7 @@ async function connect({ appToken, apiRoot, handle, context, signal }: Needs, on
   // process with an unhandled rejection if the network is still down.
   const { client } = new SocketModeReceiver({
     appToken,
+    dispatcher: proxyDispatcher(),
     logger: silent,
     autoReconnectEnabled: false,
     installerOptions: { clientOptions: clientOptions(apiRoot) },

@@ -3,6 +3,7 @@ import { startMcp } from "../agent/mcp/start.js";
 import { probeSandbox, requireSandbox } from "../agent/tools/run/probe.js";
 import { NatterError } from "../base/errors.js";
 import { createLogger, type DestinationStream } from "../base/logging/logger.js";
+import { useProxy } from "../base/proxy/proxy.js";
 import { partsOf, type Services, type Snapshot } from "../chat/services.js";
 import { type Account, toAccount, WEB } from "../core/channel/account.js";
 import type { Channel } from "../core/channel/channel.js";
@@ -55,7 +56,7 @@ export interface BotOptions {
   listen?: boolean;
   /** Defaults to `./.natter`. */
   stateDir?: string;
-  /** Where providers' usual key variables are read, and what child processes inherit from. Defaults to `process.env`. */
+  /** Where key and proxy variables are read, and what child processes inherit from. Defaults to `process.env`. */
   env?: Env;
   /** Where log lines go, as JSON. Defaults to standard error. */
   logTo?: DestinationStream;
@@ -242,6 +243,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     stop: ({ graceMs } = {}) => (stopping ??= shutDown("requested", graceMs)),
 
     async quotas() {
+      await useProxy(setup.env);
       const { lookUpQuotas } = await import("../models/quota-report.js");
       return lookUpQuotas(live ? partsOf(live.services) : setup);
     },

@@ -1,5 +1,6 @@
 import type { Agents } from "../agent/agents/agents.js";
 import { KnowledgeIndexes } from "../agent/knowledge/indexes.js";
+import { useProxy } from "../base/proxy/proxy.js";
 import { KeyPauses } from "../chat/key-pauses.js";
 import type { Services, Snapshot } from "../chat/services.js";
 import { Stats } from "../chat/stats.js";
@@ -44,6 +45,7 @@ export function snapshotOf(setup: Setup, accounts: readonly Account[], oldRulesU
 export async function openServices(setup: Setup, { accounts, ownQueue, listens, secrets, ...options }: ServiceOptions) {
   const { config, env, stateDir, registry } = setup;
   const { log } = options;
+  await useProxy(env);
   const { store, queue, broadcast, shared, continuity, close } = await openBackend<BotEvent>(setup, {
     ...options,
     async migrate(backend) {

@@ -2,6 +2,7 @@ import { BUILT_IN_CHANNELS } from "../app/built-in-channels.js";
 import { type Loaded, loadConfig } from "../app/setup/load.js";
 import { secretsOf } from "../app/setup/secrets.js";
 import { createLogger } from "../base/logging/logger.js";
+import { useProxy } from "../base/proxy/proxy.js";
 import type { ChannelType } from "../core/channel/channel-type.js";
 
 export const CHANNEL_TYPES: readonly ChannelType[] = await Promise.all(
@@ -21,8 +22,10 @@ export interface CommonFlags {
   stateDir?: string;
 }
 
-export function load({ config, stateDir }: CommonFlags): Promise<Loaded> {
-  return loadConfig({ file: config, stateDir, cwd: process.cwd(), env: process.env, channelTypes: CHANNEL_TYPES });
+export async function load({ config: file, stateDir }: CommonFlags): Promise<Loaded> {
+  const loaded = await loadConfig({ file, stateDir, cwd: process.cwd(), env: process.env, channelTypes: CHANNEL_TYPES });
+  await useProxy(loaded.setup.env);
+  return loaded;
 }
 
 export async function loadForAdmin(flags: CommonFlags) {

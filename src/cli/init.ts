@@ -1,5 +1,6 @@
 import { didYouMean } from "../base/did-you-mean.js";
 import { NatterError } from "../base/errors.js";
+import { useProxy } from "../base/proxy/proxy.js";
 import { printable } from "../base/text.js";
 import { mergeEnv } from "../core/config/environment.js";
 import { CHANNEL_TYPES } from "./context.js";
@@ -24,6 +25,7 @@ const refusal = (message: string) => new NatterError(message, { code: "bad_usage
 export async function init({ model, check, ...flags }: InitFlags): Promise<void> {
   const destination: Destination = { folder: process.cwd(), env: mergeEnv(process.env), channelTypes: CHANNEL_TYPES };
   requireVacant(destination.folder);
+  await useProxy(destination.env);
   const given = { ...flags, channel: flags.channel === undefined ? undefined : channelNamed(flags.channel) };
 
   if (model === undefined && !process.stdin.isTTY) {

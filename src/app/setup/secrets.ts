@@ -1,5 +1,6 @@
 import { unescape as decodePercent } from "node:querystring";
 import { Secrets } from "../../base/logging/secrets.js";
+import { proxyAddresses } from "../../base/proxy/proxy.js";
 import type { Channel } from "../../core/channel/channel.js";
 import type { Config } from "../config/schema.js";
 import type { Setup } from "../services.js";
@@ -15,7 +16,7 @@ export function secretsOf(setup: Setup, channels: readonly Channel[]): Secrets {
 }
 
 export function secretValuesOf(
-  { config, models, registry }: Setup,
+  { config, env, models, registry }: Setup,
   channels: readonly Channel[],
 ): (string | undefined)[] {
   return [
@@ -43,7 +44,7 @@ export function secretValuesOf(
     ...Object.values(config.hooks).map(({ token }) => token),
     config.gateway.auth.token,
     ...config.gateway.auth.tokens.map(({ token }) => token),
-    ...addressesIn(config).flatMap((url) => secretsInUrl(url)),
+    ...[...addressesIn(config), ...proxyAddresses(env)].flatMap((url) => secretsInUrl(url)),
   ];
 }
 

@@ -8,6 +8,7 @@ import { checkConfiguration } from "./configuration.js";
 import { checkCredentials } from "./credentials.js";
 import { checkStateFolder, checkWorkspaces } from "./folders.js";
 import { checkMcp } from "./mcp.js";
+import { checkProxy } from "./proxy.js";
 import { checkSandbox } from "./sandbox.js";
 import { checkStore } from "./store.js";
 
@@ -16,6 +17,7 @@ export const TIME_LIMIT_MS = 20 * SECOND_MS;
 /** By heading, in the order that they are shown. */
 const CHECKS: Record<string, Check> = {
   Configuration: checkConfiguration,
+  Proxy: checkProxy,
   Models: checkCredentials,
   Channels: checkChannels,
   "MCP servers": checkMcp,

@@ -1,7 +1,10 @@
-import { lookup } from "node:dns";
-import { isIP, type LookupFunction } from "node:net";
+import { type LookupAddress, lookup } from "node:dns";
+import { promisify } from "node:util";
 import { Agent, buildConnector, fetch } from "undici";
 import { messageOf, rootCause } from "../../../base/errors.js";
+import { connectThrough } from "../../../base/proxy/fetch.js";
+import { proxyRules } from "../../../base/proxy/proxy.js";
+import { portOf } from "../../../base/proxy/rules.js";
 import { isPublicAddress } from "./addresses.js";
 
 export const MAX_MB = 5;
@@ -52,18 +55,26 @@ export async function download(url: URL, signal: AbortSignal, guard: Guard = isP
 /** Every connection comes through here, those of redirects too, and is made to the very addresses that were checked. */
 function guarded(guard: Guard): buildConnector.connector {
   return (options, done) => {
-    const { hostname, protocol } = options;
-    const port = Number(options.port) || (protocol === "https:" ? 443 : 80);
-    const refusal = new Error(`${hostname} is not a public address.`);
-    // An IP address skips the DNS lookup, so it is checked here.
-    if (isIP(hostname) && !guard(hostname, port)) return done(refusal, null);
-
-    const checkedLookup: LookupFunction = (name, hints, found) =>
-      lookup(name, { ...hints, all: true }, (error, addresses) => {
-        if (error) found(error, []);
-        else if (addresses.every(({ address }) => guard(address, port))) found(null, addresses);
-        else found(refusal, []);
-      });
-    buildConnector({ lookup: checkedLookup, autoSelectFamily: true })(options, done);
+    const { hostname } = options;
+    const proxy = proxyRules()?.proxyFor(options);
+    checkedAddresses(hostname, portOf(options), guard)
+      .then((addresses) => {
+        const connect = proxy
+          ? // Given the name, the proxy would look it up again, and might get another answer.
+            connectThrough(proxy, likeliestOf(addresses))
+          : buildConnector({ lookup: (_name, _hints, found) => found(null, addresses), autoSelectFamily: true });
+        connect(options, done);
+      })
+      .catch((error) => done(error, null));
   };
 }
+
+async function checkedAddresses(hostname: string, port: number, guard: Guard): Promise<LookupAddress[]> {
+  const addresses = await promisify(lookup)(hostname, { all: true });
+  if (addresses.every(({ address }) => guard(address, port))) return addresses;
+  throw new Error(`${hostname} is not a public address.`);
+}
+
+/** A proxy is asked for one address, and may have no IPv6. */
+const likeliestOf = (addresses: LookupAddress[]) =>
+  (addresses.find(({ family }) => family === 4) ?? addresses[0])?.address ?? "";
