@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { REST, RESTEvents, type RequestData, RequestMethod, type RouteLike } from "discord.js";
+import {
+  DefaultRestOptions,
+  REST,
+  RESTEvents,
+  type RESTOptions,
+  type RequestData,
+  RequestMethod,
+  type RouteLike,
+} from "discord.js";
 import { NatterError } from "natter/plugin-sdk";
 import { explain, tooManyRefusals } from "./errors.js";
 
@@ -24,6 +32,16 @@ export interface ApiOptions {
   pacing?: boolean;
 }
 
+/**
+ * The SDK would hand a form to the process's dispatcher, which cannot read it if that is another version of undici's,
+ * as it is behind a proxy. To be able to follow a redirect, `fetch` would keep all that it has sent.
+ */
+const makeRequest: RESTOptions["makeRequest"] = (url, init) => {
+  const { method, headers, body, signal } = init;
+  if (!(body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  return fetch(url, { method, headers: Object.entries(headers ?? {}), body, signal, redirect: "error" });
+};
+
 /** Discord's HTTP API. Whatever goes wrong comes back as a `NatterError`. */
 export class Api {
   readonly root: string;
@@ -46,6 +64,7 @@ export class Api {
   #newRest(): REST {
     const rest = new REST({
       api: this.root,
+      makeRequest,
       retries: 0,
       // The SDK has one limit for all requests, so `call` sets the shorter one itself.
       timeout: UPLOAD_TIMEOUT_MS,
