@@ -39,8 +39,8 @@ class ProxyingAgent extends Agent {
   /** Plain HTTP is handed to the proxy as a request, since many proxies open tunnels to port 443 only. */
   override dispatch(options: Agent.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
     const target = new URL(options.origin ?? "");
-    const proxy = target.protocol === "http:" && !options.upgrade && this.#rules.proxyFor(target);
-    if (!proxy || !proxy.origin.startsWith("http:")) return super.dispatch(options, handler);
+    const proxy = target.protocol === "http:" && !options.upgrade ? this.#rules.proxyFor(target) : undefined;
+    if (!proxy?.origin.startsWith("http:")) return super.dispatch(options, handler);
 
     const added = { host: target.host, ...proxy.headers };
     const headers = Array.isArray(options.headers)

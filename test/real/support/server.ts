@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { serveOnLoopback } from "../../../src/testing/http.js";
@@ -18,8 +19,8 @@ export interface RealServer {
 interface Launch {
   /** Gets a free port on 127.0.0.1, and an empty folder, which is also the program's home. */
   prepare(place: { port: number; folder: string }): { args: string[]; env?: Record<string, string> };
-  /** It is ready once this path answers with a success. */
-  readyPath: string;
+  /** It is ready once this path answers with a success or, with no path, once it takes a connection. */
+  readyPath?: string;
 }
 
 /** Runs a server with no environment but what it is given. Stop it in `afterAll`. */
@@ -37,6 +38,7 @@ export async function startServer(program: string, { prepare, readyPath }: Launc
 
   async function isReady(): Promise<boolean> {
     if (child.exitCode !== null || child.signalCode) throw new Error(`${program} ended as it started:\n${output}`);
+    if (readyPath === undefined) return takesConnections(url);
     const response = await fetch(url + readyPath).catch(() => undefined);
     await response?.body?.cancel();
     return response?.ok ?? false;
@@ -58,4 +60,14 @@ export async function startServer(program: string, { prepare, readyPath }: Launc
     throw error;
   }
   return { url, output: () => output, stop };
+}
+
+function takesConnections(url: string): Promise<boolean> {
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  return once(socket, "connect")
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }
