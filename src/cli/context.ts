@@ -23,7 +23,13 @@ export interface CommonFlags {
 }
 
 export async function load({ config: file, stateDir }: CommonFlags): Promise<Loaded> {
-  const loaded = await loadConfig({ file, stateDir, cwd: process.cwd(), env: process.env, channelTypes: CHANNEL_TYPES });
+  const loaded = await loadConfig({
+    file,
+    stateDir,
+    cwd: process.cwd(),
+    env: process.env,
+    channelTypes: CHANNEL_TYPES,
+  });
   await useProxy(loaded.setup.env);
   return loaded;
 }

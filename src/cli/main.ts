@@ -168,6 +168,14 @@ command(heartbeat, "run", "have the running bot beat now")
   .option("--agent <id>", "only this agent")
   .action(async (flags) => (await import("./heartbeat.js")).run(flags));
 
+const mcp = natter.command("mcp").description("log in to MCP servers that need OAuth");
+command(mcp, "login <server>", "get tokens for one of mcp.servers, which the bot then keeps fresh").action(
+  async (server, flags) => (await import("./mcp.js")).login(server, flags),
+);
+command(mcp, "logout <server>", "delete those tokens").action(async (server, flags) =>
+  (await import("./mcp.js")).logout(server, flags),
+);
+
 command(natter, "doctor", "check the settings, keys, channels, workspace and store, and say what to do")
   .option("--fix", "also make the repairs that are safe")
   .action(async (flags) => (await import("./doctor.js")).doctor(flags));

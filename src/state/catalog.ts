@@ -9,6 +9,7 @@ import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
 import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
 import * as moderation from "./moderation/keys.js";
+import * as mcp from "./mcp/keys.js";
 import * as outbox from "./outbox/keys.js";
 import * as pairing from "./pairing/keys.js";
 import * as people from "./people/keys.js";
@@ -44,6 +45,7 @@ export const KINDS: readonly Kind[] = [
   files,
   intake,
   moderation,
+  mcp,
   outbox,
   pairing,
   people,

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
+import { spawnIn } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -29,3 +30,20 @@ export function isRunning(pid) {
 
 export const untilListed = (chat, times = 1) =>
   expect.poll(() => chat.logs.filter(({ msg }) => /MCP server .* has \d+ tools/.test(msg))).toHaveLength(times);
+
+/** Starts `natter mcp login`. `link` resolves with the address that it shows, or with nothing if it ends first. */
+export function startLogin(world, server, options) {
+  const run = spawnIn(world, ["mcp", "login", server], options);
+  const shown = new Promise((resolve) => {
+    run.child.stdout.on("data", () => /paste that page/.test(run.stdout) && resolve(/^http\S+$/m.exec(run.stdout)[0]));
+  });
+  return Object.assign(run, { link: Promise.race([shown, run.ended.then(() => undefined)]) });
+}
+
+/** The operator follows the link, to a server that approves at once. */
+export async function logIn(world, server) {
+  const run = startLogin(world, server);
+  const link = await run.link;
+  if (link) await (await fetch(link)).text();
+  return run.ended;
+}

@@ -39,6 +39,7 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
     const absent = KINDS.filter((kind) => !stored.has(kind)).map(({ pattern }) => pattern);
     expect(absent.filter((pattern) => ![...HARD_TO_CATCH, ...OF_ERASING].includes(pattern)).sort()).toEqual([
       "lease:{name}",
+      "mcp-login:{server}",
       "meta",
     ]);
   });

@@ -9,12 +9,13 @@ const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url)
 const GUARD = new URL("loopback-only.mjs", import.meta.url).href;
 
 /** Starts the built CLI, or another script, with no environment but what the test gives it. */
-export function spawnCli(args, { cwd, env = {}, input, script = CLI }) {
+export function spawnCli(args, { cwd, env = {}, input, keepsInput, script = CLI }) {
   const child = spawn(process.execPath, ["--import", GUARD, script, ...args], { cwd, env: { HOME: cwd, ...env } });
   const run = { child, stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (chunk) => (run.stdout += chunk));
   child.stderr.setEncoding("utf8").on("data", (chunk) => (run.stderr += chunk));
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {});
+  if (!keepsInput) child.stdin.end(input);
 
   const ended = once(child, "close").then(([code]) => ({ code, stdout: run.stdout, stderr: run.stderr }));
   const signal = (name) => {

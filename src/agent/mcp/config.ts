@@ -1,8 +1,45 @@
+import { createPrivateKey } from "node:crypto";
 import { z } from "zod";
 import { choice, credential, optional, seconds, section, text } from "../../core/config/values.js";
 import { SERVER_NAME } from "./names.js";
 
 const STDIO_ONLY = ["args", "env", "cwd"] as const;
+
+// Not `httpUrl`, which drops a closing slash. Some servers need theirs.
+const exactUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL." });
+
+const privateKey = text.refine(isSigningKey, { error: "must be an RSA or P-256 private key in PEM form." });
+
+function isSigningKey(pem: string): boolean {
+  try {
+    const { asymmetricKeyType, asymmetricKeyDetails } = createPrivateKey(pem);
+    return asymmetricKeyType === "rsa" || asymmetricKeyDetails?.namedCurve === "prime256v1";
+  } catch {
+    return false;
+  }
+}
+
+const oauth = z
+  .strictObject({
+    clientId: optional(text, "A client that you registered, or the address of its metadata document"),
+    clientSecret: optional(credential, "That client's secret"),
+    privateKey: optional(privateKey, "That client's signing key, in place of a secret"),
+    scope: optional(text, "The permissions to ask for, with spaces between", "those that the server names"),
+    redirectUrl: optional(exactUrl, "Where the browser is sent back to", "a free port on loopback"),
+    grant: optional(
+      choice(["authorization_code", "client_credentials"]),
+      "With `client_credentials` the client logs in as itself, and needs no browser",
+      "`authorization_code`",
+    ),
+  })
+  .refine(({ clientId, clientSecret, privateKey }) => clientId || !(clientSecret || privateKey), {
+    error: "needs the clientId that its secret or key belongs to.",
+  })
+  .refine(({ grant, clientSecret, privateKey }) => grant !== "client_credentials" || clientSecret || privateKey, {
+    error: "needs a clientSecret or a privateKey for client_credentials.",
+  });
+
+export type OAuthSettings = z.output<typeof oauth>;
 
 const server = z
   .strictObject({
@@ -10,12 +47,9 @@ const server = z
     args: optional(z.array(z.string()), "Its arguments"),
     env: optional(z.record(z.string(), z.string()), "Its environment variables"),
     cwd: optional(text, "Its working directory", "Natter's"),
-    // Not `httpUrl`, which drops a closing slash. Some servers need theirs.
-    url: optional(
-      z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL." }),
-      "The address of a server on streamable HTTP",
-    ),
+    url: optional(exactUrl, "The address of a server on streamable HTTP"),
     headers: optional(z.record(z.string(), credential), "The HTTP headers that it gets"),
+    oauth: optional(oauth, "For `natter mcp login`. A server that lets clients register needs none of it"),
     access: choice(["owners", "everyone"])
       .default("owners")
       .describe("`owners` is an owner's direct chat and trusted groups. `everyone` is every chat"),
@@ -24,12 +58,22 @@ const server = z
   .superRefine((settings, context) => {
     const refuse = (message: string, ...path: string[]) => context.addIssue({ code: "custom", message, path });
     if (Boolean(settings.command) === Boolean(settings.url)) return refuse("needs either a command or a url.");
-    for (const key of settings.url ? STDIO_ONLY : (["headers"] as const)) {
+    for (const key of settings.url ? STDIO_ONLY : (["headers", "oauth"] as const)) {
       if (settings[key]) refuse(`is not for a server that has a ${settings.url ? "url" : "command"}.`, key);
     }
+    if (settings.oauth && settings.url && hasAuthorization(settings.headers))
+      refuse("is not for a server that has an Authorization header.", "oauth");
   });
 
 export type ServerSettings = z.output<typeof server>;
+
+function hasAuthorization(headers: Record<string, string> = {}): boolean {
+  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+}
+
+export function takesLogin(settings: ServerSettings): settings is ServerSettings & { url: string } {
+  return Boolean(settings.url) && !hasAuthorization(settings.headers);
+}
 
 export const mcpSection = section({
   servers: z

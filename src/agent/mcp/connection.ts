@@ -1,12 +1,19 @@
-import { type CallToolResult, Client, type Tool as ListedTool, SdkHttpError } from "@modelcontextprotocol/client";
+import {
+  type CallToolResult,
+  Client,
+  type FetchLike,
+  type Tool as ListedTool,
+  SdkHttpError,
+} from "@modelcontextprotocol/client";
 import { untilAborted } from "../../base/abort.js";
-import { messageOf, NatterError, rootCause } from "../../base/errors.js";
+import { codeOf, messageOf, NatterError, rootCause } from "../../base/errors.js";
 import { productInfo } from "../../base/product-info.js";
 import { clipLine } from "../../base/text.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
-import type { ServerSettings } from "./config.js";
+import { type ServerSettings, takesLogin } from "./config.js";
 import { HttpTransport } from "./http.js";
+import { authorizedFetch, type Vault } from "./oauth/authorized-fetch.js";
 import { StdioTransport } from "./stdio.js";
 
 // Long enough for `npx` to fetch the server first.
@@ -15,26 +22,33 @@ const LIST_LIMIT_MS = 30 * SECOND_MS;
 const GOODBYE_MS = 500;
 const MAX_REASON_LENGTH = 400;
 
-/** One connection to a server, from its handshake to its end. Only this file and its transports load the SDK. */
+interface Options {
+  env: Env;
+  signal: AbortSignal;
+  vault?: Vault;
+  /** In place of the one that sends the vault's token. */
+  fetch?: FetchLike;
+  onToolsChanged?: () => void;
+}
+
+/** One connection to a server, from its handshake to its end. Only this file and what it imports load the SDK. */
 export class Connection {
   readonly closed: Promise<void>;
   readonly #client: Client;
   readonly #transport: StdioTransport | HttpTransport;
   #tools: ListedTool[] = [];
 
-  static async open(
-    name: string,
-    settings: ServerSettings,
-    { env, signal, onToolsChanged }: { env: Env; signal: AbortSignal; onToolsChanged?: () => void },
-  ): Promise<Connection> {
+  static async open(name: string, settings: ServerSettings, options: Options): Promise<Connection> {
+    const { signal } = options;
     signal.throwIfAborted();
-    const connection = new Connection(settings, env, onToolsChanged);
+    const connection = new Connection(name, settings, options);
     const transport = connection.#transport;
     try {
       await untilAborted(signal, connection.#client.connect(transport, { signal, timeout: CONNECT_LIMIT_MS }));
       return connection;
     } catch (error) {
       await transport.close();
+      if (codeOf(rootCause(error)) === "mcp_login_needed") throw rootCause(error);
       const said = transport instanceof StdioTransport && transport.lastWords ? `: ${transport.lastWords}` : "";
       const status = error instanceof SdkHttpError ? `HTTP ${error.status}: ` : "";
       const reason = clipLine(status + messageOf(rootCause(error)) + said, MAX_REASON_LENGTH);
@@ -45,9 +59,20 @@ export class Connection {
     }
   }
 
-  private constructor(settings: ServerSettings, env: Env, onToolsChanged = () => {}) {
-    const { url, headers } = settings;
-    this.#transport = url ? new HttpTransport(url, headers) : new StdioTransport(settings, env);
+  static async listOnce(name: string, settings: ServerSettings, options: Options): Promise<ListedTool[]> {
+    const connection = await Connection.open(name, settings, options);
+    return untilAborted(options.signal, connection.listTools()).finally(() => connection.close());
+  }
+
+  private constructor(
+    name: string,
+    settings: ServerSettings,
+    { env, vault, fetch, onToolsChanged = () => {} }: Options,
+  ) {
+    const { url, headers, oauth = {} } = settings;
+    if (vault && takesLogin(settings))
+      fetch ??= authorizedFetch({ ...vault, server: name, url: settings.url, settings: oauth });
+    this.#transport = url ? new HttpTransport(url, headers, fetch) : new StdioTransport(settings, env);
     this.#client = new Client(productInfo(), {
       // Some stdio servers exit if they are asked for their versions before the handshake.
       versionNegotiation: { mode: url ? "auto" : "legacy" },

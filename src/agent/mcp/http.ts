@@ -1,4 +1,5 @@
 import {
+  type FetchLike,
   isJSONRPCRequest,
   ProtocolErrorCode,
   SdkHttpError,
@@ -13,8 +14,8 @@ const CUT_OFF = {
 
 /** Streamable HTTP, where a request waits for as long as its answer can still come, and no longer. */
 export class HttpTransport extends StreamableHTTPClientTransport {
-  constructor(url: string, headers: Record<string, string> | undefined) {
-    super(new URL(url), { requestInit: { headers }, fetch: fetchWithoutTimeout });
+  constructor(url: string, headers: Record<string, string> | undefined, fetch: FetchLike = fetchWithoutTimeout) {
+    super(new URL(url), { requestInit: { headers }, fetch });
   }
 
   /** The SDK leaves a request waiting when its stream ends. It ignores this error for one that has had its answer. */

@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../base/abort.js";
-import { messageOf, NatterError } from "../../base/errors.js";
+import { codeOf, messageOf, NatterError } from "../../base/errors.js";
 import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
 import { backoffMs } from "../../base/retry.js";
@@ -8,14 +8,18 @@ import { MINUTE_MS, pause, SECOND_MS } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ServerSettings } from "./config.js";
 import type { Connection } from "./connection.js";
+import type { Vault } from "./oauth/authorized-fetch.js";
 
 const BACKOFF = { firstMs: SECOND_MS, maxMs: MINUTE_MS };
 /** An HTTP server's tools are polled, as a restart or a proxy can end its stream of notifications for good. */
 const HTTP_RELIST_MS = 10 * MINUTE_MS;
 
+const needsLogin = (error: unknown) => codeOf(error) === "mcp_login_needed";
+
 interface Host {
   env: Env;
   log: Logger;
+  vault?: Vault;
   onTools(tools: ListedTool[]): void;
 }
 
@@ -51,7 +55,8 @@ export class McpServer {
   async call(tool: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
     for (let attempts = 1; ; attempts += 1) {
       // The reason is for the log: it may quote the server's command line or its own log.
-      const connection = await this.#connect().catch(() => {
+      const connection = await this.#connect().catch((error) => {
+        if (needsLogin(error)) throw error;
         throw new Error(`The MCP server ${this.#name} is not available now.`);
       });
       const call = connection.call(tool, input, signal);
@@ -59,6 +64,7 @@ export class McpServer {
       try {
         return await call;
       } catch (error) {
+        if (needsLogin(error)) this.#outage.failed(error);
         if (attempts > 1 || !connection.hasLostSession(error)) {
           // Listing the tools again detects a server that has hung, or an HTTP one that has gone.
           void this.#relist(connection);
@@ -107,6 +113,7 @@ export class McpServer {
     const onToolsChanged = () => void this.#current?.then((current) => this.#relist(current)).catch(() => {});
     const connection = await Connection.open(this.#name, this.#settings, {
       env: this.#host.env,
+      vault: this.#host.vault,
       signal,
       onToolsChanged,
     });
@@ -115,7 +122,7 @@ export class McpServer {
       this.#host.onTools(await untilAborted(signal, connection.listTools()));
     } catch (error) {
       await connection.close();
-      throw this.#fault(`would not list its tools (${messageOf(error)})`);
+      throw needsLogin(error) ? error : this.#fault(`would not list its tools (${messageOf(error)})`);
     }
     this.#outage.recovered();
     return connection;

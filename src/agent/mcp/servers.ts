@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type Logger, logFault } from "../../base/logging/logger.js";
+import type { Secrets } from "../../base/logging/secrets.js";
 import { SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import type { Registry } from "../../core/plugin/registry.js";
@@ -19,6 +20,7 @@ export interface McpServices {
   registry: Registry;
   env: Env;
   log: Logger;
+  secrets: Secrets;
 }
 
 export interface McpOptions {
@@ -53,7 +55,7 @@ export async function startMcpServers(
   return { stop: () => Promise.all(servers.map(({ server }) => server.stop())) };
 }
 
-async function prepare({ store, registry, env, log }: McpServices, name: string, settings: ServerSettings) {
+async function prepare({ store, registry, env, log, secrets }: McpServices, name: string, settings: ServerSettings) {
   const { command, args, url } = settings;
   const source = createHash("sha256").update(JSON.stringify({ command, args, url })).digest("hex");
   let known = await readMcpTools(store, name, source);
@@ -67,6 +69,7 @@ async function prepare({ store, registry, env, log }: McpServices, name: string,
   const server: McpServer = new McpServer(name, settings, {
     env,
     log,
+    vault: { store, secrets },
     onTools(listed) {
       const specs = toSpecs(name, listed);
       if (JSON.stringify(specs) === known) return;

@@ -37,7 +37,9 @@ export function secretValuesOf(
     config.tools.media.speech?.apiKey,
     config.tools.web.search?.apiKey,
     ...Object.values(config.agents.defaults.cliBackends).flatMap(({ env }) => secretsInEnv(env)),
-    ...Object.values(config.mcp.servers).flatMap(({ env = {}, headers = {} }) => [
+    ...Object.values(config.mcp.servers).flatMap(({ env = {}, headers = {}, oauth }) => [
+      oauth?.clientSecret,
+      oauth?.privateKey,
       ...secretsInEnv(env),
       ...secretsAmong(headers),
     ]),

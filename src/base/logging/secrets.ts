@@ -19,13 +19,27 @@ export const holdsToken = (text: string) => text.search(ANY_TOKEN) >= 0;
 
 /** The secrets that this process knows of, so that they can be kept out of logs and chats. */
 export class Secrets {
+  readonly #lasting = new Set<string>();
+  readonly #rotating = new Map<string, { current: string[]; previous: string[] }>();
+  /** Longest first, as one may hold another. */
   #known: string[] = [];
 
   add(...values: (string | undefined)[]): void {
-    const secrets = values.filter((value) => value !== undefined).filter(({ length }) => length >= MIN_SECRET_LENGTH);
-    // A log line is JSON, where a quote or backslash in a secret is spelled differently.
-    const spellings = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-    this.#known = [...new Set([...this.#known, ...spellings])].sort((a, b) => b.length - a.length);
+    for (const spelling of spellingsOf(values)) this.#lasting.add(spelling);
+    this.#gather();
+  }
+
+  /** For tokens that are renewed again and again. Only the latest two sets under a name are kept. */
+  rotate(name: string, ...values: (string | undefined)[]): void {
+    const [current, previous] = [spellingsOf(values), this.#rotating.get(name)?.current ?? []];
+    if (current.join() === previous.join()) return;
+    this.#rotating.set(name, { current, previous });
+    this.#gather();
+  }
+
+  #gather(): void {
+    const rotating = [...this.#rotating.values()].flatMap(({ current, previous }) => [...current, ...previous]);
+    this.#known = [...new Set([...this.#lasting, ...rotating])].sort((a, b) => b.length - a.length);
   }
 
   /** Hides the known secrets, and leaves all other text as it is. */
@@ -37,4 +51,10 @@ export class Secrets {
   mask(text: string): string {
     return this.maskKnown(text).replace(ANY_TOKEN, MASK);
   }
+}
+
+/** A log line is JSON, where a quote or backslash in a secret is spelled differently. */
+function spellingsOf(values: (string | undefined)[]): string[] {
+  const secrets = values.filter((value) => value !== undefined).filter(({ length }) => length >= MIN_SECRET_LENGTH);
+  return secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
 }

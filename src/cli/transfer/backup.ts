@@ -1,6 +1,7 @@
 import { NatterError } from "../../base/errors.js";
 import { gatewayFiles } from "../../server/gateway-files.js";
 import { unappliedFolder } from "../../state/files/unapplied.js";
+import { withoutLogins } from "../../state/mcp/logins.js";
 import { readMeta } from "../../storage/format.js";
 import { stagingFolder, storeNoteFile } from "../../storage/identity.js";
 import { configuredKind, embeddedFiles } from "../../storage/open.js";
@@ -30,7 +31,7 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
 
     async function* entries(partial: string) {
       // The store first: an attachment is on disk before anything refers to it, so none that is needed is missed.
-      yield* counted(readData(source), summary.tally);
+      yield* counted(withoutLogins(readData(source)), summary.tally);
       for await (const entry of readFiles(rootsOf(setup), [
         partial,
         storeNoteFile(setup.stateDir),
