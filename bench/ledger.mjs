@@ -37,7 +37,7 @@ async function fill(store, size, ownersSession) {
     const changes = [
       appendToTranscript(session, calls, Date.now()),
       ...bookCalls(calls, { session, sender, agent: "main", cause: "chat", date }),
-      ...chargeMeters(payersOf({ person: sender, agentId: "main" }), date, charge),
+      ...chargeMeters(payersOf({ budgets: { pools: {} } }, { person: sender, agentId: "main" }), date, charge),
     ];
     await store.commit({ changes });
   }

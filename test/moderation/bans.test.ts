@@ -1,9 +1,12 @@
 import { defineTool } from "natter";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { loadSession } from "../../src/state/sessions/session.js";
 import { startGateway } from "../gateway/support.js";
 import { spawnIn } from "../support/cli.js";
+import { never } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, OWNER } from "../support/world.js";
+import { storeOf } from "../usage/support.js";
 import { startCommunity } from "./support.js";
 
 const GROUPS = { lobby: { moderators: ["mod"], members: ["ann", "troll"] }, garden: {} };
@@ -134,6 +137,28 @@ describe.each(BACKENDS)("an operator, on %s", (backend) => {
     expect(await web.call("bans.list", {})).toEqual({ bans: [] });
     expect(await bot.say("hello", { from: MEMBER })).toHaveLength(1);
   });
+});
+
+test("a ban from the command line ends a turn in another process, and outlasts the person's erasure", async () => {
+  const world = await createWorld({ backend: "redis", config: { channels: { telegram: { groups: { "-100": {} } } } } });
+  const processes = ["channels", "worker"].map((role) => spawnIn(world, ["start", "--role", role]));
+  for (const { logged } of processes) await expect.poll(() => logged("info").join("\n")).toMatch(/^(Ready|Connected)/m);
+  const say = (from, text) => world.telegram.say(from, `@test_bot ${text}`, { chat: { id: -100, type: "supergroup" } });
+
+  world.model.script.push({ text: [never()] });
+  say(9, "spam");
+  await expect.poll(() => world.model.requests).toHaveLength(1);
+  expect((await spawnIn(world, ["ban", "telegram:9"]).ended).code).toBe(0);
+  say(MEMBER, "first");
+  await expect.poll(() => world.shown(-100)).toEqual([expect.stringContaining("first")]);
+  const store = await storeOf(world);
+  expect((await loadSession(store, "main:telegram:default:group:-100")).droppedUpToMs).toEqual({});
+
+  expect((await spawnIn(world, ["people", "erase", "telegram:9", "--yes"]).ended).code).toBe(0);
+  say(9, "spam again");
+  say(MEMBER, "second");
+  await expect.poll(() => world.shown(-100).at(-1)).toContain("second");
+  expect(JSON.stringify(world.model.requests.slice(1).map(({ body }) => body))).not.toContain("spam");
 });
 
 test("the command line bans with no bot running, and names what is wrong", async () => {

@@ -26,7 +26,7 @@ async function startWorld(tokens, backend = "redis") {
   const config = { budgets, agents: { defaults }, channels: { telegram: { allowFrom: ["*"] } } };
   const world = await createWorld({ backend, config });
   const store = await storeOf(world);
-  const caps = capsOn({ budgets: { ...budgets, people: {} } }, { person: "", agentId: "main" });
+  const caps = capsOn({ budgets: { ...budgets, people: {}, pools: {} }, hooks: {} }, { person: "", agentId: "main" });
 
   return {
     ...world,

@@ -215,8 +215,9 @@ export function isPaused({ pause }: Session, nowMs: number): boolean {
   return pause !== undefined && nowMs < (pause.untilMs ?? Number.POSITIVE_INFINITY);
 }
 
-export function dropEntriesOf(key: string, person: string, upToMs: number): Change {
-  return { op: "set", record: recordOf(key), fields: { [DROPPED + person]: String(upToMs) } };
+/** `null` removes the mark. */
+export function dropEntriesOf(key: string, person: string, upToMs: number | null): Change {
+  return { op: "set", record: recordOf(key), fields: { [DROPPED + person]: upToMs === null ? null : String(upToMs) } };
 }
 
 /** Fails once more of the person's entries have been dropped than when the session was read. */

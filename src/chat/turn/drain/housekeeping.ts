@@ -1,9 +1,16 @@
 import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { openQuestion } from "../../../state/sessions/approval.js";
-import { cannotBeCancelled, type InboxEntry, isNewMessage, leading, readInbox } from "../../../state/sessions/inbox.js";
+import {
+  cannotBeCancelled,
+  type InboxEntry,
+  isDropped,
+  isNewMessage,
+  leading,
+  readInbox,
+} from "../../../state/sessions/inbox.js";
 import { mayBeBatched } from "../../../state/sessions/policy.js";
-import { type Cancellations, freshProgress } from "../../../state/sessions/session.js";
+import { type Cancellations, dropEntriesOf, freshProgress, loadSession } from "../../../state/sessions/session.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import { settingsOf } from "../../directives/settings.js";
 import type { Parts, Snapshot } from "../../services.js";
@@ -62,10 +69,16 @@ export async function discard(
   return finishTurn(parts, session, { kind: "stopped" }, { append, send: written?.send, finish });
 }
 
-/** Ends in silence the entry of someone who is banned or has lost access, and hides whatever its turn had added. */
-export function drop(parts: FinishParts, session: FencedSession): Promise<void> {
-  const finish = session.progress.turn?.entryCount ?? 1;
-  return finishTurn(parts, session, { kind: "stopped" }, { ...withdrawTurn(session, []), finish });
+/** Ends in silence the entries of someone who is banned or has lost access, and hides whatever their turn had added. */
+export async function drop(parts: FinishParts, session: FencedSession): Promise<void> {
+  const { key, head, progress } = session;
+  const [state, entries] = await Promise.all([loadSession(parts.store, key), readInbox(parts.store, key)]);
+  const isTheirs = (entry: InboxEntry) => entry.person === head.person && isDropped(entry, state);
+  const together = leading(entries, (entry) => isTheirs(entry) && isNewMessage(entry) && mayBeBatched(entry.policy));
+  const finish = Math.max(progress.turn?.entryCount ?? 1, together.length);
+  // The mark holds their id, so it goes with the last of them.
+  const changes = entries.slice(finish).some(isTheirs) ? [] : [dropEntriesOf(key, head.person, null)];
+  await finishTurn(parts, session, { kind: "stopped" }, { ...withdrawTurn(session, []), changes, finish });
 }
 
 /** Any other call without a result may have taken effect. */
