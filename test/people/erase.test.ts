@@ -30,7 +30,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
       await bot.say(who, `${word} ${long}\nthat is all`, team);
     }
     const summarized = async () => {
-      await bot.say("bob", `${long}\nmore`, team);
+      for (const text of ["more", "and more"]) await bot.say("bob", `${long}\n${text}`, team);
       await bot.say("bob", "/compact", team);
       await bot.say("bob", "well?", team);
       return /Summary: [A-Z ]*/.exec(bot.lastRequest())[0];
@@ -94,7 +94,7 @@ test("what others quoted, and what lies in a workspace, stays and is listed", as
   const { review } = await bot.erase("ann");
   expect(review).toEqual([
     { kind: "conversation", session: TEAM_SESSION, quotes: [0] },
-    { kind: "file", path: expect.stringMatching(/a\.txt$/) },
+    { kind: "file", path: expect.stringMatching(/inbox.a-\w+\.txt$/) },
     ...review.filter(({ kind }) => kind === "group_notes"),
     { kind: "workspace", path: bot.workspace },
   ]);

@@ -11,7 +11,13 @@ import type { Conversation, OutboundMessage } from "../../core/channel/messages.
 import type { BotEvent } from "../../state/events.js";
 import { removeCopies } from "../../state/files/copies.js";
 import { noteButtons, readButtons } from "../../state/outbox/buttons.js";
-import { type OutboxHead, type OutboxItem, readHead, waitingConversations } from "../../state/outbox/outbox.js";
+import {
+  isUpNext,
+  type OutboxHead,
+  type OutboxItem,
+  readHead,
+  waitingConversations,
+} from "../../state/outbox/outbox.js";
 import type { StoredFile } from "../../state/outbox/stored-file.js";
 import { markUndelivered } from "../../state/outbox/undelivered.js";
 import type { Change, Store } from "../../storage/backend.js";
@@ -240,7 +246,7 @@ export class OutboxSender {
 
     const changes: Change[] = [];
     const send = (message: OutboundMessage, files: readonly StoredFile[]) =>
-      this.#persist(conversation, async () => {
+      this.#persist(message, async () => {
         const opened = files.length > 0 ? { ...message, files: await openFiles(this.#stateDir, files) } : message;
         const messageId = (await channel.send(opened))?.messageId;
         if (!isLast || !item.buttonsId || !messageId) return;
@@ -264,7 +270,7 @@ export class OutboxSender {
     const shown = await readButtons(this.#store, { account, conversation }, buttonsId);
     if (shown && channel.drafts) {
       const message = { id, conversation, kind, text: shown.text, plain: shown.plain, signal: this.#signal };
-      await this.#persist(conversation, () => channel.drafts?.edit(shown.messageId, message)).catch((error) => {
+      await this.#persist(message, () => channel.drafts?.edit(shown.messageId, message)).catch((error) => {
         if (!isFinal(error) || this.#signal.aborted) throw error;
       });
     }
@@ -277,7 +283,7 @@ export class OutboxSender {
     const draftId = kind === "answer" && !replyToId ? this.#drafts.replaceable(conversation) : undefined;
     try {
       if (draftId) {
-        await this.#persist(conversation, () => this.#account.channel.drafts?.edit(draftId, message));
+        await this.#persist(message, () => this.#account.channel.drafts?.edit(draftId, message));
         return this.#drafts.keep({ conversation, messageId: draftId });
       }
     } catch (error) {
@@ -288,11 +294,16 @@ export class OutboxSender {
   }
 
   /** Tries for as long as it takes. If a failure hid a send that did arrive, the message shows twice. */
-  async #persist(conversation: Conversation, call: () => unknown): Promise<void> {
+  async #persist(
+    { id, conversation }: Pick<OutboundMessage, "id" | "conversation">,
+    call: () => unknown,
+  ): Promise<void> {
     let hasFailed = false;
     const attempt = async () => {
       await this.#wait(this.#pacer.bookInChat(conversation, performance.now()));
       await this.#wait(this.#pacer.bookOverall(performance.now()));
+      // It may have been erased during an outage. Then its receipt is refused too.
+      if (hasFailed && !(await isUpNext(this.#store, this.#account.key, conversation.id, id))) return;
       await untilAborted(this.#signal, call());
     };
     const onRetry = (error: unknown) => {

@@ -113,6 +113,12 @@ export function readCommandReplies(store: Store, account: string, chat: string):
   return readLog(store, outboxKey({ account, chat, lane: "commands" }));
 }
 
+/** Whether the item that a piece is of is still the first in its lane. A piece's id starts with its item's. */
+export async function isUpNext(store: Store, account: string, chat: string, pieceId: string): Promise<boolean> {
+  const firsts = LANES.map((lane) => readLog<OutboxItem>(store, outboxKey({ account, chat, lane }), { limit: 1 }));
+  return (await Promise.all(firsts)).flat().some(({ id }) => pieceId.startsWith(id));
+}
+
 /** The next message of a chat's outbox. Its commits fail if another process has moved on in the meantime. */
 export interface OutboxHead {
   item: OutboxItem;

@@ -25,7 +25,7 @@ export interface OthersWords {
   quoted?: string[];
 }
 
-/** An entry never changes, and keeps its position. What the model is shown of it is worked out in `context/history.ts`. */
+/** An entry keeps its position, and only erasing changes it. What the model is shown of it is worked out in `context/history.ts`. */
 export type Entry =
   | UserEntry
   /** `isCopy` marks one that repeats the calls of a shelved turn, and so cost nothing. */
