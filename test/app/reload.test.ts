@@ -149,11 +149,12 @@ test("a file behind links, as Kubernetes mounts it, and a changed .env are follo
   mount("..1", {});
   rmSync(world.file);
   symlinkSync("..data/natter.json", world.file);
-  await world.start();
+  const bot = await world.start();
 
   await world.untilReloaded(() => mount("..2", allowing(STRANGER)));
   expect(await world.ask(STRANGER)).toBe("Hello.");
-  await world.untilReloaded(() => writeFileSync(at(".env"), "NATTER_MODEL=mock/plain\n"));
+  await world.untilReloaded(() => writeFileSync(at(".env"), "NATTER_MODEL=mock/plain\nNO_PROXY=localhost\n"));
+  await expect.poll(() => bot.logged("warn")).toContain("A restart is due, for the changes to NO_PROXY.");
   await world.ask(STRANGER);
   expect(world.model.requests.map(({ body }) => body.model)).toEqual(["smart", "plain"]);
 });

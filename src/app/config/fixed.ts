@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { PROXY_VARIABLES } from "../../base/proxy/proxy.js";
 import { channelSettings } from "../../core/channel/settings.js";
 import { check } from "../../core/config/check.js";
 import type { Env } from "../../core/config/environment.js";
@@ -10,7 +11,10 @@ import { type Config, configSchema } from "./schema.js";
 // What a process reads once, as it starts. Every setting that is not named here follows the file.
 
 const KEYS = ["queue", "gateway", "mcp", "logging", "agents.defaults.maxConcurrent"];
-const VARIABLES = ["NATTER_CONFIG", "NATTER_STATE_DIR", "NATTER_HEALTH_FILE"];
+const VARIABLES = [
+  ...["NATTER_CONFIG", "NATTER_STATE_DIR", "NATTER_HEALTH_FILE", "NO_PROXY", "no_proxy"],
+  ...Object.values(PROXY_VARIABLES).flat(),
+];
 /** Of the keys that all channels share. So are all of a platform's own, such as its token. */
 const CHANNEL_KEYS = ["pacing", "linkPreview"];
 
