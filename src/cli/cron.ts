@@ -4,11 +4,11 @@ import type { CommonFlags } from "./context.js";
 
 const MAX_SHOWN_PROMPT = 200;
 
-type AddFlags = CommonFlags & Partial<Record<"at" | "every" | "cron" | "tz" | "to" | "account", string>>;
+type AddFlags = CommonFlags & Partial<Record<"at" | "every" | "cron" | "tz" | "to" | "account" | "thread", string>>;
 
 export async function add(prompt: string, flags: AddFlags): Promise<void> {
-  const { at, every, cron, tz: timeZone, to, account } = flags;
-  const job = await operate(flags, "cron.add", { prompt, at, every, cron, timeZone, to, account });
+  const { at, every, cron, tz: timeZone, to, account, thread } = flags;
+  const job = await operate(flags, "cron.add", { prompt, at, every, cron, timeZone, to, account, thread });
   console.log(`Added ${job.id}: ${job.when}, for ${job.person} in chat ${job.chat}.`);
 }
 

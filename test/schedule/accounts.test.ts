@@ -39,3 +39,10 @@ test.each([
   await expect.poll(sent).not.toEqual([]);
   expect(sent()).toEqual([`${account} to ${MEMBER}`]);
 });
+
+test("a job added with --thread posts in that topic", async () => {
+  const world = await createWorld({ config: { channels: { telegram: { groups: { "-100": {} } } } } });
+  await spawnIn(world, ["cron", "add", "Tea.", "--at", "1s", "--to", "telegram:-100", "--thread", "7"]).ended;
+  spawnIn(world, ["start"]);
+  await expect.poll(() => world.telegram.messages).toMatchObject([{ chatId: -100, params: { message_thread_id: 7 } }]);
+});
