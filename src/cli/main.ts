@@ -55,8 +55,9 @@ natter
   .command("import")
   .description("move here from another product")
   .command("openclaw <folder>")
-  .description("convert the configuration in a folder such as ~/.openclaw, and copy its workspaces")
-  .action(async (folder) => (await import("./import.js")).openClaw(folder));
+  .description("convert the configuration in a folder such as ~/.openclaw, with its workspaces, pairings and cron jobs")
+  .option("--data", "add only the pairings and cron jobs, to the bot that is set up here")
+  .action(async (folder, flags) => (await import("./import.js")).openClaw(folder, flags));
 
 command(natter, "start", "run the configured channels, or with none, chat in the terminal")
   .addOption(role())

@@ -1,31 +1,11 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/app/setup/load.js";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
-import { convert } from "../../src/cli/import/convert.js";
-import { readSource } from "../../src/cli/import/source.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
-
-const sourceOf = (settings, files) => scratchFolder({ "openclaw.json": JSON.stringify(settings), ...files });
-const TOKENS = {
-  TELEGRAM_BOT_TOKEN: "1:a",
-  DISCORD_BOT_TOKEN: "a.b.c",
-  SLACK_BOT_TOKEN: "xoxb-1",
-  SLACK_APP_TOKEN: "xapp-1",
-};
-
-async function converted(settings, files) {
-  const site = { folder: scratchFolder(), env: TOKENS, channelTypes: CHANNEL_TYPES };
-  return convert(await readSource(sourceOf(settings, files)), site);
-}
-
-const contents = (folder) =>
-  readdirSync(folder, { recursive: true }).map((name) => {
-    const path = join(folder, name);
-    return [name, statSync(path).isFile() && readFileSync(path, "utf8")];
-  });
+import { contents, converted, sourceOf } from "./support.js";
 
 test("a whole set-up moves over and loads, and the source stays as it was", async () => {
   const source = sourceOf(
@@ -61,8 +41,7 @@ test("a whole set-up moves over and loads, and the source stays as it was", asyn
   expect(run).toMatchObject({ code: 0, stderr: "" });
   expect([...run.stdout.matchAll(/^ {2}- (\S+): \w/gm)].map(([, key]) => key)).toEqual([
     "agents.defaults.model.fallbacks[0]",
-    "agents.entries.work.identity",
-    "bindings[0]",
+    "agents.entries.work.identity.emoji",
     "bindings[1]",
     "channels.telegram.allowFrom[0]",
     "channels.whatsapp",
@@ -78,7 +57,7 @@ test("a whole set-up moves over and loads, and the source stays as it was", asyn
     ["lab-secret"],
   ]);
   expect(channels.map(({ secrets }) => secrets)).toEqual([["1:a"]]);
-  expect(setup.config.bindings).toHaveLength(1);
+  expect(setup.config.bindings).toHaveLength(2);
   expect(contents(work.workspace)).toEqual([["AGENTS.md", "work"]]);
   expect(readFileSync(join(cwd, "workspace/memory/day.md"), "utf8")).toBe("home");
   expect(run.stdout + readFileSync(join(cwd, "natter.json5"), "utf8")).not.toContain("-secret");
@@ -92,37 +71,6 @@ test("it overwrites no workspace, and will not write inside the source", async (
   expect((await runCli(["import", "openclaw", source], { cwd })).stderr).toContain("already has workspace");
   expect((await runCli(["import", "openclaw", "."], { cwd: source })).stderr).toContain("a folder outside");
   expect([source, cwd].map(contents)).toEqual(before);
-});
-
-test.each([
-  ["telegram", { allowFrom: [1], groups: { "-5": {} } }, []],
-  ["telegram", { groupAllowFrom: ["*"], groups: { "-5": {}, "-6": { allowFrom: [1] }, "*": {} } }, ["-5"]],
-  ["telegram", { groupPolicy: "open", groups: { "-5": {}, "-6": { topics: { 2: { enabled: false } } } } }, ["-5"]],
-  ["telegram", { groupPolicy: "open" }, ["*"]],
-  [
-    "discord",
-    {
-      guilds: {
-        1: {},
-        2: { roles: ["9"] },
-        3: { channels: { 30: { allow: true }, 31: { allow: false }, general: {} } },
-      },
-    },
-    ["1", "30"],
-  ],
-  [
-    "discord",
-    { guilds: { 1: { users: ["9"], channels: { 10: {} } }, 2: { channels: { "*": {}, 20: { enabled: false } } } } },
-    [],
-  ],
-  [
-    "slack",
-    { channels: { C1: { allow: true }, C2: { users: ["U1"] }, C3: { tools: { deny: ["read"] } }, "#a": {} } },
-    ["C1"],
-  ],
-])("on %s, %j opens only %j", async (id, section, open) => {
-  const { groupPolicy, groups } = (await converted({ channels: { [id]: section } })).settings.channels[id];
-  expect([groupPolicy, Object.keys(groups)]).toEqual(["allowlist", open]);
 });
 
 test.each([
@@ -152,6 +100,12 @@ test("a channel whose plugin was not allowed stays off", async () => {
   expect([settings.channels.telegram.enabled, settings.channels.discord.enabled]).toEqual([undefined, false]);
 });
 
+test("a channel that is switched on stays on, unless its plugin is denied", async () => {
+  const channels = { telegram: { enabled: true }, discord: { enabled: true } };
+  const { settings } = await converted({ plugins: { allow: ["voice-call"], deny: ["discord"] }, channels });
+  expect([settings.channels.telegram.enabled, settings.channels.discord.enabled]).toEqual([true, false]);
+});
+
 test("a policy that cannot be read stops the import", async () => {
   await expect(converted({ channels: { discord: { dmPolicy: "nobody" } } })).rejects.toThrow(
     "channels.discord.dmPolicy",
@@ -169,11 +123,32 @@ test("nobody gains commands or ownership", async () => {
 });
 
 test.each([
-  [{ tools: { deny: ["group:runtime", "WEB_*", "browser"] } }, { deny: ["exec", "web_fetch"] }],
+  [{ tools: { deny: ["group:runtime", "WEB_*", "browser"] } }, { deny: ["exec", "run", "web_fetch"] }],
+  [{ tools: { deny: ["automations"] } }, { deny: ["schedule"] }],
   [{ tools: { allow: ["browser"] } }, { allow: [] }],
-  [{ tools: { profile: "messaging" } }, { allow: ["session_status"] }],
-  [{ tools: { exec: { security: "allowlist", timeoutSec: 9 } } }, { deny: ["exec"], exec: { timeoutSeconds: 9 } }],
-  [{ agents: { defaults: { sandbox: { mode: "all" } } } }, { deny: ["exec", "write", "edit"] }],
+  [{ tools: { profile: "minimal" } }, { allow: ["session_status"] }],
+  [
+    { tools: { profile: "messaging" }, mcp: { servers: { wiki: { command: "w" } } } },
+    { allow: ["send_file", "sessions_spawn", "session_status", "wiki__*"] },
+  ],
+  [
+    { tools: { profile: "coding" }, mcp: { servers: { wiki: { command: "w" } } } },
+    { allow: expect.arrayContaining(["read", "exec", "schedule", "web_fetch", "send_file", "wiki__*"]) },
+  ],
+  [
+    { tools: { exec: { security: "allowlist", timeoutSeconds: 9 } } },
+    { deny: ["exec", "run"], exec: { timeoutSeconds: 9 } },
+  ],
+  [{ agents: { defaults: { sandbox: { mode: "all" } } } }, { deny: ["exec", "run", "write", "edit"] }],
+  [
+    { agents: { defaults: { sandbox: { mode: "all", workspaceAccess: "rw" } } } },
+    { alsoAllow: ["run"], deny: ["exec"] },
+  ],
+  [{ agents: { defaults: { sandbox: { mode: "non-main" } } } }, undefined],
+  [
+    { agents: { defaults: { sandbox: { mode: "non-main" } } }, session: { dmScope: "per-channel-peer" } },
+    { deny: ["exec", "run", "write", "edit"] },
+  ],
   [{ tools: { deny: ["wiki__del*"] }, mcp: { servers: { wiki: { command: "w", odd: 1 } } } }, { deny: ["wiki__*"] }],
 ])("%j leaves the tools %j", async (source, tools) => {
   expect((await converted(source)).settings.tools).toEqual(tools);
@@ -190,7 +165,7 @@ test("agents.list keeps each agent's limits, and a key that is not there is aske
   });
   expect(settings.agents.list).toEqual([
     { id: "a", model: "openai/m", workspace: "workspace" },
-    { id: "b", workspace: "workspace-b", tools: { deny: ["exec", "write", "edit"] } },
+    { id: "b", workspace: "workspace-b", tools: { deny: ["exec", "run", "write", "edit"] } },
   ]);
   expect(needed.map(({ message }) => message)).toEqual([expect.stringContaining("OPENAI_API_KEY")]);
 });

@@ -15,15 +15,22 @@ const DEFAULT_EVERY = "30m";
 
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 const SAYS_NOTHING = /^(?:#+(?:\s.*)?|(?:[-*+]|\d+[.)])\s*(?:\[[ xX]?\])?|[-*_]{3,}|```\w*|)$/;
+/** What a file made from a template holds: a note that it is empty or of how to fill it, or a link to a manual. */
+const BOILERPLATE = [
+  /\bkeep (?:this|the) file empty(?:,? \(?or\b| unless\b|\.?$)/i,
+  /^[_*(]*(?:this file is )?(?:intentionally )?(?:left )?(?:empty|blank)(?: on purpose)?[._*)]*$/i,
+  /^add (?:short )?tasks below\b|^the default \w+ template is:$/i,
+  /^(?:[-*+] )?\[[^\]]*heartbeat[^\]]*\]\([^\s)]*\/(?:gateway|docs)\/[^\s)]*\)$/i,
+];
 
 export function timingOf({ every = DEFAULT_EVERY, cron }: Heartbeat, timeZone: string): Timing {
   return cron ? { kind: "cron", cron, timeZone } : { kind: "every", everyMs: readDuration(every) };
 }
 
-/** Whether a checklist holds more than headings, comments and empty items. */
+/** Whether a checklist holds more than headings, comments, empty items and what a template left. */
 export function hasContent(checklist: string): boolean {
   const lines = checklist.replace(COMMENT, "").split("\n");
-  return lines.some((line) => !SAYS_NOTHING.test(line.trim()));
+  return lines.some((line) => ![SAYS_NOTHING, ...BOILERPLATE].some((pattern) => pattern.test(line.trim())));
 }
 
 export function isActive({ activeHours }: Pick<Heartbeat, "activeHours">, nowMs: number, timeZone: string): boolean {

@@ -1,60 +1,91 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { objectOr } from "../../core/config/tree.js";
-import { type Note, noteEach, type Section } from "./notes.js";
-import { convertTools } from "./tools.js";
+import { isObject, objectOr, valueAt } from "../../core/config/tree.js";
+import { type ExtraPath, extraPathsOf, knowledgeFolder } from "./knowledge.js";
+import { locate } from "./locate.js";
+import { type Note, noteEach, type Section, sectionsIn, unlessEmpty } from "./notes.js";
+import { gatherSkills } from "./skills.js";
+import type { Source } from "./source.js";
+import { convertTools, type ToolContext } from "./tools.js";
+import type { Workspace } from "./workspaces.js";
 
 export interface ConvertedAgents {
   agents: Section;
-  /** The folder to copy, by the name that the copy gets. */
-  workspaces: Map<string, string>;
+  /** By the name that the copy gets. */
+  workspaces: Map<string, Workspace>;
 }
 
-export function convertAgents(
-  written: unknown,
-  { folder, servers }: { folder: string; servers: readonly string[] },
-  note: Note,
-): ConvertedAgents {
-  const { defaults: writtenDefaults, list, entries, ...rest } = objectOr(written);
-  const { workspace: shared, cliBackends, ...defaults } = objectOr(writtenDefaults);
+export function convertAgents(source: Source, context: ToolContext, note: Note): ConvertedAgents {
+  const { folder, settings, stored } = source;
+  const { defaults: writtenDefaults, list, entries, ...rest } = objectOr(settings.agents);
+  const { workspace: shared, cliBackends, skills, sandbox, memorySearch, ...defaults } = objectOr(writtenDefaults);
   noteEach({ cliBackends }, ["agents", "defaults"], note, "Natter starts these programs with arguments of its own.");
   if (defaults.elevatedDefault === "full") {
     defaults.elevatedDefault = "ask";
     note(["agents", "defaults", "elevatedDefault"], 'now "ask", as "full" would run every owner\'s commands unasked.');
   }
 
+  defaults.models = unlessEmpty({ ...modelsOfChats(settings), ...objectOr(defaults.models) });
+
   const keyed = Object.entries(objectOr(entries)).map(([id, entry]): Section => ({ id, ...objectOr(entry) }));
-  const all = [...keyed, ...(Array.isArray(list) ? list.map(objectOr) : [])];
+  const all = [...keyed, ...sectionsIn(list)];
   const main = all.find((entry) => entry.default === true) ?? all[0];
 
-  const names = new Map<string, string>();
-  const copyOf = (path: unknown, name: string) => {
-    const from = locate(String(path), folder);
-    if (!names.has(from)) names.set(from, name);
-    return names.get(from);
+  const workspaces = new Map<string, Workspace>();
+  const copyOf = (agent: Section, path: unknown, name: string) => {
+    const [from, agentId] = [locate(String(path), folder), String(agent.id ?? "main")];
+    const [known] = [...workspaces].find(([, workspace]) => workspace.from === from) ?? [];
+    if (known && agent.skills) note(["skills"], `${agentId} has the skills of the agent whose workspace it shares.`);
+    if (known) return known;
+
+    const gathered = gatherSkills({ workspace: from, agentId, only: agent.skills ?? skills }, source, note);
+    workspaces.set(name, { from, skills: gathered, checklist: stored.checklists.get(agentId) });
+    return name;
   };
-  const workspace = copyOf(main?.workspace ?? shared ?? "workspace", "workspace");
+  const workspace = copyOf(main ?? {}, main?.workspace ?? shared ?? "workspace", "workspace");
+
+  const sharedPaths = [
+    ...extraPathsOf({ memory: settings.memory }, [], note),
+    ...extraPathsOf({ memorySearch }, ["agents", "defaults"], note),
+  ];
+  const knowledgeOf = (paths: ExtraPath[], name: string) => {
+    const from = { folder, workspace: workspaces.get(name)?.from ?? folder };
+    return unlessEmpty(paths.flatMap((path) => knowledgeFolder(path, from, note) ?? []));
+  };
 
   const converted = all.map((entry, i) => {
-    const { tools: writtenTools, ...own } = entry;
-    const tools = convertTools(writtenTools, { servers, sandbox: own.sandbox }, ["agents", "list", i, "tools"], note);
-    const name = `workspace-${String(own.id).replace(/[^\w-]/g, "_")}`;
+    const path = ["agents", "list", i];
+    const { tools, identity, skills, sandbox: ownSandbox, memory, memorySearch, ...own } = entry;
+    const { name = own.name, ...looks } = objectOr(identity);
+    noteEach(looks, [...path, "identity"], note);
+    const copy = `workspace-${String(own.id).replace(/[^\w-]/g, "_")}`;
+    const ownWorkspace = entry === main ? workspace : copyOf(entry, own.workspace ?? copy, copy);
+    const ownPaths = extraPathsOf({ memory, memorySearch }, path, note);
+    const ownContext = {
+      ...context,
+      sandbox: isObject(ownSandbox)
+        ? { settings: { ...objectOr(sandbox), ...ownSandbox }, path: [...path, "sandbox"] }
+        : undefined,
+    };
+    if (valueAt(tools, ["profile"]) && (valueAt(settings, ["tools", "profile"]) ?? "full") !== "full") {
+      note([...path, "tools", "profile"], "it holds beside tools.profile now, and not in its place.");
+    }
     return {
       ...own,
-      workspace: entry === main ? workspace : copyOf(own.workspace ?? name, name),
-      ...(Object.keys(tools).length > 0 && { tools }),
+      name,
+      workspace: ownWorkspace,
+      tools: unlessEmpty(convertTools(tools, ownContext, [...path, "tools"], note)),
+      knowledge: ownPaths.length > 0 ? knowledgeOf([...sharedPaths, ...ownPaths], ownWorkspace) : undefined,
     };
   });
+  const knowledge = knowledgeOf(sharedPaths, workspace);
   return {
-    agents: { ...rest, defaults: { ...defaults, workspace }, ...(all.length > 0 && { list: converted }) },
-    workspaces: new Map([...names].map(([from, name]) => [name, from])),
+    agents: { ...rest, defaults: { ...defaults, workspace, knowledge }, list: unlessEmpty(converted) },
+    workspaces,
   };
 }
 
-/** The folder may be a copy from another machine, whose paths still name that machine's home. */
-function locate(path: string, folder: string): string {
-  const inside = /\.openclaw[\\/](.+)$/.exec(path)?.[1];
-  if (inside && existsSync(join(folder, inside))) return resolve(folder, inside);
-  return resolve(folder, path.replace(/^~(?=$|[\\/])/, homedir));
+/** A group's model must be one that Natter lists. */
+function modelsOfChats(settings: Section): Section {
+  const byChannel = Object.values(objectOr(valueAt(settings, ["channels", "modelByChannel"])));
+  const names = byChannel.flatMap((models) => Object.values(objectOr(models)).map(String));
+  return Object.fromEntries(names.filter((name) => name.includes("/")).map((ref) => [ref, {}]));
 }

@@ -1,13 +1,18 @@
 import type { ChannelType } from "../../core/channel/channel-type.js";
+import { MAX_HISTORY_LIMIT } from "../../core/channel/settings.js";
 import { isObject, objectOr, valueAt } from "../../core/config/tree.js";
-import { convertGroups, setsLimits } from "./groups.js";
+import { convertGroups, type GroupContext, setsLimits } from "./groups.js";
+import { plainId } from "./ids.js";
 import { mapValues, type Note, noteEach, type Path, type Section, wordsIn } from "./notes.js";
+import type { ToolsSetUp } from "./tools.js";
 
-/** Drops the prefixes and the mention marks that an id may be written with. */
-function plainId({ id: channel, openClaw }: ChannelType, id: unknown): unknown {
-  const prefixes = [channel, ...(openClaw?.aliases ?? []), "user"].join("|");
-  return typeof id === "string" ? id.replace(new RegExp(`^((${prefixes}):)+|^<@!?|>$`, "gi"), "") : id;
-}
+/** Natter's previews for OpenClaw's modes. */
+const STREAMING_MODES = new Map<unknown, string>([
+  [true, "partial"],
+  [false, "off"],
+  ["block", "partial"],
+  ["progress", "partial"],
+]);
 
 /** Names the person's channel by its id, where an alias stood. */
 function plainPerson(types: readonly ChannelType[], person: string): string {
@@ -16,11 +21,17 @@ function plainPerson(types: readonly ChannelType[], person: string): string {
   return [channel?.id ?? prefix, ...rest].join(":");
 }
 
-export function convertChannels({ channels, plugins }: Section, types: readonly ChannelType[], note: Note): Section {
-  const { defaults, ...sections } = objectOr(channels);
+export function convertChannels(
+  { channels, plugins, messages }: Section,
+  { types, setUp }: { types: readonly ChannelType[]; setUp: ToolsSetUp },
+  note: Note,
+): Section {
+  const { defaults, modelByChannel, ...sections } = objectOr(channels);
   const { groupPolicy, ...otherDefaults } = objectOr(defaults);
   noteEach(otherDefaults, ["channels", "defaults"], note);
 
+  const historyLimit = valueAt(messages, ["groupChat", "historyLimit"]);
+  const placed = new Set<string>();
   const converted: Section = {};
   for (const [id, section] of Object.entries(sections)) {
     const path = ["channels", id];
@@ -30,24 +41,39 @@ export function convertChannels({ channels, plugins }: Section, types: readonly 
       continue;
     }
     const { accounts, ...own } = flattenDm(section, path, note);
-    const base = { groupPolicy, ...own };
+    const base = { groupPolicy, historyLimit, ...own };
+    const modelFor = (place: string) => {
+      placed.add(`${id}:${place}`);
+      return valueAt(modelByChannel, [id, place]);
+    };
+    const context = { type, setUp, modelFor, note };
     const named = mapValues(objectOr(accounts), (account, name) => {
       const at = [...path, "accounts", name];
-      return convertAccount(type, flattenDm(account, at, note), base, at, note);
+      return convertAccount(flattenDm(account, at, note), base, at, context);
     });
-    const isOff = isTurnedOff(id, objectOr(plugins));
+    const isOff = isTurnedOff(id, objectOr(section), objectOr(plugins));
     if (isOff) note([...path, "enabled"], "now false, as the rules under plugins left this channel out.");
     converted[id] = {
-      ...convertAccount(type, base, {}, path, note),
+      ...convertAccount(base, {}, path, context),
       ...(isObject(accounts) && { accounts: named }),
       ...(isOff && { enabled: false }),
     };
   }
+
+  for (const [id, models] of Object.entries(objectOr(modelByChannel))) {
+    for (const place of Object.keys(objectOr(models)).filter((place) => !placed.has(`${id}:${place}`))) {
+      note(
+        ["channels", "modelByChannel", id, place],
+        "only a listed group or topic has a model of its own. Use /model there.",
+      );
+    }
+  }
   return converted;
 }
 
-function isTurnedOff(id: string, plugins: Section): boolean {
-  const allowed = wordsIn(plugins.allow);
+/** A channel that is switched on needs no place in `plugins.allow`. */
+function isTurnedOff(id: string, { enabled }: Section, plugins: Section): boolean {
+  const allowed = enabled === true ? [] : wordsIn(plugins.allow);
   const switches = [plugins.enabled, valueAt(plugins, ["entries", id, "enabled"])];
   return (
     switches.includes(false) || wordsIn(plugins.deny).includes(id) || (allowed.length > 0 && !allowed.includes(id))
@@ -68,9 +94,18 @@ function flattenDm(section: unknown, path: Path, note: Note): Section {
 }
 
 /** Spells out who may chat, so that nothing depends on the two products inheriting alike. */
-function convertAccount(type: ChannelType, own: Section, base: Section, path: Path, note: Note): Section {
+function convertAccount(own: Section, base: Section, path: Path, context: GroupContext): Section {
+  const { type, note } = context;
   const { groupsKey = "groups", leftOut = {} } = type.openClaw ?? {};
-  const { groups, [groupsKey]: listedGroups, groupAllowFrom, requireMention, streaming, ...rest } = own;
+  const {
+    groups,
+    [groupsKey]: listedGroups,
+    groupAllowFrom,
+    requireMention,
+    streamMode,
+    streaming = streamMode,
+    ...rest
+  } = own;
   for (const [key, reason] of Object.entries(leftOut)) {
     noteEach({ [key]: rest[key] }, path, note, reason);
     delete rest[key];
@@ -88,13 +123,20 @@ function convertAccount(type: ChannelType, own: Section, base: Section, path: Pa
     note([...path, "dmPolicy"], 'now "disabled", as Natter cannot keep the limits under "direct".');
   }
 
-  const mode = typeof streaming === "boolean" ? (streaming ? "partial" : "off") : streaming;
+  if (Number(rest.historyLimit) > MAX_HISTORY_LIMIT) {
+    rest.historyLimit = MAX_HISTORY_LIMIT;
+    note([...path, "historyLimit"], `now ${MAX_HISTORY_LIMIT}, which is the most.`);
+  }
+
+  const { mode, ...previews } = isObject(streaming) ? streaming : { mode: streaming };
+  if (typeof mode === "string" && STREAMING_MODES.has(mode))
+    note([...path, "streaming"], 'now "partial", a draft that grows.');
   return {
     ...rest,
-    ...(mode !== undefined && { streaming: isObject(mode) ? mode : { mode } }),
+    ...(streaming !== undefined && { streaming: { ...previews, mode: STREAMING_MODES.get(mode) ?? mode } }),
     dmPolicy,
     allowFrom,
-    ...convertGroups(type, account, path, note),
+    ...convertGroups(account, path, context),
   };
 }
 

@@ -5,15 +5,21 @@ import { VENDORS } from "../../models/providers/profiles/vendors.js";
 import type { Project } from "../init/project.js";
 import type { Destination } from "../init/trial.js";
 import { convertAgents } from "./agents.js";
+import { convertBindings } from "./bindings.js";
 import { convertChannels, convertCommands } from "./channels.js";
-import { mapValues, type Note, noteEach, type Path, type Section } from "./notes.js";
+import { convertHooks } from "./hooks.js";
+import { convertServers } from "./mcp.js";
+import { mapValues, type Note, noteEach, type Path, type Section, unlessEmpty } from "./notes.js";
 import { prune } from "./prune.js";
 import { extractSecrets } from "./secrets.js";
+import { convertSearch, convertSpeech, convertTranscription } from "./services.js";
+import { convertSkillSettings } from "./skills.js";
 import type { Source } from "./source.js";
-import { convertTools } from "./tools.js";
+import { convertTools, type ToolContext } from "./tools.js";
+import type { Workspace } from "./workspaces.js";
 
 export interface Conversion extends Project {
-  workspaces: Map<string, string>;
+  workspaces: Map<string, Workspace>;
   /** A line for each key that was left out or changed. */
   notes: string[];
   needed: ConfigFault[];
@@ -24,26 +30,40 @@ export function convert(source: Source, destination: Destination): Conversion {
   const notes = new Set<string>();
   const note: Note = (path, reason) => notes.add(`${formatPath(asWritten(path, source.settings))}: ${reason}`);
 
-  const { $schema, gateway, auth, plugins, ...written } = source.settings;
+  const { $schema, gateway, auth, plugins, tts, memory, cron, ...written } = source.settings;
   noteEach({ $schema }, [], note, "it describes OpenClaw's file.");
   noteEach({ gateway }, [], note, "Natter's gateway has its own port and token, and starts on loopback.");
   noteEach({ plugins }, [], note, "OpenClaw's plugins do not run in Natter.");
-  noteEach({ auth }, [], note, "only keys and tokens carry over, from the main agent's auth-profiles.json.");
+  noteEach({ auth }, [], note, "only the stored keys and tokens carry over, in the order that they were stored.");
+  const { enabled, store, ...cronSettings } = objectOr(cron);
+  noteEach(cronSettings, ["cron"], note);
+  for (const agent of source.stored.agentsWithProfiles) note(["auth", agent], "that agent's own sign-ins stay behind.");
 
-  const servers = enabledServers(written.mcp, note);
-  const context = { folder: source.folder, servers: Object.keys(servers), hasExecRules: source.hasExecRules };
-  const sandbox = valueAt(written, ["agents", "defaults", "sandbox"]);
-  const { agents, workspaces } = convertAgents(written.agents, context, note);
-  const channels = convertChannels(source.settings, destination.channelTypes, note);
+  const types = destination.channelTypes;
+  const servers = convertServers(written.mcp, note);
+  const { dmScope = "main", ...session } = objectOr(written.session);
+  const isOwnerInMain = dmScope === "main";
+  if (valueAt(written, ["session", "dmScope"]) && !String(dmScope).includes("channel")) {
+    note(["session", "dmScope"], "in Natter each person has a session of their own on each account.");
+  }
+  const search = convertSearch(source, note);
+  const setUp = { servers: Object.keys(servers), hasSearch: search !== undefined };
+  const context = { setUp, isOwnerInMain };
+  const { agents, workspaces } = convertAgents(source, context, note);
+  const channels = convertChannels(source.settings, { types, setUp }, note);
   const draft = {
     ...written,
+    session,
     agents,
     channels,
-    auth: { profiles: storedKeys(source.profiles) },
+    auth: { profiles: storedKeys(source.stored.profiles, note) },
     mcp: { ...objectOr(written.mcp), servers },
-    commands: convertCommands(written.commands, channels, destination.channelTypes, note),
-    tools: convertTools(written.tools, { ...context, sandbox }, ["tools"], note),
-    bindings: Array.isArray(written.bindings) ? written.bindings.map((it) => withAccount(it, channels)) : undefined,
+    commands: convertCommands(written.commands, channels, types, note),
+    tools: { ...sharedTools(source, context, note), web: search && { search } },
+    bindings: unlessEmpty(convertBindings(source.settings, types)),
+    skills: convertSkillSettings(written.skills, note),
+    hooks: convertHooks(written.hooks, types, note),
+    messages: convertMessages(objectOr(written.messages), note),
   };
 
   // A token for a channel that the file does not describe would turn that channel on.
@@ -71,26 +91,40 @@ function asWritten(path: Path, settings: Section): Path {
   return section === "agents" && key === "list" && id ? ["agents", "entries", id, ...rest] : path;
 }
 
-function enabledServers(mcp: unknown, note: Note): Section {
-  const servers = Object.entries(objectOr(objectOr(mcp).servers)).filter(([name, server]) => {
-    const isOff = objectOr(server).enabled === false;
-    if (isOff) note(["mcp", "servers", name], "it was turned off.");
-    return !isOff;
-  });
-  return Object.fromEntries(servers);
+function sharedTools(source: Source, context: ToolContext, note: Note): Section {
+  const { media, web, ...tools } = objectOr(source.settings.tools);
+  const path = ["agents", "defaults", "sandbox"];
+  const sandbox = { settings: objectOr(valueAt(source.settings, path)), path };
+  const { hasExecRules } = source.stored;
+  const [audio, speech] = [convertTranscription(source, note), convertSpeech(source, note)];
+  return {
+    ...convertTools(
+      { ...tools, web: { ...objectOr(web), search: undefined } },
+      { ...context, sandbox, hasExecRules },
+      ["tools"],
+      note,
+    ),
+    media: (audio ?? speech) && { audio, speech },
+  };
 }
 
-/** An OAuth sign-in has neither a key nor a token, and so is pruned with a note. */
-function storedKeys(profiles: Section): Section {
-  return mapValues(profiles, (profile) => {
+/** Its speech and its limit on a group's history have other places. */
+function convertMessages({ tts, groupChat, queue, ...rest }: Section, note: Note): Section {
+  const { historyLimit, ...group } = objectOr(groupChat);
+  noteEach(group, ["messages", "groupChat"], note);
+  // Steering is OpenClaw's default, and it has had several names.
+  const { mode = "steer" } = objectOr(queue);
+  return { ...rest, queue: { ...objectOr(queue), mode: /^(steer|queue$)/.test(String(mode)) ? "steer" : mode } };
+}
+
+function storedKeys(profiles: Section, note: Note): Section {
+  return mapValues(profiles, (profile, name) => {
     const { provider, keyRef, tokenRef, key = keyRef, token = tokenRef } = objectOr(profile);
-    return { provider, key, token };
+    if (key ?? token) return { provider, key, token };
+    note(
+      ["auth", "profiles", name],
+      "an OAuth sign-in stays behind. Use an API key, or the vendor's own program as a runtime.",
+    );
+    return undefined;
   });
-}
-
-/** A binding that names no account means the default one in OpenClaw, and all of them in Natter. */
-function withAccount(binding: unknown, channels: Section): unknown {
-  const match = objectOr(objectOr(binding).match);
-  const hasAccounts = valueAt(channels, [String(match.channel), "accounts"]) !== undefined;
-  return hasAccounts ? { ...objectOr(binding), match: { accountId: "default", ...match } } : binding;
 }

@@ -1,3 +1,5 @@
+import { objectOr } from "../../core/config/tree.js";
+
 export type Path = readonly PropertyKey[];
 export type Section = Record<string, unknown>;
 
@@ -15,3 +17,7 @@ export function noteEach(section: Section, path: Path, note: Note, reason = NO_S
 export function mapValues(section: Section, change: (value: unknown, key: string) => unknown): Section {
   return Object.fromEntries(Object.entries(section).map(([key, value]) => [key, change(value, key)]));
 }
+
+export const sectionsIn = (list: unknown): Section[] => (Array.isArray(list) ? list.map(objectOr) : []);
+
+export const unlessEmpty = <Value extends object>(value: Value) => (Object.keys(value).length > 0 ? value : undefined);

@@ -4,12 +4,14 @@ import { type Destination, tryOut } from "../init/trial.js";
 import { NO_SUCH_SETTING, type Note, type Path } from "./notes.js";
 
 /** Without one of these keys more would be allowed, so a fault in it stops the import. */
-const GUARDS = /^(commands\.allowFrom|channels\..*\.(dmPolicy|enabled)|agents\.list\[\d+\]\.id)$/;
+const GUARDS =
+  /^(commands\.allowFrom|channels\..*\.(dmPolicy|enabled)|channels\..*\Wgroups\W.*\.(allowFrom|tools)|agents\.list\[\d+\]\.id)$/;
 
 /** Keys whose section would mean something else without them, and how many levels of the path name that section. */
 const WHOLES: readonly [RegExp, number][] = [
   [/^bindings\[\d+\]\.(match|agentId|type)/, 2],
   [/^models\.providers\W.*\.(api|baseUrl)$/, 3],
+  [/^hooks\W/, 2],
   [/^mcp\.servers\W.*\.toolFilter$/, 3],
 ];
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { NatterError } from "../../base/errors.js";
 import { type Env, mergeEnv } from "../../core/config/environment.js";
@@ -7,6 +6,7 @@ import { readConfigFile, readEnvFile } from "../../core/config/files.js";
 import { isObject, objectOr } from "../../core/config/tree.js";
 import { lookalikeFaults } from "../../core/config/typography.js";
 import { mapValues, type Section } from "./notes.js";
+import { readStored, type Stored } from "./stored.js";
 
 const MAX_INCLUDE_DEPTH = 10;
 
@@ -16,10 +16,7 @@ export interface Source {
   settings: Section;
   /** From its `.env` and its `env` section. */
   variables: Env;
-  /** The sign-ins that it keeps outside the configuration. */
-  profiles: Section;
-  /** Whether a file beside the configuration has more rules for shell commands. */
-  hasExecRules: boolean;
+  stored: Stored;
 }
 
 export async function readSource(folder: string): Promise<Source> {
@@ -30,14 +27,12 @@ export async function readSource(folder: string): Promise<Source> {
   const { env, ...settings } = written;
   const inline = Object.entries({ ...objectOr(env), ...objectOr(objectOr(env).vars) });
   const texts = inline.flatMap(([name, value]) => (typeof value === "string" ? [[name, value]] : []));
-  const signIns = join(folder, "agents/main/agent/auth-profiles.json");
-  const stored = existsSync(signIns) ? await expand(await readSettings(signIns), folder, 0) : {};
+  const stored = await readStored(folder, settings);
   return {
     folder,
     settings,
     variables: mergeEnv(Object.fromEntries(texts), await readEnvFile(folder)),
-    profiles: objectOr(objectOr(stored).profiles),
-    hasExecRules: existsSync(join(folder, "exec-approvals.json")),
+    stored: { ...stored, profiles: objectOr(await expand(stored.profiles, folder, 0)) },
   };
 }
 

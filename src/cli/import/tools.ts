@@ -1,4 +1,4 @@
-import { objectOr, valueAt } from "../../core/config/tree.js";
+import { objectOr } from "../../core/config/tree.js";
 import { type Note, noteEach, type Path, type Section, wordsIn } from "./notes.js";
 
 /** Each of Natter's tools, and the other names and groups that cover it in OpenClaw. */
@@ -7,8 +7,11 @@ const TOOLS: Record<string, string[]> = {
   write: ["group:fs"],
   edit: ["group:fs"],
   exec: ["bash", "group:runtime"],
+  run: ["exec", "bash", "code_execution", "group:runtime"],
+  send_file: ["message", "group:messaging", "group:openclaw"],
   web_fetch: ["group:web", "group:openclaw"],
-  schedule: ["cron", "group:automation", "group:openclaw"],
+  web_search: ["group:web", "group:openclaw"],
+  schedule: ["cron", "automations", "group:automation", "group:openclaw"],
   sessions_spawn: ["group:sessions", "group:openclaw"],
   session_status: ["group:sessions", "group:openclaw"],
   memory_search: ["group:memory", "group:openclaw"],
@@ -16,57 +19,112 @@ const TOOLS: Record<string, string[]> = {
   "llm-task": ["group:plugins"],
 };
 
-/** Any other profile but `full` leaves only `session_status`. */
-const PROFILES: Record<string, string[]> = { coding: ["group:fs", "group:runtime", "group:sessions", "group:memory"] };
+/** Any other profile but `full` leaves only `session_status`. An answer in OpenClaw can hold a file with no tool. */
+const PROFILES: Record<string, string[]> = {
+  coding: [
+    "group:fs",
+    "group:runtime",
+    "group:web",
+    "group:sessions",
+    "group:memory",
+    "cron",
+    "send_file",
+    "bundle-mcp",
+  ],
+  messaging: ["group:messaging", "group:sessions", "bundle-mcp"],
+};
 
-const CHANGE_THINGS = ["exec", "write", "edit"];
+const CHANGE_THINGS = ["exec", "run", "write", "edit"];
 
-export interface ToolContext {
+/** The tools that the bot has only once they are set up. */
+export interface ToolsSetUp {
   /** The names of the MCP servers. */
   servers: readonly string[];
-  sandbox: unknown;
+  hasSearch: boolean;
+}
+
+export interface ToolContext {
+  setUp: ToolsSetUp;
+  /** Whether an owner's direct chat was the main session, which a `non-main` sandbox leaves alone. */
+  isOwnerInMain: boolean;
+  sandbox?: { settings: Section; path: Path };
   hasExecRules?: boolean;
 }
 
 /** A limit that Natter cannot keep as it was costs the tools that it limited. */
 export function convertTools(written: unknown, context: ToolContext, path: Path, note: Note): Section {
-  const { profile = "full", allow, alsoAllow, deny, exec, ...rest } = objectOr(written);
-  const { timeoutSec, ...execRules } = objectOr(exec);
+  const { profile, allow, alsoAllow, deny, exec, web, ...rest } = objectOr(written);
+  const { fetch, ...otherWeb } = objectOr(web);
+  const { enabled: fetches, ...fetching } = objectOr(fetch);
+  const { timeoutSec, timeoutSeconds = timeoutSec, ...execRules } = objectOr(exec);
   noteEach(rest, path, note);
+  noteEach(otherWeb, [...path, "web"], note);
+  noteEach(fetching, [...path, "web", "fetch"], note);
   noteEach(execRules, [...path, "exec"], note);
 
-  const named = (list: unknown, key: string) =>
-    wordsIn(list).flatMap((pattern, i) => {
-      const tools = toolsMatching(pattern, context.servers, key === "deny");
-      if (tools.length === 0) note([...path, key, i], `Natter has no tool "${pattern}".`);
-      return tools;
-    });
-  const denied = new Set(named(deny, "deny"));
+  const filter = convertToolFilter({ profile, allow, alsoAllow, deny }, context.setUp, path, note);
+  const denied = new Set(filter.deny);
   const shut = (tools: string[], reason: string) => {
     for (const tool of tools) denied.add(tool);
     note([...path, "deny"], `now holds ${tools.join(", ")}, as ${reason}.`);
   };
 
   const { security = "full", mode = "full", host = "gateway" } = execRules;
-  if ((valueAt(context.sandbox, ["mode"]) ?? "off") !== "off") shut(CHANGE_THINGS, "Natter has no sandbox");
+  const sandbox = sandboxAccess(context, note);
+  if (sandbox === "rw") shut(["exec"], "commands ran in a sandbox, which is what the tool run does");
+  else if (sandbox) shut(CHANGE_THINGS, "the sandbox could not change the workspace, and Natter's can");
   if (rest.byProvider || rest.toolsBySender) shut(CHANGE_THINGS, "Natter has no tool rules by provider or sender");
-  if (security !== "full" || mode !== "full" || !["gateway", "auto"].includes(String(host)) || context.hasExecRules) {
-    shut(["exec"], "the rules for shell commands do not carry over");
+  const hosts = sandbox ? ["gateway", "auto", "sandbox"] : ["gateway", "auto"];
+  if (security !== "full" || mode !== "full" || !hosts.includes(String(host)) || context.hasExecRules) {
+    shut(["exec", "run"], "the rules for shell commands do not carry over");
   }
-  if (valueAt(rest, ["web", "fetch", "enabled"]) === false) shut(["web_fetch"], "fetching was off");
+  if (fetches === false) shut(["web_fetch"], "fetching was off");
 
-  const ofProfile = profile === "full" ? undefined : named(PROFILES[String(profile)] ?? ["session_status"], "profile");
-  const listed = wordsIn(allow).length > 0 ? named(allow, "allow") : undefined;
-  const allowed = listed?.filter((tool) => ofProfile?.includes(tool) ?? true) ?? ofProfile;
+  // Natter withholds `run` where `exec` is denied, unless it is named.
+  const needsRun = sandbox === "rw" && !filter.allow && !denied.has("run");
   return {
-    ...(allowed && { allow: [...new Set(allowed)] }),
-    ...(alsoAllow !== undefined && { alsoAllow: named(alsoAllow, "alsoAllow") }),
+    ...filter,
+    ...(needsRun && { alsoAllow: [...(filter.alsoAllow ?? []), "run"] }),
     ...(denied.size > 0 && { deny: [...denied] }),
-    ...(timeoutSec !== undefined && { exec: { timeoutSeconds: timeoutSec } }),
+    ...(timeoutSeconds !== undefined && { exec: { timeoutSeconds } }),
   };
 }
 
-function toolsMatching(written: string, servers: readonly string[], isDenial: boolean): string[] {
+/** What the sandbox let an owner's commands do to the workspace. `undefined` if they ran in none. */
+function sandboxAccess({ sandbox, isOwnerInMain }: ToolContext, note: Note): string | undefined {
+  if (!sandbox) return undefined;
+  const { mode = "off", workspaceAccess = "none", ...rest } = sandbox.settings;
+  noteEach(rest, sandbox.path, note, "Natter's sandbox is bubblewrap, with its limits under tools.sandbox.");
+  if (mode !== "non-main" || !isOwnerInMain) return mode === "off" ? undefined : String(workspaceAccess);
+  note([...sandbox.path, "mode"], "outside an owner's chat nobody has a shell now, unless tools.sandbox.for says so.");
+  return undefined;
+}
+
+/** Names Natter's tools in place of OpenClaw's profiles, groups and wildcards. */
+export function convertToolFilter(written: Section, setUp: ToolsSetUp, path: Path, note: Note) {
+  const { profile = "full", allow, alsoAllow, deny } = written;
+  const named = (list: unknown, key: string) => {
+    const tools = wordsIn(list).flatMap((pattern, i) => {
+      const matching = toolsMatching(pattern, setUp, key === "deny");
+      if (matching.length === 0) note([...path, key, i], `this bot has no tool "${pattern}".`);
+      return matching;
+    });
+    return [...new Set(tools)];
+  };
+
+  const patterns = profile === "full" ? undefined : (PROFILES[String(profile)] ?? ["session_status"]);
+  const ofProfile = patterns?.flatMap((pattern) => toolsMatching(pattern, setUp, false));
+  const isInProfile = (tool: string) => !ofProfile || ofProfile.includes(tool.replace(/__.+/, "__*"));
+  const allowed = wordsIn(allow).length > 0 ? named(allow, "allow").filter(isInProfile) : ofProfile;
+  const denied = named(deny, "deny");
+  return {
+    ...(allowed && { allow: allowed }),
+    ...(alsoAllow !== undefined && { alsoAllow: named(alsoAllow, "alsoAllow") }),
+    ...(denied.length > 0 && { deny: denied }),
+  };
+}
+
+function toolsMatching(written: string, { servers, hasSearch }: ToolsSetUp, isDenial: boolean): string[] {
   const pattern = new RegExp(
     `^${written
       .trim()
@@ -74,7 +132,9 @@ function toolsMatching(written: string, servers: readonly string[], isDenial: bo
       .replaceAll("*", ".*")}$`,
     "i",
   );
-  const own = Object.keys(TOOLS).filter((tool) => [tool, ...(TOOLS[tool] ?? [])].some((name) => pattern.test(name)));
+  const own = Object.keys(TOOLS)
+    .filter((tool) => hasSearch || tool !== "web_search")
+    .filter((tool) => [tool, ...(TOOLS[tool] ?? [])].some((name) => pattern.test(name)));
 
   const remote = servers.flatMap((server) => {
     const all = `${server}__*`;

@@ -7,7 +7,7 @@ import { choice, optional, platformId, text } from "../config/values.js";
 const ALLOW_FROM = "The ids of people who may chat and use directives. `*` is everyone";
 
 export const DEFAULT_HISTORY_LIMIT = 30;
-const MAX_HISTORY_LIMIT = 200;
+export const MAX_HISTORY_LIMIT = 200;
 
 /** In a group's lists of people, this starts the id of a role. */
 export const ROLE_PREFIX = "role:";

@@ -153,19 +153,33 @@ export async function approvePairing(
 ): Promise<PairingRequest> {
   const request = await requireRequest(store, code);
   const { person, name = null, replyTo, locale } = request;
-  const fields = { name, [ACCOUNT_FIELD + replyTo.account]: "1", ...(asOwner && { owner: "1" }) };
-  const indexes = asOwner ? [pairedKey(), pairedOwnersKey()] : [pairedKey()];
 
   await store.commit({
     changes: [
       ...closeRequest(request),
       { op: "delete", record: askedKey({ account: replyTo.account, person }) },
-      { op: "set", record: pairingKey({ person }), fields },
-      ...indexes.map((index): Change => ({ op: "index", index, member: person, score: store.now() })),
+      ...addPairing({ person, name, account: replyTo.account, asOwner }, store.now()),
       ...addToOutbox(replyTo, [notice(catalog.texts(locale).pairing.approved)], store.now()),
     ],
   });
   return request;
+}
+
+/** Admits a person on one account. With no `name`, the one that is stored stays. */
+export function addPairing(
+  { person, name, account, asOwner }: { person: string; name?: string | null; account: string; asOwner?: boolean },
+  nowMs: number,
+): Change[] {
+  const fields = {
+    ...(name !== undefined && { name }),
+    [ACCOUNT_FIELD + account]: "1",
+    ...(asOwner && { owner: "1" }),
+  };
+  const indexes = asOwner ? [pairedKey(), pairedOwnersKey()] : [pairedKey()];
+  return [
+    { op: "set", record: pairingKey({ person }), fields },
+    ...indexes.map((index): Change => ({ op: "index", index, member: person, score: nowMs })),
+  ];
 }
 
 /** The stranger is not told, and cannot ask again until the code would have run out. */
