@@ -80,7 +80,7 @@ function librariesLoadedBy(...files) {
   for (const file of loaded) {
     for (const edge of imports) if (edge.file === file && edge.isEager) loaded.add(edge.target);
   }
-  return [...loaded].filter((name) => !/^(src\/|channels\/|node:|natter(\/plugin-sdk)?$)/.test(name)).sort();
+  return [...loaded].filter((name) => !/^(src\/|channels\/|node:|natter(\/plugin-sdk|\/chat-sdk)?$)/.test(name)).sort();
 }
 
 test("no SDK or storage library is loaded before it is needed", () => {

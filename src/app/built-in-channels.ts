@@ -5,4 +5,8 @@ export const BUILT_IN_CHANNELS = {
   telegram: async () => (await import("../../channels/telegram/index.js")).telegramType,
   discord: async () => (await import("../../channels/discord/index.js")).discordType,
   slack: async () => (await import("../../channels/slack/index.js")).slackType,
+  whatsapp: async () => (await import("../../channels/whatsapp/index.js")).whatsappType,
+  teams: async () => (await import("../../channels/teams/index.js")).teamsType,
+  googlechat: async () => (await import("../../channels/googlechat/index.js")).googlechatType,
+  github: async () => (await import("../../channels/github/index.js")).githubType,
 };

@@ -7,8 +7,8 @@ import { CHANNEL_TYPES } from "../../src/cli/context.js";
 
 const ids = Object.keys(BUILT_IN_CHANNELS);
 
-test("the list has each folder of channels/, under the id of its definition", () => {
-  expect(ids.toSorted()).toEqual(readdirSync("channels").sort());
+test("the list has each folder of channels/ but the bridge, under the id of its definition", () => {
+  expect([...ids, "chat-sdk"].sort()).toEqual(readdirSync("channels").sort());
   expect(CHANNEL_TYPES.map(({ id }) => id)).toEqual(ids);
 });
 

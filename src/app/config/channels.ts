@@ -61,6 +61,7 @@ export function configuredChannels(
 }
 
 function accountsOf(type: ChannelType, written: unknown, env: Env) {
+  if (type.needsSection && written === undefined) return [];
   const { accounts, ...base } = objectOr(written);
   const fromEnv = Object.fromEntries(
     Object.entries(type.env).flatMap(([key, variable]) => (env[variable] ? [[key, env[variable]]] : [])),

@@ -27,6 +27,11 @@ export function reasonFor({ reading: { payer, period }, isTooLarge }: Refusal): 
   return `${payer.scope === "sender" ? "own" : "shared"}_${period}_budget`;
 }
 
+/** What marks the notice of a failure that a budget caused. */
+export function budgetMark(failure: string | undefined): { isAboutBudget?: true } {
+  return failure !== undefined && (meansSpent(failure) || failure === "unpriced_model") ? { isAboutBudget: true } : {};
+}
+
 export function meansSpent(failure: string): boolean {
   return SPENT.some((reason) => reason === failure);
 }

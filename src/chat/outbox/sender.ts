@@ -29,6 +29,7 @@ import { asPlainPieces, layOut, layOutInSlices, withCommandPrefix } from "./layo
 import { LiveSignals } from "./live.js";
 import { Pacer } from "./pacer.js";
 import { type Piece, withFiles } from "./pieces.js";
+import { suitsPublic } from "./public.js";
 import { typeInWaitingChats } from "./waiting-chats.js";
 
 interface Needs {
@@ -167,7 +168,7 @@ export class OutboxSender {
 
   /** Resolves with `false` if another process has taken over the message. */
   async #deliver({ item, piecesSent, isStale, markSent, remove }: OutboxHead): Promise<boolean> {
-    if (isStale) return remove();
+    if (isStale || (this.#account.channel.isPublic && !suitsPublic(item))) return remove();
     if (item.removesButtons) return remove([await this.#removeButtons(item, item.removesButtons)]);
     const { format, commandPrefix, files: limits } = this.#account.channel;
     const reply = withCommandPrefix(item, commandPrefix, this.#isCommandName);

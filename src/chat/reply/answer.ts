@@ -15,6 +15,7 @@ export interface TurnOutput {
   trace: readonly string[];
   /** Why the answer is missing or incomplete. */
   remark: string | undefined;
+  isAboutBudget?: boolean;
   endedBy?: Reply["endedBy"];
 }
 
@@ -27,7 +28,8 @@ export function closingReplies(output: TurnOutput, texts: Texts): Reply[] {
   const replies: Reply[] = [];
   if (output.reasoning) replies.push({ kind: "thinking", markdown: thinkingMarkdown(output.reasoning, texts) });
   replies.push(...answer);
-  if (output.remark) replies.push({ ...notice(output.remark), endedBy: output.endedBy });
+  const { remark, endedBy, isAboutBudget } = output;
+  if (remark) replies.push({ ...notice(remark), endedBy, isAboutBudget });
   if (output.trace.length > 0) replies.push({ kind: "trace", text: traceLines(output.trace).join("\n") });
   return replies;
 }

@@ -15,7 +15,7 @@ import {
 import type { InboxEntry } from "../../state/sessions/inbox.js";
 import type { Failure, TurnResult } from "../../state/sessions/results.js";
 import type { Change } from "../../storage/backend.js";
-import { meansSpent } from "../budgets/refusal.js";
+import { budgetMark, meansSpent } from "../budgets/refusal.js";
 import { fileReplies } from "../outbox/files.js";
 import { thinkingMarkdown } from "../reply/answer.js";
 import type { Parts } from "../services.js";
@@ -66,7 +66,7 @@ function complain(entry: InboxEntry, failure: Failure, texts: Texts): Reply {
     entry.kind === "message" && entry.policy.cause === "job"
       ? texts.schedule.jobFailed(clipLine(entry.text, MAX_QUOTED_PROMPT))
       : texts.schedule.heartbeatFailing;
-  return notice(`${what}\n${texts.failure[failure]}`);
+  return { ...notice(`${what}\n${texts.failure[failure]}`), ...budgetMark(failure) };
 }
 
 function judgeRun(run: ScheduledRun, result: TurnResult, memory: RunMemory, nowMs: number): Judgement {

@@ -22,7 +22,7 @@ export async function speak(turn: Turn, markdown: string): Promise<void> {
   const limit = { limitMs: TIME_LIMIT_MS, parent: turn.signal, reason: () => new Error("it took too long") };
   const send = await withTimeLimit(limit, (signal) => voiceReplies(turn, markdown, signal)).catch((error: unknown) => {
     turn.signal.throwIfAborted();
-    if (error instanceof OverBudget) return [notice(texts.voice.overBudget)];
+    if (error instanceof OverBudget) return [{ ...notice(texts.voice.overBudget), isAboutBudget: true }];
     parts.log.warn(`Could not speak an answer: ${messageOf(rootCause(error))}`);
     return [notice(texts.voice.failed)];
   });

@@ -33,6 +33,14 @@ export function keyVariablesOf(model: string): readonly string[] {
   return vendorOf(model)?.keyVariables ?? [variableName(providerOf(model), "api_key")];
 }
 
+/** Where there are no direct chats, there is no pairing. */
+const hasPairing = ({ schema }: ChannelType) => "dmPolicy" in schema.shape;
+
+function sectionFor(channel: ChannelType, apiRoot: string | undefined) {
+  const apiKey = "apiUrl" in channel.schema.shape ? "apiUrl" : "apiRoot";
+  return { ...(hasPairing(channel) && { dmPolicy: "pairing" }), ...(apiRoot && { [apiKey]: apiRoot }) };
+}
+
 export function projectOf({ model, baseUrl, channel, apiRoot, owner, secrets }: Answers): Project {
   // A known vendor and a channel find their usual variables by themselves.
   const ownKey = vendorOf(model) ? undefined : keyVariablesOf(model).find((name) => secrets[name]);
@@ -42,7 +50,7 @@ export function projectOf({ model, baseUrl, channel, apiRoot, owner, secrets }: 
   const settings = {
     ...(baseUrl && { models: { providers: { [providerOf(model)]: provider } } }),
     agents: { defaults: { model, workspace: "workspace" } },
-    ...(channel && { channels: { [channel.id]: { dmPolicy: "pairing", ...(apiRoot && { apiRoot }) } } }),
+    ...(channel && { channels: { [channel.id]: sectionFor(channel, apiRoot) } }),
     ...(person && { commands: { ownerAllowFrom: [person] } }),
   };
   return { settings, variables: secrets, extras: STARTER };
@@ -51,5 +59,6 @@ export function projectOf({ model, baseUrl, channel, apiRoot, owner, secrets }: 
 export function nextSteps({ channel, owner }: Answers): string {
   if (!channel) return "Run `natter chat` to talk to the bot.";
   const pairing = " It answers with a code: `natter pairing approve <code> --owner` makes you its owner.";
-  return `Run \`natter start\`, and message the bot on ${channel.id}.${owner ? "" : pairing}`;
+  const start = `Run \`natter start\`, and message the bot on ${channel.id}.${owner || !hasPairing(channel) ? "" : pairing}`;
+  return channel.afterInit ? `${channel.afterInit}\n${start}` : start;
 }

@@ -18,8 +18,11 @@ export async function verify(answers: Answers, destination: Destination, probes:
   const { settings } = projectOf(answers);
   const { loaded, faults } = tryOut(settings, { ...destination, env: answers.secrets });
   faults.push(...lookalikeFaults(settings));
-  for (const [name, value] of Object.entries(answers.secrets))
-    faults.push(...(check(credential, value, [name]).faults ?? []));
+  for (const [name, value] of Object.entries(answers.secrets)) {
+    // A private key, alone or in JSON, is the one secret that has several lines.
+    const oneLine = value?.includes("PRIVATE KEY-----") ? value.replace(/\s+/g, " ") : value;
+    faults.push(...(check(credential, oneLine, [name]).faults ?? []));
+  }
   if (!loaded || faults.length > 0)
     return faults.map(({ path, message }) => problem(`${formatPath(path)}: ${message}`));
 

@@ -14,6 +14,10 @@ export interface ChannelType<Options extends object = object> {
   schema: z.ZodObject & z.ZodType<Options>;
   /** For each key, the environment variable that supplies it to the default account. `natter init` asks for them in order. */
   env: Record<string, string>;
+  /** Whether `env` alone leaves the channel off, for variables that may be set for some other program. */
+  needsSection?: boolean;
+  /** What `natter init` says is left to do on the platform. */
+  afterInit?: string;
   /** For each key of `env`, where to get its value, such as `from @BotFather`. */
   hints?: Record<string, string>;
   /** Keys besides those in `env` that a named account does not get from the section above it. */

@@ -162,6 +162,8 @@ export interface Channel {
   personIdShape?: RegExp;
   /** Whether only people whom the operator has let in can reach it, so that `"*"` in `allowFrom` admits no stranger. */
   local?: boolean;
+  /** Whether all that it posts is on public record. It is then sent no Thinking, bubble, trace or notice about a budget. */
+  isPublic?: boolean;
   /** Values to keep out of logs and chats. The first is the one that identifies the account. */
   secrets?: readonly string[];
   /** The public address that it tells the platform to call. Two accounts with the same one are refused. */

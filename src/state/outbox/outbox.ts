@@ -20,6 +20,8 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   /** Shown in a fixed-width block. */
   code?: string;
   footer?: string;
+  /** Keeps it off a channel that `isPublic`. */
+  isAboutBudget?: boolean;
   endedBy?: ChatMessage["endedBy"];
   /** Lets its buttons be removed later, by an item that has this as `removesButtons` and nothing to send. */
   buttonsId?: string;

@@ -3,7 +3,7 @@ import type { Reply } from "../../../state/outbox/outbox.js";
 import type { Ending, Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
-import { meansSpent } from "../../budgets/refusal.js";
+import { budgetMark, meansSpent } from "../../budgets/refusal.js";
 import { tellOfSpentBudget } from "../../budgets/told-once.js";
 import { fast, reasoning, think, trace, usage, verbose } from "../../directives/builtin.js";
 import { closingReplies } from "../../reply/answer.js";
@@ -99,6 +99,7 @@ function repliesFor(turn: Turn, summary: Summary, words: Words, { failure, isTru
       footer: footerFor(turn, summary),
       trace: settings.get(trace) === "on" ? (checkpoint.trace ?? []) : [],
       remark: failure ? texts.failure[failure] : truncation,
+      ...budgetMark(failure),
       endedBy: failure === "refusal" || failure === "step_limit" ? failure : isTruncated ? "length" : undefined,
     },
     texts,

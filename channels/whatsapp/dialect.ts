@@ -1,0 +1,86 @@
+import { type Dialect, importPeer, type SdkLogger, type SdkMessage } from "natter/chat-sdk";
+import { type ChannelContext, type InboundMessage, NatterError } from "natter/plugin-sdk";
+import { z } from "zod";
+import type { Keys } from "./options.js";
+
+const withCaption = z.object({ caption: z.string().optional() }).optional();
+
+const received = z.object({
+  message: z.object({
+    type: z.string(),
+    text: z.object({ body: z.string() }).optional(),
+    image: withCaption,
+    video: withCaption,
+    document: withCaption,
+    context: z.object({ forwarded: z.boolean().optional(), frequently_forwarded: z.boolean().optional() }).optional(),
+  }),
+});
+
+const status = z.object({
+  status: z.string(),
+  recipient_id: z.string().optional(),
+  errors: z.array(z.object({ code: z.number(), title: z.string() })).default([]),
+});
+const change = z.object({ value: z.object({ statuses: z.array(status).default([]) }) });
+const notification = z.object({ entry: z.array(z.object({ changes: z.array(change) })) });
+
+const phoneNumber = z.object({
+  display_phone_number: z.string().optional(),
+  verified_name: z.string().optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+
+/** The adapter writes such as "[Image]" where there is no caption, drops a video's, and makes a file of a location. */
+function read({ raw, text: summary }: SdkMessage): Partial<InboundMessage> {
+  const { type, text, image, video, document, context } = received.parse(raw).message;
+  if (type === "location") return { text: summary, verbatim: true, attachments: [] };
+  return {
+    text: text?.body ?? (image ?? video ?? document)?.caption ?? "",
+    forwarded: context?.forwarded || context?.frequently_forwarded,
+  };
+}
+
+/** WhatsApp takes most messages that it cannot deliver, and says so later in a webhook that the adapter passes over. */
+function logFailedDeliveries(body: string, log: ChannelContext["log"]): void {
+  const entries = notification.safeParse(JSON.parse(body)).data?.entry ?? [];
+  const statuses = entries.flatMap(({ changes }) => changes.flatMap(({ value }) => value.statuses));
+  for (const { recipient_id, errors } of statuses.filter(({ status }) => status === "failed")) {
+    const reasons = errors.map(({ code, title }) => `${title}, error ${code}`).join("; ");
+    log.error({ conversation: recipient_id }, `WhatsApp took a reply, and then could not deliver it (${reasons}).`);
+  }
+}
+
+export async function loadDialect(keys: Keys, logger: SdkLogger): Promise<Dialect> {
+  const { createWhatsAppAdapter } = await importPeer("@chat-adapter/whatsapp", () => import("@chat-adapter/whatsapp"));
+  const { accessToken, phoneNumberId, apiUrl = "https://graph.facebook.com", apiVersion = "v25.0" } = keys;
+  const adapter = createWhatsAppAdapter({ ...keys, apiUrl, apiVersion, logger });
+
+  return {
+    adapter,
+    read,
+    personInKey: /^whatsapp:identity:\w+:\d+:(.+)$/,
+
+    /** An app's webhook gets the messages of all its numbers. */
+    locate: ({ threadId, user }) =>
+      adapter.decodeThreadId(threadId).phoneNumberId === phoneNumberId
+        ? { id: user.userId, kind: "direct" }
+        : undefined,
+
+    async aroundWebhook(request, handle, { log }) {
+      if (request.method !== "POST") return handle(request);
+      const body = await request.text();
+      const response = await handle(new Request(request.url, { method: "POST", headers: request.headers, body }));
+      if (response.ok && body.includes('"failed"')) logFailedDeliveries(body, log);
+      return response;
+    },
+
+    async check(signal) {
+      const headers = { authorization: `Bearer ${accessToken}` };
+      const response = await fetch(`${apiUrl}/${apiVersion}/${phoneNumberId}`, { headers, signal });
+      const { verified_name, display_phone_number, error } = phoneNumber.parse(await response.json());
+      if (response.ok) return `${verified_name} (${display_phone_number})`;
+      const message = `WhatsApp does not accept accessToken with this phoneNumberId (${error?.message}).`;
+      throw new NatterError(message, { code: "bad_token" });
+    },
+  };
+}
