@@ -13,6 +13,8 @@ const SCALES = [1, 10];
 const LINEAR = 15;
 // For work that is a small part of a turn, even at ten times its size.
 const SLIGHT = 4;
+// What the bridge to the Chat SDK may cost, against a channel that was written for Natter.
+const BRIDGED = { name: "WhatsApp", against: "Telegram", maxRatio: 2 };
 const ROUNDS = 15;
 const ROUNDS_OF_PROCESSES = 5;
 const PEOPLE = Array.from({ length: 60 }, (_, i) => i + 1);
@@ -104,18 +106,31 @@ async function measure(name, backend) {
     const times = await timesOf(way, workload);
     const growth = times[1] / times[0];
     check(growth < (workload.maxGrowth ?? LINEAR), `${name} on ${backend}, ${title}: ${round(growth)} times as long`);
-    row[title] = times.map((ms) => round(ms, ms < 10 ? 1 : 0)).join(", ");
+    row[title] = times;
   }
   await way.stop();
   await stop();
   return row;
 }
 
+function checkBridge(rows, backend) {
+  const { name, against, maxRatio } = BRIDGED;
+  if (!rows[name] || !rows[against]) return;
+  for (const [title, times] of Object.entries(rows[name])) {
+    const ratio = Math.max(...times.map((ms, i) => ms / rows[against][title][i]));
+    check(ratio < maxRatio, `${name} on ${backend}, ${title}: ${round(ratio)} times as long as ${against}`);
+  }
+}
+
+const mapValues = (object, map) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value)]));
+const asCell = (times) => times.map((ms) => round(ms, ms < 10 ? 1 : 0)).join(", ");
+
 const named = Object.keys(WAYS_IN).filter((name) => process.argv.includes(name));
 for (const backend of chosenBackends()) {
   const rows = {};
   for (const name of named.length > 0 ? named : Object.keys(WAYS_IN)) rows[name] = await measure(name, backend);
   console.log(`${backend}: median milliseconds, at the usual size and at ten times that`);
-  console.table(rows);
+  console.table(mapValues(rows, (row) => mapValues(row, asCell)));
+  checkBridge(rows, backend);
 }
 await model.close();

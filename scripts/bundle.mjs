@@ -83,7 +83,13 @@ await build({
     !INLINED.test(id) &&
     Boolean(importer) &&
     !importer.includes("node_modules"),
-  resolve: { alias: { "natter/plugin-sdk": resolve("src/plugin-sdk.ts"), natter: resolve("src/index.ts") } },
+  resolve: {
+    alias: {
+      "natter/plugin-sdk": resolve("src/plugin-sdk.ts"),
+      "natter/chat-sdk": resolve("channels/chat-sdk/index.ts"),
+      natter: resolve("src/index.ts"),
+    },
+  },
   transform: { target: "node20.19" },
   preserveEntrySignatures: "allow-extension",
   checks: { ineffectiveDynamicImport: false, pluginTimings: false },

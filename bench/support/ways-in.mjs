@@ -4,6 +4,7 @@ import { text as readAll } from "node:stream/consumers";
 import { WebSocket } from "ws";
 import { createBot } from "../../dist/src/index.js";
 import { GatewayClient } from "../../dist/src/server/api/client.js";
+import { FakeWhatsApp } from "../../test/chat-sdk/fakes/whatsapp.mjs";
 import { benchChannel } from "./channel.mjs";
 import { makeHome, runNatter, startServer } from "./natter.mjs";
 import { PLATFORMS } from "./platforms.mjs";
@@ -38,6 +39,20 @@ export const WAYS_IN = {
   Telegram: onPlatform("telegram"),
   Discord: onPlatform("discord"),
   Slack: onPlatform("slack"),
+
+  async WhatsApp(surroundings, people) {
+    const [screens, fake] = [new Screens(), await FakeWhatsApp.start()];
+    fake.show = ({ chat, text }, accepted) => {
+      screens.show(chat, text);
+      return [200, accepted];
+    };
+    const owners = people.map((person) => `whatsapp:${fake.idOf(person)}`);
+    const home = makeHome({ ...surroundings, channels: { whatsapp: { ...fake.settings, pacing: false } }, owners });
+    const server = await startServer(home);
+    fake.webhook = (init) => fetch(new URL("/webhooks/whatsapp/default", server.url.replace(/^ws/, "http")), init);
+    const ask = (person, ...rest) => screens.asking((_, text) => fake.say(person, text))(fake.idOf(person), ...rest);
+    return { home, ask, stop: () => server.stop().then(() => fake.close()) };
+  },
 
   async "Web socket"(surroundings, people) {
     const { client, ...gateway } = await startGateway(surroundings);

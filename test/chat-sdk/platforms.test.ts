@@ -1,7 +1,7 @@
 // Each platform's own rules and abilities.
 import { defineTool } from "natter";
-import sharp from "sharp";
 import { FakeModel } from "natter/testing";
+import sharp from "sharp";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { latch } from "../support/scratch.js";

@@ -37,7 +37,7 @@ export function convertChannels(
     const path = ["channels", id];
     const type = types.find((type) => type.id === id);
     if (!type) {
-      note(path, `Natter's channels are ${types.map((type) => type.id).join(", ")}.`);
+      note(path, `only ${types.map((type) => type.id).join(", ")} can be carried over.`);
       continue;
     }
     const { accounts, ...own } = flattenDm(section, path, note);

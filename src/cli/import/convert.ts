@@ -39,7 +39,8 @@ export function convert(source: Source, destination: Destination): Conversion {
   noteEach(cronSettings, ["cron"], note);
   for (const agent of source.stored.agentsWithProfiles) note(["auth", agent], "that agent's own sign-ins stay behind.");
 
-  const types = destination.channelTypes;
+  // A channel of the same name may be another thing, as OpenClaw's WhatsApp is a linked phone and not the Cloud API.
+  const types = destination.channelTypes.filter(({ openClaw }) => openClaw);
   const servers = convertServers(written.mcp, note);
   const { dmScope = "main", ...session } = objectOr(written.session);
   const isOwnerInMain = dmScope === "main";

@@ -22,7 +22,7 @@ export interface ChannelType<Options extends object = object> {
   hints?: Record<string, string>;
   /** Keys besides those in `env` that a named account does not get from the section above it. */
   notInherited?: readonly string[];
-  /** For `natter import openclaw`. Without it, no group's id is recognized. */
+  /** For `natter import openclaw`. Without it, the platform's section is not carried over. */
   openClaw?: OpenClawMapping;
   create(options: Options & { accountId: string }): Channel;
 }
