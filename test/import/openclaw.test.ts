@@ -21,7 +21,7 @@ test("a whole set-up moves over and loads, and the source stays as it was", asyn
       },
       bindings: [
         { agentId: "work", match: { channel: "discord", guildId: "5" } },
-        { agentId: "work", match: { channel: "whatsapp" } },
+        { agentId: "work", match: { channel: "signal" } },
         { agentId: "work", match: { channel: "telegram", peer: { kind: "dm", id: "8" } } },
       ],
       channels: { $include: "./channels.json5" },
@@ -115,7 +115,7 @@ test("a policy that cannot be read stops the import", async () => {
 test("nobody gains commands or ownership", async () => {
   const { settings } = await converted({
     channels: { telegram: { dmPolicy: "allowlist", allowFrom: [1] } },
-    commands: { allowFrom: { whatsapp: ["+1"] }, ownerAllowFrom: ["*", "telegram:2", "telegram:1", "3"] },
+    commands: { allowFrom: { signal: ["+1"] }, ownerAllowFrom: ["*", "telegram:2", "telegram:1", "3"] },
     agents: { defaults: { elevatedDefault: "full" } },
   });
   expect(settings.commands).toEqual({ allowFrom: {}, ownerAllowFrom: ["telegram:1"] });
