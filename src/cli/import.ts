@@ -4,6 +4,7 @@ import { printable } from "../base/text.js";
 import { mergeEnv } from "../core/config/environment.js";
 import { formatPath } from "../core/config/faults.js";
 import { CHANNEL_TYPES, load } from "./context.js";
+import { importable } from "./import/channels.js";
 import { convert } from "./import/convert.js";
 import { addData, hasData } from "./import/data.js";
 import { readSource, type Source } from "./import/source.js";
@@ -50,7 +51,7 @@ export async function openClaw(from: string, { data }: { data?: boolean }): Prom
 
 async function importData(source: Source): Promise<void> {
   const { pairings, jobs, notes } = await withServices(await load({}), { exclusive: false }, (services) =>
-    addData(services, source, CHANNEL_TYPES),
+    addData(services, source, importable(CHANNEL_TYPES)),
   );
   console.log(`\nPairings imported: ${pairings}. Cron jobs imported: ${jobs}.`);
   list("Of the pairings and cron jobs:", notes);

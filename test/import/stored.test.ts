@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hasContent } from "../../src/chat/schedule/heartbeat.js";
 import { CHANNEL_TYPES } from "../../src/cli/context.js";
+import { importable } from "../../src/cli/import/channels.js";
 import { convertJob } from "../../src/cli/import/jobs.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -89,7 +90,7 @@ test("a damaged database stops the import before anything is written", async () 
   expect(readdirSync(cwd)).toEqual([]);
 });
 
-const bot = { types: CHANNEL_TYPES, hasModel: (name) => name === "lab/m", hasSeveralAgents: false };
+const bot = { types: importable(CHANNEL_TYPES), hasModel: (name) => name === "lab/m", hasSeveralAgents: false };
 
 test.each([
   [toChat("-5", { threadId: 7, accountId: "work" }), { to: "telegram:-5", thread: "7", account: "work" }],

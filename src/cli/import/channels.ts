@@ -14,6 +14,9 @@ const STREAMING_MODES = new Map<unknown, string>([
   ["progress", "partial"],
 ]);
 
+/** A channel of the same name may be another thing, as OpenClaw's WhatsApp is a linked phone and not the Cloud API. */
+export const importable = (types: readonly ChannelType[]) => types.filter(({ openClaw }) => openClaw);
+
 /** Names the person's channel by its id, where an alias stood. */
 function plainPerson(types: readonly ChannelType[], person: string): string {
   const [prefix = "", ...rest] = person.replace(":user:", ":").split(":");

@@ -6,7 +6,7 @@ import type { Project } from "../init/project.js";
 import type { Destination } from "../init/trial.js";
 import { convertAgents } from "./agents.js";
 import { convertBindings } from "./bindings.js";
-import { convertChannels, convertCommands } from "./channels.js";
+import { convertChannels, convertCommands, importable } from "./channels.js";
 import { convertHooks } from "./hooks.js";
 import { convertServers } from "./mcp.js";
 import { mapValues, type Note, noteEach, type Path, type Section, unlessEmpty } from "./notes.js";
@@ -39,8 +39,7 @@ export function convert(source: Source, destination: Destination): Conversion {
   noteEach(cronSettings, ["cron"], note);
   for (const agent of source.stored.agentsWithProfiles) note(["auth", agent], "that agent's own sign-ins stay behind.");
 
-  // A channel of the same name may be another thing, as OpenClaw's WhatsApp is a linked phone and not the Cloud API.
-  const types = destination.channelTypes.filter(({ openClaw }) => openClaw);
+  const types = importable(destination.channelTypes);
   const servers = convertServers(written.mcp, note);
   const { dmScope = "main", ...session } = objectOr(written.session);
   const isOwnerInMain = dmScope === "main";

@@ -24,7 +24,7 @@ export function convertHooks(written: unknown, types: readonly ChannelType[], no
     const type = types.find((type) => type.id === channel);
     const refusal = hook in hooks ? "an earlier mapping has its path." : whyLeftOut(mapping);
     if (refusal || !type) {
-      note(path, refusal ?? "it names none of Natter's channels.");
+      note(path, refusal ?? "it names no channel that is carried over.");
       continue;
     }
     noteEach(others, path, note);

@@ -91,7 +91,7 @@ function chatOf(job: Section, types: readonly ChannelType[]): Pick<Request, "to"
   const named = [aim.channel, /^(\w+):/.exec(String(written))?.[1]].filter((name) => name && name !== "last");
   const channel = named.find((name) => name === aim.channel || types.some(({ id }) => id === name)) ?? madeOn;
   const type = types.find(({ id }) => id === channel);
-  if (channel && !type) return { refusal: `it posted on ${channel}, which Natter does not have.` };
+  if (channel && !type) return { refusal: `it posted on ${channel}, which is not carried over.` };
   if (!written) return {};
   if (!type) return { refusal: `nothing says which channel ${written} is on.` };
 
