@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { finishErasures } from "../../src/chat/people/erase.js";
 import { newErasure, putErasure } from "../../src/state/people/erasures.js";
 import { READER } from "../gateway/support.js";
 import { backUp } from "../state/back-up.js";
@@ -71,6 +72,40 @@ describe.each(BACKENDS)("on %s", (backend) => {
     const naming = (await backUp(bot)).filter((item) => /\bann\b|%3Aann/.test(JSON.stringify(item)));
     const kinds = new Set(naming.map(({ key }) => key.split(":")[0]));
     expect([...kinds].sort()).toEqual(["cursor", "cursors", "meter", "seen"]);
+  });
+
+  test("an erasure that dies at one commit after another still takes everything, and moves spend once", async () => {
+    const bot = await startDesk({ backend });
+    for (const where of [{}, team]) {
+      await bot.say("ann", "SECRETWORD", { ...where, attachments: [{ ref: "SECRETWORD", name: "a.txt" }] });
+    }
+    await bot.send("ann", "SECRETWORD", { ...team, addressed: false });
+    await bot.say("bob", "hello", team);
+    await bot.stop();
+    const { store, stateDir } = bot;
+    await store.commit({ changes: putErasure(newErasure({ person: "desk:ann" })) });
+
+    const commit = store.commit.bind(store);
+    const quiet = { queue: { wake() {} }, broadcast: { publish() {} }, log: { info() {} } };
+    const parts = { ...quiet, store, stateDir, agents: { byId: new Map() }, accounts: [], timeZone: "UTC" };
+    let deaths = 0;
+    for (let isDone = false; !isDone; deaths += 1) {
+      let left = deaths;
+      store.commit = async (batch) => {
+        const isLease = batch.changes[0]?.record?.startsWith("lease:");
+        if (!isLease && left-- <= 0) throw new Error("Killed.");
+        return commit(batch);
+      };
+      await finishErasures(parts, new AbortController().signal).then(
+        () => (isDone = true),
+        ({ message }) => expect(message).toBe("Killed."),
+      );
+    }
+    expect(deaths).toBeGreaterThan(5);
+    expect(await tracesOf("SECRETWORD", bot)).toEqual([]);
+    await bot.restart();
+    const { rows } = await bot.call("usage.cost", { by: ["sender"] });
+    expect(rows.map(({ sender, calls }) => `${sender} ${calls}`)).toEqual(["desk:bob 1", "erased 2"]);
   });
 
   test("a session can be deleted in mid-turn, and the others stay", async () => {
