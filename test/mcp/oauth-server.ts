@@ -37,7 +37,7 @@ export async function serveProtected() {
     "/about": ({ response }) => sendJson(response, 200, { resource: `${url}/mcp`, authorization_servers: [url] }),
     "/.well-known/oauth-authorization-server": ({ response }) =>
       sendJson(response, 200, {
-        issuer: url,
+        issuer: server.issuer ?? url,
         authorization_endpoint: `${url}/authorize`,
         token_endpoint: `${url}/token`,
         registration_endpoint: `${url}/register`,

@@ -105,6 +105,12 @@ test("a login that is declined says so, and leaves the earlier one", async () =>
   expect((await run(world, "doctor")).stdout).toContain("wiki answers.");
 });
 
+test("an authorization server that claims to be another is refused", async () => {
+  const wiki = Object.assign(await serveProtected(), { issuer: "http://127.0.0.1:1/other" });
+  const world = await createWorld({ config: configFor(wiki) });
+  expect(await logIn(world, "wiki")).toMatchObject({ code: 1, stderr: expect.stringContaining("Issuer mismatch") });
+});
+
 test.each([
   ["wika", {}, /has no "wika".*wiki/],
   ["wiki", { headers: { Authorization: "Bearer x" } }, /takes no login/],

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { Image } from "../../core/provider/provider.js";
 import { type ToolContext, WithImages } from "../../core/tool/tool.js";
@@ -24,7 +25,9 @@ export async function readResult(
     if (!image && !path) lines.push(textOf(block));
   }
   const structured = JSON.stringify(structuredContent);
-  if (structured && !isRepeatedIn(content, structured)) lines.push(structured);
+  // Servers often wrap their text in one field, to have an output schema.
+  const isOnlyWrapped = lines.length > 0 && isDeepStrictEqual(Object.values(structuredContent ?? {}), lines);
+  if (structured && !isOnlyWrapped && !isRepeatedIn(content, structured)) lines.push(structured);
 
   const text = lines.join("\n") || "(no output)";
   if (isError) throw new Error(text);

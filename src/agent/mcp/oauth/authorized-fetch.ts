@@ -52,13 +52,14 @@ export function authorizedFetch(login: Login): FetchLike {
       ({ held, response } = await send());
     }
 
-    const { error, scope } = extractWWWAuthenticateParams(response);
+    const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(response);
     const lacksScope = response.status === 403 && error === "insufficient_scope";
     if (response.status !== 401 && !lacksScope) return response;
     await response.body?.cancel();
     if (lacksScope && held && scope) await noteWantedScope(login, held, scope);
-    const why = lacksScope ? `needs the permission ${scope ?? "for that"}` : "needs a login";
-    throw loginNeeded(login, held && !lacksScope ? "no longer takes the login" : why);
+    if (lacksScope) throw loginNeeded(login, `needs the permission ${scope ?? "for that"}`);
+    if (held) throw loginNeeded(login, "no longer takes the login");
+    throw loginNeeded(login, resourceMetadataUrl ? "needs a login" : "needs a login, or another key in its headers");
   };
 }
 

@@ -3,7 +3,9 @@ import {
   type AuthOptions,
   auth,
   createPrivateKeyJwtAuth,
+  discoverOAuthServerInfo,
   type FetchLike,
+  IssuerMismatchError,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
   refreshAuthorization,
@@ -27,6 +29,8 @@ export interface Grant {
   scope?: string;
 }
 
+type GrantRequest = Pick<AuthOptions, "serverUrl" | "resourceMetadataUrl" | "scope">;
+
 /** The person who approves a login. */
 export interface Browser {
   redirectUrl: string;
@@ -41,10 +45,12 @@ const fetchFn: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSig
 /** Runs the SDK's flow in memory, so that one that fails leaves the stored login as it was. */
 export async function obtainGrant(
   settings: OAuthSettings,
-  request: Pick<AuthOptions, "serverUrl" | "resourceMetadataUrl" | "scope">,
+  request: GrantRequest,
   { browser, discovery }: { browser?: Browser; discovery?: OAuthDiscoveryState },
 ): Promise<Grant> {
-  const found: Partial<Grant> & { verifier?: string; answer?: URLSearchParams } = { discovery };
+  const found: Partial<Grant> & { verifier?: string; answer?: URLSearchParams } = {
+    discovery: discovery ?? (await discover(request)),
+  };
   const keep = (more: typeof found) => void Object.assign(found, more);
   const { name, version } = productInfo();
 
@@ -82,6 +88,23 @@ export async function obtainGrant(
   const { tokens, client, resource } = found;
   if (!tokens || !found.discovery) throw new Error("the authorization server gave no token");
   return { tokens, client, discovery: found.discovery, resource, scope: request.scope };
+}
+
+/**
+ * A server of protocol 2025-03-26 names no authorization server. Its metadata is at its root, and the issuer may have a
+ * path below that. Any other issuer than the one that was asked is refused.
+ */
+async function discover({ serverUrl, resourceMetadataUrl }: GrantRequest): Promise<OAuthDiscoveryState> {
+  const options = { resourceMetadataUrl, fetchFn };
+  try {
+    return await discoverOAuthServerInfo(serverUrl, options);
+  } catch (error) {
+    if (!(error instanceof IssuerMismatchError)) throw error;
+    const found = await discoverOAuthServerInfo(serverUrl, { ...options, skipIssuerMetadataValidation: true });
+    const issuer = URL.parse(found.authorizationServerMetadata?.issuer ?? "");
+    if (found.resourceMetadata || issuer?.origin !== new URL(serverUrl).origin) throw error;
+    return found;
+  }
 }
 
 /** Resolves with `undefined` if only a new login can help. */
