@@ -24,7 +24,8 @@ const connect = buildConnector({});
 
 class ProxyingAgent extends Agent {
   readonly #rules: ProxyRules;
-  readonly #toProxy = new Agent();
+  /** Keeps no connection alive, as some proxies close it after the answer and do not say so. */
+  readonly #toProxy = new Agent({ pipelining: 0 });
 
   constructor(rules: ProxyRules) {
     super({

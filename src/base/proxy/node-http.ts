@@ -58,12 +58,13 @@ function isForwarded(protocol: string, proxy: ForwardProxy, { headers = {} }: Re
   return protocol === "http:" && proxy.origin.startsWith("http:") && !isUpgrade && !Array.isArray(headers);
 }
 
+/** On a connection of its own, as some proxies close it after the answer and do not say so. */
 function forwarded(proxy: ForwardProxy, options: RequestOptions): RequestOptions {
   const name = bareHost(options.hostname ?? options.host ?? "");
   const { host, origin } = new URL(`http://${name.includes(":") ? `[${name}]` : name}:${options.port || 80}`);
   const { hostname, port = 80 } = urlToHttpOptions(new URL(proxy.origin));
   const headers = { host, ...options.headers, ...proxy.headers };
-  return { ...options, hostname, port, path: origin + (options.path ?? "/"), headers };
+  return { ...options, hostname, port, path: origin + (options.path ?? "/"), headers, agent: false };
 }
 
 function tunnellingAgent(protocol: string, proxy: ForwardProxy | undefined): http.Agent | undefined {

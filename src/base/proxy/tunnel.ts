@@ -33,7 +33,9 @@ export async function openTunnel(proxy: ForwardProxy, host: string, port: number
 
   if (statusCode >= 200 && statusCode < 300) return socket.setNoDelay(true).setKeepAlive(true, 60 * SECOND_MS);
   socket.destroy();
-  if (statusCode === 407) throw fault("proxy_login_refused", "wants another name and password (HTTP 407)");
+  // Tinyproxy answers a wrong password with 401.
+  if (statusCode === 407 || statusCode === 401)
+    throw fault("proxy_login_refused", `wants another name and password (HTTP ${statusCode})`);
   throw fault("proxy_refused", `would not connect to ${path} (HTTP ${statusCode})`);
 }
 
