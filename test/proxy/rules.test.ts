@@ -1,4 +1,6 @@
+import https from "node:https";
 import { expect, test } from "vitest";
+import { proxyDispatcher, useProxy } from "../../src/base/proxy/proxy.js";
 import { ProxyRules } from "../../src/base/proxy/rules.js";
 
 const BOTH = { HTTPS_PROXY: "http://secure.test:3128", HTTP_PROXY: "http://plain.test:3128" };
@@ -52,3 +54,9 @@ test.each([
 ])("%s is refused, and not quoted", (HTTPS_PROXY) =>
   expect(() => new ProxyRules({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY must be(?!.*hunter2)/),
 );
+
+test("with no proxy named, Node's own functions stay in place", async () => {
+  const { request } = https;
+  await useProxy({ NO_PROXY: "a.test" });
+  expect([https.request, proxyDispatcher()]).toEqual([request, undefined]);
+});
