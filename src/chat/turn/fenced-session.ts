@@ -217,6 +217,6 @@ function acts({ send = [], finish = 0, append = [], progress }: Step): boolean {
 }
 
 function asAnswerTo({ policy, replyTo, messageId }: InboxEntry, reply: Reply): Reply {
-  const isInGroup = policy.cause === "chat" && replyTo.conversation.kind !== "direct";
-  return isInGroup && reply.kind === "answer" ? { ...reply, questionId: messageId } : reply;
+  const mayReply = policy.repliesToQuestion && replyTo.conversation.kind !== "direct";
+  return mayReply && reply.kind === "answer" ? { ...reply, questionId: messageId } : reply;
 }

@@ -20,6 +20,10 @@ export interface Policy {
    * last reply is, and a turn that ends with nothing to say is hidden from later ones.
    */
   answer: "everything" | "conclusion";
+  /** Whether, in a group, its answer is a reply to the entry's message if others have come between. */
+  repliesToQuestion: boolean;
+  /** Whether it goes into the history unanswered while a human has taken the conversation over. */
+  heedsPause: boolean;
   /** With `nobody`, a tool call that needs approval is refused at once. Otherwise an owner is asked, or whom the tool names. */
   approver: "owner" | "nobody";
   /** `stop_once_started` is for an entry that the people in the chat cannot know of while it waits. */
@@ -57,6 +61,8 @@ export const CHAT: Policy = {
   files: "all",
   progress: "draft",
   answer: "everything",
+  repliesToQuestion: true,
+  heedsPause: true,
   approver: "owner",
   cancelledBy: "stop_or_interrupt",
   actsFor: "sender",
@@ -79,6 +85,8 @@ export const JOB: Policy = {
   readsChat: false,
   progress: "none",
   answer: "conclusion",
+  repliesToQuestion: false,
+  heedsPause: false,
   approver: "nobody",
   cancelledBy: "stop_once_started",
 };

@@ -50,7 +50,7 @@ export function decideNextWork(
 
 /** A turn that has begun goes on, as its own tool may be what paused the conversation. */
 function isLeftToHuman(session: Session, head: InboxEntry, nowMs: number): boolean {
-  if (head.kind !== "message" || head.policy.cause !== "chat" || session.progress.turn || head.resumes) return false;
+  if (head.kind !== "message" || !head.policy.heedsPause || session.progress.turn || head.resumes) return false;
   return head.whilePaused === true || isPaused(session, nowMs);
 }
 
