@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import { text as readAll } from "node:stream/consumers";
 import { WebSocket } from "ws";
 import { createBot } from "../../dist/src/index.js";
+import { httpRequest, readBody } from "../../dist/src/plugin-sdk.js";
 import { GatewayClient } from "../../dist/src/server/api/client.js";
 import { FakeWhatsApp } from "../../test/chat-sdk/fakes/whatsapp.mjs";
 import { benchChannel } from "./channel.mjs";
@@ -49,8 +50,13 @@ export const WAYS_IN = {
     const owners = people.map((person) => `whatsapp:${fake.idOf(person)}`);
     const home = makeHome({ ...surroundings, channels: { whatsapp: { ...fake.settings, pacing: false } }, owners });
     const server = await startServer(home);
-    fake.webhook = (init) => fetch(new URL("/webhooks/whatsapp/default", server.url.replace(/^ws/, "http")), init);
-    const ask = (person, ...rest) => screens.asking((_, text) => fake.say(person, text))(fake.idOf(person), ...rest);
+    const url = new URL("/webhooks/whatsapp/default", server.url.replace(/^ws/, "http"));
+    // The fake's own time counts too, so it does without `fetch`, as the others do.
+    async function say(person, text) {
+      const json = fake.event(person, text);
+      await readBody(await httpRequest(url, { headers: fake.signed(json).headers, json }));
+    }
+    const ask = (person, ...rest) => screens.asking((_, text) => say(person, text))(fake.idOf(person), ...rest);
     return { home, ask, stop: () => server.stop().then(() => fake.close()) };
   },
 

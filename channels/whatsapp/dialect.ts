@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { type Dialect, importPeer, type SdkLogger, type SdkMessage } from "natter/chat-sdk";
 import { type ChannelContext, type InboundMessage, NatterError } from "natter/plugin-sdk";
 import { z } from "zod";
@@ -50,9 +51,23 @@ function logFailedDeliveries(body: string, log: ChannelContext["log"]): void {
   }
 }
 
+/** A sender can have no profile, and the adapter then drops their message. `undefined` if each one has. */
+function withProfiles(body: string): string | undefined {
+  let wasMissing = false;
+  const mended = JSON.parse(body, (key, value) => {
+    if (key !== "value" || !value?.messages || !Array.isArray(value.contacts)) return value;
+    for (const contact of value.contacts) {
+      wasMissing ||= !contact.profile;
+      contact.profile ??= {};
+    }
+    return value;
+  });
+  return wasMissing ? JSON.stringify(mended) : undefined;
+}
+
 export async function loadDialect(keys: Keys, logger: SdkLogger): Promise<Dialect> {
   const { createWhatsAppAdapter } = await importPeer("@chat-adapter/whatsapp", () => import("@chat-adapter/whatsapp"));
-  const { accessToken, phoneNumberId, apiUrl = "https://graph.facebook.com", apiVersion = "v25.0" } = keys;
+  const { accessToken, appSecret, phoneNumberId, apiUrl = "https://graph.facebook.com", apiVersion = "v25.0" } = keys;
   const adapter = createWhatsAppAdapter({ ...keys, apiUrl, apiVersion, logger });
 
   return {
@@ -69,9 +84,17 @@ export async function loadDialect(keys: Keys, logger: SdkLogger): Promise<Dialec
     async aroundWebhook(request, handle, { log }) {
       if (request.method !== "POST") return handle(request);
       const body = await request.text();
-      const response = await handle(new Request(request.url, { method: "POST", headers: request.headers, body }));
-      if (response.ok && body.includes('"failed"')) logFailedDeliveries(body, log);
-      return response;
+      const post = (body: string, headers: RequestInit["headers"]) =>
+        handle(new Request(request.url, { method: "POST", headers, body }));
+      const response = await post(body, request.headers);
+      if (!response.ok) return response;
+
+      if (body.includes('"failed"')) logFailedDeliveries(body, log);
+      const mended = withProfiles(body);
+      if (!mended) return response;
+      // The original has been verified. Intake drops those of its messages that have already come through.
+      const signature = createHmac("sha256", appSecret).update(mended).digest("hex");
+      return post(mended, { "x-hub-signature-256": `sha256=${signature}` });
     },
 
     async check(signal) {

@@ -29,6 +29,20 @@ describe.each(["whatsapp", "teams", "googlechat"])("%s", (id) => {
     expect(model.requests).toHaveLength(2);
   });
 
+  test("whatever the adapter keeps about a person is stored as theirs, and so erased with them", async () => {
+    const written = [];
+    const change = ({ storage }) => ({
+      storage: (owner) => ({
+        ...storage(owner),
+        set: (key, ...rest) => written.push({ owner, key }) && storage(owner).set(key, ...rest),
+      }),
+    });
+    const { fake, ask } = await startBot(id, { change });
+    await ask(1, "hello");
+    const owners = written.filter(({ key }) => key.includes(fake.idOf(1))).map(({ owner }) => owner.person);
+    expect(new Set(owners)).toEqual(new Set([`${id}:${fake.idOf(1)}`]));
+  });
+
   test("a stranger is offered pairing by default", async () => {
     const { ask, model } = await startBot(id, { settings: { dmPolicy: undefined } });
     expect(textsOf(await ask(2, "hello"))).toEqual([expect.stringContaining("natter pairing approve")]);
@@ -100,6 +114,15 @@ describe("WhatsApp", () => {
     await fake.deliver(report, fake.forged(report));
     await fake.deliver(report);
     expect(logged("error")).toEqual([expect.stringContaining("Message undeliverable, error 131026")]);
+  });
+
+  test("a sender who has no profile is answered, if the message is signed", async () => {
+    const { fake, bot } = await startBot("whatsapp");
+    const [forged, real] = ["forged", "real"].map((text) => fake.event(1, text));
+    for (const { entry } of [forged, real]) delete entry[0].changes[0].value.contacts[0].profile;
+    expect([await fake.deliver(forged, fake.forged(forged)), await fake.deliver(real)]).toEqual([401, 200]);
+    await bot.settle();
+    expect(textsOf(fake.messages)).toEqual(["echo: real"]);
   });
 
   test("typing shows under the message that is being answered", async () => {
@@ -182,5 +205,19 @@ describe("Google Chat", () => {
     await bot.bot.send("googlechat:users/1", { text: "News." });
     await bot.settle();
     expect(textsOf(shownTo(fake, 1))).toEqual(["News."]);
+  });
+});
+
+describe("any other adapter", () => {
+  test("code and quotations stay marked, so that a directive in them is only text", async () => {
+    const { ask, lastRequest } = await startBot("telegram");
+    await ask(1, "> /think high\n\nwhat does `/new` do?");
+    expect(lastRequest()).toContain("> /think high\\n\\nwhat does `/new` do?");
+  });
+
+  test("a name pings nobody, and the SDK's placeholders stay as they were written", async () => {
+    const { ask, model } = await startBot("telegram");
+    model.script.push({ text: "@sam <@123> {{emoji:wave}}" });
+    expect(textsOf(await ask(1, "go"))).toEqual(["@\u2060sam <\u2060@\u2060123> {{\u2060emoji:wave}}"]);
   });
 });

@@ -7,6 +7,8 @@ const BOT = { id: `28:${APP_ID}`, name: "Help Desk" };
 const ACTIVITIES = "/v3/conversations/([^/]+)/activities";
 const THREAD = "/v1.0/teams/[^/]+/channels/[^/]+/messages/(\\d+)";
 
+const directChatOf = (personId) => personId.replace("29:", "a:");
+
 /** The Bot Framework's connector, Microsoft's sign-in, and as much of Graph as a thread's history takes. */
 export class FakeTeams extends FakePlatform {
   group = "19:general@thread.tacv2";
@@ -46,7 +48,7 @@ export class FakeTeams extends FakePlatform {
       ...{ type: "message", id, timestamp, channelId: "msteams", serviceUrl: `${this.url}/`, from, recipient: BOT },
       conversation: inGroup
         ? { id: `${this.group};messageid=${root}`, conversationType: "channel", tenantId: TENANT_ID }
-        : { id: `a:${from.id}`, conversationType: "personal", tenantId: TENANT_ID },
+        : { id: directChatOf(from.id), conversationType: "personal", tenantId: TENANT_ID },
       channelData: { tenant: { id: TENANT_ID }, ...(inGroup && { team, channel: { id: this.group } }) },
       text: mention ? `${tag} ${text}` : text,
       entities: mention ? [{ type: "mention", text: tag, mentioned: BOT }] : [],
@@ -77,7 +79,7 @@ export class FakeTeams extends FakePlatform {
     ["GET /download/(\\d+)", (_, id) => [200, this.files.get(id).bytes]],
     ...[
       ["GET /v3/conversations/[^/]+/members/([^/]+)", (_, id) => [200, { id, name: "A person" }]],
-      ["POST /v3/conversations", (call) => [201, { id: `a:${call.json().members[0].id}` }]],
+      ["POST /v3/conversations", (call) => [201, { id: directChatOf(call.json().members[0].id) }]],
       [`POST ${ACTIVITIES}`, (call, chat) => this.#post(call.json(), chat, String(this.nextId()))],
       [`PUT ${ACTIVITIES}/(\\d+)`, (call, chat, id) => this.#post(call.json(), chat, id)],
       [`DELETE ${ACTIVITIES}/(\\d+)`, (_, _chat, id) => this.remove(id)],
@@ -100,7 +102,7 @@ export class FakeTeams extends FakePlatform {
   }
 
   #post({ type, recipient, text = "", attachments: [attachment] = [] }, conversation, id) {
-    const [chat, thread] = conversation.replace(/^a:/, "").split(";messageid=");
+    const [chat, thread] = conversation.replace(/^a:/, "29:").split(";messageid=");
     if (type === "typing") return [200, { id: String(this.typing.push(chat)) }];
     if (text.length * 2 > 100_000) return [413, { error: { code: "MessageSizeTooBig" } }];
 
