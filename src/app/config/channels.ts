@@ -41,7 +41,7 @@ export function configuredChannels(
   types: readonly ChannelType[],
   env: Env,
 ): { channels: Channel[]; outlines: ChannelOutline[]; accounts: AccountOptions[]; faults: ConfigFault[] } {
-  const faults = check(channelsSchema(types), written, ["channels"]).faults ?? [];
+  const faults = check(channelsSchema(typesToCheck(types, written)), written, ["channels"]).faults ?? [];
   const channels: Channel[] = [];
   const outlines: ChannelOutline[] = [];
   const accounts: AccountOptions[] = [];
@@ -58,6 +58,13 @@ export function configuredChannels(
     }
   }
   return { channels, outlines, accounts, faults };
+}
+
+/** Each schema costs a start some time and memory. All are needed only to suggest a name in place of an unknown one. */
+function typesToCheck(types: readonly ChannelType[], written: unknown): readonly ChannelType[] {
+  const names = Object.keys(objectOr(written));
+  const named = types.filter(({ id }) => names.includes(id));
+  return named.length === names.length ? named : types;
 }
 
 function accountsOf(type: ChannelType, written: unknown, env: Env) {
