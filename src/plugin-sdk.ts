@@ -50,6 +50,8 @@ export type {
   Attachment,
   ChatDetails,
   Deletion,
+  Feedback,
+  Rating,
   EarlierMessage,
   Source,
   Button,

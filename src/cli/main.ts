@@ -189,6 +189,13 @@ command(natter, "usage", "show the tokens and money spent")
   .option("--csv", "print CSV")
   .action(async (flags) => (await import("./usage.js")).usage(flags));
 
+command(natter, "feedback", "show the thumbs-up and thumbs-down on answers")
+  .option("--days <count>", "how many days (default: 30)", wholeNumber(1, 3660))
+  .addOption(new Option("--rating <rating>", "list only these").choices(["up", "down"]))
+  .option("--limit <count>", "how many to list (default: 20)", pageLength)
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./feedback.js")).feedback(flags));
+
 const sessions = natter.command("sessions").description("find conversations, read them and change their settings");
 command(sessions, "list", "show the most recently active", { isDefault: true })
   .option("--search <words>", "only those with these words in their key or name")

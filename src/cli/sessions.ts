@@ -57,7 +57,8 @@ function describeEntry(entry: TranscriptRow): string {
       return `${entry.person}: ${entry.text}`;
     case "assistant": {
       const calls = entry.toolCalls.map((call) => `${call.name} ${call.arguments}`);
-      return `${entry.model}: ${[entry.text, ...calls].filter(Boolean).join("\n")}`;
+      const rated = (entry.ratings ?? []).map(({ rating, person }) => ` (thumbs ${rating} from ${person})`);
+      return `${entry.model}${rated.join("")}: ${[entry.text, ...calls].filter(Boolean).join("\n")}`;
     }
     case "tool": {
       const decided = (entry.verdicts ?? []).map(

@@ -5,6 +5,7 @@ import * as budgets from "./budgets/keys.js";
 import * as caches from "./caches/keys.js";
 import * as channels from "./channels/keys.js";
 import * as chatter from "./chatter/keys.js";
+import * as feedback from "./feedback/keys.js";
 import * as files from "./files/keys.js";
 import * as intake from "./intake/keys.js";
 import { declareKind, type Kind, type Owner, type Owners } from "./kinds.js";
@@ -42,6 +43,7 @@ export const KINDS: readonly Kind[] = [
   caches,
   channels,
   chatter,
+  feedback,
   files,
   intake,
   moderation,

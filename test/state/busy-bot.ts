@@ -43,6 +43,14 @@ function deskChannel() {
     sent,
     refusals,
     send,
+    /** Rates the bot's latest message. */
+    rate: (from) =>
+      context.rate({
+        conversation: { id: `dm-${from}`, kind: "direct" },
+        messageId: String(sent.length),
+        sender: { id: from },
+        rating: "up",
+      }),
     storage: (owner) => context.storage(owner),
     say: async (...message) => (await send(...message)).settled(),
   };
@@ -103,6 +111,7 @@ export async function startBusyBot(backend) {
     const input = { action: "add", prompt: `${who} says water the plants`, at: "2099-01-01T09:00" };
     script.push({ calls: [{ name: "schedule", input }] }, { text: "I will." });
     await desk.say(who, `${who} says remind me`);
+    await desk.rate(who);
 
     desk.refusals.set(`dm-${who}`, new NatterError("Blocked.", { code: "blocked" }));
     await desk.say(who, `${who} says what cannot be delivered`);

@@ -156,6 +156,7 @@ export class ChannelRunner {
         return backfill.receive(message);
       },
       forget: this.#intake.forget,
+      rate: this.#intake.rate,
       catchUp: ({ maxThreads } = {}) => void backfill.markGaps(maxThreads).then(() => backfill.fillGaps(), fail),
       serveWebhook: (handle) => port.addWebhook(this.#account, handle),
     };

@@ -1,6 +1,6 @@
 import { findTimeZone, waitWhile } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
-import type { Deletion, InboundMessage, Receipt } from "../../core/channel/messages.js";
+import type { Deletion, Feedback, InboundMessage, Receipt } from "../../core/channel/messages.js";
 import type { Directive } from "../../core/directive.js";
 import { spaceName } from "../../state/files/paths.js";
 import { hasJoined } from "../../state/intake/marks.js";
@@ -23,6 +23,7 @@ import { Acts, type Part } from "./acts.js";
 import type { ChatterKeeper } from "./chatter.js";
 import { hideDeleted, senderOfDeleted } from "./deletions.js";
 import { examineEdit, replaceWaiting, type Waiting } from "./edits.js";
+import { recordFeedback } from "./feedback.js";
 import { withinBacklog } from "./limits.js";
 import { decideOutcome } from "./outcome.js";
 import { isOnlyChatter } from "./restraint.js";
@@ -48,6 +49,7 @@ interface Options {
 export interface Intake {
   receive(message: InboundMessage, options?: Options): Promise<Receipt>;
   forget(deletion: Deletion): Promise<void>;
+  rate(feedback: Feedback): Promise<void>;
 }
 
 type IntakeParts = AdmittedMessage["parts"] & Pick<Parts, "agents" | "accounts" | "queue" | "broadcast">;
@@ -59,7 +61,7 @@ export function createIntake(takeParts: () => IntakeParts, through: Account, cha
   const acts = new Acts();
 
   /** One at a time in a chat and its threads. If one fails, those behind it do too, and are redelivered in order. */
-  async function inOrder<Result>({ peerKey }: Route, run: () => Promise<Result>): Promise<Result> {
+  async function inOrder<Result>({ peerKey }: Pick<Route, "peerKey">, run: () => Promise<Result>): Promise<Result> {
     const result = (latest.get(peerKey) ?? Promise.resolve()).then(run);
     latest.set(peerKey, result);
     try {
@@ -105,7 +107,14 @@ export function createIntake(takeParts: () => IntakeParts, through: Account, cha
     });
   }
 
-  return { receive, forget };
+  /** In a line of their own, so that a flood of reactions holds up no message. */
+  function rate(feedback: Feedback): Promise<void> {
+    const parts = takeParts();
+    const line = { peerKey: `ratings by ${feedback.sender.id}` };
+    return inOrder(line, () => recordFeedback(parts, currentAccount(parts, through), feedback));
+  }
+
+  return { receive, forget, rate };
 }
 
 /** Admits a message, decides what it leads to, and stores that. */

@@ -9,6 +9,7 @@ import { pause } from "../../base/time.js";
 import type { Account } from "../../core/channel/account.js";
 import type { Conversation, OutboundMessage } from "../../core/channel/messages.js";
 import type { BotEvent } from "../../state/events.js";
+import { noteSentAnswer } from "../../state/feedback/answers.js";
 import { removeCopies } from "../../state/files/copies.js";
 import { noteButtons, readButtons } from "../../state/outbox/buttons.js";
 import {
@@ -243,13 +244,14 @@ export class OutboxSender {
       ...(isLast && { buttons: item.buttons }),
     };
     const kept = await this.#takeOverDraft(message);
-    if (kept) return { changes: [kept], sent: [] };
+    if (kept) return { changes: [kept.change, ...this.#openToRatings(item, kept.messageId)], sent: [] };
 
     const changes: Change[] = [];
     const send = (message: OutboundMessage, files: readonly StoredFile[]) =>
       this.#persist(message, async () => {
         const opened = files.length > 0 ? { ...message, files: await openFiles(this.#stateDir, files) } : message;
         const messageId = (await channel.send(opened))?.messageId;
+        if (messageId) changes.push(...this.#openToRatings(item, messageId));
         if (!isLast || !item.buttonsId || !messageId) return;
         const to = { account: this.#account.key, conversation };
         changes.push(noteButtons(to, item.buttonsId, { messageId, text: message.text, plain: message.plain }));
@@ -263,6 +265,10 @@ export class OutboxSender {
       if (files.length > 0) await send({ ...message, id: `${message.id}.files`, text: "" }, files);
     }
     return { changes, sent: files };
+  }
+
+  #openToRatings({ entry, conversation }: OutboxItem, messageId: string): Change[] {
+    return entry ? noteSentAnswer(this.#account.key, messageId, { ...entry, conversation }, this.#store.now()) : [];
   }
 
   /** Buttons that cannot be removed do no harm, as a late press is only told that nothing is waiting. */
@@ -279,13 +285,13 @@ export class OutboxSender {
   }
 
   /** An answer replaces its draft. Any other message deletes it, so a draft is always the last thing that we sent. */
-  async #takeOverDraft(message: OutboundMessage): Promise<Change | undefined> {
+  async #takeOverDraft(message: OutboundMessage): Promise<{ messageId: string; change: Change } | undefined> {
     const { conversation, kind, replyToId } = message;
     const draftId = kind === "answer" && !replyToId ? this.#drafts.replaceable(conversation) : undefined;
     try {
       if (draftId) {
         await this.#persist(message, () => this.#account.channel.drafts?.edit(draftId, message));
-        return this.#drafts.keep({ conversation, messageId: draftId });
+        return { messageId: draftId, change: this.#drafts.keep({ conversation, messageId: draftId }) };
       }
     } catch (error) {
       if (!isFinal(error) || this.#signal.aborted) throw error;

@@ -131,7 +131,7 @@ export class FencedSession {
     const { key, head } = this;
     const { policy } = head;
     const send = (finish > 0 || policy.progress !== "none" ? step.send : undefined) ?? [];
-    const toChat = policy.sendsToChat ? send.map((reply) => asAnswerTo(head, reply)) : [];
+    const toChat = policy.sendsToChat ? send.map((reply) => this.#tiedToEntry(asAnswerTo(head, reply), append)) : [];
     const callerId = send.length > 0 && policy.result?.to === "caller" ? policy.result.id : undefined;
     const toCaller = callerId ? [await addMessages(store, key, callerId, send)] : [];
 
@@ -191,6 +191,15 @@ export class FencedSession {
       callsIn(entries),
       finish > 0 && head.kind === "message" ? elapsedSince(store, head.acceptedAtMs) : undefined,
     );
+  }
+
+  /** An answer belongs to the model's latest reply. */
+  #tiedToEntry(reply: Reply, append: readonly Entry[]): Reply {
+    if (reply.kind !== "answer") return reply;
+    const entries = [...this.#history, ...this.#unsavedCalls, ...append];
+    const index = entries.findLastIndex(({ type }) => type === "assistant");
+    const position = this.#progress.historyStart + index;
+    return index < 0 ? reply : { ...reply, entry: { session: this.key, position } };
   }
 
   #book(calls: readonly CallRecord[]): Change[] {

@@ -6,6 +6,7 @@ import type {
   Conversation,
   Deletion,
   EarlierMessage,
+  Feedback,
   InboundMessage,
   OutboundMessage,
   Preview,
@@ -35,6 +36,13 @@ export interface ChannelContext {
   receive(message: InboundMessage): Promise<Receipt>;
   /** Takes deleted messages out of the model's view. It keeps its order among the calls to `receive`. */
   forget(deletion: Deletion): Promise<void>;
+  /**
+   * Records a rating with the turn whose answer it is on, in place of that person's earlier one. It does nothing for a
+   * message that is no answer of the last two days, or for someone who may not chat there. A repeat is harmless.
+   *
+   * @example await rate({ conversation, messageId, sender: { id: "123" }, rating: "up" });
+   */
+  rate(feedback: Feedback): Promise<void>;
   /** Reports a lost connection. Natter calls `stop`, then `start` again unless the error is final. */
   fail(error: unknown): void;
   /**

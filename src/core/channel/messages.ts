@@ -120,6 +120,20 @@ export interface Deletion {
   senderId?: string;
 }
 
+export type Rating = "up" | "down";
+
+/** A thumbs-up or a thumbs-down on a message. */
+export interface Feedback {
+  /** The chat that holds the message. Its thread need not be named. */
+  conversation: Conversation;
+  /** As `send` returned it. */
+  messageId: string;
+  sender: Sender;
+  rating: Rating;
+  /** The person has taken this rating back. */
+  isRemoved?: boolean;
+}
+
 export interface Receipt {
   /** Whether a reply with this message's id as its `causeId` is on its way. */
   hasReply: boolean;

@@ -12,6 +12,7 @@ groups/         What you said in groups
 notes/          The notes and files in your private folder
 files/          The other files that you sent, or were sent
 jobs.txt        Your reminders and recurring jobs
+ratings.txt     Your thumbs-up and thumbs-down on answers
 usage.csv       What your messages used, by day and model
 stored.json     What the bot's add-ons keep about you
 
@@ -38,6 +39,8 @@ async function* entriesOf(parts: Parts, holdings: Holdings): AsyncGenerator<ZipE
     job.task.kind === "job" ? `${describeWhen(job, job.task.timeZone)}\n  ${job.task.prompt}\n` : [],
   );
   if (jobs.length > 0) yield { path: "jobs.txt", content: parts.secrets.maskKnown(jobs.join("\n")) };
+  const ratings = holdings.ratings.map(({ atMs, rating }) => `${localTime(atMs, timeZone)} thumbs ${rating}\n`);
+  if (ratings.length > 0) yield { path: "ratings.txt", content: ratings.join("") };
   if (spend.length > 0) {
     const rows = spend.map(({ spend, ...labels }) => ({ ...labels, ...spend }));
     yield { path: "usage.csv", content: toCsv({ by: ["day", "model", "agent", "cause"], rows }) };

@@ -2,6 +2,7 @@ import type { Handlers } from "../api/dispatch.js";
 import type { AdminMethod } from "../api/protocol.js";
 import { AGENT } from "./agent.js";
 import { CRON } from "./cron.js";
+import { FEEDBACK } from "./feedback.js";
 import { HEARTBEAT } from "./heartbeat.js";
 import { MENUS } from "./menus.js";
 import { MODERATION } from "./moderation.js";
@@ -29,4 +30,5 @@ export const OPERATIONS: Handlers<AdminMethod> = {
   ...TRANSCRIPT,
   ...UNDELIVERED,
   ...USAGE,
+  ...FEEDBACK,
 };

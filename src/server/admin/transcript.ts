@@ -1,5 +1,6 @@
 import type { Secrets } from "../../base/logging/secrets.js";
 import { clip } from "../../base/text.js";
+import { ratingsIn, type StoredRating } from "../../state/feedback/ratings.js";
 import { type Entry, readKeptTranscript, transcriptLength } from "../../state/sessions/transcript.js";
 import type { Handlers } from "../api/dispatch.js";
 import { MAX_PAGE_CHARS } from "../api/limits.js";
@@ -36,9 +37,16 @@ export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
         }
       }
     }
-    return { entries: rows.reverse(), next: end > start ? end : undefined };
+    const ratings = await ratingsIn(store, key);
+    return { entries: rows.reverse().map((row) => withRatings(row, ratings)), next: end > start ? end : undefined };
   },
 };
+
+function withRatings(row: TranscriptRow, all: readonly StoredRating[]): TranscriptRow {
+  const own = all.filter(({ position }) => position === row.position);
+  if (row.type !== "assistant" || own.length === 0) return row;
+  return { ...row, ratings: own.map(({ person, rating, atMs }) => ({ person, rating, atMs })) };
+}
 
 /** Leaves out what only a provider needs. */
 function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets): TranscriptRow[] {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
+import type { FeedbackReport } from "../../state/feedback/report.js";
 import type { Ban } from "../../state/moderation/bans.js";
 import { MAIN_CHAT, WEB_CHAT_NAME } from "../../state/outbox/web-address.js";
 import { type UsageReport, usageQuery } from "../../state/usage/report.js";
@@ -127,6 +128,12 @@ export const METHODS = {
   status: method(READ, {}).returns<Shape.Status>(),
   "usage.cost": method(READ, usageQuery.shape).returns<UsageReport>(),
   "usage.budgets": method(READ, {}).returns<{ budgets: Shape.BudgetRow[] }>(),
+
+  "feedback.report": method(READ, {
+    days: z.int().min(1).max(3660).default(30),
+    rating: z.enum(["up", "down"]).optional(),
+    limit: z.int().min(1).max(500).default(20),
+  }).returns<FeedbackReport>(),
 
   "pairing.list": method(READ, {}).returns<{
     requests: (Shape.Person & { code: string; expiresAtMs: number })[];

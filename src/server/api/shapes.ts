@@ -80,6 +80,7 @@ export type TranscriptRow = { position: number; atMs?: number } & (
       toolCalls: { name: string; arguments: string }[];
       model: string;
       usage?: Usage & { cost?: { nanoUsd: number } };
+      ratings?: { person: string; rating: "up" | "down"; atMs: number }[];
     }
   /** `verdicts` say who approved or denied the call. */
   | { type: "tool"; name: string; text: string; failed: boolean; verdicts?: { by?: string; isApproved: boolean }[] }

@@ -1,6 +1,7 @@
 import type { Store } from "../../storage/backend.js";
 import { sessionsThatHeard } from "../chatter/authors.js";
 import { chatterOf } from "../chatter/chatter.js";
+import { ratingsBy } from "../feedback/ratings.js";
 import { filesOf } from "../files/quota.js";
 import { loadPairing } from "../pairing/pairing.js";
 import { hasSession, nameOfPerson, placesOf } from "../people/people.js";
@@ -13,7 +14,7 @@ export type Holdings = Awaited<ReturnType<typeof readHoldings>>;
 
 /** All that the indexes tell of a person. It reads no transcript. */
 export async function readHoldings(store: Store, person: string) {
-  const [name, pairing, places, heardIn, chatter, files, jobs, spend, values] = await Promise.all([
+  const [name, pairing, places, heardIn, chatter, files, jobs, spend, values, ratings] = await Promise.all([
     nameOfPerson(store, person),
     loadPairing(store, person),
     placesOf(store, person),
@@ -23,6 +24,7 @@ export async function readHoldings(store: Store, person: string) {
     jobIdsOf(store, person).then((ids) => loadSchedules(store, ids)),
     readLinesOf(store, person),
     valuesOfPerson(store, person),
+    ratingsBy(store, person),
   ]);
   const sessions = [...new Set([...places.filter(hasSession).map(({ session }) => session), ...heardIn])];
   return {
@@ -36,10 +38,12 @@ export async function readHoldings(store: Store, person: string) {
     jobs,
     spend,
     values,
+    ratings,
   };
 }
 
-export function isEmpty({ name, pairing, ownSessions, sharedSessions, chatter, files, jobs, spend, values }: Holdings) {
-  const lists = [pairing.accounts, ownSessions, sharedSessions, chatter, files, jobs, spend, values];
+export function isEmpty(holdings: Holdings) {
+  const { name, pairing, ownSessions, sharedSessions, chatter, files, jobs, spend, values, ratings } = holdings;
+  const lists = [pairing.accounts, ownSessions, sharedSessions, chatter, files, jobs, spend, values, ratings];
   return name === undefined && lists.every(({ length }) => length === 0);
 }

@@ -1,5 +1,6 @@
 import type { Change, Store } from "../../storage/backend.js";
 import { heardInKey } from "../chatter/keys.js";
+import { dropRating, ratingsBy } from "../feedback/ratings.js";
 import { floodingKey, ownerChatsKey } from "../intake/keys.js";
 import { askedKey, pairedKey, pairedOwnersKey, requestKey } from "../pairing/keys.js";
 import { peopleKey, placesKey } from "../people/keys.js";
@@ -45,6 +46,7 @@ export async function changesToErasePerson(store: Store, person: string, account
   const changes: Change[] = [
     ...(await changesToEraseStorage(store, owner)),
     ...(await changesToEraseShortLived(store, person)),
+    ...(await ratingsBy(store, person)).map(dropRating),
     ...(await changesToEraseKeyed(store, owner, [placesKey, heardInKey])),
     ...(await changesToEraseKey(store, owner, ownerChatsKey, ownerChatsKey())),
     ...[peopleKey(), pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),

@@ -3,6 +3,7 @@ import { DAY_MS, localDate } from "../../base/time.js";
 import type { Change, Store } from "../../storage/backend.js";
 import { otherAuthorsIn } from "../chatter/authors.js";
 import { heardInKey } from "../chatter/keys.js";
+import { dropRating, ratingsIn } from "../feedback/ratings.js";
 import { type Disk, expireFiles } from "../files/quota.js";
 import { readChatLog, trimChatLog } from "../outbox/chat-log.js";
 import { listUndelivered, takeUndelivered } from "../outbox/undelivered.js";
@@ -134,7 +135,8 @@ async function expireEntries(disk: Disk, session: string, beforeMs: number): Pro
     end > progress.historyStart
       ? { ...progress, historyStart: end, contextTokens: undefined, program: undefined }
       : progress;
-  const changes = [trimTranscript(session, end), saveProgress(session, randomUUID(), next)];
+  const ratings = (await ratingsIn(store, session)).filter(({ position }) => position < end);
+  const changes = [trimTranscript(session, end), saveProgress(session, randomUUID(), next), ...ratings.map(dropRating)];
   return (await store.commit({ guards, changes })) && !isAll ? "more" : "kept";
 }
 

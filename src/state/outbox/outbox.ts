@@ -12,6 +12,8 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   kind: MessageKind;
   /** Of an answer in a group, the message that asked. If others have come since, it is sent as a reply to that one. */
   questionId?: string;
+  /** Of an answer, its place in a transcript, to which a rating of it is tied. */
+  entry?: { session: string; position: number };
   /** Shown exactly as it is. */
   text?: string;
   /** The names in `text` that ping somebody, each with the platform's id for them. */
@@ -65,7 +67,7 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
     return [
       addToChatLog(
         to,
-        replies.map(({ buttonsId: _, ...reply }) => ({ ...reply, id: randomUUID(), atMs })),
+        replies.map(({ buttonsId: _, entry: _entry, ...reply }) => ({ ...reply, id: randomUUID(), atMs })),
       ),
     ];
 

@@ -1,0 +1,38 @@
+import { DAY_MS } from "../../base/time.js";
+import { declareKind, splitKey } from "../kinds.js";
+
+/** The transcript entry that a sent message shows, for as long as it can be rated. */
+export const sentAnswerKey = declareKind({
+  pattern: "sent-answer:{account}:{chat}:{message}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: { ttlMs: 2 * DAY_MS },
+  erase: { key: (_, { answer = "" }) => ({ session: JSON.parse(answer).session }) },
+});
+
+/** The ratings of a session's answers. A field is named by the answer's position and the person who rated it. */
+export const ratingsKey = declareKind({
+  pattern: "ratings:{session}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { field: (name, _value, { session }) => [{ session }, { person: splitKey(name)[1] ?? "" }] },
+});
+
+/** The sessions that have had ratings, the most recently rated first. */
+export const ratedSessionsKey = declareKind({
+  pattern: "rated-sessions",
+  shape: "index",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { member: (session) => ({ session }) },
+});
+
+/** The sessions in which a person has rated an answer. */
+export const ratedByKey = declareKind({
+  pattern: "rated-by:{person}",
+  shape: "index",
+  owner: "person",
+  lifetime: "permanent",
+  erase: { member: (session, { person }) => [{ person }, { session }] },
+});
