@@ -1,4 +1,4 @@
-import type { ChannelContext, Conversation, StoredValues } from "natter/plugin-sdk";
+import { type ChannelContext, type Conversation, Recent, type StoredValues } from "natter/plugin-sdk";
 import type { Dialect, Happening } from "./platform.js";
 
 const KEY = "address";
@@ -36,24 +36,29 @@ export function groupThreadId({ adapter, threadIdOf }: Dialect, conversation: Co
   return threadId.startsWith(prefix) ? threadId : `${chat}:${threadId}`;
 }
 
-/** The addresses of one account's chats. Each is erased with its person or its group. */
+const nameOf = ({ id, kind }: Conversation) => `${kind === "direct" ? "person" : "group"} ${id}`;
+
+/** The addresses of one account's chats. Each is erased from the store with its person or its group. */
 export class AddressBook {
   readonly #channelId: string;
   readonly #storage: ChannelContext["storage"];
+  /** Only this process writes addresses. The copy also lets a person be told that they have been erased. */
+  readonly #recent = new Recent<Address>();
 
   constructor(channelId: string, storage: ChannelContext["storage"]) {
     this.#channelId = channelId;
     this.#storage = storage;
   }
 
-  find(conversation: Conversation): Promise<Address | undefined> {
-    return this.#valuesOf(conversation).get<Address>(KEY);
+  async find(conversation: Conversation): Promise<Address | undefined> {
+    return this.#recent.get(nameOf(conversation)) ?? this.#valuesOf(conversation).get<Address>(KEY);
   }
 
   async note(conversation: Conversation, address: Address): Promise<void> {
     const known = await this.find(conversation);
-    if (known?.threadId === address.threadId && address.heardAtMs - known.heardAtMs < REFRESH_MS) return;
-    await this.#valuesOf(conversation).set(KEY, address, { ttlMs: KEPT_MS });
+    const isFresh = known?.threadId === address.threadId && address.heardAtMs - known.heardAtMs < REFRESH_MS;
+    if (!isFresh) await this.#valuesOf(conversation).set(KEY, address, { ttlMs: KEPT_MS });
+    this.#recent.set(nameOf(conversation), isFresh ? known : address);
   }
 
   #valuesOf({ id, kind }: Conversation): StoredValues {

@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { StoredValues } from "natter/plugin-sdk";
+import { Recent, type StoredValues } from "natter/plugin-sdk";
 import type { SdkMessage } from "./adapter.js";
 
 /** Where the Chat SDK would keep a thread's messages. An adapter looks there for the one to show typing under. */
 const HISTORY = "msg-history:";
+
+/** An adapter reads the same values for a message and again for each piece of its reply. */
+const REREAD_MS = 2000;
 
 interface Lock {
   threadId: string;
@@ -18,12 +21,28 @@ export function createState(
   valuesFor: (key: string) => StoredValues,
   lastMessageIn: (threadId: string) => LastMessage | undefined,
 ) {
-  const get = async <Value>(key: string) => (await valuesFor(key).get<Value>(key)) ?? null;
+  const lastRead = new Recent<{ value: Promise<unknown>; atMs: number }>(1000);
+
+  async function get(key: string): Promise<unknown> {
+    let read = lastRead.get(key);
+    if (!read || performance.now() - read.atMs > REREAD_MS) {
+      read = { value: valuesFor(key).get(key), atMs: performance.now() };
+      lastRead.set(key, read);
+    }
+    return structuredClone(await read.value) ?? null;
+  }
+
+  async function change(key: string, write: (values: StoredValues) => Promise<unknown>): Promise<void> {
+    await write(valuesFor(key)).finally(() => lastRead.delete(key));
+  }
+
   const set = (key: string, value: unknown, ttlMs?: number) =>
-    valuesFor(key).set(key, value, { ttlMs: ttlMs || undefined });
-  const remove = (key: string) => valuesFor(key).delete(key);
+    change(key, (values) => values.set(key, value, { ttlMs: ttlMs || undefined }));
+  const remove = (key: string) => change(key, (values) => values.delete(key));
+  const getList = async (key: string) => (await valuesFor(key).get<unknown[]>(key)) ?? [];
   const lockKey = (threadId: string) => `lock:${threadId}`;
-  const holds = async ({ threadId, token }: Lock) => (await get(lockKey(threadId))) === token;
+  const holds = async ({ threadId, token }: Lock) =>
+    (await valuesFor(lockKey(threadId)).get(lockKey(threadId))) === token;
   let appending: Promise<unknown> = Promise.resolve();
 
   return {
@@ -36,16 +55,19 @@ export function createState(
      * crash between the two it would drop the only copy. It is therefore always granted, and intake drops duplicates.
      */
     setIfNotExists: async (key: string, value: unknown, ttlMs?: number) =>
-      Boolean(ttlMs) || valuesFor(key).setIfAbsent(key, value),
+      Boolean(ttlMs) ||
+      valuesFor(key)
+        .setIfAbsent(key, value)
+        .finally(() => lastRead.delete(key)),
 
     async getList(key: string): Promise<unknown[]> {
       if (key.startsWith(HISTORY)) return [lastMessageIn(key.slice(HISTORY.length)) ?? []].flat();
-      return (await get<unknown[]>(key)) ?? [];
+      return getList(key);
     },
 
     /** Only the process that holds the account appends, so taking turns here is enough. */
     appendToList(key: string, value: unknown, { maxLength = 0, ttlMs }: { maxLength?: number; ttlMs?: number } = {}) {
-      const append = async () => set(key, [...((await get<unknown[]>(key)) ?? []), value].slice(-maxLength), ttlMs);
+      const append = async () => set(key, [...(await getList(key)), value].slice(-maxLength), ttlMs);
       appending = appending.then(append, append);
       return appending;
     },

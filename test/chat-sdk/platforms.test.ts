@@ -125,6 +125,14 @@ describe("WhatsApp", () => {
     expect(textsOf(fake.messages)).toEqual(["echo: real"]);
   });
 
+  test("a person who has themselves erased is still told so", async () => {
+    const { ask, logged } = await startBot("whatsapp");
+    await ask(2, "hello");
+    const [{ buttons }] = await ask(2, "/forget");
+    expect(await ask(2, buttons[0].id)).toHaveLength(1);
+    expect(logged("warn")).toEqual([]);
+  });
+
   test("typing shows under the message that is being answered", async () => {
     const { fake, model } = await startBot("whatsapp");
     const seen = latch();
