@@ -63,7 +63,7 @@ const binding = z.strictObject({
         "One chat",
       ),
       topic: optional(platformId, "One topic or thread of the `peer`"),
-      server: optional(platformId, "A Discord server or a Slack workspace, for all its groups"),
+      server: optional(platformId, "A server or a workspace, for all its groups"),
       roles: optional(z.array(platformId).min(1), "Senders with one of these roles, in groups that are listed by id"),
     })
     .refine(({ topic, peer }) => topic === undefined || peer, {

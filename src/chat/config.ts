@@ -44,8 +44,10 @@ const pool = z
   .strictObject({
     ...budget.shape,
     people: onChannel.describe("Who spends from it, as `telegram:123`"),
-    roles: onChannel.describe("Whoever has one of these roles spends from it, as `discord:456`"),
-    groups: onChannel.describe("All that people spend in these groups or servers comes from it, as `slack:C012AB3CD`"),
+    roles: onChannel.describe("Whoever has one of these roles spends from it, such as `discord:456`"),
+    groups: onChannel.describe(
+      "All that people spend in these groups or servers comes from it, such as `slack:C012AB3CD`",
+    ),
   })
   .refine(({ people, roles, groups }) => people.length + roles.length + groups.length > 0, {
     error: "needs people, roles or groups.",
