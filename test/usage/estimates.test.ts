@@ -117,7 +117,8 @@ test("a stranger's voice notes count, even with no words in them, and are not tr
   expect(await speak(STRANGER)).toEqual([en.failure.own_daily_budget]);
   expect(transcribed).toBe(2);
   expect(await speak(MEMBER)).toEqual(silent);
-  expect(await chat.say("hi", { from: STRANGER })).toEqual(["echo: hi"]);
+  // The model also hears where the two recordings were kept.
+  expect(await chat.say("hi", { from: STRANGER })).toEqual([expect.stringMatching(/^echo: .*\nhi$/s)]);
 });
 
 test("a sub-agent spends from the budget of whoever asked, and stops at its cap", async () => {
