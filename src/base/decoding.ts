@@ -27,6 +27,16 @@ export function decodeText(bytes: Uint8Array, options?: DecodeOptions): string {
   return withLf(decoder.decode(bytes, { stream: true }) + decoder.decode(), { loneCr: true });
 }
 
+/**
+ * Some exports leave a stray NUL in a text, and this drops it. `undefined` if the NULs are those of a binary file, which
+ * has runs of them, or other bytes that no text has.
+ */
+export function withoutNuls(text: string): string | undefined {
+  if (!text.includes("\0")) return text;
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: They are what is looked for.
+  return /\0\0[^\0\s]|[\x01-\x08\uFFFD]|^\0+$/.test(text) ? undefined : text.replaceAll("\0", "");
+}
+
 export const isGarbled = (text: string) => text.includes("\uFFFD");
 
 /** The one message about undecodable text, for people, logs and models alike. */

@@ -119,6 +119,14 @@ describe("in a chat", () => {
     return { ...chat, send, read };
   }
 
+  test("a CSV with a stray NUL reads like a clean one, and a binary file is still refused", async () => {
+    const chat = await start();
+    expect(await chat.send("a.csv", "item,sum\nTea\0,12\n")).toEqual(["Answered."]);
+    expect(chat.lastRequest().said).toContain("Tea,12");
+    expect(await chat.read({ path: savedPath(chat) })).toBe("item,sum\nTea,12\n");
+    expect(await chat.send("a.gz", [0x1f, 0x8b, 8, 0, 65])).toEqual([en.attachment.unsupported("a.gz")]);
+  });
+
   test("of a long workbook the model gets the start and the outline, and read gives it any other row", async () => {
     const chat = await start();
     const rows = Array.from({ length: 20_000 }, (_, i) => `<row><c><v>${i + 1}</v></c><c s="1"><v>45293</v></c></row>`);

@@ -1,4 +1,4 @@
-import { decodeText } from "../../base/decoding.js";
+import { decodeText, withoutNuls } from "../../base/decoding.js";
 import { codeOf } from "../../base/errors.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import type { Image } from "../../core/provider/provider.js";
@@ -103,8 +103,8 @@ export async function readContents(
     return words === undefined ? { kind: "problem", problem: "unknown_length" } : withText("speech", words);
   }
 
-  const text = decodeText(bytes);
-  return text.includes("\0") ? { kind: "problem", problem: "unsupported" } : withText("text", text);
+  const text = withoutNuls(decodeText(bytes));
+  return text === undefined ? { kind: "problem", problem: "unsupported" } : withText("text", text);
 }
 
 function withText(kind: "text" | "speech", text: string, outline?: string): Contents {

@@ -1,5 +1,5 @@
 import { existsSync, fstatSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
-import { decodeText } from "../../base/decoding.js";
+import { decodeText, withoutNuls } from "../../base/decoding.js";
 import { withOpened } from "../../base/open-exactly.js";
 import type { Readable } from "./mount.js";
 
@@ -42,9 +42,7 @@ export function namesIn(folder: string): string[] {
 export function readText(space: Readable, path: string): string | undefined {
   try {
     const bytes = withOpened(space.resolveForReading(path), readStart);
-    const text = bytes && decodeText(bytes);
-    // A stray NUL is left by some exports. Only a binary file has runs of them within it.
-    return text && /\0\0[^\0\s]/.test(text) ? undefined : text?.replaceAll("\0", "");
+    return bytes && withoutNuls(decodeText(bytes));
   } catch {
     return undefined;
   }

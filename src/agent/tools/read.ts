@@ -1,6 +1,6 @@
 import type { Dirent } from "node:fs";
 import { z } from "zod";
-import { decoderFor, garbledNote } from "../../base/decoding.js";
+import { decoderFor, garbledNote, withoutNuls } from "../../base/decoding.js";
 import { messageOf } from "../../base/errors.js";
 import { defineTool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { kindOf, MAX_BYTES } from "../attachments/contents.js";
@@ -75,8 +75,8 @@ async function* textOf({ handle }: OpenFile, { signal }: ToolContext): AsyncGene
   for await (const bytes of handle.createReadStream({ autoClose: false, start: 0 })) {
     signal.throwIfAborted();
     decoder ??= decoderFor(bytes);
-    const chunk = decoder.decode(bytes, { stream: true });
-    if (chunk.includes("\0")) throw new Error("That is not a UTF-8 text file.");
+    const chunk = withoutNuls(decoder.decode(bytes, { stream: true }));
+    if (chunk === undefined) throw new Error("That is not a UTF-8 text file.");
     yield chunk;
   }
   yield decoder?.decode() ?? "";
