@@ -28,6 +28,7 @@ import { openServices, type Setup } from "./services.js";
 import { strayNames } from "./setup/channel-faults.js";
 import type { Source } from "./setup/load.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
+import { recoverSpacesAtStart } from "./setup/recover-spaces.js";
 import { secretsOf } from "./setup/secrets.js";
 import { createWorkspaces } from "./setup/workspaces.js";
 
@@ -169,6 +170,7 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
     let plugins: Awaited<ReturnType<typeof startPlugins>> | undefined;
     try {
       onOpen?.(services);
+      if (role !== "channels") await recoverSpacesAtStart(services, closing.signal);
       createWorkspaces(setup);
       if (role !== "worker" && !interactive) await unlessLost(opened, adviseOperator(setup, services, accounts));
       const obstacle = await probed;

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -74,6 +74,16 @@ test("disk: in the workspace, one file, /tmp and what one command adds are bound
   expect(await sh("for i in 1 2; do head -c 900000 /dev/zero > /tmp/$i; done")).toContain("No space left");
   expect(await sh("for i in 1 2; do head -c 900000 /dev/zero > $i; done; sleep 999")).toContain("has room for");
   expect(await sh("touch /a /dev/a /etc/a 2>&1 | grep -c Read-only")).toBe("3\n");
+});
+
+test("disk: a workspace that commands have filled is read-only to them, until room is made", async () => {
+  const { sh, root } = (await sandbox({ maxWorkspaceBytes: MB })).spaceNamed(null);
+  for (const name of ["a", "b"]) expect(await sh(`head -c 600000 /dev/zero > ${name}`)).toBe("(no output)");
+  expect(await sh("echo x > a || mkdir c")).toContain("maxWorkspaceBytes");
+  expect(await sh("cp a /tmp; wc -c < /tmp/a; test -e c || echo none")).toBe("600000\nnone\n");
+
+  rmSync(join(root, "b"));
+  expect(await sh("mkdir c")).toBe("(no output)");
 });
 
 test("only so many run at once, and one space takes one slot", async () => {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { codeOf } from "../../base/errors.js";
 import { settingsFilesIn } from "../../core/config/files.js";
 import type { LockedWork, Space } from "../../core/tool/context.js";
-import { spacePath } from "../../state/files/paths.js";
+import { spaceName, spacePath, UNTIDY } from "../../state/files/paths.js";
 import type { Store } from "../../storage/backend.js";
 import { folded } from "./folded.js";
 import { withSpaceLocked } from "./lock.js";
@@ -75,6 +75,11 @@ export class FolderSpace implements Space {
     this.#workspace = workspace;
     this.#stateDir = stateDir;
     this.#shared = [...SHARED, ...alsoShared];
+  }
+
+  /** The file that exists from the start of a sandboxed command until this space has been tidied after it. */
+  get untidyMark(): string {
+    return join(this.#stateDir, UNTIDY, this.#name ?? spaceName(this.#workspace));
   }
 
   resolveForReading(path: string): string {

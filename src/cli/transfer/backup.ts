@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { NatterError } from "../../base/errors.js";
 import { gatewayFiles } from "../../server/gateway-files.js";
+import { UNTIDY } from "../../state/files/paths.js";
 import { unappliedFolder } from "../../state/files/unapplied.js";
 import { withoutLogins } from "../../state/mcp/logins.js";
 import { readMeta } from "../../storage/format.js";
@@ -35,6 +37,7 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
       for await (const entry of readFiles(rootsOf(setup), [
         partial,
         storeNoteFile(setup.stateDir),
+        join(setup.stateDir, UNTIDY),
         stagingFolder(setup.stateDir),
         ...embeddedFiles(setup.stateDir),
         unappliedFolder(setup.stateDir),

@@ -33,6 +33,9 @@ export const FILE_KINDS: Readonly<Record<string, FileKind>> = {
   /** What a running process has not taken over from the configuration. */
   unapplied: { pattern: /^unapplied\//, owner: "bot", lifetime: "until_done" },
 
+  /** The mark of a space that a sandboxed command may have left in disorder. */
+  untidy: { pattern: /^untidy\//, owner: "bot", lifetime: "until_done" },
+
   /** An agent's own, unless the configuration puts it elsewhere. */
   workspace: { pattern: /^workspace(-[^/]+)?\//, owner: "bot", lifetime: "permanent" },
 

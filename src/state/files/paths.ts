@@ -6,6 +6,8 @@ import { isAbsolute, relative, sep } from "node:path";
 export const IMAGES = "attachments";
 /** The outbox's copies of files, in the same folders as images are. */
 export const COPIES = "outbox";
+/** Has an empty file for each space in which a sandboxed command has begun, until the space is tidied. */
+export const UNTIDY = "untidy";
 
 const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 

@@ -13,6 +13,9 @@ export const sandboxSection = section({
   maxDiskBytes: count
     .default(100_000_000)
     .describe("The size of one file, of `/tmp`, and of all that one command adds to a space"),
+  maxWorkspaceBytes: count
+    .default(5_000_000_000)
+    .describe("The size at which a workspace becomes read-only to commands"),
   maxConcurrent: count.default(2).describe("How many commands run at once in each process"),
 }).describe("Sandboxed commands");
 

@@ -18,7 +18,7 @@ export class Baseline {
   readonly maxBytes: number;
   readonly #entries: Map<string, Entry>;
 
-  constructor({ entries }: Survey, maxBytes: number) {
+  constructor({ entries }: Pick<Survey, "entries">, maxBytes: number) {
     this.maxBytes = maxBytes;
     this.#entries = new Map(entries.map((entry) => [identityOf(entry.info), entry]));
   }
@@ -38,16 +38,21 @@ export class Baseline {
  * relies on it, as a crash can come first.
  */
 export async function tidyUp(view: View, before: Baseline): Promise<string | undefined> {
-  const survey = () => surveySpace(view.root, { leaveOut: view.hidden });
-  let after = await survey();
-  // A folder that is opened again may hold more that are closed.
-  while (await repair(after, before, view.root)) after = await survey();
-
+  const after = await repairAll(view.root, view.hidden, before);
   if (after.bytes <= before.maxBytes) return undefined;
   // Other programs write to a workspace too, so a new file there need not be the command's.
   if (view.space.isWorkspace) return "It added more to the folder than one command may. Remove what is not needed.";
   await shrink(after, before);
   return "The folder was over its size limit, so the largest new files were removed or cut back.";
+}
+
+/** Opens what a command has closed, and removes its pipes and its deep trees. Resolves with the space as it then is. */
+export async function repairAll(root: string, leaveOut: readonly string[], before: Baseline): Promise<Survey> {
+  for (;;) {
+    const survey = await surveySpace(root, { leaveOut });
+    // A folder that is opened again may hold more that are closed.
+    if (!(await repair(survey, before, root))) return survey;
+  }
 }
 
 /** Resolves with whether the space must be surveyed again. */

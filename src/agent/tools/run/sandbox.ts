@@ -15,6 +15,7 @@ import { roomAfter } from "../result-room.js";
 import { FD, type Launch, launch, pipeOf } from "./bubblewrap.js";
 import type { SandboxConfig } from "./config.js";
 import { Baseline, tidyUp } from "./leftovers.js";
+import { markTidy, markUntidy, recoverSpace } from "./recovery.js";
 import { mountsOf, prepareView } from "./view.js";
 import { requireVisible, watchLimits } from "./watch.js";
 
@@ -26,6 +27,7 @@ const REMARKS_CHARS = 300;
 const MAX_OUTPUT_CHARS = 10_000_000;
 
 const FROZEN_ROOT = "A command can make files only within subfolders here. The write tool can make one.";
+const FULL_WORKSPACE = "The folder has reached tools.sandbox.maxWorkspaceBytes, so commands can only read it.";
 
 const sandboxInfo = z.object({ "child-pid": z.int().positive() });
 
@@ -65,14 +67,18 @@ async function runLocked(
   { program, limits, maxSpaceBytes, hidden }: Sandbox,
   { space, signal, output, confirmLock }: Context & { output: HeadAndTail; confirmLock(): void },
 ): Promise<string[]> {
+  await recoverSpace(space, hidden);
   const view = prepareView(space, hidden);
   const survey = await surveySpace(view.root, { leaveOut: view.hidden });
   const room = space.isWorkspace ? Infinity : Math.max(0, maxSpaceBytes - survey.bytes);
   const before = new Baseline(survey, survey.bytes + Math.min(room, limits.maxDiskBytes));
   signal.throwIfAborted();
 
-  const allowsSymlinks = !(space instanceof GuestSpace);
-  const request: Launch = { program, command, limits, mounts: mountsOf(view, survey), allowsSymlinks };
+  // What a command adds to a workspace is never taken back, so only this ends its growth.
+  const isFull = space.isWorkspace && survey.bytes >= limits.maxWorkspaceBytes;
+  const mounts = mountsOf(view, survey, { isReadOnly: isFull });
+  const request: Launch = { program, command, limits, mounts, allowsSymlinks: !(space instanceof GuestSpace) };
+  markUntidy(space);
   const child =
     view.skills && !space.isWorkspace
       ? withOpened(view.skills, (skillsDescriptor) => launch({ ...request, skillsDescriptor }))
@@ -87,8 +93,10 @@ async function runLocked(
   await Promise.allSettled([ending]);
   confirmLock();
   const remark = await tidyUp(view, before);
+  markTidy(space);
   const failure = await ending;
-  const hint = failure && view.frozen.includes(view.root) ? FROZEN_ROOT : undefined;
+  const restriction = isFull ? FULL_WORKSPACE : view.frozen.includes(view.root) ? FROZEN_ROOT : undefined;
+  const hint = failure && restriction;
   return [failure, remark, hint].filter((line) => line !== undefined);
 }
 

@@ -60,11 +60,11 @@ function skillsOf(space: Space): string | undefined {
 }
 
 /** Bubblewrap's options. A later mount covers an earlier one, so what is hidden comes last. */
-export function mountsOf(view: View, before: Survey): string[] {
+export function mountsOf(view: View, before: Survey, { isReadOnly }: { isReadOnly: boolean }): string[] {
   const { space, root, skills, hidden, frozen } = view;
   const bind = (option: string) => (path: string) => [option, path, seenAs(root, path)];
-  const isGuest = space instanceof GuestSpace;
-  const top = isGuest ? guestsFolder(space, root, before) : root;
+  const writable = space instanceof GuestSpace ? guestsFolder(space, root, before) : root;
+  const top = isReadOnly ? undefined : writable;
   const readOnly = [
     join(root, INBOX_FOLDER),
     ...mountedWithin(space),

@@ -1,0 +1,45 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { markUntidy } from "../../src/agent/tools/run/recovery.js";
+import { spawnIn } from "../support/cli.js";
+import { createWorld, MEMBER, OWNER } from "../support/world.js";
+import { call } from "../tools/support.js";
+import { env, sandbox, sleeper } from "./support.js";
+
+const modeOf = (...path) => statSync(join(...path)).mode & 0o777;
+
+test("the next start opens what commands had closed when the bot was killed, and nothing else", async () => {
+  const world = await createWorld();
+  const { workspace, stateDir, model, telegram } = world;
+  world.config.tools = { sandbox: { for: "members" } };
+  mkdirSync(join(workspace, "locked"), { recursive: true });
+  chmodSync(join(workspace, "locked"), 0);
+
+  const { command, count } = sleeper();
+  const closing = call("run", { command: `mkdir -p a/b; touch a/b/c; mkfifo p; chmod 0 a/b/c a/b a .; ${command}` });
+  model.respond = ({ body }) => (body.messages.at(-1).role === "user" ? closing : { text: "Back." });
+  const first = spawnIn(world, ["start"], { env });
+  for (const person of [OWNER, MEMBER]) telegram.say(person, "go");
+  await expect.poll(count).toBe(2);
+  await first.signal("SIGKILL");
+  const roots = [workspace, join(stateDir, "spaces", ...readdirSync(join(stateDir, "spaces")))];
+  expect(roots.map((root) => modeOf(root))).toEqual([0, 0]);
+
+  spawnIn(world, ["start"], { env });
+  await expect.poll(() => readdirSync(join(stateDir, "untidy"))).toEqual([]);
+  for (const root of roots) {
+    expect([".", "a", "a/b", "a/b/c"].map((path) => modeOf(root, path))).toEqual([0o700, 0o700, 0o700, 0o400]);
+    expect(existsSync(join(root, "p"))).toBe(false);
+  }
+  expect(modeOf(workspace, "locked")).toBe(0);
+});
+
+test("a worker that lives on does so before its next command in that space", async () => {
+  const { sh, space, root } = await sandbox();
+  markUntidy(space);
+  mkdirSync(join(root, "a"), { recursive: true });
+  chmodSync(join(root, "a"), 0);
+  expect(await sh("touch a/b")).toBe("(no output)");
+  expect(existsSync(space.untidyMark)).toBe(false);
+});
