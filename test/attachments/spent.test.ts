@@ -35,12 +35,11 @@ function watchHistory() {
 describe.each(BACKENDS)("on the %s backend", (backend) => {
   test.each([0, 300, 2000])("with %i tokens left, a stranger's files are neither fetched nor stored", async (left) => {
     const chat = await startWithStranger(backend, left);
-    for (const document of [
-      documentOf(chat, "a.jpg", "image/jpeg", await photo().toBuffer()),
-      documentOf(chat, "a.txt", "text/plain", "word ".repeat(5000)),
-    ]) {
-      expect(await chat.say(undefined, { document })).toEqual(REFUSED);
-    }
+    const picture = documentOf(chat, "a.jpg", "image/jpeg", await photo().toBuffer());
+    const text = documentOf(chat, "a.txt", "text/plain", "word ".repeat(5000));
+    expect(await chat.say(undefined, { document: picture })).toEqual(REFUSED);
+    // They have been told.
+    expect(await chat.say(undefined, { document: text })).toEqual([]);
     expect(chat.fetches()).toBe(0);
     expect(existsSync(join(chat.stateDir, "attachments"))).toBe(false);
   });
@@ -56,9 +55,9 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
   test("a refusal reads no more for the refusals before it, and the conversation goes on without them", async () => {
     const chat = await startWithStranger(backend, 0);
     const history = watchHistory();
-    for (let i = 0; i < 2; i += 1) expect(await chat.say("unwanted")).toEqual(REFUSED);
+    for (const told of [REFUSED, []]) expect(await chat.say("unwanted")).toEqual(told);
     const early = history();
-    for (let i = 0; i < 5; i += 1) expect(await chat.say("unwanted")).toEqual(REFUSED);
+    for (let i = 0; i < 5; i += 1) expect(await chat.say("unwanted")).toEqual([]);
     expect(history()).toEqual(early);
     expect(JSON.stringify(early)).not.toContain("unwanted");
 

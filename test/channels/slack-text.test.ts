@@ -36,7 +36,7 @@ test("styles, links, quotes and code become Slack's own", () => {
         text(" "),
         { type: "link", url: "https://x.test", text: "c", style: { code: true } },
         text(" ("),
-        { type: "link", url: "https://x.test/a_(b)" },
+        { type: "link", url: "https://x.test/a_(b)", text: "https://x.test/a_(b)" },
         text(").\n"),
       ],
     },
