@@ -3,6 +3,8 @@ import { slack } from "natter/slack";
 import { telegram } from "natter/telegram";
 import { scriptedModel, testBot } from "natter/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { serveOnLoopback } from "../../src/testing/http.js";
+import { voiceNote } from "../attachments/support.js";
 import { start as startDiscord } from "../channels/discord-platform.js";
 import { start as startSlack } from "../channels/slack-platform.js";
 import { start as startTelegram } from "../channels/telegram-platform.js";
@@ -18,7 +20,7 @@ const png = await picture();
 const csv = Buffer.from("a,b\r\n--\r\n\r\n1,2\r\n");
 const voice = { name: "answer.ogg", bytes: Buffer.from("OggS"), voice: true, durationMs: 1500 };
 
-async function startOn(id) {
+async function startOn(id, config) {
   const [create, start] = PLATFORMS[id];
   const platform = await start();
   const settings = {
@@ -31,7 +33,7 @@ async function startOn(id) {
   const model = scriptedModel([]);
   let files = [];
   const tools = [toolThat("export", ({ attach }) => Promise.all(files.map(attach)))];
-  const bot = await testBot({ model, tools, channels: [channel] });
+  const bot = await testBot({ model, tools, channels: [channel], config });
   onTestFinished(() => bot.stop().then(platform.close));
 
   /** Resolves with what the chat shows before the answer, as `[text, ...files]` for each message. */
@@ -64,7 +66,7 @@ async function startOn(id) {
       })),
       ...fields,
     });
-  return { ...platform, bot, send, sendDirectly };
+  return { ...platform, bot, model, send, sendDirectly };
 }
 
 test.each(Object.keys(PLATFORMS))("%s shows pictures, an album, documents and a voice note", async (id) => {
@@ -86,6 +88,26 @@ test.each(Object.keys(PLATFORMS))("%s shows pictures, an album, documents and a 
   const bytes = shown("member").flatMap(({ files = [] }) => files.map(({ bytes }) => Buffer.from(bytes)));
   expect(bytes).toEqual([...Array(12).fill(png), csv, csv, voice.bytes]);
   expect(shown("member").filter(({ pings }) => pings)).toEqual([]);
+  expect(refusals()).toEqual([]);
+});
+
+test.each(Object.keys(PLATFORMS))("%s gets the text and then the audio under /voice on", async (id) => {
+  const bytes = voiceNote(3);
+  const server = await serveOnLoopback((_, response) => response.end(bytes));
+  onTestFinished(server.close);
+  const speech = { baseUrl: server.url, model: "mouth" };
+  const { say, shown, refusals, model } = await startOn(id, { tools: { media: { speech } } });
+  model.script.push({ text: "It is ten." });
+
+  // Slack keeps a message that starts with a slash for itself.
+  say("member", id === "slack" ? " /voice on" : "/voice on");
+  await expect.poll(() => shown("member")).toHaveLength(1);
+  say("member", "time?");
+  await expect.poll(() => shown("member")).toHaveLength(3);
+  expect(shown("member").slice(1)).toMatchObject([
+    { text: "It is ten." },
+    { files: [{ kind: id === "slack" ? "document" : "voice", bytes }] },
+  ]);
   expect(refusals()).toEqual([]);
 });
 
