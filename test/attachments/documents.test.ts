@@ -99,6 +99,21 @@ test("a Word document reads with its changes accepted, each text box once, and m
   expect(await linesOf(wordDocument(body))).toEqual(["new", "box", "a\t\tc"]);
 });
 
+test("digits in superscript, fractions and a row that starts late keep their meaning", async () => {
+  const power = (format) => `<r><t>10</t></r><r>${format}<t>-6</t></r><r><t> of 2</t></r>`;
+  const word = `<w:p>${power('<w:vertAlign w:val="superscript"/>')}</w:p><a:p>${power('<a:rPr baseline="30000"/>')}</a:p>
+    <w:p><m:f><m:num><m:t>1</m:t></m:num><m:den><m:t>2</m:t></m:den></m:f></w:p>
+    <w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr><w:tc><w:p><w:t>b</w:t></w:p></w:tc></w:tr>`;
+  expect(await linesOf(wordDocument(word))).toEqual(["10⁻⁶ of 2", "10⁻⁶ of 2", "(1)/(2)", "\tb"]);
+
+  const strings = `<si>${power('<rPr><vertAlign val="superscript"/></rPr>')}</si>`;
+  expect(await linesOf(workbook('<row><c t="s"><v>0</v></c></row>', { strings }))).toContain("10⁻⁶ of 2");
+
+  const style = '<style style:name="T1"><text-properties style:text-position="super 58%"/></style>';
+  const content = `${style}<text><p>10<span text:style-name="T1">-6</span> of 2</p></text>`;
+  expect(await linesOf(zipOf({ "content.xml": content }))).toEqual(["10⁻⁶ of 2"]);
+});
+
 test("a row that is repeated a billion times is read only as far as is wanted", async () => {
   const row = '<table-row table:number-rows-repeated="1000000000"><table-cell><p>x</p></table-cell></table-row>';
   const bytes = zipOf({ "content.xml": `<spreadsheet><table>${row}</table></spreadsheet>` });

@@ -2,6 +2,7 @@ import type { ExcerptWriter } from "../excerpt.js";
 import type { Archive, Attributes, Visitor } from "./archive.js";
 import { ProseWriter } from "./prose.js";
 import { MAX_COLUMNS, SheetWriter } from "./sheet.js";
+import { raised } from "./superscript.js";
 
 /** Comments, tracked deletions, a picture's description or data, and a slide's number. */
 const UNSEEN = new Set(["annotation", "tracked-changes", "desc", "image", "page-number"]);
@@ -17,20 +18,28 @@ const timesOf = (repeated: string | undefined) => Math.max(1, Number.parseInt(re
 /** Reads a text, a presentation or a spreadsheet. The element that opens the body says which it is. */
 export async function writeOpenDocument(archive: Archive, out: ExcerptWriter): Promise<void> {
   const hiddenStyles = new Set<string | undefined>();
+  const raisedStyles = new Set<string | undefined>();
+  /** Whether each span that is open is in superscript. */
+  const spans: boolean[] = [];
   let style: string | undefined;
   let body: Visitor | undefined;
 
   const visitor: Visitor = {
     open(name, attributes) {
+      if (name === "span") spans.push(raisedStyles.has(attributes["text:style-name"]));
       if (body) return UNSEEN.has(name) ? "skip" : body.open(name, attributes);
       if (name === "style") style = attributes["style:name"];
       if (attributes["table:display"] === "false") hiddenStyles.add(style);
+      if (/^(super|[1-9])/.test(attributes["style:text-position"] ?? "")) raisedStyles.add(style);
       if (name === "spreadsheet") body = sheetsInto(out, hiddenStyles);
       if (name === "text" || name === "presentation" || name === "drawing") body = textInto(new ProseWriter(out));
       return name.endsWith("-style") ? "skip" : undefined;
     },
-    text: (text) => body?.text?.(text),
-    close: (name) => body?.close?.(name),
+    text: (text) => body?.text?.(spans.at(-1) ? raised(text) : text),
+    close(name) {
+      if (name === "span") spans.pop();
+      body?.close?.(name);
+    },
   };
   await archive.visit("content.xml", visitor, () => out.isDone);
   // The parts of a file with a password are there, but hold no XML.

@@ -1,17 +1,36 @@
 import type { ExcerptWriter } from "../excerpt.js";
 import { type Archive, relationId, type Visitor } from "./archive.js";
 import { ProseWriter } from "./prose.js";
+import { raised } from "./superscript.js";
 
 /** The parts of a Word document that follow its body, by the type of their relation. */
 const SIDE_PARTS = { footnotes: "Footnotes", endnotes: "Endnotes", header: "Header", footer: "Footer" };
 
 /** A second rendering of the same thing, tracked deletions and earlier formats, and the positions of tab stops. */
-const UNSEEN = new Set(["Fallback", "del", "moveFrom", "pPrChange", "tcPrChange", "tabs", "tabLst"]);
+const UNSEEN = new Set([
+  "Fallback",
+  "del",
+  "moveFrom",
+  "rPrChange",
+  "pPrChange",
+  "trPrChange",
+  "tcPrChange",
+  "tabs",
+  "tabLst",
+]);
 const CHARACTERS = new Map([
   ["tab", "\t"],
   ["br", "\n"],
   ["cr", "\n"],
   ["noBreakHyphen", "-"],
+]);
+/** The parts of an equation that only their position sets apart, and what opens each as text. */
+const OPERATORS = new Map([
+  ["num", "("],
+  ["den", "/("],
+  ["sup", "^("],
+  ["sub", "_("],
+  ["rad", "√("],
 ]);
 /** As many as Word allows a table. */
 const MAX_COLUMNS = 63;
@@ -56,27 +75,34 @@ export async function writeSlides(archive: Archive, main: string, out: ExcerptWr
 /** Word and PowerPoint have the same names for paragraphs, text and tables. */
 function textInto(prose: ProseWriter): Visitor {
   let isInText = false;
+  let isRaised = false;
   let mergedCells = 0;
   return {
-    open(name, { "w:val": value = "", type }) {
+    open(name, { "w:val": value = "", type, baseline }) {
       isInText = name === "t";
       if (name === "p") prose.openParagraph();
       else if (name === "tr") prose.openRow();
       else if (name === "tc") prose.openCell();
+      else if (name === "r") isRaised = false;
+      else if (name === "vertAlign" || baseline) isRaised = value === "superscript" || Number(baseline) > 0;
+      else if (name === "gridBefore")
+        for (let left = Math.min(Number(value), MAX_COLUMNS); left > 0; left -= 1) prose.openCell();
       else if (name === "gridSpan") mergedCells = Math.min(Number(value), MAX_COLUMNS) - 1;
       else if (name === "pStyle" && /^heading\d$/i.test(value)) prose.markAsHeading(Number(value.at(-1)));
       else if ((name === "numId" && value !== "0") || (name === "pStyle" && /^List(Bullet|Number)/.test(value)))
         prose.markAsListItem();
-      else prose.add(CHARACTERS.get(name) ?? "");
+      else prose.add(CHARACTERS.get(name) ?? OPERATORS.get(name) ?? "");
       return UNSEEN.has(name) || type === "slidenum" ? "skip" : undefined;
     },
     text(text) {
-      if (isInText) prose.add(text);
+      if (isInText) prose.add(isRaised ? raised(text) : text);
     },
     close(name) {
       isInText = false;
       if (name === "p") prose.closeParagraph();
       else if (name === "tr") prose.closeRow();
+      else if (name === "r") isRaised = false;
+      else if (OPERATORS.has(name)) prose.add(")");
       else if (name === "tc") for (; mergedCells > 0; mergedCells -= 1) prose.openCell();
     },
   };

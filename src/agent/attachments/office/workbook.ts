@@ -2,6 +2,7 @@ import type { ExcerptWriter } from "../excerpt.js";
 import { type Archive, type Attributes, relationId, type Visitor } from "./archive.js";
 import { builtInPattern, serialOf, showNumber } from "./cell-format.js";
 import { MAX_COLUMNS, SheetWriter } from "./sheet.js";
+import { raised } from "./superscript.js";
 
 /** What the sheets of a workbook share. */
 interface Book {
@@ -57,17 +58,20 @@ async function readStrings(archive: Archive, part: string | undefined): Promise<
   if (!part || !archive.has(part)) return strings;
   let string = "";
   let isInText = false;
+  let isRaised = false;
   await archive.visit(part, {
-    open(name) {
+    open(name, { val }) {
       isInText = name === "t";
+      if (name === "vertAlign") isRaised = val === "superscript";
       // A guide to the pronunciation of Japanese is not part of the text.
       return name === "rPh" ? "skip" : undefined;
     },
     text(text) {
-      if (isInText) string += text;
+      if (isInText) string += isRaised ? raised(text) : text;
     },
     close(name) {
       isInText = false;
+      if (name === "r") isRaised = false;
       if (name !== "si") return;
       strings.push(string);
       string = "";
