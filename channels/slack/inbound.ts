@@ -42,7 +42,7 @@ export class MessageReader {
     const { ts } = message;
     const conversation = conversationOf(channel, message, me);
     const isDirect = conversation.kind === "direct";
-    const isFromPerson = await this.#isFromPerson(message, me);
+    const isFromPerson = await this.#isFromPerson(message, me, isDirect);
     if (!ts || !(isFromPerson || (!isDirect && isFromApp(message, me)))) return undefined;
 
     const addressed = isFromPerson && addresses(channel, message, me);
@@ -50,7 +50,7 @@ export class MessageReader {
     const [text, files, sender, shared, chat] = await Promise.all([
       this.#readable({ ...message, attachments: message.attachments?.filter((card) => card !== share) }, me),
       this.#attachmentsOf(message),
-      this.#senderOf(message, me),
+      this.#senderOf(message, isFromPerson),
       share && this.#quote(share, me),
       isDirect ? undefined : this.#directory.chat(channel),
     ]);
@@ -87,24 +87,28 @@ export class MessageReader {
         const [text, attachments, sender] = await Promise.all([
           this.#readable(message, me),
           this.#attachmentsOf(message),
-          this.#senderOf(message, me),
+          this.#isFromPerson(message, me).then((isFromPerson) => this.#senderOf(message, isFromPerson)),
         ]);
         return { id: ts, sender, sentAtMs: timeOf(ts), text, attachments, isOwn: user === me.userId };
       }),
     );
   }
 
-  /** What a person posts through an app with their own token has a `bot_id` too. Only their profile tells. */
-  async #isFromPerson(message: SlackMessage, me: Identity): Promise<boolean> {
+  /**
+   * What a person posts through an app with their own token has a `bot_id` too. Only their profile tells. If that
+   * cannot be had, a direct message is a person's, as Slack lets no bot write to another.
+   */
+  async #isFromPerson(message: SlackMessage, me: Identity, isDirect = false): Promise<boolean> {
     const { user, bot_id } = message;
     if (!user || !mayBeFromPerson(message, me)) return false;
-    return !bot_id || (await this.#directory.person(user))?.isBot === false;
+    if (!bot_id) return true;
+    const known = await this.#directory.person(user);
+    return known ? known.isBot === false : isDirect;
   }
 
-  async #senderOf(message: SlackMessage, me: Identity): Promise<Sender> {
+  async #senderOf(message: SlackMessage, isFromPerson: boolean): Promise<Sender> {
     const { user, user_profile: profile, bot_id = "", bot_profile, username } = message;
-    if (!user || !(await this.#isFromPerson(message, me)))
-      return { id: user ?? bot_id, name: username ?? bot_profile?.name, isBot: true };
+    if (!user || !isFromPerson) return { id: user ?? bot_id, name: username ?? bot_profile?.name, isBot: true };
     const known = await this.#directory.person(user);
     return { id: user, name: profile?.display_name || profile?.real_name || known?.name, timeZone: known?.timeZone };
   }
