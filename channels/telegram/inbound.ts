@@ -38,7 +38,7 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
   const entities = message.entities ?? message.caption_entities ?? [];
   const text = typed === undefined ? describeShared(message) : restoreMarkdown(typed, entities);
   const attachments = attachmentsOf(message);
-  if (message.is_automatic_forward || (text === "" && attachments.length === 0)) return undefined;
+  if (text === "" && attachments.length === 0) return undefined;
   // What people write to a channel in private comes as one group, where they would all share a session.
   if (message.direct_messages_topic) return undefined;
 
@@ -54,10 +54,11 @@ function fromMessage(message: Message, me: User): InboundMessage | undefined {
     id: String(message.message_id),
     conversation: conversationOf(message),
     chat: chatOf(message),
-    sender: senderOf(message),
+    // A channel's post is never answered. Like an app's, it is what the comments under it are about.
+    sender: { ...senderOf(message), ...(message.is_automatic_forward && { isBot: true }) },
     sentAtMs: message.date * 1000,
     text,
-    addressed: repliedTo?.from?.id === me.id || isMentioned,
+    addressed: !message.is_automatic_forward && (repliedTo?.from?.id === me.id || isMentioned),
     mentionedIds: entities.flatMap((each) =>
       each.type === "text_mention" && each.user.id !== me.id ? String(each.user.id) : [],
     ),
