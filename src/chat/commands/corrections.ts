@@ -42,7 +42,8 @@ async function retryWith(request: AdmittedMessage, edits: OverrideEdits | undefi
   const exchange = await lastExchange(parts.store, session, person);
   if (!exchange) return { reply: texts.session.nothingToRetry };
 
-  const { text, inlineEdits: earlier } = exchange.opening;
+  const { text } = exchange.opening;
+  const earlier = exchange.entries.flatMap((entry) => (entry.type === "user" && entry.inlineEdits) || []).at(-1);
   const inlineEdits = { ...(rights.isAuthorized && earlier), ...edits };
   return { work: [{ kind: "message", text, inlineEdits, retries: exchange.start }], inlineEdits };
 }

@@ -34,8 +34,9 @@ async function withinRate(request: AdmittedMessage, outcome: Outcome): Promise<O
 
   // By when it was sent, so that what piled up while the bot was down is not taken for a flood.
   const atMs = Math.min(message.editedAtMs ?? message.sentAtMs ?? Number.POSITIVE_INFINITY, parts.store.now());
-  // An album is answered in one turn, and so are messages that were forwarded together.
-  const act = message.bundleId ?? (message.forwarded ? `forward-${Math.floor(atMs / SECOND_MS)}` : message.id);
+  // An album is answered in one turn, and so are the parts of a long text, and messages that were forwarded together.
+  const isPart = message.forwarded || message.cut !== undefined;
+  const act = message.bundleId ?? (isPart ? `parts-${Math.floor(atMs / SECOND_MS)}` : message.id);
   const { verdict, changes } = await checkRate(parts.store, person, {
     chat: message.conversation.id,
     act,

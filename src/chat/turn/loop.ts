@@ -44,8 +44,9 @@ export async function runTurn(
   const messages = await gatherMessages(parts, session, following, parent);
   if (!resumed) onGathered(messages.length);
 
-  // An album's caption, and so any directive in it, can be on any of its parts.
-  const settings = settingsOf(parts, messages.find(({ text }) => text !== "") ?? head);
+  // A directive can be on any part: in an album's caption, at the end of a long text, or in the comment on a forward.
+  const directing = messages.findLast(({ inlineEdits = {} }) => Object.keys(inlineEdits).length > 0);
+  const settings = settingsOf(parts, directing ?? head);
   const fresh = { entryCount: Math.max(1, messages.length), start: session.end, startedAtMs: parts.store.now() };
   const checkpoint = { ...(resumed ?? fresh), ...attempt, stops: head.stops };
 
