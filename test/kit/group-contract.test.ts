@@ -6,6 +6,15 @@ import { describe, expect, test } from "vitest";
 import { start as startDiscord } from "../channels/discord-platform.js";
 import { start as startSlack } from "../channels/slack-platform.js";
 
+/** Person 1 alone, which is all that the checks of files need. */
+const directChatOn = ({ say, shown, close }) => ({
+  say: (_, text) => say("owner", text),
+  sendFile: (_, file) => say("owner", "", { file }),
+  shown: () => shown("owner").map(({ text }) => text),
+  shownFiles: () => shown("owner").flatMap(({ files = [] }) => files),
+  close,
+});
+
 const HARNESSES = {
   async Telegram() {
     const fake = await FakeTelegram.start();
@@ -27,7 +36,8 @@ const HARNESSES = {
   },
 
   async Discord() {
-    const { fake, ids, chats, settings, close } = await startDiscord();
+    const platform = await startDiscord();
+    const { fake, ids, chats, settings } = platform;
     const say = (person, text, { mention, thread = chats.group }) =>
       fake.say([ids.owner, ids.member][person - 1], thread, mention ? `<@900000000000000001> ${text}` : text);
     const group = {
@@ -42,11 +52,12 @@ const HARNESSES = {
         return thread;
       },
     };
-    return { channel: discord(settings), group, close };
+    return { channel: discord(settings), group, ...directChatOn(platform) };
   },
 
   async Slack() {
-    const { fake, ids, settings, close } = await startSlack();
+    const platform = await startSlack();
+    const { fake, ids, settings } = platform;
     async function say(person, text, { mention, thread }) {
       const { ts, delivered } = fake.say(`U${person}`, ids.group, mention ? `<@UBOT> ${text}` : text, {
         thread_ts: thread,
@@ -62,7 +73,7 @@ const HARNESSES = {
       delete: (ts) => fake.delete(ids.group, ts),
       openThread: (text) => say(2, text, {}),
     };
-    return { channel: slack(settings), group, close };
+    return { channel: slack(settings), group, ...directChatOn(platform) };
   },
 };
 
@@ -71,6 +82,11 @@ const groupCases = (start) =>
 
 describe.each(Object.entries(HARNESSES))("%s", (_, start) => {
   for (const { name, run } of groupCases(start)) test(name, run);
+});
+
+describe.each(["Discord", "Slack"])("files on %s", (platform) => {
+  const cases = channelContract(HARNESSES[platform]).filter(({ name }) => /\bfiles?\b/.test(name));
+  for (const { name, run } of cases) test(name, run);
 });
 
 test("the contract fails a channel that passes on only mentions", async () => {
