@@ -64,6 +64,7 @@ export function readMessage(
   const copy = message.message_snapshots?.[0]?.message;
   const quote = repliedTo && {
     ...sourceOf(repliedTo, self),
+    id: repliedTo.id,
     text: wordsOf(repliedTo, self),
     attachments: attachmentsOf(repliedTo),
   };

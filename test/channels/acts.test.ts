@@ -21,7 +21,7 @@ const noSecrets = definePlugin({
 });
 
 /** A bot on a platform's stand-in. */
-async function connect(create, start, settings) {
+async function connect(create, start, { config, ...settings } = {}) {
   const platform = await start();
   const channel = create({ ...platform.settings, ...OPEN, ...settings });
   const model = scriptedModel(() => ({ text: "Yes." }));
@@ -32,7 +32,7 @@ async function connect(create, start, settings) {
     forget: (deletion) => context.forget(deletion).finally(() => done.push("deleted")),
   });
   const channels = [{ ...channel, start: (context) => channel.start(watched(context)) }];
-  const bot = await testBot({ model, channels, plugins: [noSecrets], tools: [work] });
+  const bot = await testBot({ model, config, channels, plugins: [noSecrets], tools: [work] });
   const releases = [];
   onTestFinished(async () => {
     for (const release of releases) release();
@@ -83,7 +83,12 @@ const PLATFORMS = {
       ...chat,
       post: (text, how = {}) =>
         taken(text, () =>
-          fake.say(how.other ? ids.member : ids.owner, how.inGroup ? chats.group : chats.owner, written(text, how)),
+          fake.say(
+            how.other ? ids.member : ids.owner,
+            how.inGroup ? chats.group : chats.owner,
+            written(text, how),
+            how.reply,
+          ),
         ),
       edit: (sent, text, how) => taken(text, () => fake.edit(sent, written(text, how))),
       delete: (...sent) => taken("deleted", () => fake.delete(...sent)),
@@ -149,6 +154,22 @@ describe.each(Object.entries(PLATFORMS))("%s", (name, start) => {
     expect(repliedTo()).toEqual([undefined, idOf(one), idOf(two)]);
   });
 
+  test("the next question is told of an edit to a message that an earlier one was given, once", async () => {
+    const { post, edit, bot, lastView } = await start({ groups: { "*": { requireMention: true } } });
+    const root = name === "Slack" && (await post("a thread", { inGroup: true }));
+    const here = { inGroup: true, fields: { thread_ts: root.ts } };
+    const ask = async (text) => {
+      await post(text, { ...here, mention: true });
+      await bot.settle();
+    };
+    const aside = await post("at three", { ...here, other: true });
+    await ask("when?");
+    await edit(aside, "at four");
+    await ask("sure?");
+    await ask("really?");
+    expect(lastView().match(/at three|at four|edited|sure\?/g)).toEqual(["at three", "edited", "at four", "sure?"]);
+  });
+
   test.skipIf(name === "Telegram")("a deleted message gets no turn, or leaves the model's view", async () => {
     const chat = await start();
     const { post, hold, asked, bot, model, lastView } = chat;
@@ -195,6 +216,29 @@ describe("Telegram", () => {
     const { text } = model.requests.at(-1).messages.at(-1);
     expect(text).toMatch(/\na{4080}( @test_bot)?\n\nb{4080}\n\nthe end/);
     expect(text).not.toContain("Said here earlier");
+  });
+
+  test("a guest's long paste is not taken for a flood", async () => {
+    const { fake, bot, taken, lastView, shown } = await PLATFORMS.Telegram({
+      config: { rateLimit: { guests: 3, members: 3 } },
+    });
+    const parts = [..."abcde"].map((letter) => letter.repeat(4080));
+    await taken("the end", () => [...parts, "the end"].map((text) => fake.say(1, text, { date })));
+    await bot.settle();
+    expect(shown("owner").map(({ text }) => text)).toEqual(["Yes."]);
+    expect(lastView()).toContain("the end");
+  });
+
+  test("a comment that is only the mention brings its forward", async () => {
+    const { fake, bot, hold, asked, lastView, shown } = await PLATFORMS.Telegram();
+    hold();
+    fake.say(1, "@test_bot", { chat: GROUP, date });
+    await asked(1);
+    fake.say(1, "cats can fly", { chat: GROUP, date, forward_origin });
+    await asked(2);
+    await bot.settle();
+    expect(lastView()).toContain("cats can fly");
+    expect(shown("group").map(({ text }) => text)).toEqual(["Yes."]);
   });
 
   test("a forward restarts the turn of its comment, and shares its mention", async () => {
@@ -256,7 +300,13 @@ describe("Telegram", () => {
     }
 
     const first = await comment("ripe?", plums);
-    await comment("green?", pears);
+    const remark = fake.say(2, "so hard", {
+      chat: GROUP,
+      message_thread_id: pears.message_id,
+      reply_to_message: pears,
+    });
+    await comment("green?", pears, remark.message);
+    expect(lastView()).toMatch(/News.*pears.*so hard.*green/);
     expect(lastView()).not.toMatch(/plums|ripe/);
     await bot.restart();
     await comment("sure?", plums, first);
@@ -281,7 +331,60 @@ test("on Discord, the comment behind a forward restarts its turn", async () => {
   expect(shown("owner").map(({ text }) => text)).toEqual(["Yes."]);
 });
 
+describe("Discord", () => {
+  test("a directive in the comment behind a forward holds, also for a retry", async () => {
+    const { fake, ids, chats, bot, taken, post, lastView, hold, asked } = await PLATFORMS.Discord();
+    const copy = { content: "cats can fly", timestamp: "2026-01-01T00:00:00Z", attachments: [], embeds: [] };
+    hold();
+    fake.say(ids.owner, chats.owner, "", { message_snapshots: [{ message: copy }] });
+    const id = fake.chats.newId();
+    await asked(1);
+    await taken("true", () => fake.say(ids.owner, chats.owner, "is this true? /think high", { id }));
+    await bot.settle();
+    expect(lastView()).toContain("thinking high");
+    await post("/retry");
+    await asked(3);
+    expect(lastView()).toContain("thinking high");
+  });
+
+  test("a deleted message leaves the reply that quoted it", async () => {
+    const chat = await PLATFORMS.Discord();
+    const { post, bot, lastView } = chat;
+    const aside = await post("plums\nand prunes", { inGroup: true, other: true });
+    await post("what?", { inGroup: true, mention: true, reply: { type: 19, referenced_message: aside } });
+    await bot.settle();
+    await chat.delete(aside);
+    await post("and now?", { inGroup: true, mention: true });
+    await bot.settle();
+    expect(lastView().match(/plums|prunes|deleted|what\?|and now/g)).toEqual(["deleted", "what?", "and now"]);
+  });
+
+  test("a deleted message does not come back with a retry, once the deletion is behind a summary", async () => {
+    const chat = await PLATFORMS.Discord({ dmPolicy: "allowlist", allowFrom: ["100000000000000001"] });
+    const { post, bot, lastView } = chat;
+    const ask = async (text) => {
+      await post(text, { inGroup: true, mention: true });
+      await bot.settle();
+    };
+    await ask("a long story ".repeat(100).trim());
+    const aside = await post("plums", { inGroup: true, other: true });
+    await ask("what?");
+    await chat.delete(aside);
+    for (const text of ["/retry", "/compact", "and now?"]) await ask(text);
+    expect(lastView()).toMatch(/Summary of the conversation.*what\?/);
+    expect(lastView()).not.toContain("plums");
+  });
+});
+
 describe("Slack", () => {
+  test("a direct message through an app is answered, even if Slack will not say who its sender is", async () => {
+    const { fake, bot, model } = await PLATFORMS.Slack();
+    fake.failures.push({ method: "users.info", error: "internal_error" });
+    await fake.say("UANN", "DUANN", "hello", { bot_id: "BAPP", app_id: "AAPP" }).delivered;
+    await bot.settle();
+    expect(model.requests).toHaveLength(1);
+  });
+
   test("correcting a three-day-old mention starts no turn", async () => {
     const { fake, edit, bot, model } = await PLATFORMS.Slack();
     const ts = (Date.now() / 1000 - 3 * 86_400).toFixed(6);

@@ -2,7 +2,7 @@ import { recentEntries } from "../../state/sessions/look-back.js";
 import type { Session } from "../../state/sessions/session.js";
 import type { Entry, UserEntry } from "../../state/sessions/transcript.js";
 import type { Store } from "../../storage/backend.js";
-import { isSpoken } from "./history.js";
+import { isSpoken, withoutDeleted } from "./history.js";
 import { isAutomaticNote } from "./turn-note.js";
 
 /** What a person said in one turn, and all that the model and its tools added to it. */
@@ -23,10 +23,12 @@ export async function lastExchange(
 ): Promise<Exchange | undefined> {
   let entries: Entry[] = [];
   let positions: number[] = [];
+  const deleted = new Set<string>();
 
   for await (const { position, entry, isHidden } of recentEntries(store, session)) {
+    if (entry.type === "hidden") for (const id of entry.heardIds ?? []) deleted.add(id);
     if (isSpoken(entry) && !isHidden) {
-      entries.unshift(entry);
+      entries.unshift(entry.type === "user" ? withoutDeleted(entry, deleted) : entry);
       positions.unshift(position);
     }
     if (entry.type !== "user" || entry.joins) continue;

@@ -3,8 +3,8 @@ import type { Image, Message, Model, ToolCall } from "../../core/provider/provid
 import { promptTokens } from "../../core/provider/usage.js";
 import { readArguments } from "../../models/providers/messages.js";
 import { estimateMessages } from "../../models/providers/tokens.js";
-import type { Entry } from "../../state/sessions/transcript.js";
-import { heardLines } from "./turn-note.js";
+import type { Entry, UserEntry } from "../../state/sessions/transcript.js";
+import { heardLines, withoutQuote } from "./turn-note.js";
 
 const NO_RESULT = "The turn ended before this call returned. It may or may not have taken effect.";
 const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
@@ -109,11 +109,21 @@ export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
   }
   const deleted = new Set(entries.flatMap((entry) => (entry.type === "hidden" && entry.heardIds) || []));
   for (const [i, entry] of deleted.size > 0 ? shown.entries() : []) {
-    if (entry?.type === "user") shown[i] = { ...entry, heard: entry.heard?.filter(({ id }) => !deleted.has(id)) };
+    if (entry?.type === "user") shown[i] = withoutDeleted(entry, deleted);
   }
   // Backwards, as what stands in for a message depends on what is left after it.
   for (const index of [...hiddenIn(entries)].sort((a, b) => b - a)) shown[index] = standInAt(shown, index);
   return shown;
+}
+
+/** A message without those of the others' words that it brought which have been deleted since. */
+export function withoutDeleted(entry: UserEntry, deleted: ReadonlySet<string>): UserEntry {
+  const { heard, quoteId, note } = entry;
+  return {
+    ...entry,
+    heard: heard?.filter(({ id }) => !deleted.has(id)),
+    note: quoteId !== undefined && deleted.has(quoteId) ? withoutQuote(note) : note,
+  };
 }
 
 /** Providers refuse an answer with no question before it, so a hidden message that is still answered leaves a mark. */

@@ -9,7 +9,7 @@ import type { FencedSession, Step } from "./fenced-session.js";
  * A summary that covers one of them is hidden too, and the history starts again where it did before that summary.
  * The next turn then makes a new one, if the window calls for it.
  *
- * `heard` names other people's messages that came with a question, and the position of the entry that holds each.
+ * `heard` names the messages that came with a question or were quoted by it, and the position of the entry that holds each.
  */
 export async function hideEntries(
   store: Store,

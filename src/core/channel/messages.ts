@@ -95,6 +95,8 @@ export interface InboundMessage {
   mentionedIds?: string[];
   /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
   quote?: Source & {
+    /** Its id in this conversation. If it is deleted later, the quotation leaves the model's view too. */
+    id?: string;
     text: string;
     attachments?: Attachment[];
     /** If the quoted message is a forward, the id of whoever put it in this chat. */

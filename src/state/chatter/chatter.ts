@@ -98,7 +98,11 @@ export async function reviseChatter(
   const line = Object.hasOwn(stored, id) ? stored[id] : undefined;
   if (line === undefined) return;
 
-  const revised = text === undefined ? null : JSON.stringify({ ...JSON.parse(line), text: clip(text, MAX_TEXT_CHARS) });
+  const before: Line = JSON.parse(line);
+  const edited = text && { ...before, text: clip(text, MAX_TEXT_CHARS), edits: (before.edits ?? 0) + 1 };
+  if (edited && edited.text === before.text) return;
+
+  const revised = edited ? JSON.stringify(edited) : null;
   await store.commit({
     guards: [{ record, field: id, equals: line }],
     changes: [{ op: "set", record, fields: { [id]: revised } }],
@@ -137,7 +141,10 @@ function listsOf(store: Store, person: string): string[] {
   return [0, 1, 2].map((daysAgo) => chatterOfKey({ person, day: dayOf(store.now() - daysAgo * DAY_MS) }));
 }
 
-/** By message id, the position in the session's transcript at which it was given. */
+/** Tells a message from itself before an edit, so that a session is given each wording once. */
+export const versionOf = ({ id, edits }: Heard) => (edits ? `${id} ${edits}` : id);
+
+/** By `versionOf` a message, the position in the session's transcript at which it was given. */
 export async function readGiven(store: Store, session: string): Promise<Map<string, number>> {
   const fields = await store.get(chatterGivenKey({ session }));
   return new Map(Object.entries(fields).map(([id, position]) => [id, Number(position)]));

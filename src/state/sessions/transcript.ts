@@ -14,6 +14,8 @@ export interface Heard {
   name?: string;
   text: string;
   atMs: number;
+  /** How often it has been edited since it was kept. */
+  edits?: number;
   /** The bot itself said it. */
   isOwn?: boolean;
 }
@@ -23,6 +25,8 @@ export interface OthersWords {
   heard?: Heard[];
   /** The authors of what it quotes or forwards. One whom the platform does not name is `telegram:unknown` or the like. */
   quoted?: string[];
+  /** The platform's id for the message that it quotes. */
+  quoteId?: string;
 }
 
 /** An entry keeps its position, and only erasing changes it. What the model is shown of it is worked out in `context/history.ts`. */
@@ -66,7 +70,7 @@ export type Entry =
       type: "hidden";
       at: number;
       positions: number[];
-      /** The ids of messages to take out of what any entry has `heard`. */
+      /** The ids of messages to take out of what any entry has `heard` or quotes. */
       heardIds?: string[];
     }
   | Trim

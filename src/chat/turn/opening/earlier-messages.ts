@@ -7,7 +7,7 @@ import { SECOND_MS } from "../../../base/time.js";
 import type { Account } from "../../../core/channel/account.js";
 import { personId } from "../../../core/channel/account.js";
 import type { Attachment, EarlierMessage } from "../../../core/channel/messages.js";
-import { readChatter, readGiven, saveGiven, toHeard } from "../../../state/chatter/chatter.js";
+import { readChatter, readGiven, saveGiven, toHeard, versionOf } from "../../../state/chatter/chatter.js";
 import { isBanned } from "../../../state/moderation/bans.js";
 import { loadPairing } from "../../../state/pairing/pairing.js";
 import { withoutErased } from "../../../state/people/erased.js";
@@ -131,17 +131,15 @@ async function newChatter(
   const given = new Map([...before].filter(([, position]) => stillHolds(position)));
   // A retry moves its messages to a new entry.
   for (const [i, entry] of shown.entries()) {
-    if (entry?.type === "user") for (const { id } of entry.heard ?? []) given.set(id, historyStart + i);
+    if (entry?.type === "user") for (const heard of entry.heard ?? []) given.set(versionOf(heard), historyStart + i);
   }
-  // `/retry` moves an entry to a new position, with all that it was given.
-  const inView = shown.flatMap((entry) => (entry?.type === "user" ? (entry.heard ?? []) : [])).map(({ id }) => id);
-  const fresh = chatter.slice(-historyLimit).filter(({ id }) => !given.has(id) && !inView.includes(id));
+  const fresh = chatter.slice(-historyLimit).filter((heard) => !given.has(versionOf(heard)));
   if (fresh.length === 0) return { heard: [], changes: [] };
 
   return {
     // A message is both if the mention came later, as in the last photo of an album.
     heard: fresh.filter(({ id }) => !messages.some((message) => message.messageId === id)),
-    changes: saveGiven(session.key, new Map(chatter.map(({ id }) => [id, given.get(id) ?? session.end]))),
+    changes: saveGiven(session.key, new Map(chatter.map(versionOf).map((key) => [key, given.get(key) ?? session.end]))),
   };
 }
 
