@@ -43,8 +43,8 @@ async function retryWith(request: AdmittedMessage, edits: OverrideEdits | undefi
   if (!exchange) return { reply: texts.session.nothingToRetry };
 
   const { text } = exchange.opening;
-  const earlier = exchange.entries.flatMap((entry) => (entry.type === "user" && entry.inlineEdits) || []).at(-1);
-  const inlineEdits = { ...(rights.isAuthorized && earlier), ...edits };
+  const earlier = exchange.entries.filter((entry) => entry.type === "user").findLast((entry) => entry.inlineEdits);
+  const inlineEdits = { ...(rights.isAuthorized && earlier?.inlineEdits), ...edits };
   return { work: [{ kind: "message", text, inlineEdits, retries: exchange.start }], inlineEdits };
 }
 
