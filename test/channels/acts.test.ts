@@ -206,7 +206,7 @@ describe("Telegram", () => {
   const forward_origin = { type: "hidden_user", sender_user_name: "Zed", date: 1 };
 
   test.each([0, 2])("a long paste is one turn, with the mention in part %i", async (mentioned) => {
-    const { fake, bot, model, taken, repliedTo } = await PLATFORMS.Telegram();
+    const { fake, bot, model, taken, asked, repliedTo } = await PLATFORMS.Telegram();
     const parts = ["a".repeat(4080), "b".repeat(4080), "the end"].map((text, i) =>
       i === mentioned ? `${text} @test_bot` : text,
     );
@@ -216,6 +216,11 @@ describe("Telegram", () => {
     const { text } = model.requests.at(-1).messages.at(-1);
     expect(text).toMatch(/\na{4080}( @test_bot)?\n\nb{4080}\n\nthe end/);
     expect(text).not.toContain("Said here earlier");
+
+    const calls = model.requests.length;
+    fake.say(1, "/retry@test_bot", { chat: GROUP, date: date + 5 });
+    await asked(calls + 1);
+    expect(model.requests.at(-1).messages.at(-1).text).toMatch(/\n\nb{4080}\n\nthe end/);
   });
 
   test("a guest's long paste is not taken for a flood", async () => {

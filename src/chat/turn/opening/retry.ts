@@ -36,5 +36,7 @@ function renewed(turn: Turn, request: MessageEntry, entry: UserEntry): UserEntry
   const { instructions = [], inlineEdits: _, ...kept } = entry;
   const rest = instructions.reduce((note, line) => note.replace(`\n${line}`, ""), entry.note).replace(/^[^\n]*/, "");
   const now = settings.noteFor(parts.registry.directives);
-  return { ...kept, ...settingsRecord(request, now), note: turnNote(request, now, parts.timeZone) + rest };
+  // The rest of a text that the platform has cut has no note.
+  const note = entry.note && turnNote(request, now, parts.timeZone) + rest;
+  return { ...kept, ...settingsRecord(request, now), note };
 }
