@@ -50,6 +50,7 @@ export type {
   Attachment,
   ChatDetails,
   Deletion,
+  DraftSource,
   Feedback,
   Rating,
   EarlierMessage,
@@ -65,7 +66,14 @@ export type {
   Receipt,
   Sender,
 } from "./core/channel/messages.js";
-export { type Markup, type RichText, renderMarkup, renderPlainText, type Span } from "./base/markdown/rich-text.js";
+export {
+  type Markup,
+  type RichText,
+  renderMarkup,
+  renderPlainText,
+  type Span,
+  type Table,
+} from "./base/markdown/rich-text.js";
 export {
   allowFromMatching,
   type ChannelSettings,
@@ -84,6 +92,8 @@ export { type HttpRequest, httpRequest, readBody } from "./base/http-request.js"
 export { lazily } from "./base/lazily.js";
 export { LookUps } from "./base/look-ups.js";
 export { proxyDispatcher } from "./base/proxy/proxy.js";
+export { clipLine } from "./base/text.js";
+export { ratingOf } from "./core/channel/messages.js";
 export { Recent } from "./base/recent.js";
 
 // Writing a provider

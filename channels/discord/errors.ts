@@ -26,6 +26,10 @@ const TEMPORARY: readonly unknown[] = [
   RESTJSONErrorCodes.APIResourceOverloaded,
 ];
 
+export const NO_MESSAGE_CONTENT =
+  "Message Content Intent is off, so the bot carries on with mentions, direct messages and slash commands alone. " +
+  "To let it read the rest, turn that on at the Developer Portal's Bot page, and start Natter again.";
+
 const badToken = (retryable: boolean) =>
   new NatterError(
     "Discord refused the bot token. Check DISCORD_BOT_TOKEN or channels.discord.token against the Developer Portal.",
@@ -60,6 +64,8 @@ export class Refusal extends NatterError {
   }
 }
 
+export const isRefusedWith = (error: unknown, code: number) => error instanceof Refusal && error.discordCode === code;
+
 export function nothingIfRefused(error: unknown): undefined {
   if (!(error instanceof Refusal)) throw error;
 }
@@ -89,12 +95,6 @@ export function loginError(error: unknown): NatterError {
 /** For the codes after which Discord says not to connect again. */
 export function closingError(code: number): NatterError {
   if (code === GatewayCloseCodes.AuthenticationFailed) return badToken(false);
-  if (code === GatewayCloseCodes.DisallowedIntents) {
-    return new NatterError(
-      "Discord does not let this bot read messages. On the Developer Portal's Bot page, turn on Message Content Intent, then start Natter again.",
-      { code: "missing_intent" },
-    );
-  }
   return new NatterError(`Discord closed the connection for good (${GatewayCloseCodes[code]}).`, {
     code: "gateway_closed",
     // Starting again asks Discord how many shards it wants now.

@@ -1,20 +1,23 @@
 import {
+  type APIGuildMember,
   type APIInteraction,
   Client,
   type ClientOptions,
   DefaultWebSocketManagerOptions,
   Events,
+  GatewayCloseCodes,
   GatewayDispatchEvents,
   type GatewayDispatchPayload,
   GatewayIntentBits,
   type GatewayMessageCreateDispatchData,
   type GatewayMessageDeleteBulkDispatchData,
+  type GatewayMessageReactionRemoveDispatchData,
   type GuildMember,
   Options,
 } from "discord.js";
-import type { ChannelContext, NatterError } from "natter/plugin-sdk";
+import { type ChannelContext, NatterError } from "natter/plugin-sdk";
 import type { ApiOptions } from "./api.js";
-import { closingError, loginError, unreachable } from "./errors.js";
+import { closingError, loginError, NO_MESSAGE_CONTENT, unreachable } from "./errors.js";
 import { SessionRation } from "./sessions.js";
 import { never, Strategy } from "./strategy.js";
 
@@ -22,7 +25,8 @@ const INTENTS = [
   GatewayIntentBits.Guilds,
   GatewayIntentBits.GuildMessages,
   GatewayIntentBits.DirectMessages,
-  GatewayIntentBits.MessageContent,
+  GatewayIntentBits.GuildMessageReactions,
+  GatewayIntentBits.DirectMessageReactions,
 ];
 
 // Only servers, with their channels and roles, are kept. Without `partials`, no direct chat is either.
@@ -50,11 +54,15 @@ export interface Connection {
   closed: Promise<void>;
 }
 
+/** Only one that is added in a server names its `member`. */
+export type Reaction = GatewayMessageReactionRemoveDispatchData & { member?: APIGuildMember };
+
 export interface Listeners {
   onMessage(message: GatewayMessageCreateDispatchData): void;
   onUpdate(message: GatewayMessageCreateDispatchData): void;
   onDelete(deleted: GatewayMessageDeleteBulkDispatchData): void;
   onInteraction(interaction: APIInteraction): void;
+  onReaction(reaction: Reaction, isRemoved: boolean): void;
 }
 
 type End = (error: NatterError) => void;
@@ -63,9 +71,15 @@ type End = (error: NatterError) => void;
 export class Gateway {
   readonly #options: ApiOptions;
   readonly #ration = new SessionRation();
+  #readsContent = true;
 
   constructor(options: ApiOptions) {
     this.#options = options;
+  }
+
+  /** Whether it has Message Content Intent. Once Discord has refused that, it connects without. */
+  get readsContent(): boolean {
+    return this.#readsContent;
   }
 
   connect(context: ChannelContext, signal: AbortSignal, listeners: Listeners): Connection {
@@ -75,13 +89,14 @@ export class Gateway {
     signal.addEventListener("abort", () => ending.abort(signal.reason));
 
     const client = new Client({
-      intents: INTENTS,
+      intents: this.#readsContent ? [...INTENTS, GatewayIntentBits.MessageContent] : INTENTS,
       shards: "auto",
       makeCache: Options.cacheWithLimits(CACHE_LIMITS),
       rest: { api: this.#options.apiRoot, retries: 0, hashSweepInterval: 0, handlerSweepInterval: 0 },
       ws: this.#hooks(ending.signal, end),
     });
     watch(client, context, end);
+    client.on(Events.ShardDisconnect, ({ code }) => ending.signal.aborted || end(this.#whyClosed(code)));
     client.on(Events.Raw, (packet) => intercept(packet, listeners));
 
     const ready = new Promise<string>((resolve, reject) => {
@@ -97,6 +112,12 @@ export class Gateway {
     });
     client.login(this.#options.token).catch((error) => end(loginError(error)));
     return { client, ready, closed };
+  }
+
+  #whyClosed(code: number): NatterError {
+    if (code !== GatewayCloseCodes.DisallowedIntents || !this.#readsContent) return closingError(code);
+    this.#readsContent = false;
+    return new NatterError(NO_MESSAGE_CONTENT, { code: "missing_intent", retryable: true });
   }
 
   #hooks(ended: AbortSignal, end: End): ClientOptions["ws"] {
@@ -122,12 +143,15 @@ export class Gateway {
  * Takes these events as Discord sent them, in the shape that the history has too. Renaming one keeps the SDK from
  * building objects for it that nobody reads, and from ending the process over one that it does not understand.
  */
-function intercept(packet: GatewayDispatchPayload, { onMessage, onUpdate, onDelete, onInteraction }: Listeners): void {
+function intercept(packet: GatewayDispatchPayload, listeners: Listeners): void {
+  const { onMessage, onUpdate, onDelete, onInteraction, onReaction } = listeners;
   if (packet.t === GatewayDispatchEvents.MessageCreate) onMessage(packet.d);
   else if (packet.t === GatewayDispatchEvents.MessageUpdate) onUpdate(packet.d);
   else if (packet.t === GatewayDispatchEvents.MessageDelete) onDelete({ ...packet.d, ids: [packet.d.id] });
   else if (packet.t === GatewayDispatchEvents.MessageDeleteBulk) onDelete(packet.d);
   else if (packet.t === GatewayDispatchEvents.InteractionCreate) onInteraction(packet.d);
+  else if (packet.t === GatewayDispatchEvents.MessageReactionAdd) onReaction(packet.d, false);
+  else if (packet.t === GatewayDispatchEvents.MessageReactionRemove) onReaction(packet.d, true);
   else return;
   Object.assign(packet, { t: "TAKEN" });
 }
@@ -148,6 +172,5 @@ function watch(client: Client, context: ChannelContext, end: End): void {
     failures.set(shardId, count);
     if (count > MAX_FAILED_RECONNECTS) end(unreachable("the gateway does not answer"));
   });
-  client.on(Events.ShardDisconnect, ({ code }) => end(closingError(code)));
   client.on(Events.Error, (error) => context.log.debug(`discord.js reported: ${error.message}`));
 }

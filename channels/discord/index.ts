@@ -11,8 +11,15 @@ const CHAT_RATE = { perSecond: 1, burst: 5 };
 
 /** A Discord bot, on the gateway. discord.js is loaded on first use. */
 export function discord({ accountId, ...options }: DiscordOptions): Channel {
-  const { token, apiRoot = PUBLIC_API_ROOT, ...settings } = checkChannelOptions("discord", schema, options);
-  const parts = lazily(async () => (await import("./parts.js")).assemble({ token, apiRoot, ...settings }));
+  const {
+    token,
+    apiRoot = PUBLIC_API_ROOT,
+    threadPerQuestion,
+    ...settings
+  } = checkChannelOptions("discord", schema, options);
+  const parts = lazily(async () =>
+    (await import("./parts.js")).assemble({ token, apiRoot, threadPerQuestion, ...settings }),
+  );
   let receiving = new AbortController();
   let closed: Promise<void> | undefined;
 
@@ -48,6 +55,7 @@ export function discord({ accountId, ...options }: DiscordOptions): Channel {
       const { interactions, sender } = await parts();
       return !message.files && (await interactions.answer(message)) ? undefined : sender.send(message);
     },
+    canPost: async (conversation) => (await parts()).interactions.canPost(conversation),
     download: async (attachment, signal) => (await parts()).download(attachment, signal),
     checkGroups: async (signal) => (await parts()).checkGroups(signal),
     rolesOf: async (query) => (await parts()).roles.of(query),

@@ -3,15 +3,24 @@ import {
   InteractionResponseType,
   InteractionType,
   MessageFlags,
+  PermissionFlagsBits,
+  PermissionsBitField,
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
-import type { InboundMessage, MenuItem, OutboundMessage, Receipt } from "natter/plugin-sdk";
+import {
+  type Conversation,
+  type InboundMessage,
+  type MenuItem,
+  type OutboundMessage,
+  type Receipt,
+  Recent,
+} from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { suggest } from "./commands.js";
 import { Refusal } from "./errors.js";
 import { argumentOf, isCommand, readInteraction } from "./native.js";
-import { bodyOf } from "./send.js";
+import { bodyOf, channelOf } from "./send.js";
 
 // Discord allows three seconds, which include the way here and the way back.
 const DEFER_AFTER_MS = 1500;
@@ -30,6 +39,8 @@ export class Interactions {
   readonly #api: Api;
   readonly #linkPreview: boolean;
   readonly #pending = new Map<string, Pending>();
+  /** By channel, the bot's permissions as of the latest interaction there. */
+  readonly #permissions = new Recent<APIInteraction["app_permissions"]>();
 
   constructor(api: Api, linkPreview: boolean) {
     this.#api = api;
@@ -47,6 +58,7 @@ export class Interactions {
     }
     const message = readInteraction(interaction);
     if (!message || this.#pending.has(message.id)) return undefined;
+    this.#permissions.set(channelOf(message.conversation), interaction.app_permissions);
 
     const defer = () => {
       void this.#acknowledge(pending);
@@ -55,6 +67,15 @@ export class Interactions {
     const pending: Pending = { interaction, timer: setTimeout(defer, DEFER_AFTER_MS).unref() };
     this.#pending.set(message.id, pending);
     return message;
+  }
+
+  /** A command can be answered where the bot may not post, but a model's answer is an ordinary message. */
+  canPost(conversation: Conversation): boolean {
+    const granted = this.#permissions.get(channelOf(conversation));
+    if (conversation.kind === "direct" || granted === undefined) return true;
+    const { ViewChannel, SendMessages, SendMessagesInThreads } = PermissionFlagsBits;
+    const needed = [ViewChannel, conversation.kind === "thread" ? SendMessagesInThreads : SendMessages];
+    return new PermissionsBitField(BigInt(granted)).has(needed);
   }
 
   /** Responds now, unless a reply is on its way to do that. */

@@ -1,10 +1,13 @@
 import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter/plugin-sdk";
+import { z } from "zod";
 
 export interface DiscordOptions extends ChannelSettings {
   /** From the Bot page of Discord's Developer Portal. */
   token: string | undefined;
   /** For a proxy. It stands in for `https://discord.com/api`. */
   apiRoot?: string;
+  /** Answers each mention in a text channel in a new thread under it. */
+  threadPerQuestion?: boolean;
   /** Tells this bot apart from others on Discord. */
   accountId?: string;
 }
@@ -16,4 +19,8 @@ export const schema = channelSettings.extend({
     })
     .meta({ description: "From the Developer Portal's Bot page", defaultsTo: "`DISCORD_BOT_TOKEN`" }),
   apiRoot: httpUrl.optional().meta({ description: "The address of the platform's API", defaultsTo: "the platform's" }),
+  threadPerQuestion: z
+    .boolean()
+    .optional()
+    .meta({ description: "Answers each mention in a text channel in a new thread", defaultsTo: "`false`" }),
 });

@@ -17,12 +17,13 @@ import {
   type LeadQuery,
   type MissedQuery,
   Recent,
+  ratingOf,
   type ThreadQuery,
 } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
 import { Arrivals } from "./arrivals.js";
 import { publishCommands } from "./commands.js";
-import type { Gateway } from "./gateway.js";
+import type { Gateway, Reaction } from "./gateway.js";
 import { readHistory, readThread } from "./history.js";
 import {
   type ChannelInfo,
@@ -37,11 +38,13 @@ import {
 import type { Interactions } from "./interactions.js";
 import { findLeads } from "./leads.js";
 import { channelOf } from "./send.js";
+import { threadFor } from "./threads.js";
 
 interface Needs {
   api: Api;
   gateway: Gateway;
   interactions: Interactions;
+  threadPerQuestion: boolean;
 }
 
 /** Turns what Discord sends, or sent while nobody was listening, into messages for Natter. */
@@ -64,6 +67,7 @@ export class Receiver {
       onUpdate: (message) => this.#onUpdate(message),
       onDelete: (deleted) => this.#onDelete(deleted),
       onInteraction: (interaction) => this.#onInteraction(interaction, context),
+      onReaction: (reaction, isRemoved) => this.#onReaction(reaction, isRemoved),
     });
     this.#client = client;
     const applicationId = await ready;
@@ -125,6 +129,17 @@ export class Receiver {
     });
   }
 
+  #onReaction(reaction: Reaction, isRemoved: boolean): void {
+    const { channel_id: id, guild_id: serverId, message_id: messageId, user_id: userId, member, emoji } = reaction;
+    const rating = ratingOf(emoji.name ?? "");
+    if (!rating) return;
+    this.#arrivals.add(`reactions in ${id}`, async ({ rate }) => {
+      const { conversation } = await this.#locate(id, serverId);
+      const sender = { id: userId, isBot: member?.user.bot, roles: member?.roles };
+      await rate({ conversation, messageId, sender, rating, isRemoved });
+    });
+  }
+
   async #locate(id: string, serverId: string | undefined): Promise<{ conversation: Conversation; info?: ChannelInfo }> {
     const info = serverId ? await this.#lookUp(id) : undefined;
     return { conversation: info ? conversationOf(info, serverId) : { id, kind: "direct" }, info };
@@ -132,6 +147,8 @@ export class Receiver {
 
   /** What another app says in a server is part of the conversation there. */
   #isHeard(message: APIMessage, isDirect: boolean): boolean {
+    // Without the intent, what does not mention the bot comes with its words and files taken out.
+    if (!this.#needs.gateway.readsContent && !isDirect && message.content === "") return false;
     return isPosted(message) && message.author.id !== this.#client?.user?.id && !(isDirect && isFromApp(message));
   }
 
@@ -143,7 +160,8 @@ export class Receiver {
     const { id, kind } = conversation;
     const chat = kind === "thread" ? chatOf(this.#known(id), info) : info && chatOf(info);
     const original = message.message_snapshots ? await this.#originalOf(message) : undefined;
-    return readMessage(message, { conversation, chat, original, self: this.#selfIn(conversation) });
+    const read = readMessage(message, { conversation, chat, original, self: this.#selfIn(conversation) });
+    return this.#needs.threadPerQuestion && this.#client ? { ...read, answerIn: threadFor(read, this.#client) } : read;
   }
 
   /** A forward does not name its author. The original does, where the bot may read it. */

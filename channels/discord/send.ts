@@ -12,8 +12,9 @@ import {
 } from "discord.js";
 import type { Button, Conversation, OutboundMessage } from "natter/plugin-sdk";
 import type { Api } from "./api.js";
-import { Refusal } from "./errors.js";
+import { isRefusedWith, Refusal } from "./errors.js";
 import { escapeText } from "./render.js";
+import { inThread } from "./threads.js";
 import { fitsVoiceMessage, formOf } from "./upload.js";
 
 const MAX_NONCE_LENGTH = 25;
@@ -50,22 +51,19 @@ export class Sender {
   /** Someone who has never written to the bot is addressed by their own id, in place of a chat's. */
   async send(message: OutboundMessage, mayBePerson = true): Promise<{ messageId: string }> {
     const { conversation, replyToId = "", signal } = message;
+    // The message that a thread hangs from is outside it.
+    const isReply = SNOWFLAKE.test(replyToId) && replyToId !== conversation.threadId;
     const body = {
       ...bodyOf(message, this.#linkPreview),
       // For a few minutes, Discord answers a repeat with the message that it already has.
       nonce: createHash("sha256").update(message.id).digest("base64url").slice(0, MAX_NONCE_LENGTH),
       enforce_nonce: true,
-      message_reference: SNOWFLAKE.test(replyToId) ? { message_id: replyToId, fail_if_not_exists: false } : undefined,
+      message_reference: isReply ? { message_id: replyToId, fail_if_not_exists: false } : undefined,
     };
     try {
-      return { messageId: (await this.#post(message, body)).id };
+      return { messageId: (await inThread(this.#api, conversation, () => this.#post(message, body))).id };
     } catch (error) {
-      if (
-        error instanceof Refusal &&
-        error.discordCode === RESTJSONErrorCodes.UnknownChannel &&
-        conversation.kind === "direct" &&
-        mayBePerson
-      ) {
+      if (isRefusedWith(error, RESTJSONErrorCodes.UnknownChannel) && conversation.kind === "direct" && mayBePerson) {
         return this.send({ ...message, conversation: await this.#openDirectChat(conversation.id, signal) }, false);
       }
       // Replying takes a permission of its own, and some messages cannot be replied to.
@@ -85,7 +83,8 @@ export class Sender {
   }
 
   showTyping(conversation: Conversation, signal: AbortSignal): Promise<unknown> {
-    return this.#api.call("POST", Routes.channelTyping(channelOf(conversation)), { signal });
+    const route = Routes.channelTyping(channelOf(conversation));
+    return inThread(this.#api, conversation, () => this.#api.call("POST", route, { signal }));
   }
 
   #post(message: OutboundMessage, body: object, asVoice = fitsVoiceMessage(message)): Promise<APIMessage> {

@@ -4,6 +4,8 @@ import { isNotAMember, refusalOf, sendingError } from "./errors.js";
 import type { Press } from "./payloads.js";
 import { escapeText, type Rendered } from "./render.js";
 import { REQUEST_TIMEOUT_MS } from "./sdk.js";
+import { locate } from "./streams.js";
+import { blocksWithTable, hasTable } from "./table.js";
 import { upload } from "./upload.js";
 
 const MAX_LABEL_LENGTH = 75;
@@ -28,7 +30,11 @@ export class Client {
 
   async send(message: OutboundMessage): Promise<{ messageId?: string }> {
     if (message.files) {
-      await upload(this.#api, message, message.text === "" ? undefined : contentOf(message).blocks);
+      await upload(
+        this.#api,
+        message,
+        message.text === "" ? undefined : contentOf({ ...message, content: undefined }).blocks,
+      );
       return {};
     }
     const { conversation, replyToId = "", causeId = "" } = message;
@@ -48,6 +54,7 @@ export class Client {
       return { messageId: `${channel} ${ts}` };
     } catch (error) {
       const failure = sendingError(error);
+      if (!failure.retryable && hasTable(message)) return this.send({ ...message, content: undefined });
       if (isReply && failure.code === "refused") return this.send({ ...message, replyToId: undefined });
       if (conversation.threadId && NO_THREAD_HERE.test(refusalOf(error) ?? ""))
         return this.send({ ...message, conversation: { ...conversation, threadId: undefined }, replyToId: undefined });
@@ -79,15 +86,16 @@ export class Client {
   }
 }
 
-function locate(messageId: string): { channel: string; ts: string } {
-  const [channel = "", ts = ""] = messageId.split(" ");
-  return { channel, ts };
-}
-
-function contentOf({ text, plain, buttons = [] }: OutboundMessage): Pick<Rendered, "text"> & Partial<Rendered> {
+function contentOf({
+  text,
+  plain,
+  content,
+  buttons = [],
+}: OutboundMessage): Pick<Rendered, "text"> & Partial<Rendered> {
   if (plain) return { text: escapeText(text) };
   const rendered: Rendered = JSON.parse(text);
-  return { ...rendered, blocks: [...rendered.blocks, ...actionsOf(buttons)] };
+  const blocks = (content && blocksWithTable(content)) ?? rendered.blocks;
+  return { ...rendered, blocks: [...blocks, ...actionsOf(buttons)] };
 }
 
 function actionsOf(buttons: readonly Button[]): types.ActionsBlock[] {

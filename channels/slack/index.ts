@@ -9,7 +9,11 @@ const GROUP_ID = /^[CG][A-Z\d]+$/;
 
 /** A Slack app, by Socket Mode or by HTTP. Bolt is loaded on first use. */
 export function slack({ accountId, ...options }: SlackOptions): Channel {
-  const { botToken, appToken, signingSecret, apiRoot, ...settings } = checkChannelOptions("slack", schema, options);
+  const { botToken, appToken, signingSecret, apiRoot, threadPerQuestion, ...settings } = checkChannelOptions(
+    "slack",
+    schema,
+    options,
+  );
   const access = {
     botToken,
     appToken,
@@ -17,6 +21,7 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     apiRoot,
     linkPreview: settings.linkPreview,
     pacing: settings.pacing,
+    threadPerQuestion,
   };
   const workspace = lazily(async () => new (await import("./workspace.js")).Workspace(access));
   let receiving = new AbortController();
@@ -54,11 +59,11 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     },
     async stop() {
       receiving.abort();
-      await (await workspace()).typing.endAll();
+      await (await workspace()).stopTyping();
     },
     check: async () => (await workspace()).check(),
 
-    send: async (message) => (await workspace()).client.send(message),
+    send: async (message) => (await workspace()).agent.send(message),
     canPost: async (conversation) => (await workspace()).canPost(conversation),
     download: async (attachment, signal) => (await workspace()).download(attachment, signal),
     canReply: ({ threadId }) => threadId === undefined,
@@ -68,11 +73,11 @@ export function slack({ accountId, ...options }: SlackOptions): Channel {
     async *findConversations(query) {
       yield* (await workspace()).findConversations(query);
     },
-    showTyping: async (conversation) => (await workspace()).typing.show(conversation),
+    showTyping: async (conversation) => (await workspace()).showTyping(conversation),
     pacesTyping: true,
     drafts: {
-      edit: async (messageId, message) => (await workspace()).client.edit(messageId, message),
-      delete: async (messageId) => (await workspace()).client.delete(messageId),
+      edit: async (messageId, message) => (await workspace()).agent.edit(messageId, message),
+      delete: async (messageId, conversation) => (await workspace()).agent.delete(messageId, conversation),
     },
   });
 }

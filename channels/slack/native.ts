@@ -1,6 +1,7 @@
-import type { InboundMessage } from "natter/plugin-sdk";
+import type { types } from "@slack/bolt";
+import type { Feedback, InboundMessage, Rating } from "natter/plugin-sdk";
 import { conversationOf, type Identity } from "./inbound.js";
-import type { Press, SlashCommand } from "./payloads.js";
+import type { Press, ReactionEvent, SlashCommand } from "./payloads.js";
 import { asTyped, mentionsIn } from "./text.js";
 
 // Spaces, direction marks, and a prefix that was typed out of habit.
@@ -27,4 +28,32 @@ export function fromPress(press: Press, me: Identity): InboundMessage | undefine
   if (!channel || !text) return undefined;
   const sender = { id: user.id, name: user.name };
   return { id, conversation: conversationOf(channel.id, message, me), sender, text, native: true };
+}
+
+/** The Stop button of an agent session. */
+export function fromStop(
+  { channel, user, thread_ts, event_ts }: types.AgentSessionStoppedEvent,
+  me: Identity,
+): InboundMessage {
+  const conversation = conversationOf(channel, { thread_ts }, me);
+  return { id: `stop-${event_ts}`, conversation, sender: { id: user }, text: "/stop", native: true };
+}
+
+const THUMBS = new Map<string, Rating>([
+  ["+1", "up"],
+  ["thumbsup", "up"],
+  ["-1", "down"],
+  ["thumbsdown", "down"],
+]);
+
+export function fromReaction({ type, user, reaction, item }: ReactionEvent, me: Identity): Feedback | undefined {
+  const rating = THUMBS.get(reaction.replace(/::skin-tone-\d$/, ""));
+  if (!rating || item.type !== "message") return undefined;
+  return {
+    conversation: conversationOf(item.channel, {}, me),
+    messageId: `${item.channel} ${item.ts}`,
+    sender: { id: user },
+    rating,
+    isRemoved: type === "reaction_removed",
+  };
 }

@@ -1,4 +1,5 @@
 import { type ChannelSettings, channelSettings, credential, httpUrl } from "natter/plugin-sdk";
+import { z } from "zod";
 
 export interface SlackOptions extends ChannelSettings {
   /** From the app's OAuth & Permissions page. It starts with `xoxb-`. */
@@ -9,6 +10,8 @@ export interface SlackOptions extends ChannelSettings {
   signingSecret?: string;
   /** In place of `https://slack.com/api`. */
   apiRoot?: string;
+  /** Answers each direct message in a new thread, where an agent's status, Stop button and streams show. */
+  threadPerQuestion?: boolean;
   /** Tells this bot apart from others on Slack. */
   accountId?: string;
 }
@@ -33,6 +36,10 @@ export const schema = channelSettings
     apiRoot: httpUrl
       .optional()
       .meta({ description: "The address of the platform's API", defaultsTo: "the platform's" }),
+    threadPerQuestion: z
+      .boolean()
+      .optional()
+      .meta({ description: "Answers each direct message in a new thread", defaultsTo: "`false`" }),
   })
   .refine(({ appToken, signingSecret }) => appToken ?? signingSecret, {
     params: { isMissing: true },

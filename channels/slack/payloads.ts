@@ -1,3 +1,5 @@
+import type { types } from "@slack/bolt";
+
 // What Natter reads of Slack's payloads. Events and history describe a message alike, which the SDK's types do not say.
 
 export interface SlackFile {
@@ -94,12 +96,14 @@ export interface SlackMessage {
 
 /** An edit or a deletion is an event of its own, which holds the message that it is about. */
 export interface MessageEvent extends SlackMessage {
-  type: string;
+  type: "message" | "app_mention";
   channel: string;
   message?: SlackMessage;
   previous_message?: SlackMessage;
   deleted_ts?: string;
 }
+
+export type ReactionEvent = types.ReactionAddedEvent | types.ReactionRemovedEvent;
 
 export interface Press {
   type: "block_actions";
@@ -123,7 +127,7 @@ export interface SlashCommand {
 }
 
 export type Payload =
-  | { type: "event_callback"; event: MessageEvent }
+  | { type: "event_callback"; event: MessageEvent | ReactionEvent | types.AgentSessionStoppedEvent }
   | { type: "url_verification"; challenge: string }
   | Press
   | SlashCommand;

@@ -1,14 +1,16 @@
 import type { ChannelContext, InboundMessage } from "natter/plugin-sdk";
 import type { Client } from "./client.js";
 import type { Identity } from "./inbound.js";
-import { fromCommand, fromPress } from "./native.js";
-import type { Handle, MessageEvent, Press, SlackMessage, SlashCommand } from "./payloads.js";
+import { fromCommand, fromPress, fromReaction, fromStop } from "./native.js";
+import type { Handle, MessageEvent, Press, ReactionEvent, SlackMessage, SlashCommand } from "./payloads.js";
 import { escapeText } from "./render.js";
 import { deletionIn, versionIn } from "./revisions.js";
+import type { AgentSessions } from "./sessions.js";
 
 interface Needs {
   me: Identity;
   client: Client;
+  sessions: AgentSessions;
   read(channel: string, message: SlackMessage): Promise<InboundMessage | undefined>;
   /** The id of someone's chat with the bot, if it is known. */
   directChatOf(user: string): string | undefined;
@@ -16,8 +18,8 @@ interface Needs {
 
 /** What becomes of a payload, whether it came by the socket or by HTTP. */
 export function handlerFor(
-  { receive, forget, menu, log }: ChannelContext,
-  { me, client, read, directChatOf }: Needs,
+  { receive, forget, rate, menu, log }: ChannelContext,
+  { me, client, sessions, read, directChatOf }: Needs,
 ): Handle {
   const lastInChannel = new Map<string, Promise<unknown>>();
 
@@ -48,9 +50,25 @@ export function handlerFor(
     if (!message) return;
     const refusal = await takeNative(message, press);
     if (!refusal) return void client.removeButtons(press).catch(() => log.debug("Could not remove used buttons."));
+    explainRefusal(message, refusal);
+  }
+
+  function explainRefusal({ sender, conversation }: InboundMessage, refusal: string): void {
     client
-      .whisper(message.sender.id, message.conversation, refusal)
+      .whisper(sender.id, conversation, refusal)
       .catch(() => log.debug("Could not tell someone why their button did nothing."));
+  }
+
+  /** Slack leaves the session's status to the app. */
+  async function takeStop(message: InboundMessage): Promise<undefined> {
+    const { refusal } = await receive(message);
+    if (refusal) explainRefusal(message, refusal);
+    else void sessions.end(message.conversation, { evenIfUnknown: true });
+  }
+
+  async function takeReaction(event: ReactionEvent): Promise<undefined> {
+    const feedback = fromReaction(event, me);
+    if (feedback) await rate(feedback);
   }
 
   async function takeCommand(command: SlashCommand): Promise<object | undefined> {
@@ -65,6 +83,8 @@ export function handlerFor(
     switch (payload.type) {
       case "event_callback": {
         const { event } = payload;
+        if (event.type === "agent_session_stopped") return takeStop(fromStop(event, me));
+        if (event.type === "reaction_added" || event.type === "reaction_removed") return takeReaction(event);
         return event.type === "message" || event.type === "app_mention" ? takeMessage(event.channel, event) : undefined;
       }
       case "block_actions":

@@ -49,7 +49,7 @@ function fallbackOf({ text }: RichText): string {
   return `${escaped.slice(0, read).replace(/&\w*$/, "")}…`;
 }
 
-function blocksOf(content: RichText): types.RichTextBlock[] {
+export function blocksOf(content: RichText): types.RichTextBlock[] {
   const parts = partsOf(content);
   const elements = parts.flatMap(({ container, runs }, i): types.RichTextBlock["elements"] => {
     // A part starts on a line of its own, which stands for one line break.

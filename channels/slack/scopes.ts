@@ -13,6 +13,9 @@ export const SCOPES: Record<string, string> = {
   "users:read": "learn people's names",
 };
 
+/** Slack gives this to an app that is declared an agent. An app does without it, and without `reactions:read`. */
+export const AGENT_SCOPE = "assistant:write";
+
 export const HOW_TO_ADD_SCOPES = "Add what is missing on the app's OAuth & Permissions page, and reinstall the app.";
 
 export function describeMissingScopes(granted: readonly string[]): string | undefined {

@@ -12,6 +12,7 @@ import {
   Recent,
   type ThreadQuery,
 } from "natter/plugin-sdk";
+import { AgentClient } from "./agent.js";
 import { Client } from "./client.js";
 import { download } from "./download.js";
 import { isNotAMember, readingError, socketError } from "./errors.js";
@@ -23,7 +24,7 @@ import type { SlackMessage } from "./payloads.js";
 import { ReadBudget } from "./read-budget.js";
 import { handlerFor } from "./receive.js";
 import { Roles } from "./roles.js";
-import { describeMissingScopes } from "./scopes.js";
+import { AGENT_SCOPE, describeMissingScopes } from "./scopes.js";
 import { clientOptions } from "./sdk.js";
 import { openSocket } from "./socket.js";
 import { readReplies } from "./thread.js";
@@ -36,6 +37,7 @@ const LOOK_UP_TIMEOUT_MS = 1000;
 /** The app in one workspace: all that needs the SDK, put together. */
 export class Workspace {
   readonly client: Client;
+  readonly agent: AgentClient;
   readonly typing: Typing;
   readonly roles: Roles;
   readonly #options: SlackOptions;
@@ -55,6 +57,7 @@ export class Workspace {
     this.#budgets = { history: new ReadBudget(pacing), replies: new ReadBudget(pacing) };
     this.#reader = new MessageReader(this.#lookUpApi);
     this.client = new Client(this.#api, linkPreview);
+    this.agent = new AgentClient(this.#api, this.client);
     this.roles = new Roles(this.#api);
     this.typing = new Typing(this.#api, options);
   }
@@ -66,10 +69,13 @@ export class Workspace {
     const missing = scopes && describeMissingScopes(scopes);
     if (missing && !this.#me) context.log.warn(missing);
     this.#me = me;
+    this.agent.sessions.isAgent = scopes?.includes(AGENT_SCOPE) ?? false;
+    this.agent.streams.teamId = me.teamId;
 
     const handle = handlerFor(context, {
       me,
       client: this.client,
+      sessions: this.agent.sessions,
       read: (channel, message) => this.#read(channel, message, me),
       directChatOf: (user) => this.#directChats.get(user),
     });
@@ -103,6 +109,14 @@ export class Workspace {
     );
   }
 
+  async showTyping(conversation: Conversation): Promise<void> {
+    if (!(await this.agent.sessions.show(conversation))) await this.typing.show(conversation);
+  }
+
+  async stopTyping(): Promise<void> {
+    await Promise.all([this.typing.endAll(), this.agent.sessions.endAll()]);
+  }
+
   download(attachment: Attachment, signal: AbortSignal): Promise<Response> {
     return download(this.#api, attachment, signal);
   }
@@ -131,8 +145,14 @@ export class Workspace {
 
   async #read(channel: string, message: SlackMessage, me: Identity): Promise<InboundMessage | undefined> {
     const inbound = await this.#reader.read(channel, message, me);
-    if (inbound && !inbound.sender.isBot) this.typing.note(inbound);
-    if (inbound?.conversation.kind === "direct") this.#directChats.set(inbound.sender.id, channel);
-    return inbound;
+    if (!inbound || inbound.sender.isBot) return inbound;
+
+    const { id, conversation, sender } = inbound;
+    if (conversation.kind === "direct") this.#directChats.set(sender.id, channel);
+    const opensThread = this.#options.threadPerQuestion && conversation.kind === "direct" && !conversation.threadId;
+    const placed = opensThread ? { ...inbound, answerIn: { ...conversation, threadId: id } } : inbound;
+    this.typing.note(placed);
+    this.agent.sessions.note(placed);
+    return placed;
   }
 }

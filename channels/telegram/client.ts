@@ -1,4 +1,4 @@
-import type { InlineKeyboardMarkup } from "grammy/types";
+import type { InlineKeyboardMarkup, Message } from "grammy/types";
 import { type Api, GrammyError } from "grammy/web";
 import type { Attachment, Button, Conversation, OutboundMessage, Preview } from "natter/plugin-sdk";
 import { apiForCalls, apiForUploads } from "./api.js";
@@ -6,6 +6,7 @@ import { download } from "./download.js";
 import { explained, PRIVACY_MODE, receivingError, sendingError } from "./errors.js";
 import { withoutPings } from "./pings.js";
 import { postOf } from "./posts.js";
+import { renderRich } from "./render-rich.js";
 import { Roles } from "./roles.js";
 import { forGrammy } from "./signal.js";
 import { upload } from "./upload.js";
@@ -29,6 +30,7 @@ export class Client {
   readonly #uploadApi: Api;
   readonly #apiRoot: string;
   readonly #linkPreview: boolean;
+  #hasRichMessages = true;
 
   constructor({ botToken, apiRoot = PUBLIC_API_ROOT, linkPreview = false }: ClientOptions) {
     this.api = apiForCalls(botToken, apiRoot);
@@ -65,15 +67,17 @@ export class Client {
 
   edit(messageId: string, message: OutboundMessage): Promise<unknown> {
     const { conversation, text, signal } = message;
-    const editing = this.api.editMessageText(
-      ...locate(messageId, conversation),
-      text,
-      this.#appearance(message),
-      forGrammy(signal),
-    );
+    const editTo = (content: string | { html: string }, options: object) =>
+      this.api
+        .editMessageText(...locate(messageId, conversation), content, options, forGrammy(signal))
+        .catch((error) => {
+          if (!(error instanceof GrammyError && error.description.includes("not modified"))) throw error;
+        });
+    const appearance = this.#appearance(message);
     return explained(
-      editing.catch((error) => {
-        if (!(error instanceof GrammyError && error.description.includes("not modified"))) throw error;
+      this.#asRichIfNeeded(message, {
+        rich: (html) => editTo({ html }, { reply_markup: appearance.reply_markup }),
+        ordinary: () => editTo(text, appearance),
       }),
     );
   }
@@ -90,8 +94,15 @@ export class Client {
   showPreview({ id, conversation, text, signal }: Preview): Promise<unknown> {
     // Any number but zero, and the same for the whole turn.
     const draftId = Number.parseInt(id.slice(0, 7), 16) + 1;
-    const options = { parse_mode: "HTML" as const, message_thread_id: topicOf(conversation) };
+    const options = { parse_mode: "HTML" as const, message_thread_id: topicOf(conversation), can_stop: true };
     return explained(this.api.sendMessageDraft(Number(conversation.id), draftId, text, options, forGrammy(signal)));
+  }
+
+  /** No method removes a draft, and an empty one shows "Thinking…". Any message does, so a silent one comes and goes. */
+  async clearPreview(conversation: Conversation, signal: AbortSignal): Promise<unknown> {
+    const options = { message_thread_id: topicOf(conversation), disable_notification: true };
+    const sent = await explained(this.api.sendMessage(Number(conversation.id), "…", options, forGrammy(signal)));
+    return this.delete(String(sent.message_id), conversation, signal);
   }
 
   download(attachment: Attachment, signal: AbortSignal): Promise<Response> {
@@ -111,7 +122,26 @@ export class Client {
     const options = { ...this.#appearance(message), ...where };
     if (files)
       return upload(this.#uploadApi, { chatId, files, caption: text, where, keyboard: options.reply_markup, signal });
-    return (await this.api.sendMessage(chatId, text, options, forGrammy(signal))).message_id;
+    const sent = await this.#asRichIfNeeded<Message>(message, {
+      rich: (html) =>
+        this.api.sendRichMessage(chatId, { html }, { ...where, reply_markup: options.reply_markup }, forGrammy(signal)),
+      ordinary: () => this.api.sendMessage(chatId, text, options, forGrammy(signal)),
+    });
+    return sent.message_id;
+  }
+
+  /** Where a rich message is refused, its tables and formulas go as code. A server that lacks the method answers 404. */
+  async #asRichIfNeeded<Result>(
+    { content }: OutboundMessage,
+    { rich, ordinary }: { rich(html: string): Promise<Result>; ordinary(): Promise<Result> },
+  ): Promise<Result> {
+    const html = this.#hasRichMessages && content && renderRich(content);
+    if (!html) return ordinary();
+    return rich(html).catch((error) => {
+      if (!(error instanceof GrammyError && [400, 404].includes(error.error_code))) throw error;
+      if (error.error_code === 404) this.#hasRichMessages = false;
+      return ordinary();
+    });
   }
 
   #appearance({ plain, buttons }: OutboundMessage) {

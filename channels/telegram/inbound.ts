@@ -1,5 +1,23 @@
-import type { CallbackQuery, Message, MessageEntity, MessageOrigin, Update, User } from "grammy/types";
-import type { ChatDetails, Conversation, InboundMessage, Sender, Source } from "natter/plugin-sdk";
+import type {
+  CallbackQuery,
+  Message,
+  MessageEntity,
+  MessageGenerationStopped,
+  MessageOrigin,
+  MessageReactionUpdated,
+  ReactionType,
+  Update,
+  User,
+} from "grammy/types";
+import {
+  type ChatDetails,
+  type Conversation,
+  type Feedback,
+  type InboundMessage,
+  ratingOf,
+  type Sender,
+  type Source,
+} from "natter/plugin-sdk";
 import { attachmentsOf, describeShared } from "./contents.js";
 import { restoreMarkdown } from "./entities.js";
 import { threadUnder } from "./posts.js";
@@ -19,7 +37,8 @@ export class UpdateReader {
   /** `undefined` for an update that holds nothing to answer, such as someone joining a group. `postId` is the channel post above it. */
   read(update: Update, postId?: number): InboundMessage | undefined {
     const { update_id, edited_message: edit, message = edit, callback_query: press } = update;
-    const inbound = press ? fromPress(press) : message && fromMessage(message, this.#me);
+    const stop = update.stopped_message_generation && fromStop(update.stopped_message_generation);
+    const inbound = stop ?? (press ? fromPress(press) : message && fromMessage(message, this.#me));
     if (!inbound) return undefined;
 
     return {
@@ -122,6 +141,31 @@ function chatOf({ chat, reply_to_message: repliedTo }: Message): ChatDetails | u
 function fromPress({ id, from, message, data }: CallbackQuery): InboundMessage | undefined {
   if (!message || !data) return undefined;
   return { id, conversation: conversationOf(message), sender: senderOf({ from }), text: data, native: true };
+}
+
+/** The Stop button under a draft. Drafts show only in a direct chat, whose id is its person's. */
+function fromStop({ chat, message_thread_id, draft_id }: MessageGenerationStopped): InboundMessage {
+  const conversation = conversationOf({
+    chat,
+    message_thread_id,
+    is_topic_message: message_thread_id ? true : undefined,
+  });
+  return { id: `stop-${draft_id}`, conversation, sender: { id: conversation.id }, text: "/stop", native: true };
+}
+
+/** The thumbs that a change of somebody's reactions takes back, and then those that it adds. */
+export function feedbackIn(change: MessageReactionUpdated): Feedback[] {
+  const thumbs = (all: ReactionType[]) => all.flatMap((it) => (it.type === "emoji" && ratingOf(it.emoji)) || []);
+  const [before, after] = [thumbs(change.old_reaction), thumbs(change.new_reaction)];
+  const about = {
+    conversation: conversationOf(change),
+    messageId: String(change.message_id),
+    sender: senderOf({ from: change.user, sender_chat: change.actor_chat }),
+  };
+  return [
+    ...before.filter((rating) => !after.includes(rating)).map((rating) => ({ ...about, rating, isRemoved: true })),
+    ...after.filter((rating) => !before.includes(rating)).map((rating) => ({ ...about, rating })),
+  ];
 }
 
 function conversationOf({

@@ -57,6 +57,7 @@ export function telegram({ accountId, ...options }: TelegramOptions): Channel {
     preview: {
       isAvailable: ({ kind }) => kind === "direct",
       show: async (preview) => (await client()).showPreview(preview),
+      clear: async (conversation, signal) => (await client()).clearPreview(conversation, signal),
     },
     drafts: {
       edit: async (messageId, message) => (await client()).edit(messageId, message),

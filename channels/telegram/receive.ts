@@ -3,14 +3,20 @@ import type { Api } from "grammy/web";
 import type { ChannelContext } from "natter/plugin-sdk";
 import { Albums } from "./albums.js";
 import { PRIVACY_MODE, receivingError } from "./errors.js";
-import { UpdateReader } from "./inbound.js";
+import { feedbackIn, UpdateReader } from "./inbound.js";
 import { publishMenu } from "./menu.js";
 import { Posts } from "./posts.js";
 import { forGrammy } from "./signal.js";
 import { secretFrom, webhook } from "./webhook.js";
 
 const POLL_SECONDS = 30;
-const ALLOWED_UPDATES = ["message", "edited_message", "callback_query"] as const;
+const ALLOWED_UPDATES = [
+  "message",
+  "edited_message",
+  "callback_query",
+  "message_reaction",
+  "stopped_message_generation",
+] as const;
 
 export interface ReceiveOptions {
   webhookUrl: string | undefined;
@@ -56,13 +62,14 @@ export async function startReceiving(
 function handlerFor(
   api: Api,
   reader: UpdateReader,
-  { receive, storage, log }: ChannelContext,
+  { receive, rate, storage, log }: ChannelContext,
   signal: AbortSignal,
 ): Handle {
   const albums = new Albums();
   const posts = new Posts(storage);
   let lastLookUp: Promise<unknown> = Promise.resolve();
   return async (update) => {
+    if (update.message_reaction) return void (await Promise.all(feedbackIn(update.message_reaction).map(rate)));
     if (update.message?.migrate_to_chat_id) log.warn(describeUpgrade(update.message));
 
     // One at a time, which also keeps the updates in their order.

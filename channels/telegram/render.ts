@@ -10,7 +10,7 @@ const MAX_LINK_LENGTH = 4000;
 const TAGS = { bold: "b", heading: "b", italic: "i", strike: "s", code: "code", quote: "blockquote" };
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
-const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
+export const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
 
 const isCode = ({ kind }: Span) => kind === "code" || kind === "pre";
 const isLink = ({ kind }: Span) => kind === "link" || kind === "mention";
@@ -19,7 +19,7 @@ const isLink = ({ kind }: Span) => kind === "link" || kind === "mention";
 const replaceNames = (text: string, replace: (name: string) => string) =>
   replaceUsernames(replaceFileNames(text, replace), replace);
 
-const html: Markup = {
+export const html: Markup = {
   escape(text, within) {
     const escaped = escapeHtml(text);
     // Telegram drops a link whose address it does not like, and then reads the label as ordinary text.

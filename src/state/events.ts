@@ -6,8 +6,10 @@ import type { Cancellations } from "./sessions/session.js";
 export type BotEvent =
   | { type: "outbox"; to: Address }
   | { type: "typing"; to: Address }
-  | { type: "preview"; to: Address; id: string; kind: "answer" | "thinking"; markdown: string }
-  | { type: "preview_ended"; to: Address }
+  /** With `isTool`, its last paragraph says what a tool is doing. */
+  | { type: "preview"; to: Address; id: string; kind: "answer" | "thinking"; markdown: string; isTool?: true }
+  /** With `isLast`, the turn is over and will show no other. */
+  | { type: "preview_ended"; to: Address; isLast?: true }
   /** Its overrides have changed, or in a web chat, a turn has been asked for or has ended. */
   | { type: "session"; session: string }
   /** A process needs this machine's port for its webhooks. */

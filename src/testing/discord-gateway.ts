@@ -3,7 +3,14 @@ import type { Server } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
 
 const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, invalidSession: 9, hello: 10, heartbeatAck: 11 };
-export const INTENT = { guilds: 1, guildMessages: 1 << 9, directMessages: 1 << 12, messageContent: 1 << 15 };
+export const INTENT = {
+  guilds: 1,
+  guildMessages: 1 << 9,
+  guildReactions: 1 << 10,
+  directMessages: 1 << 12,
+  directReactions: 1 << 13,
+  messageContent: 1 << 15,
+};
 const PRIVILEGED = (1 << 1) | (1 << 8) | INTENT.messageContent;
 // Enough to resume after a short break, and little enough to leave a benchmark's memory alone.
 const MAX_REPLAY = 1000;
@@ -60,6 +67,11 @@ export class FakeGateway {
   /** The shard that carries the server's events, by Discord's formula. */
   get serverShard(): number {
     return Number((BigInt(this.#greeting.serverId) >> 22n) % BigInt(this.shards));
+  }
+
+  /** Whether the latest session is sent the words of a server's messages that do not mention the bot. */
+  get showsContent(): boolean {
+    return Boolean((this.identifies.at(-1) ?? 0) & INTENT.messageContent);
   }
 
   dispatch(type: string, data: object, intent = 0): void {

@@ -126,4 +126,6 @@ export class Buckets {
   }
 }
 
+export const threadBody = z.object({ name: z.string().min(1).max(100) });
+
 export const directChatBody = z.object({ recipient_id: z.string().regex(/^\d{17,19}$/) });

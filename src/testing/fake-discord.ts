@@ -24,11 +24,14 @@ import {
   historyQuery,
   messageBody,
   newMessageBody,
+  threadBody,
 } from "./discord-rules.js";
 import { checkedUpload } from "./discord-uploads.js";
 import { type LoopbackServer, serveOnLoopback } from "./http.js";
 
 const APPLICATION_ID = "900000000000000002";
+/** Those of the invitation in the manual. */
+const PERMISSIONS = "70643622185984";
 const MEMBER = { roles: [], joined_at: "2020-01-01T00:00:00Z", flags: 0, permissions: "0" };
 
 /** Discord on loopback, with one server: an HTTP API that refuses what Discord refuses, a gateway and a file host. */
@@ -44,6 +47,8 @@ export class FakeDiscord {
   commands: Command[] = [];
   /** The default is that of a bot in under 100 servers, with Message Content Intent on. */
   applicationFlags = 1 << 19;
+  /** What the bot may do in every channel. Its role has these from its next connection on. */
+  permissions = PERMISSIONS;
   /** When the bot was added to the server. */
   joinedAt = MEMBER.joined_at;
   readonly #server: LoopbackServer;
@@ -98,7 +103,21 @@ export class FakeDiscord {
 
   /** Sends a message's event, which Discord may do more than once. */
   announce(message: Message): void {
-    this.#dispatch("MESSAGE_CREATE", message.channel_id, message, { member: this.#member(message.author.id) });
+    const isReadable = this.gateway.showsContent || message.author.id === BOT.id || message.content.includes(BOT.id);
+    const hidden = isReadable ? {} : { content: "", attachments: [], embeds: [] };
+    this.#dispatch("MESSAGE_CREATE", message.channel_id, message, {
+      member: this.#member(message.author.id),
+      ...hidden,
+    });
+  }
+
+  react(userId: string, { chatId, id }: ShownMessage, name: string, how: "ADD" | "REMOVE" = "ADD"): void {
+    const { guild_id } = this.chats.get(chatId);
+    const reaction = { user_id: userId, channel_id: chatId, message_id: id, emoji: { id: null, name } };
+    const member = how === "ADD" ? { ...this.#member(userId), user: userOf(userId) } : undefined;
+    if (guild_id)
+      this.gateway.dispatch(`MESSAGE_REACTION_${how}`, { ...reaction, guild_id, member }, INTENT.guildReactions);
+    else this.gateway.dispatch(`MESSAGE_REACTION_${how}`, reaction, INTENT.directReactions);
   }
 
   /** The author changes a message. */
@@ -195,7 +214,7 @@ export class FakeDiscord {
       token,
       channel,
       application_id: APPLICATION_ID,
-      app_permissions: "0",
+      app_permissions: this.permissions,
       authorizing_integration_owners: {},
       entitlements: [],
       locale: "en-US",
@@ -213,7 +232,13 @@ export class FakeDiscord {
       threads: chats.filter(({ type, thread_metadata }) => type === CHANNEL_TYPE.thread && !thread_metadata?.archived),
       roles: [
         { id: SERVER_ID, name: "@everyone", permissions: VIEW_CHANNEL },
-        { id: BOT_ROLE_ID, name: BOT.username, permissions: "0", managed: true, tags: { bot_id: BOT.id } },
+        {
+          id: BOT_ROLE_ID,
+          name: BOT.username,
+          permissions: String(BigInt(this.permissions) & ~BigInt(VIEW_CHANNEL)),
+          managed: true,
+          tags: { bot_id: BOT.id },
+        },
       ],
       members: [{ ...MEMBER, user: BOT, roles: [BOT_ROLE_ID] }],
     };
@@ -244,6 +269,12 @@ export class FakeDiscord {
       "GET /channels/:id/messages": ([id = ""], { query }) => chats.history(id, checked(historyQuery, query)),
       "POST /channels/:id/messages": ([id = ""], { body, form }) =>
         chats.send(id, form ? checkedUpload(body, form) : checked(newMessageBody, body)),
+      "POST /channels/:id/messages/:id/threads": ([parent_id = "", id = ""], { body }) => {
+        chats.find(parent_id, id);
+        if (chats.byId.has(id))
+          throw new DiscordRefusal(400, 160004, "A thread has already been created for this message");
+        return chats.get(this.open("thread", { id, parent_id, ...checked(threadBody, body) }));
+      },
       "GET /channels/:id/messages/:id": ([chatId = "", id = ""]) => chats.find(chatId, id),
       "PATCH /channels/:id/messages/:id": ([chatId = "", id = ""], { body }) =>
         chats.edit(chatId, id, checked(messageBody, chats.withKeptFields(id, body))),

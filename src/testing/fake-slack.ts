@@ -110,6 +110,27 @@ export class FakeSlack extends SlackApi {
     });
   }
 
+  /** A person presses a session's Stop button, which stops its streams and leaves its status to the app. */
+  stop(user: string, channel: string, thread_ts: string): Promise<number> {
+    const stopped = [...this.streams.open.keys()].filter(({ record }) => record.thread_ts === thread_ts);
+    for (const entry of stopped) this.streams.open.delete(entry);
+    const streaming_message_ts = stopped.map(({ record }) => record.ts);
+    const event_ts = (Date.now() / 1000).toFixed(6);
+    return this.delivery.event({
+      type: "agent_session_stopped",
+      user,
+      channel,
+      thread_ts,
+      streaming_message_ts,
+      event_ts,
+    });
+  }
+
+  react(user: string, { channel, record }: SlackEntry, reaction: string, type = "reaction_added"): Promise<number> {
+    const item = { type: "message", channel, ts: record.ts };
+    return this.delivery.event({ type, user, reaction, item, item_user: record.user });
+  }
+
   /** A person types a slash command and then `text`. */
   command(user: string, channel: string, text: string, command = "/natter"): Promise<Ack> {
     const payload = { ...this.#trigger(user), command, text, user_id: user, channel_id: channel };

@@ -2,7 +2,14 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../base/errors.js";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
 import { type FormPart, readMultipart, type ShownFile } from "./multipart.js";
-import { checkedButtons, checkedCommands, checkedText, type Params, TelegramRefusal } from "./telegram-rules.js";
+import {
+  checkedButtons,
+  checkedCommands,
+  checkedRichText,
+  checkedText,
+  type Params,
+  TelegramRefusal,
+} from "./telegram-rules.js";
 import { UpdateQueue } from "./telegram-updates.js";
 import { checkedUpload, paramsOf } from "./telegram-uploads.js";
 
@@ -49,6 +56,10 @@ export class FakeTelegram {
   readonly admins = new Map<number, number[]>();
   /** Whether to answer 429 to a bot that passes Telegram's published rates. */
   limitsRates = false;
+  /** A server from before rich messages lacks their method, and ignores their parameter. */
+  hasRichMessages = true;
+  /** By chat, the draft that is showing. The bot's next message removes it. */
+  readonly drafts = new Map<number, Params>();
   /** What a file's path starts with. A self-hosted server gives a folder of its own, and serves nothing from it. */
   filesFolder = "";
   /** Runs before each call is answered, and can hold it up. */
@@ -109,6 +120,22 @@ export class FakeTelegram {
       update_id: updateId,
       callback_query: { id: `q${updateId}`, from: user(senderId), message, data },
     });
+  }
+
+  /** A person presses the button under a draft. */
+  stopDraft(chatId: number) {
+    const { can_stop, draft_id, message_thread_id } = this.drafts.get(chatId) ?? {};
+    if (!can_stop) throw new Error("No draft shows a Stop button.");
+    this.drafts.delete(chatId);
+    const stopped_message_generation = { chat: chatOf(chatId), draft_id, message_thread_id };
+    return this.deliver({ update_id: ++this.#lastId, stopped_message_generation });
+  }
+
+  /** A person changes their reactions to a message. */
+  react(senderId: number, { id, chatId }: ShownMessage, after: string[], before: string[] = []) {
+    const [old_reaction, new_reaction] = [before, after].map((all) => all.map((emoji) => ({ type: "emoji", emoji })));
+    const about = { chat: chatOf(chatId), message_id: id, user: user(senderId), date: 1 };
+    return this.deliver({ update_id: ++this.#lastId, message_reaction: { ...about, old_reaction, new_reaction } });
   }
 
   /** Turns a group into a supergroup, as some changes to its settings do. The old id then takes nothing. */
@@ -206,7 +233,9 @@ export class FakeTelegram {
         }));
       case "setMyCommands":
         return checkedCommands(params);
+      case "sendRichMessage":
       case "sendMessage": {
+        if (method === "sendRichMessage" && !this.hasRichMessages) throw new TelegramRefusal(404, "Not Found");
         if (params.message_thread_id === 1) throw new Error("message thread not found");
         const message = {
           id: ++this.#lastId,
@@ -216,6 +245,7 @@ export class FakeTelegram {
           params,
         };
         this.messages.push(message);
+        this.drafts.delete(chatId);
         return { message_id: message.id };
       }
       case "sendPhoto":
@@ -242,7 +272,9 @@ export class FakeTelegram {
         return this.messages.splice(this.messages.indexOf(this.#find(params)), 1).length > 0;
       case "sendMessageDraft":
         if (chatId < 0 || !params.draft_id) throw new Error("TEXTDRAFT_PEER_INVALID");
-        return Boolean(this.#show(params));
+        this.#show(params);
+        this.drafts.set(chatId, params);
+        return true;
       case "getFile": {
         const size = this.#files.get(String(params.file_id))?.length;
         if (size === undefined || size > MAX_DOWNLOAD_BYTES) throw new Error("wrong file_id, or the file is too big");
@@ -270,7 +302,11 @@ export class FakeTelegram {
     return message;
   }
 
-  #show(params: Params, text = checkedText(params)): string {
+  #textOf(params: Params): string {
+    return params.rich_message && this.hasRichMessages ? checkedRichText(params) : checkedText(params);
+  }
+
+  #show(params: Params, text = this.#textOf(params)): string {
     const [chatId, atMs] = [Number(params.chat_id), Date.now()];
     if (this.limitsRates) {
       const within = (spanMs: number) => this.#sends.filter((send) => send.atMs > atMs - spanMs);

@@ -1,6 +1,7 @@
 import { readSlackMessage, type SlackView } from "./slack-blocks.js";
 import { SlackChats, type SlackEntry } from "./slack-chats.js";
 import { chatTypeOf, type Params, SlackRefusal } from "./slack-rules.js";
+import { SlackStreams } from "./slack-streams.js";
 import { SlackTickets } from "./slack-uploads.js";
 
 export interface SlackUpload {
@@ -13,6 +14,7 @@ export class SlackApi {
   readonly bot = { user_id: "UBOT", user: "test_bot", bot_id: "BBOT", team_id: "TTEAM" };
   readonly chats = new SlackChats();
   readonly uploads = new Map<string, SlackUpload>();
+  readonly streams = new SlackStreams();
   readonly tickets = new SlackTickets();
   /** How long the app's files take to appear in a chat, once their upload is complete. */
   scanMs = 0;
@@ -83,13 +85,23 @@ export class SlackApi {
         this.onSend(entry);
         return { channel: chat, ts: entry.record.ts };
       }
+      case "agents.sessions.setStatus":
+        return this.streams.setStatus(params);
+      case "chat.startStream": {
+        const post = () => this.chats.add(channel, { user: this.bot.user_id, bot_id: this.bot.bot_id, thread_ts });
+        return { channel, ts: this.#show(this.streams.start(params, post)).record.ts };
+      }
+      case "chat.appendStream":
+        return { channel, ts: this.#show(this.streams.append(this.#own(params), params)).record.ts };
+      case "chat.stopStream":
+        return this.streams.stop(this.#own(params), params);
       case "chat.update": {
-        const entry = Object.assign(this.#own(params), { view: viewOf(params, "client") });
+        const entry = Object.assign(this.streams.refuseIfOpen(this.#own(params)), { view: viewOf(params, "client") });
         entry.record.text = params.text;
         return { channel, ts: this.#show(entry).record.ts };
       }
       case "chat.delete":
-        this.chats.remove(this.#own(params));
+        this.chats.remove(this.streams.refuseIfOpen(this.#own(params)));
         return { channel, ts };
       case "chat.postEphemeral":
         this.whispers.push({ ...viewOf(params, "none"), user, channel, thread_ts });

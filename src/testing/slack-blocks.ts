@@ -36,11 +36,20 @@ const buttons = z
   .max(25)
   .refine((all) => new Set(all.map(({ action_id }) => action_id)).size === all.length);
 
+const cell = z.strictObject({ type: z.literal("raw_text"), text: words });
+const column = z.strictObject({ align: z.enum(["left", "center", "right"]).optional(), is_wrapped: flag });
+const table = z.strictObject({
+  type: z.literal("table"),
+  rows: z.array(z.array(cell).max(20)).max(100),
+  column_settings: z.array(column).max(20).optional(),
+});
+
 const blocks = z
   .array(
     z.union([
       z.strictObject({ type: z.literal("rich_text"), elements: z.array(part).min(1) }),
       z.strictObject({ type: z.literal("actions"), elements: buttons }),
+      table,
     ]),
   )
   .max(50);
@@ -70,7 +79,11 @@ export function readSlackMessage(message: { text?: string; blocks?: unknown }, l
   const { data } = blocks.safeParse(message.blocks);
   if (!data) throw new SlackRefusal("invalid_blocks");
 
-  const lines = data.flatMap((block) => (block.type === "rich_text" ? block.elements : [])).map((it) => it.elements);
+  const lines = data.flatMap((block): z.infer<typeof part>["elements"][] => {
+    if (block.type === "rich_text") return block.elements.map((it) => it.elements);
+    const rows = block.type === "table" ? block.rows : [];
+    return rows.map((row) => [{ type: "text", text: row.map((it) => it.text).join(" | ") }]);
+  });
   const shown = (item: (typeof lines)[number][number]) =>
     item.type === "text" ? item.text : item.type === "link" ? (item.text ?? item.url) : "@someone";
   return {

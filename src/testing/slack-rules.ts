@@ -24,6 +24,10 @@ export function chatTypeOf(channel = ""): { type: string; event: string; scope: 
 const METHODS: Record<string, { scope?: string; perMinute?: number }> = {
   "auth.test": {},
   "apps.connections.open": {},
+  "agents.sessions.setStatus": { scope: "chat:write" },
+  "chat.startStream": { scope: "chat:write" },
+  "chat.appendStream": { scope: "chat:write" },
+  "chat.stopStream": { scope: "chat:write" },
   "chat.postMessage": { scope: "chat:write", perMinute: 400 },
   "chat.postEphemeral": { scope: "chat:write", perMinute: 100 },
   "chat.update": { scope: "chat:write", perMinute: 50 },

@@ -27,6 +27,18 @@ export function checkedText({ text: sent = "", parse_mode }: Params): string {
   return text;
 }
 
+const richMessage = z.strictObject({ html: z.string().min(1).max(32_768) });
+const RICH_TAG = /<\/?(p|br|table|tr|th|td|tg-math|tg-math-block)(?: bordered| align="(?:left|center|right)")?>/g;
+
+/** What a reader sees of a rich message, with a space after each cell and a line for each row or block. */
+export function checkedRichText({ rich_message }: Params): string {
+  const html = richMessage.parse(rich_message).html.replace(RICH_TAG, (tag, name: string) => {
+    if (name === "br" || /^<\/(p|tr|tg-math-block)>/.test(tag)) return "\n";
+    return /^<\/t[hd]>/.test(tag) ? " " : "";
+  });
+  return readTelegramHtml(html).text.trim();
+}
+
 const button = z.object({
   text: z.string().min(1),
   callback_data: z.string().refine((data) => Buffer.byteLength(data) <= 64),

@@ -15,7 +15,7 @@ test("resumes after a break, with what was said meanwhile and with no new sessio
   const { fake, ids, chats, heard, seen } = await connectAdapter();
   fake.gateway.drop();
   await heard(fake.say(ids.owner, chats.owner, "meanwhile"));
-  const intents = INTENT.guilds | INTENT.guildMessages | INTENT.directMessages | INTENT.messageContent;
+  const intents = Object.values(INTENT).reduce((all, intent) => all | intent);
   expect([fake.gateway.identifies, fake.gateway.resumes, seen.catchUps]).toEqual([[intents], 1, 0]);
 });
 
@@ -49,17 +49,6 @@ test("a message that cannot be stored is kept through a restart, ahead of the re
   await connect();
   await heard(two);
   expect(seen.received.map(({ text }) => text)).toEqual(["other", "one", "two"]);
-});
-
-test("a missing intent is explained, and is final", async () => {
-  const { fake, connect } = await setUpAdapter();
-  fake.gateway.approvedIntents = 0;
-  await expect(connect()).rejects.toMatchObject({
-    retryable: false,
-    message: expect.stringContaining("Message Content Intent"),
-  });
-  await sleep(NO_RECONNECT_MS);
-  expect(fake.gateway.connections).toBe(1);
 });
 
 test("a bad token is explained and final, at the start or later", async () => {

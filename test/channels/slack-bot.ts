@@ -5,7 +5,7 @@ import { createWorld } from "../support/world.js";
 import { ids, start } from "./slack-platform.js";
 
 /** A whole bot in this process. `prepare` sees the fake first, and `wrap` can stand between the adapter and the core. */
-export async function startSlackBot({ settings = {}, prepare = () => {}, wrap = (receive) => receive } = {}) {
+export async function startSlackBot({ settings = {}, tools, prepare = () => {}, wrap = (receive) => receive } = {}) {
   const { fake, settings: access, close } = await start();
   const world = await createWorld();
   const logs = [];
@@ -25,6 +25,7 @@ export async function startSlackBot({ settings = {}, prepare = () => {}, wrap = 
     bot = createBot({
       config: { ...config, commands: { ownerAllowFrom: [`slack:${ids.owner}`] } },
       channels: [{ ...channel, start: (context) => channel.start({ ...context, receive: wrap(context.receive) }) }],
+      tools,
       stateDir: world.stateDir,
       env: {},
       logTo: { write: (line) => logs.push(JSON.parse(line)) },
@@ -46,6 +47,7 @@ export async function startSlackBot({ settings = {}, prepare = () => {}, wrap = 
     logs,
     shown,
     launch,
+    world,
     model: world.model,
     stop: () => bot.stop(),
     logged: (level) => logs.filter((line) => line.level === level).map(({ msg }) => msg),

@@ -163,10 +163,23 @@ describe("setting up", () => {
     const methods = sources.join("").match(/(?<=api\.)\w+\.\w+(?=\()/gi);
     const chats = ["C", "G", "D", "M"];
     const called = methods.flatMap((method) => chats.flatMap((channel) => scopeOf(method, { channel }) ?? []));
-    const scopes = [...new Set([...called, "app_mentions:read", "commands"])].sort();
-    const events = ["app_mention", ...chats.map((channel) => chatTypeOf(channel).event)];
+    const optional = [...Object.keys(LISTING_SCOPES), "usergroups:read"];
+    const needed = called.filter((scope) => !optional.includes(scope));
+    const scopes = [...new Set([...needed, "app_mentions:read", "commands"])].sort();
+    const events = [
+      "app_mention",
+      ...chats.map((channel) => chatTypeOf(channel).event),
+      "agent_session_stopped",
+      "reaction_added",
+      "reaction_removed",
+    ];
 
-    expect(manifest.oauth_config.scopes.bot).toEqual([...scopes, ...Object.keys(LISTING_SCOPES)]);
+    expect(manifest.oauth_config.scopes.bot).toEqual([
+      ...scopes,
+      ...Object.keys(LISTING_SCOPES),
+      "assistant:write",
+      "reactions:read",
+    ]);
     expect(Object.keys(SCOPES)).toEqual(scopes);
     expect(manifest.settings.event_subscriptions.bot_events).toEqual(events);
     const manual = readFileSync("docs/slack.md", "utf8");

@@ -44,7 +44,10 @@ export async function start() {
     everShown: (where) => fake.everShown.filter(({ channel }) => channel === chatOf(where)).map(({ text }) => text),
     sawTyping: (where) =>
       fake.calls.some(
-        ({ method, params, refusal }) => method === "reactions.add" && params.channel === chatOf(where) && !refusal,
+        ({ method, params, refusal }) =>
+          !refusal &&
+          ((method === "reactions.add" && params.channel === chatOf(where)) ||
+            (params.status === "processing" && params.channel_id === chatOf(where))),
       ),
     async press(who, { entry }, label) {
       const [whispered, shown] = [fake.whispers.length, fake.everShown.length];

@@ -59,7 +59,7 @@ function writeBlock(out: RichTextWriter, token: MarkedToken): void {
       break;
     case "code": {
       const language = /^[\w+#.-]{1,32}(?!\S)/.exec(token.lang ?? "")?.[0];
-      out.styled({ kind: "pre", language }, () => out.writeVerbatim(token.text.trimEnd()));
+      out.styled({ kind: "pre", language, formula: formulaIn(token) }, () => out.writeVerbatim(token.text.trimEnd()));
       break;
     }
     case "table":
@@ -74,6 +74,11 @@ function writeBlock(out: RichTextWriter, token: MarkedToken): void {
     default:
       out.write(token.raw.trimEnd());
   }
+}
+
+/** The lexer keeps TeX as code. Real code has backticks or an indent before it. */
+function formulaIn({ raw }: Tokens.Code | Tokens.Codespan): string | undefined {
+  return /^ {0,3}(?:\$\$?|\\[[(])(.+?)(?:\$\$?|\\[\])])$/s.exec(raw.trimEnd())?.[1]?.trim();
 }
 
 function writeList(out: RichTextWriter, { items, ordered, loose }: Tokens.List): void {
@@ -101,7 +106,8 @@ function writeTable(out: RichTextWriter, { header, rows, align, raw }: Tokens.Ta
   const cells = [header, ...rows].map((row) =>
     row.map(({ tokens }) => renderPlainText(parseInline(tokens)).replace(/<br ?\/?>/gi, " ")),
   );
-  out.styled({ kind: "pre" }, () => out.writeVerbatim(overflows ? raw.trimEnd() : layOutTable(cells, align)));
+  const table = overflows ? undefined : { rows: cells, align };
+  out.styled({ kind: "pre", table }, () => out.writeVerbatim(overflows ? raw.trimEnd() : layOutTable(cells, align)));
 }
 
 export function parseInline(tokens: Token[]): RichText {
@@ -130,7 +136,7 @@ function writeInline(out: RichTextWriter, tokens: Token[]): void {
       case "checkbox":
         break;
       case "codespan":
-        out.styled({ kind: "code" }, () => out.write(token.text));
+        out.styled({ kind: "code", formula: formulaIn(token) }, () => out.write(token.text));
         break;
       case "em":
       case "strong":

@@ -1,9 +1,19 @@
 export type Style =
-  | { kind: "bold" | "italic" | "strike" | "code" | "quote" | "heading" }
+  | { kind: "bold" | "italic" | "strike" | "quote" | "heading" }
+  /** `formula` is the TeX that it holds, without its delimiters. */
+  | { kind: "code"; formula?: string }
   | { kind: "link"; href: string }
   /** A name that pings the person with this id. No Markdown makes one, and only a format with `mentions` meets it. */
   | { kind: "mention"; id: string }
-  | { kind: "pre"; language?: string };
+  /** `table` and `formula` are for a platform that can draw them. A block that is cut in two has neither. */
+  | { kind: "pre"; language?: string; table?: Table; formula?: string };
+
+export interface Table {
+  /** In plain text. The first row is the header. */
+  rows: string[][];
+  /** For each column. */
+  align: ("left" | "center" | "right" | null)[];
+}
 
 /** A style over `text.slice(start, end)`. */
 export type Span = Style & { start: number; end: number };

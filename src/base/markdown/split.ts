@@ -90,9 +90,15 @@ function graphemeStart(text: string, index: number): number {
 function slice(whole: string, spans: readonly Span[], start: number, end: number): RichText {
   const text = whole.slice(start, end).trimEnd();
   const clipped = spans.map((span) => ({
-    ...span,
+    ...(span.start < start || span.end > end ? asCut(span) : span),
     start: Math.max(0, span.start - start),
     end: Math.min(text.length, span.end - start),
   }));
   return { text, spans: clipped.filter((span) => span.start < span.end) };
+}
+
+/** Half a table or half a formula can be shown only as code. */
+function asCut(span: Span): Span {
+  if (span.kind === "pre") return { ...span, table: undefined, formula: undefined };
+  return span.kind === "code" ? { ...span, formula: undefined } : span;
 }

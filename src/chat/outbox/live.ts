@@ -1,9 +1,10 @@
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logging/logger.js";
+import { parseMarkdown } from "../../base/markdown/parse.js";
 import { askedPauseMs, isFinal } from "../../base/retry.js";
 import { MINUTE_MS, pause, SECOND_MS } from "../../base/time.js";
 import type { Channel } from "../../core/channel/channel.js";
-import { type Conversation, placeOf } from "../../core/channel/messages.js";
+import { type Conversation, type DraftSource, placeOf } from "../../core/channel/messages.js";
 import type { BotEvent } from "../../state/events.js";
 import type { Drafts } from "./drafts.js";
 import { layOutInSlices } from "./layout.js";
@@ -34,6 +35,8 @@ export class LiveSignals {
   readonly #needs: Needs;
   readonly #underWay = new Map<string, AbortController>();
   readonly #typing: TypingQueue;
+  /** The places where the platform's own preview is showing. */
+  readonly #previewed = new Set<string>();
   /** When a running turn last asked for typing in each conversation, the earliest first. */
   readonly #turnSeenAtMs = new Map<string, number>();
 
@@ -66,12 +69,19 @@ export class LiveSignals {
   /** A real message never waits for these. */
   cancel(conversation: Conversation): void {
     this.#typing.remove(conversation);
+    this.#previewed.delete(placeOf(conversation));
     for (const type of ["typing", "preview"]) this.#underWay.get(`${type} ${placeOf(conversation)}`)?.abort();
   }
 
   /** A preview that is still being laid out must not show once its turn has withdrawn it. */
   cancelPreview(conversation: Conversation): void {
     this.#underWay.get(`preview ${placeOf(conversation)}`)?.abort();
+  }
+
+  /** Removes the platform's own preview, unless a message has done that. */
+  clearPreview(conversation: Conversation): void {
+    if (!this.#previewed.delete(placeOf(conversation))) return;
+    this.#start("clearing", conversation, async (signal) => this.#needs.channel.preview?.clear?.(conversation, signal));
   }
 
   cancelAll(): void {
@@ -86,7 +96,11 @@ export class LiveSignals {
     }
   }
 
-  #start(type: LiveEvent["type"], conversation: Conversation, call: (signal: AbortSignal) => Promise<unknown>): void {
+  #start(
+    type: LiveEvent["type"] | "clearing",
+    conversation: Conversation,
+    call: (signal: AbortSignal) => Promise<unknown>,
+  ): void {
     const { pacer, log, mayShow } = this.#needs;
     const key = `${type} ${placeOf(conversation)}`;
     if (this.#underWay.has(key) || !mayShow(conversation)) return;
@@ -122,6 +136,16 @@ export class LiveSignals {
     if (!latest || signal.aborted) return undefined;
 
     const preview = { conversation, kind: event.kind, text: channel.format.render(latest) };
-    return native ? native.show({ ...preview, id: event.id, signal }) : drafts.show({ ...preview, plain: false });
+    if (!native) return drafts.show({ ...preview, plain: false, draft: sourceOf(event) });
+    this.#previewed.add(placeOf(conversation));
+    return native.show({ ...preview, id: event.id, signal });
   }
+}
+
+/** Reasoning has none, as the answer replaces it. */
+function sourceOf({ kind, markdown, isTool }: Extract<LiveEvent, { type: "preview" }>): DraftSource | undefined {
+  if (kind !== "answer") return undefined;
+  if (!isTool) return { markdown };
+  const end = Math.max(0, markdown.lastIndexOf("\n\n"));
+  return { markdown: markdown.slice(0, end), tool: parseMarkdown(markdown.slice(end)).text };
 }

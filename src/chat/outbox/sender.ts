@@ -120,7 +120,7 @@ export class OutboxSender {
   handle(event: Extract<BotEvent, { to: unknown }>): void {
     const { id } = event.to.conversation;
     if (event.type === "outbox") this.#chats.wake(id);
-    else if (event.type === "preview_ended") this.#endPreview(event.to.conversation);
+    else if (event.type === "preview_ended") this.#endPreview(event.to.conversation, event.isLast);
     else if (!this.#finishing.signal.aborted) this.#live.show(event);
   }
 
@@ -149,9 +149,12 @@ export class OutboxSender {
   }
 
   /** What is in the outbox gets the first chance to take the draft over. */
-  #endPreview(conversation: Conversation): void {
+  #endPreview(conversation: Conversation, isLast = false): void {
     this.#live.cancelPreview(conversation);
-    void this.#chats.idleFor(conversation.id).then(() => this.#drafts.discard(conversation));
+    void this.#chats.idleFor(conversation.id).then(() => {
+      this.#drafts.discard(conversation);
+      if (isLast) this.#live.clearPreview(conversation);
+    });
   }
 
   async #flush(conversationId: string): Promise<void> {
@@ -238,6 +241,7 @@ export class OutboxSender {
       kind: files.length > 0 ? "file" : kind,
       text: text.text === "" ? "" : channel.format.render(text),
       plain: false,
+      content: text,
       ...(item.mentions && { mentions: item.mentions.map(({ id }) => id) }),
       signal: this.#signal,
       ...(index === 0 && { replyToId, causeId }),
@@ -261,8 +265,8 @@ export class OutboxSender {
     } catch (error) {
       if (!isFinal(error) || error.code !== "markup_rejected" || text.text === "") throw error;
       for (const [part, plain] of asPlainPieces(text, channel.format).entries())
-        await send({ ...message, id: `${message.id}.${part}`, text: plain, plain: true }, []);
-      if (files.length > 0) await send({ ...message, id: `${message.id}.files`, text: "" }, files);
+        await send({ ...message, id: `${message.id}.${part}`, text: plain, plain: true, content: undefined }, []);
+      if (files.length > 0) await send({ ...message, id: `${message.id}.files`, text: "", content: undefined }, files);
     }
     return { changes, sent: files };
   }

@@ -231,6 +231,8 @@ export interface Channel {
   preview?: {
     isAvailable(conversation: Conversation): boolean;
     show(preview: Preview): Promise<unknown> | undefined;
+    /** Removes a preview whose turn has ended with no message to do that. */
+    clear?(conversation: Conversation, signal: AbortSignal): Promise<unknown>;
   };
   /** Where there is no `preview`, these let an answer stream as a real message. They fail as `send` does. */
   drafts?: {

@@ -1,3 +1,4 @@
+import type { RichText } from "../../base/markdown/rich-text.js";
 import { keyOf } from "../../storage/backend.js";
 
 export interface Conversation {
@@ -124,6 +125,11 @@ export interface Deletion {
 
 export type Rating = "up" | "down";
 
+/** The rating that an emoji stands for, in any skin tone. */
+export function ratingOf(emoji: string): Rating | undefined {
+  return emoji.startsWith("👍") ? "up" : emoji.startsWith("👎") ? "down" : undefined;
+}
+
 /** A thumbs-up or a thumbs-down on a message. */
 export interface Feedback {
   /** The chat that holds the message. Its thread need not be named. */
@@ -183,6 +189,13 @@ export interface Button {
   command: string;
 }
 
+export interface DraftSource {
+  /** All that the model has written so far. Nothing in it is escaped. */
+  markdown: string;
+  /** What the running tool is doing, in plain text. */
+  tool?: string;
+}
+
 export interface OutboundMessage {
   /** The same if this message is sent again after a crash, for platforms that can drop repeats. */
   id: string;
@@ -192,6 +205,10 @@ export interface OutboundMessage {
   text: string;
   /** The platform refused the markup, so `text` has none and must show as it is. */
   plain: boolean;
+  /** What `text` was made from, for a platform that can draw its tables or formulas. No draft or `plain` message has it. */
+  content?: RichText;
+  /** Marks the draft of an answer, for a platform that streams by appending. */
+  draft?: DraftSource;
   /** Makes it a native reply. A model may have made the id up, so if it is no message, send without it. */
   replyToId?: string;
   /** On the first message that answers a directive or a command: the id of the message that held it. */

@@ -47,6 +47,8 @@ export class LivePreview {
   /** The length of the text when it was last looked at. */
   #seenLength = 0;
   #showing: "output" | "tool" | undefined;
+  /** A platform's own preview can outlast its withdrawal. */
+  #hasShown = false;
 
   constructor(
     parts: Pick<Parts, "broadcast" | "store" | "registry">,
@@ -97,7 +99,7 @@ export class LivePreview {
     };
     const show = async (line: () => string) => {
       this.#unshownToolLine = undefined;
-      this.#publish("answer", line());
+      this.#publish({ kind: "answer", markdown: line(), isTool: true });
       this.#showing = "tool";
       showAfter(TOOL_LINE_EVERY_MS, line);
     };
@@ -119,7 +121,9 @@ export class LivePreview {
 
   stop(): void {
     this.pause();
-    this.#withdraw();
+    if (this.#hasShown) this.#broadcast.publish({ type: "preview_ended", to: this.#origin.replyTo, isLast: true });
+    this.#hasShown = false;
+    this.#showing = undefined;
     clearTimeout(this.#typing);
   }
 
@@ -128,8 +132,9 @@ export class LivePreview {
     this.#showing = undefined;
   }
 
-  #publish(kind: "answer" | "thinking", markdown: string): void {
-    this.#broadcast.publish({ type: "preview", to: this.#origin.replyTo, id: this.#id, kind, markdown });
+  #publish(shown: { kind: "answer" | "thinking"; markdown: string; isTool?: true }): void {
+    this.#hasShown = true;
+    this.#broadcast.publish({ type: "preview", to: this.#origin.replyTo, id: this.#id, ...shown });
   }
 
   #type(): void {
@@ -154,6 +159,6 @@ export class LivePreview {
     if (!answer && !thinking) return;
 
     this.#showing = "output";
-    this.#publish(answer ? "answer" : "thinking", answer || thinking);
+    this.#publish({ kind: answer ? "answer" : "thinking", markdown: answer || thinking });
   }
 }
