@@ -28,8 +28,8 @@ function changesToAdd(id, date) {
   const [person, session] = [`bench:${id}`, `main:bench:default:direct:${id}`];
   return [
     ...touchSession(session, Date.now()),
-    ...enterInDirectory({ key: session }, `Person ${id}`, Date.now()),
-    ...enterPerson(person, `Person ${id}`),
+    ...enterInDirectory(session, { name: `Person ${id}` }, Date.now()),
+    ...enterPerson(person, { name: `Person ${id}` }),
     notePlace(person, { session, account: "bench:default", chat: String(id) }),
     appendToTranscript(session, [{ type: "user", text: "Hi.", note: "", person }, answer], Date.now()),
     ...bookCalls([answer], { session, sender: person, agent: "main", cause: "chat", date }),

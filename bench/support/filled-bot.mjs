@@ -1,6 +1,7 @@
 import { createBot } from "../../dist/src/index.js";
 import { readWhereabouts } from "../../dist/src/server/gateway-files.js";
 import { addToChatLog } from "../../dist/src/state/outbox/chat-log.js";
+import { enterPerson } from "../../dist/src/state/people/people.js";
 import { enterInDirectory } from "../../dist/src/state/sessions/directory.js";
 import { touchSession } from "../../dist/src/state/sessions/session.js";
 import { appendToTranscript } from "../../dist/src/state/sessions/transcript.js";
@@ -23,7 +24,8 @@ async function fill(store, { sessions, messages }) {
   const ownersChat = { conversation: { id: "owner:main" } };
   const changes = Array.from({ length: sessions }, (_, i) => [
     ...touchSession(keyOf(i), i + 1),
-    ...enterInDirectory({ key: keyOf(i), exists: false }, `Person ${i}`, i + 1),
+    ...enterInDirectory(keyOf(i), { name: `Person ${i}` }, i + 1),
+    ...enterPerson(`telegram:${i}`, { name: `Person ${i}` }),
     ...(i < messages ? [appendToTranscript(keyOf(0), [entry], i), addToChatLog(ownersChat, [said])] : []),
   ]);
   for (let i = 0; i < sessions; i += BATCH) await store.commit({ changes: changes.slice(i, i + BATCH).flat() });

@@ -31,7 +31,7 @@ export function mentions(text: string, name: string): boolean {
 }
 
 export function senderOf({ userId, fullName, userName, isBot }: SdkAuthor): Sender {
-  return { id: userId, name: fullName || userName, isBot: isBot === true };
+  return { id: userId, name: fullName || userName, username: userName || undefined, isBot: isBot === true };
 }
 
 export function toInbound(

@@ -33,7 +33,7 @@ export function conversationOf({ id, type, parentId }: ChannelInfo, serverId: st
 }
 
 export function senderOf({ id, username, global_name, bot }: APIUser, nickname?: string | null): Sender {
-  return { id, name: nickname ?? global_name ?? username, isBot: bot };
+  return { id, name: nickname ?? global_name ?? username, username, isBot: bot };
 }
 
 /** A thread has no topic of its own, and goes by its channel's. */

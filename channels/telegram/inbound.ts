@@ -183,7 +183,13 @@ function conversationOf({
 function senderOf({ from, sender_chat: chat }: Pick<Message, "from" | "sender_chat">): Sender {
   // Someone writing as a channel or as an anonymous admin comes with a stand-in user that all such people share.
   if (chat || !from) return { id: String(chat?.id ?? 0), name: chat?.title };
-  return { id: String(from.id), name: nameOf(from), language: from.language_code, isBot: from.is_bot };
+  return {
+    id: String(from.id),
+    name: nameOf(from),
+    username: from.username,
+    language: from.language_code,
+    isBot: from.is_bot,
+  };
 }
 
 function nameOf({ first_name, last_name }: User): string {

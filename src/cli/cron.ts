@@ -12,6 +12,12 @@ export async function add(prompt: string, flags: AddFlags): Promise<void> {
   console.log(`Added ${job.id}: ${job.when}, for ${job.person} in chat ${job.chat}.`);
 }
 
+export async function edit(id: string, flags: AddFlags & { prompt?: string }): Promise<void> {
+  const { prompt, at, every, cron, tz: timeZone, to, account, thread } = flags;
+  const job = await operate(flags, "cron.edit", { id, prompt, at, every, cron, timeZone, to, account, thread });
+  console.log(`Changed ${id}: ${job.when}, for ${job.person} in chat ${job.chat}.`);
+}
+
 export async function list(flags: CommonFlags): Promise<void> {
   const { jobs } = await operate(flags, "cron.list", {});
   if (jobs.length === 0) console.log("There are no jobs.");
@@ -19,7 +25,7 @@ export async function list(flags: CommonFlags): Promise<void> {
   for (const { id, when, person, chat, prompt, lastRun } of jobs) {
     console.log(printable(`${id}  ${when}, for ${person} in chat ${chat}`));
     console.log(`  ${printable(clipLine(prompt, MAX_SHOWN_PROMPT))}`);
-    if (lastRun) console.log(`  Last run: ${lastRun.summary}`);
+    if (lastRun) console.log(`  Last run: ${printable(lastRun.summary)}`);
   }
 }
 
@@ -30,6 +36,6 @@ export async function rm(id: string, flags: CommonFlags): Promise<void> {
 
 export async function run(id: string, flags: CommonFlags): Promise<void> {
   const { summary, failed } = await operate(flags, "cron.run", { id });
-  console.log(`${id}: ${summary}`);
+  console.log(`${id}: ${printable(summary)}`);
   if (failed) process.exitCode = 1;
 }

@@ -146,15 +146,21 @@ const cron = natter.command("cron").description("manage reminders and recurring 
 command(cron, "list", "show every job", { isDefault: true }).action(async (flags) =>
   (await import("./cron.js")).list(flags),
 );
-command(cron, "add <prompt>", "add a job, with one of --at, --every and --cron")
-  .option("--at <time>", "once, at a time such as 2030-01-31T09:00 or after a delay such as 20m")
-  .option("--every <interval>", "at an interval such as 2h")
-  .option("--cron <text>", 'by cron text such as "0 9 * * 1-5"')
-  .option("--tz <zone>", "time zone (default: agents.defaults.userTimezone)")
-  .option("--to <chat>", "a person or a group, such as telegram:123 (default: the first owner)")
-  .option("--thread <id>", "a topic or a thread of that chat")
-  .option("--account <id>", "which of the channel's accounts")
-  .action(async (prompt, flags) => (await import("./cron.js")).add(prompt, flags));
+const jobOptions = (job: Command) =>
+  job
+    .option("--at <time>", "once, at a time such as 2030-01-31T09:00 or after a delay such as 20m")
+    .option("--every <interval>", "at an interval such as 2h")
+    .option("--cron <text>", 'by cron text such as "0 9 * * 1-5"')
+    .option("--tz <zone>", "time zone (default: agents.defaults.userTimezone)")
+    .option("--to <chat>", "a person or a group, such as telegram:123 (default: the first owner)")
+    .option("--thread <id>", "a topic or a thread of that chat")
+    .option("--account <id>", "which of the channel's accounts");
+jobOptions(command(cron, "add <prompt>", "add a job, with one of --at, --every and --cron")).action(
+  async (prompt, flags) => (await import("./cron.js")).add(prompt, flags),
+);
+jobOptions(command(cron, "edit <id>", "change a job's prompt, time or chat, and keep the rest"))
+  .option("--prompt <text>", "what it is to do")
+  .action(async (id, flags) => (await import("./cron.js")).edit(id, flags));
 command(cron, "rm <id>", "remove a job").action(async (id, flags) => (await import("./cron.js")).rm(id, flags));
 command(cron, "run <id>", "have the running bot run a job now").action(async (id, flags) =>
   (await import("./cron.js")).run(id, flags),
@@ -181,10 +187,11 @@ command(natter, "doctor", "check the settings, keys, channels, workspace and sto
   .option("--fix", "also make the repairs that are safe")
   .action(async (flags) => (await import("./doctor.js")).doctor(flags));
 command(natter, "usage", "show the tokens and money spent")
-  .option("--by <splits>", "any of day, model, agent, sender and cause, with commas between (default: day)")
+  .option("--by <splits>", "any of day, model, agent, sender, group and cause, with commas between (default: day)")
   .option("--days <count>", "how many days (default: 30)")
   .option("--until <date>", "the last day, such as 2030-01-31 (default: today)")
   .option("--sender <person>", "only this person, such as telegram:123")
+  .option("--group <chat>", "only this group, such as telegram:-100123")
   .addOption(new Option("--json", "print JSON").conflicts("csv"))
   .option("--csv", "print CSV")
   .action(async (flags) => (await import("./usage.js")).usage(flags));
@@ -233,7 +240,8 @@ command(people, "erase <person>", "erase their data for good")
   .action(async (person, flags) => (await import("./people.js")).erase(person, flags));
 
 command(natter, "undelivered", "show the replies that a platform refused for good")
-  .option("--retry <id>", "send one of them again")
+  .option("--retry <id>", "send what is missing of one")
+  .addOption(new Option("--dismiss <id>", "take one off the list, unsent").conflicts("retry"))
   .action(async (flags) => (await import("./undelivered.js")).undelivered(flags));
 
 command(natter, "migrate", "move the stored data from SQLite to Redis, or back")

@@ -54,7 +54,9 @@ function describeSession({ key, name, activeAtMs, effective, overrides, contextT
 function describeEntry(entry: TranscriptRow): string {
   switch (entry.type) {
     case "user":
-      return `${entry.person}: ${entry.text}`;
+      return `${entry.person}${entry.source ? ` (${entry.source})` : ""}: ${entry.text}`;
+    case "failed":
+      return `(failed: ${entry.reason}) ${entry.text}`;
     case "assistant": {
       const calls = entry.toolCalls.map((call) => `${call.name} ${call.arguments}`);
       const rated = (entry.ratings ?? []).map(({ rating, person }) => ` (thumbs ${rating} from ${person})`);

@@ -16,12 +16,15 @@ interface Flags extends CommonFlags {
   days?: string;
   until?: string;
   sender?: string;
+  group?: string;
   json?: boolean;
   csv?: boolean;
 }
 
-const tokens = (counter: keyof Usage) => (spend: Spend) =>
-  hasCounts(spend) ? formatTokens(spend[counter]) : en.unknown;
+const tokens = (counter: keyof Usage) => (spend: Spend) => {
+  if (!hasCounts(spend)) return en.unknown;
+  return spend.unknownCalls > 0 ? en.usage.atLeast(formatTokens(spend[counter])) : formatTokens(spend[counter]);
+};
 
 const COLUMNS: Record<string, (spend: Spend) => string> = {
   Calls: ({ calls }) => String(calls),
@@ -34,14 +37,14 @@ const COLUMNS: Record<string, (spend: Spend) => string> = {
 };
 
 export async function usage(flags: Flags): Promise<void> {
-  const { by, days, until, sender } = flags;
-  const { value: query, faults } = check(usageQuery, { by: by?.split(","), days, until, sender });
+  const { by, days, until, sender, group } = flags;
+  const { value: query, faults } = check(usageQuery, { by: by?.split(","), days, until, sender, group });
   if (faults) {
     const lines = faults.map(({ path: [flag], message }) => `--${String(flag)} ${message}`);
     throw new NatterError(lines.join("\n"), { code: "bad_flag" });
   }
 
-  const report = await operate(flags, "usage.cost", query);
+  const { names: _, ...report } = await operate(flags, "usage.cost", query);
   if (flags.csv) process.stdout.write(toCsv(report));
   else console.log(flags.json ? JSON.stringify(report, null, 2) : toTable(report));
 }

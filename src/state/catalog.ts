@@ -16,6 +16,7 @@ import * as pairing from "./pairing/keys.js";
 import * as people from "./people/keys.js";
 import * as plugins from "./plugins/keys.js";
 import * as schedules from "./schedules/keys.js";
+import * as search from "./search/keys.js";
 import * as sessions from "./sessions/keys.js";
 import { personOfSession } from "./sessions/session-key.js";
 import * as store from "./store/keys.js";
@@ -53,6 +54,7 @@ export const KINDS: readonly Kind[] = [
   people,
   plugins,
   schedules,
+  search,
   sessions,
   store,
   usage,

@@ -48,7 +48,7 @@ test("sessions are paged, searched and read, and their overrides are set, follow
   await commitTo(bot, [
     ...lines.flatMap((name, i) => [
       ...touchSession(keyOf(100 + i), i + 1),
-      ...enterInDirectory({ key: keyOf(100 + i) }, name, i + 1),
+      ...enterInDirectory(keyOf(100 + i), { name }, i + 1),
     ]),
     appendToTranscript(
       keyOf(MEMBER),

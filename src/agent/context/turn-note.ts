@@ -113,16 +113,18 @@ export const chatLineIn = (note: string) => /^\[This chat: .*/m.exec(note)?.[0];
 export function promptStandIn(entry: InboxEntry): Entry {
   const { person, policy } = entry;
   // People are to be able to ask what a run was about. A heartbeat's prompt may be private.
-  if (policy.cause === "run" && entry.kind === "message") return fromOutside(entry, AUTOMATIC.run);
-  return { type: "user", note: `[${policy.cause}]`, text: "(An automatic check ran.)", person };
+  if (policy.cause === "run" && entry.kind === "message") return fromOutside(entry, "run");
+  return { type: "user", note: `[${policy.cause}]`, text: "(An automatic check ran.)", person, ...sourceOf(entry) };
 }
 
-export const postInHistory = (post: PostEntry) => fromOutside(post, AUTOMATIC.post);
+export const sourceOf = ({ policy: { cause } }: InboxEntry) => (cause === "chat" ? {} : { source: cause });
+
+export const postInHistory = (post: PostEntry) => fromOutside(post, "post");
 
 /** It is quoted, as later turns may have an owner's rights, and anyone may have written it. */
-function fromOutside({ acceptedAtMs, person, text }: MessageEntry | PostEntry, what: string): Entry {
-  const note = `[${utcTime(acceptedAtMs)} | ${person} | ${what}]`;
-  return { type: "user", note, text: quoted(clip(text, MAX_REMEMBERED_CHARS)), person };
+function fromOutside({ acceptedAtMs, person, text }: MessageEntry | PostEntry, source: "run" | "post"): Entry {
+  const note = `[${utcTime(acceptedAtMs)} | ${person} | ${AUTOMATIC[source]}]`;
+  return { type: "user", note, text: quoted(clip(text, MAX_REMEMBERED_CHARS)), person, source };
 }
 
 /** Whether a stored note is that of an automatic turn, and not of a person's message. */

@@ -1,7 +1,7 @@
 import type { Texts } from "../../base/texts/catalog.js";
 import { en } from "../../base/texts/en.js";
 import type { Cap } from "../../state/budgets/meters.js";
-import { type Reading, readMeters, warnOnce } from "../../state/budgets/meters.js";
+import { markRefusing, type Reading, readMeters, warnOnce } from "../../state/budgets/meters.js";
 import { addToOutbox, notice } from "../../state/outbox/outbox.js";
 import type { Directory } from "../access/recipients.js";
 import { findOwner } from "../access/recipients.js";
@@ -15,16 +15,18 @@ export type BudgetParts = Directory & Pick<Parts, "timeZone" | "broadcast" | "lo
 
 const WARNING_PERCENT = 80;
 
+export const isRunningOut = ({ spent, limit }: Pick<Reading, "spent" | "limit">) =>
+  spent > 0 && 100 * spent >= WARNING_PERCENT * limit;
+
 export async function warnIfRunningOut(parts: BudgetParts, caps: readonly Cap[], date: string): Promise<void> {
   for (const reading of await readMeters(parts.store, caps, date)) {
-    if (reading.spent > 0 && 100 * reading.spent >= WARNING_PERCENT * reading.limit) {
-      await warnOwner(parts, reading, date);
-    }
+    if (isRunningOut(reading)) await warnOwner(parts, reading, date);
   }
 }
 
 /** One oversized message must not use up the owner's one warning. A heartbeat or a run may have nobody else to tell. */
 export async function warnOfRefusal(parts: BudgetParts, { reading, isTooLarge }: Refusal, date: string): Promise<void> {
+  if (!reading.isRefusing) await parts.store.commit({ changes: [markRefusing(reading, date)] });
   if (!isTooLarge || ["heartbeat", "run"].includes(reading.payer.scope)) await warnOwner(parts, reading, date);
 }
 

@@ -8,9 +8,8 @@ import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { saveTimeZone } from "../../state/pairing/pairing.js";
 import { newErasure, putErasure } from "../../state/people/erasures.js";
-import { enterPerson, notePlace, placeIn } from "../../state/people/people.js";
+import { notePlace, placeIn } from "../../state/people/people.js";
 import { storeAnswer } from "../../state/sessions/approval.js";
-import { enterInDirectory } from "../../state/sessions/directory.js";
 import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
 import { CHAT, WEB_CHAT } from "../../state/sessions/policy.js";
 import {
@@ -27,6 +26,7 @@ import { queue as queueMode } from "../directives/builtin.js";
 import type { Settings } from "../directives/settings.js";
 import type { Parts } from "../services.js";
 import { submit } from "../submit.js";
+import { noteNames } from "./names.js";
 
 interface Arrival {
   account: Account;
@@ -70,8 +70,7 @@ export async function accept(
     ...markSeenById(account.key, message),
     ...(work.some(({ kind }) => kind === "edit") ? [markRevised(session.key, acceptedAtMs)] : []),
     ...touchSession(session.key, acceptedAtMs),
-    ...enterInDirectory(session, conversation.kind === "direct" ? message.sender.name : undefined, acceptedAtMs),
-    ...(session.exists && conversation.kind === "direct" ? [] : enterPerson(request.person, message.sender.name)),
+    ...(await noteNames(services.store, request, acceptedAtMs)),
     ...(work.length === 0 ? [notePlace(request.person, placeIn(session.key, origin.replyTo))] : []),
     ...(outcome.erasesSender
       ? putErasure(newErasure({ person: request.person }, { to: origin.replyTo, locale: origin.locale }))

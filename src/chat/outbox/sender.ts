@@ -176,7 +176,9 @@ export class OutboxSender {
     if (item.removesButtons) return remove([await this.#removeButtons(item, item.removesButtons)]);
     const { format, commandPrefix, files: limits } = this.#account.channel;
     const reply = withCommandPrefix(item, commandPrefix, this.#isCommandName);
-    const pieces = withFiles(await layOutInSlices(reply, format, this.#finishing.signal), item.files ?? [], limits);
+    const { textsSent = 0 } = item;
+    const texts = (await layOutInSlices(reply, format, this.#finishing.signal)).slice(textsSent);
+    const pieces = withFiles(texts, item.files ?? [], limits);
 
     for (const [index, piece] of pieces.entries()) {
       if (index < piecesSent) continue;
@@ -189,7 +191,8 @@ export class OutboxSender {
       } catch (error) {
         if (!isFinal(error)) throw error;
         const files = item.files && pieces.slice(index).flatMap(({ files }) => files);
-        return remove(this.#setAside({ ...item, files }, error.message));
+        const rest = { ...item, files, textsSent: textsSent + Math.min(index, texts.length) };
+        return remove(this.#setAside(rest, error.message));
       }
       const isOurs = await (position.isLast ? remove(receipt.changes) : markSent(index + 1, receipt.changes));
       if (isOurs && receipt.sent.length > 0)
@@ -227,7 +230,8 @@ export class OutboxSender {
       if (text.text !== "") await this.#sendPiece(instead, { text, files: [] }, position);
     }
     const refused: OutboxItem = { id: `${id}.${position.index}`, atMs, conversation, kind: "file", files, locale };
-    return { changes: this.#setAside(refused, reason), sent: [] };
+    const tracking = item.tracking && { ...item.tracking, part: refused.id };
+    return { changes: this.#setAside({ ...refused, tracking }, reason), sent: [] };
   }
 
   async #sendPiece(item: OutboxItem, { text, files }: Piece, { index, isLast }: Position): Promise<Receipt> {

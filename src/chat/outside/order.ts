@@ -4,7 +4,7 @@ import { en } from "../../base/texts/en.js";
 import { runSpaceName } from "../../state/files/paths.js";
 import { markSeen } from "../../state/intake/marks.js";
 import { countTurnReplies } from "../../state/outbox/outbox.js";
-import { enterInDirectory } from "../../state/sessions/directory.js";
+import { updateDirectory } from "../../state/sessions/directory.js";
 import { inboxLength, type MessageEntry } from "../../state/sessions/inbox.js";
 import type { Policy } from "../../state/sessions/policy.js";
 import { loadSession, seedOverrides, touchSession } from "../../state/sessions/session.js";
@@ -74,7 +74,7 @@ export async function placeOrder(parts: OutsideParts, kind: "send" | "run", orde
     changes: [
       ...marks.map(({ change }) => change),
       ...touchSession(session.key, acceptedAtMs),
-      ...enterInDirectory(session, undefined, acceptedAtMs),
+      ...(await updateDirectory(store, session, {}, acceptedAtMs)),
       ...seedOverrides(session),
     ],
     entry: (text, policy) =>

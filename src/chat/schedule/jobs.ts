@@ -52,13 +52,26 @@ export function jobsOf(parts: Needs, origin: Origin): Jobs {
   };
 }
 
-export async function addJob(
-  { store, config, timeZone: usualZone }: Needs,
-  request: JobRequest,
-  { creator, isOwner }: { creator: Creator; isOwner: boolean },
-): Promise<JobSummary> {
-  const { person, senderName, replyTo, locale, isNamedByOperator } = creator;
-  const { maxJobs, minInterval } = isOwner ? config.schedules.owners : config.schedules;
+interface Terms {
+  creator: Creator;
+  isOwner: boolean;
+}
+
+export async function addJob(needs: Needs, request: JobRequest, terms: Terms): Promise<JobSummary> {
+  const { maxJobs } = limitsFor(needs, terms);
+  const job = draftJob(needs, request, terms);
+  const schedule = await storeJob(needs.store, job, maxJobs);
+  if (!schedule) refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
+  return { id: schedule.id, prompt: job.task.prompt, when: describeWhen(schedule, job.task.timeZone) };
+}
+
+const limitsFor = ({ config }: Needs, { isOwner }: Terms) => (isOwner ? config.schedules.owners : config.schedules);
+
+/** Checks a request, and stores nothing. `kept` is the time of a job that is edited in some other respect. */
+export function draftJob(needs: Needs, request: JobRequest, terms: Terms, kept?: Pick<Schedule, "timing" | "dueAtMs">) {
+  const { store, timeZone: usualZone } = needs;
+  const { person, senderName, replyTo, locale, isNamedByOperator } = terms.creator;
+  const { minInterval } = limitsFor(needs, terms);
   const prompt = request.prompt.trim();
   const timeZone = request.timeZone?.trim() || usualZone;
   if (!prompt || prompt.length > MAX_PROMPT_LENGTH)
@@ -67,16 +80,15 @@ export async function addJob(
   if (zoneFault) refuse(`"${clipLine(timeZone, 60)}" ${zoneFault.message}`);
 
   const nowMs = store.now();
-  const timing = readTiming(request, timeZone, nowMs);
+  const timing = kept?.timing ?? readTiming(request, timeZone, nowMs);
   const [gapMs, minGapMs] = [shortestGapMs(timing), readDuration(minInterval)];
   if (gapMs < minGapMs)
     refuse(`Runs must be at least ${formatDuration(minGapMs)} apart, not ${formatDuration(gapMs)}.`);
-  const dueAtMs = nextDueMs(timing, nowMs) ?? refuse("That job would never run: its time must lie in the future.");
+  const dueAtMs =
+    kept?.dueAtMs ?? nextDueMs(timing, nowMs) ?? refuse("That job would never run: its time must lie in the future.");
 
   const task = { kind: "job", prompt, person, senderName, replyTo, locale, timeZone, isNamedByOperator } as const;
-  const schedule = await storeJob(store, { task, timing, dueAtMs, plannedAtMs: nowMs }, maxJobs);
-  if (!schedule) refuse(`The limit is ${maxJobs} jobs each. Remove one first.`);
-  return { id: schedule.id, prompt, when: describeWhen(schedule, timeZone) };
+  return { task, timing, dueAtMs, plannedAtMs: nowMs };
 }
 
 function readTiming({ at, every, cron }: JobRequest, timeZone: string, nowMs: number): Timing {

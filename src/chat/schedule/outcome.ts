@@ -7,6 +7,7 @@ import type { BotEvent } from "../../state/events.js";
 import { addToOutbox, notice, type Reply } from "../../state/outbox/outbox.js";
 import {
   loadState,
+  nameOfRun,
   type RunMemory,
   type RunOutcome,
   recordRun,
@@ -48,12 +49,14 @@ export async function settleRun(
   const { outcome, memory, text, complaint } = judgeRun(run, result, (await loadState(store, run.id)).memory, nowMs);
   const changes = recordRun(run, { atMs: nowMs, outcome, spend: result.spend }, memory);
 
-  const send: Reply[] = [];
+  const replies: Reply[] = [];
   if (text && result.reasoning && beat?.includeReasoning) {
-    send.push({ kind: "thinking", markdown: thinkingMarkdown(result.reasoning, catalog.texts(entry.locale)) });
+    replies.push({ kind: "thinking", markdown: thinkingMarkdown(result.reasoning, catalog.texts(entry.locale)) });
   }
-  if (text) send.push({ kind: "answer", markdown: text });
-  if (outcome.kind === "sent") send.push(...fileReplies(result.files ?? [], entry.locale, catalog.texts(entry.locale)));
+  if (text) replies.push({ kind: "answer", markdown: text });
+  if (outcome.kind === "sent")
+    replies.push(...fileReplies(result.files ?? [], entry.locale, catalog.texts(entry.locale)));
+  const send = replies.map((reply, i) => ({ ...reply, tracking: { run: nameOfRun(run.id, run), part: String(i) } }));
   if (!tell || !complaint) return { changes, send, events: [] };
 
   const told = addToOutbox(tell.to, [complain(entry, complaint, catalog.texts(tell.locale))], nowMs, entry.person);

@@ -2,7 +2,9 @@ import { localDate } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
 import { loadState, recordRun, type Tick, trimBeats } from "../../state/schedules/runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
+import { updateDirectory } from "../../state/sessions/directory.js";
 import { type Origin, readInbox } from "../../state/sessions/inbox.js";
+import { loadSession } from "../../state/sessions/session.js";
 import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
@@ -45,7 +47,8 @@ export async function tick(parts: TickParts, id: string): Promise<number | undef
   ];
   const guards = [scheduleIs(id, schedule)];
   if (plan.kind === "run") {
-    await submit(parts, { session: plan.session, entries: [plan.entry], guards, changes });
+    const listing = await updateDirectory(store, await loadSession(store, plan.session), {}, nowMs);
+    await submit(parts, { session: plan.session, entries: [plan.entry], guards, changes: [...changes, ...listing] });
   } else {
     const skipped = recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } });
     await store.commit({ guards, changes: [...changes, ...skipped] });

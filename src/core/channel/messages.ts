@@ -18,6 +18,8 @@ export interface Sender {
   /** The platform's lasting id. Never a display name. */
   id: string;
   name?: string;
+  /** Their handle, without the `@`. An operator can search for it. */
+  username?: string;
   /** The client's language, such as `fa` or `en-GB`. */
   language?: string;
   /** Such as `Europe/Berlin`, where the platform tells. A zone that the person has set with `/timezone` comes first. */

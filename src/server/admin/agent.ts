@@ -11,7 +11,7 @@ import type { Parts, Snapshot } from "../../chat/services.js";
 import { entryFor, type Submission, submit } from "../../chat/submit.js";
 import { type Account, CLI, personId, toUnconnectedAccount } from "../../core/channel/account.js";
 import type { Reply } from "../../state/outbox/outbox.js";
-import { enterInDirectory } from "../../state/sessions/directory.js";
+import { updateDirectory } from "../../state/sessions/directory.js";
 import { SCRIPTS_ACCOUNT } from "../../state/sessions/inbox.js";
 import { SCRIPT } from "../../state/sessions/policy.js";
 import type { TurnResult } from "../../state/sessions/results.js";
@@ -85,7 +85,7 @@ async function submissionFor(
   });
   const changes = [
     ...touchSession(key, nowMs),
-    ...enterInDirectory(session, undefined, nowMs),
+    ...(await updateDirectory(parts.store, session, {}, nowMs)),
     ...editOverrides(key, edits),
   ];
   return { session: key, entries: [entry], changes };

@@ -1,4 +1,6 @@
+import { formatDuration } from "../../base/duration.js";
 import { NatterError } from "../../base/errors.js";
+import { localTime } from "../../base/time.js";
 import {
   accountsNamed,
   type Directory,
@@ -8,37 +10,64 @@ import {
   rightsOf,
 } from "../../chat/access/recipients.js";
 import { findChat } from "../../chat/intake/named-chat.js";
-import { addJob, describeWhen } from "../../chat/schedule/jobs.js";
-import { senderIdOf } from "../../core/channel/account.js";
+import { addJob, describeWhen, draftJob } from "../../chat/schedule/jobs.js";
+import { personId, senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";
+import { splitKey } from "../../state/kinds.js";
+import { namesOfPerson } from "../../state/people/people.js";
 import { loadState } from "../../state/schedules/runs.js";
 import {
   allScheduleIds,
+  type Job,
   loadSchedule,
   loadSchedules,
   removeSchedule,
+  replaceSchedule,
   type Schedule,
 } from "../../state/schedules/schedules.js";
+import { nameOfGroup } from "../../state/sessions/directory.js";
 import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
 import type { Checked } from "../api/protocol.js";
 import type { JobRow } from "../api/shapes.js";
 import { runNow, toRunRow } from "./runs.js";
 
-export const CRON: Handlers<"cron.list" | "cron.add" | "cron.remove" | "cron.run"> = {
+type JobSchedule = Schedule & { task: Job };
+type Target = Pick<Checked<"cron.add">, "to" | "thread" | "account">;
+
+const isJob = (schedule: Schedule): schedule is JobSchedule => schedule.task.kind === "job";
+
+export const CRON: Handlers<"cron.list" | "cron.add" | "cron.edit" | "cron.remove" | "cron.run"> = {
   async "cron.list"({ parts: { store, secrets } }) {
     const schedules = await loadSchedules(store, await allScheduleIds(store));
-    const jobs = (await Promise.all(schedules.map((schedule) => toJobRows(store, schedule)))).flat();
+    const jobs = await Promise.all(schedules.filter(isJob).map((job) => toJobRow(store, job)));
     return { jobs: jobs.map((job) => ({ ...job, prompt: secrets.maskKnown(job.prompt) })) };
   },
 
   async "cron.add"({ parts }, request) {
-    const creator = await chooseCreator(parts, request);
-    if (!(await rightsOf(parts, creator))) {
-      refuse(`The bot does not answer in ${request.to}. Admit that person, or list that group, under channels first.`);
-    }
+    const creator = await admittedCreator(parts, request);
     const { id, when } = await addJob(parts, request, { creator, isOwner: true });
     return { id, when, person: creator.person, chat: creator.replyTo.conversation.id };
+  },
+
+  /** It starts again if the job runs meanwhile. */
+  async "cron.edit"({ parts }, { id, ...edits }) {
+    for (;;) {
+      const old = await requireJob(parts.store, id);
+      const { task } = old;
+      const isMoved = [edits.to, edits.account, edits.thread].some((each) => each !== undefined);
+      const creator = isMoved ? await admittedCreator(parts, { ...edits, to: edits.to ?? targetOf(task) }) : task;
+
+      const { prompt = task.prompt, timeZone = task.timeZone, at, every, cron } = edits;
+      const isRetimed = [at, every, cron].some((each) => each !== undefined);
+      const { kind, text } = timingOf(old);
+      const request = { prompt, timeZone, ...(isRetimed ? { at, every, cron } : { [kind]: text }) };
+      const kept = isRetimed || timeZone !== task.timeZone ? undefined : old;
+      const job = { id, askedAtMs: old.askedAtMs, ...draftJob(parts, request, { creator, isOwner: true }, kept) };
+      if (await replaceSchedule(parts.store, old, job)) {
+        return { id, when: describeWhen(job, timeZone), person: creator.person, chat: creator.replyTo.conversation.id };
+      }
+    }
   },
 
   async "cron.remove"({ parts: { store } }, { id }) {
@@ -52,20 +81,48 @@ export const CRON: Handlers<"cron.list" | "cron.add" | "cron.remove" | "cron.run
   },
 };
 
-async function toJobRows(store: Store, schedule: Schedule): Promise<JobRow[]> {
-  const { id, task, dueAtMs } = schedule;
-  if (task.kind !== "job") return [];
+async function toJobRow(store: Store, job: JobSchedule): Promise<JobRow> {
+  const { id, task, dueAtMs } = job;
   const { prompt, person, replyTo, timeZone } = task;
+  const { id: chat, kind, threadId: thread } = replyTo.conversation;
+  const to = targetOf(task);
   const { lastRun } = await loadState(store, id);
-  const when = describeWhen(schedule, timeZone);
-  return [{ id, prompt, when, dueAtMs, person, chat: replyTo.conversation.id, lastRun: lastRun && toRunRow(lastRun) }];
+  return {
+    id,
+    prompt,
+    when: describeWhen(job, timeZone),
+    dueAtMs,
+    person,
+    to,
+    account: splitKey(replyTo.account)[1] ?? "",
+    thread,
+    chat,
+    chatName: kind === "direct" ? (await namesOfPerson(store, person)).name : await nameOfGroup(store, to),
+    timing: timingOf(job),
+    timeZone,
+    lastRun: lastRun && (await toRunRow(store, id, lastRun)),
+  };
+}
+
+function targetOf({ person, replyTo: { account, conversation } }: Job): string {
+  return conversation.kind === "direct" ? person : personId(splitKey(account)[0] ?? "", conversation.id);
+}
+
+function timingOf({ timing, task }: JobSchedule): JobRow["timing"] {
+  if (timing.kind === "once") return { kind: "at", text: localTime(timing.atMs, task.timeZone) };
+  return { kind: timing.kind, text: timing.kind === "cron" ? timing.cron : formatDuration(timing.everyMs) };
+}
+
+async function admittedCreator(directory: Directory, target: Target): Promise<Recipient> {
+  const creator = await chooseCreator(directory, target);
+  if (await rightsOf(directory, creator)) return creator;
+  return refuse(
+    `The bot does not answer in ${target.to}. Admit that person, or list that group, under channels first.`,
+  );
 }
 
 /** A job in someone's direct chat is theirs and has their rights. One in a group is an owner's. */
-async function chooseCreator(
-  directory: Directory,
-  { to, thread, account: accountId }: Checked<"cron.add">,
-): Promise<Recipient> {
+async function chooseCreator(directory: Directory, { to, thread, account: accountId }: Target): Promise<Recipient> {
   const noOwner = "There is no owner to run this job for. Set NATTER_OWNER, or name a person with --to.";
   if (to === undefined && thread !== undefined) refuse("--thread needs --to: the chat that it is in.");
   if (to === undefined) return (await findOwner(directory, { target: "owner", accountId })) ?? refuse(noOwner);
@@ -92,9 +149,9 @@ async function chooseCreator(
   return { ...(owner ?? refuse(noOwner)), replyTo: chat.replyTo, isNamedByOperator: true };
 }
 
-async function requireJob(store: Store, id: string): Promise<Schedule> {
+async function requireJob(store: Store, id: string): Promise<JobSchedule> {
   const schedule = await loadSchedule(store, id);
-  return schedule?.task.kind === "job" ? schedule : refuse(`There is no job ${id}. \`natter cron list\` shows them.`);
+  return schedule && isJob(schedule) ? schedule : refuse(`There is no job ${id}. \`natter cron list\` shows them.`);
 }
 
 function refuse(message: string): never {

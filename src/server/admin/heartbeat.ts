@@ -15,7 +15,8 @@ export const HEARTBEAT: Handlers<"heartbeat.list" | "heartbeat.run"> = {
       const id = heartbeatId(agentId);
       const [schedule, beats] = await Promise.all([loadSchedule(parts.store, id), readBeats(parts.store, id)]);
       const when = schedule ? describeWhen(schedule, parts.timeZone) : NOT_STARTED;
-      return { agentId, when, dueAtMs: schedule?.dueAtMs, beats: beats.map(toRunRow) };
+      const rows = await Promise.all(beats.map((beat) => toRunRow(parts.store, id, beat)));
+      return { agentId, when, dueAtMs: schedule?.dueAtMs, beats: rows };
     });
     return { heartbeats: await Promise.all(rows), timeZone: parts.timeZone };
   },

@@ -2,9 +2,9 @@ import { approvePairing, denyPairing, listPairings, listRequests, revokePairing 
 import type { Handlers } from "../api/dispatch.js";
 
 export const PAIRING: Handlers<"pairing.list" | "pairing.approve" | "pairing.deny" | "pairing.revoke"> = {
-  "pairing.list": async ({ parts: { store } }) => ({
+  "pairing.list": async ({ parts: { store } }, { includeApproved }) => ({
     requests: (await listRequests(store)).map(({ replyTo: _to, locale: _locale, ...request }) => request),
-    approved: await listPairings(store),
+    approved: includeApproved ? await listPairings(store) : [],
   }),
 
   async "pairing.approve"({ parts: { store, registry, broadcast } }, params) {

@@ -4,29 +4,31 @@ import { addSpend, spendOf } from "../../core/provider/usage.js";
 import { type Holdings, isEmpty, readHoldings } from "../../state/erasure/holdings.js";
 import { readErased } from "../../state/people/erased.js";
 import { newErasure } from "../../state/people/erasures.js";
-import { findPeople } from "../../state/people/people.js";
 import { transcriptLength } from "../../state/sessions/transcript.js";
 import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
 import { Downloads } from "./downloads.js";
 import { exportPerson } from "./export.js";
+import { listPeople, readPersonRow } from "./people-list.js";
 import { requireSession } from "./sessions.js";
 
 const downloads = new Downloads();
 
 export const PEOPLE: Handlers<"people.list" | "people.get" | "people.export" | "people.erase" | "sessions.delete"> = {
-  "people.list": ({ parts }, { search, ...page }) => findPeople(parts.store, search, page),
+  "people.list": ({ parts }, query) => listPeople(parts, query),
 
-  async "people.get"({ parts: { store } }, { person }) {
+  async "people.get"({ parts }, { person }) {
+    const { store } = parts;
     const [holdings, { atMs: erasedAtMs, review }] = await Promise.all([
       readHoldings(store, person),
       readErased(store, person),
     ]);
-    if (isEmpty(holdings) && erasedAtMs === undefined) refuse(person);
+    const row = await readPersonRow(parts, person);
+    if (isEmpty(holdings) && erasedAtMs === undefined && row.bans.length === 0) refuse(person);
     const { name, ownSessions, sharedSessions, files, jobs, spend: lines } = holdings;
     const spend = lines.reduce((total, line) => addSpend(line.spend, total), spendOf([]));
     return {
-      person,
+      ...row,
       name,
       ownSessions,
       sharedSessions,

@@ -3,10 +3,10 @@ import { type Settings, settingsOf } from "../../chat/directives/settings.js";
 import type { Parts, Snapshot } from "../../chat/services.js";
 import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
-import { nameOfSession } from "../../state/sessions/directory.js";
+import { namesOfSession } from "../../state/sessions/directory.js";
 import { isBusy } from "../../state/sessions/inbox.js";
 import { isPaused, loadSession, type Overrides } from "../../state/sessions/session.js";
-import { readSessionKey } from "../../state/sessions/session-key.js";
+import { personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
 import type { Choice, SessionRow, SettingsView, Thinking } from "../api/shapes.js";
 
 const without = (settings: Settings, name: string) =>
@@ -73,9 +73,9 @@ export function describeSettings({ registry }: Pick<Parts, "registry">, settings
 
 export async function readRow(parts: Snapshot & Pick<Parts, "store" | "registry">, key: string): Promise<SessionRow> {
   const { store } = parts;
-  const [session, name, busy] = await Promise.all([
+  const [session, names, busy] = await Promise.all([
     loadSession(store, key),
-    nameOfSession(store, key),
+    namesOfSession(store, key),
     isBusy(store, key),
   ]);
   const settings = settingsFor(parts, key, session.overrides);
@@ -87,7 +87,8 @@ export async function readRow(parts: Snapshot & Pick<Parts, "store" | "registry"
     key,
     agentId: agent.id,
     channelId,
-    name,
+    ...names,
+    person: personOfSession(key),
     web: webChatOf(key),
     activeAtMs: session.activeAtMs,
     pause: isPaused(session, store.now()) ? session.pause : undefined,

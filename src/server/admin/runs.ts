@@ -1,13 +1,16 @@
 import { en } from "../../base/texts/en.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { describeCost, describeTokens } from "../../chat/reply/footer.js";
-import { loadState, type Run, type RunOutcome, type SkipReason } from "../../state/schedules/runs.js";
+import { fateOf } from "../../state/outbox/tracking.js";
+import { loadState, nameOfRun, type Run, type SkipReason } from "../../state/schedules/runs.js";
 import { askForRun, loadSchedule } from "../../state/schedules/schedules.js";
+import { elapsedSince, type Store } from "../../storage/backend.js";
 import type { Call } from "../api/dispatch.js";
 import type { RunReport, RunRow } from "../api/shapes.js";
 
 const POLL_MS = 100;
 const PICKED_UP_WITHIN_MS = 10 * SECOND_MS;
+const SENT_WITHIN_MS = 10 * SECOND_MS;
 const ENDED_WITHIN_MS = 120 * SECOND_MS;
 
 const SKIPS: Record<SkipReason, string> = {
@@ -20,19 +23,37 @@ const SKIPS: Record<SkipReason, string> = {
   budget_spent: "the budget is spent",
 };
 
-const ENDINGS: Record<Exclude<RunOutcome, { reason: string }>["kind"], string> = {
+const ENDINGS: Record<Exclude<RunRow["outcome"], { reason: string }>["kind"], string> = {
   sent: "sent",
+  sending: "waiting to be sent",
   silent: "nothing to report",
   repeat: "not sent, as it repeats the last alert",
   withheld: "not sent, as the target is none",
   stopped: "stopped",
 };
 
-export const toRunRow = (run: Run): RunRow => ({ ...run, summary: describeRun(run) });
+/** A run that wrote an answer has the outcome of that answer's delivery. */
+export async function toRunRow(store: Store, id: string, run: Run): Promise<RunRow> {
+  const outcome = run.outcome.kind === "sent" ? await fateOf(store, nameOfRun(id, run)) : run.outcome;
+  return { ...run, outcome, summary: describeRun(outcome, run) };
+}
 
-function describeRun({ outcome, spend }: Run): string {
-  if (outcome.kind === "skipped") return `skipped: ${SKIPS[outcome.reason]}`;
-  const what = outcome.kind === "failed" ? `failed: ${outcome.reason.replaceAll("_", " ")}` : ENDINGS[outcome.kind];
+function describeOutcome(outcome: RunRow["outcome"]): string {
+  switch (outcome.kind) {
+    case "skipped":
+      return `skipped: ${SKIPS[outcome.reason]}`;
+    case "failed":
+      return `failed: ${outcome.reason.replaceAll("_", " ")}`;
+    case "undelivered":
+      return `not delivered: ${outcome.reason}`;
+    default:
+      return ENDINGS[outcome.kind];
+  }
+}
+
+function describeRun(outcome: RunRow["outcome"], { spend }: Run): string {
+  const what = describeOutcome(outcome);
+  if (outcome.kind === "skipped") return what;
   const cost = spend?.calls ? [describeTokens(spend, en), describeCost(spend, en) ?? "no known cost"] : [];
   return [what, ...cost].join(" · ");
 }
@@ -48,7 +69,9 @@ export async function runNow({ parts: { store }, signal }: Call, id: string, ifG
     const [schedule, { lastRun }] = await Promise.all([loadSchedule(store, id), loadState(store, id)]);
     // A run that seems to lie in the future is from before the clock was set back.
     if (lastRun && lastRun.dueAtMs >= askedAtMs && lastRun.dueAtMs <= store.now()) {
-      return { summary: describeRun(lastRun), failed: lastRun.outcome.kind === "failed" };
+      const { outcome, summary, atMs } = await toRunRow(store, id, lastRun);
+      if (outcome.kind === "sending" && elapsedSince(store, atMs) < SENT_WITHIN_MS) continue;
+      return { summary, failed: outcome.kind === "failed" || outcome.kind === "undelivered" };
     }
     if (schedule?.askedAtMs && performance.now() - startMs > PICKED_UP_WITHIN_MS) {
       return { summary: "no running bot has taken it up, so it runs when one starts", failed: false };

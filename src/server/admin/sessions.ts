@@ -8,7 +8,7 @@ import type { Settings } from "../../chat/directives/settings.js";
 import { refuseLocked } from "../../chat/intake/locks.js";
 import type { Parts } from "../../chat/services.js";
 import type { Directive } from "../../core/directive.js";
-import { recentSessions, searchSessions } from "../../state/sessions/directory.js";
+import { findSessions } from "../../state/sessions/directory.js";
 import { editOverrides, loadSession, type Session } from "../../state/sessions/session.js";
 import { type Call, type Handlers, requireScope } from "../api/dispatch.js";
 import type { SessionRow } from "../api/shapes.js";
@@ -30,10 +30,9 @@ export const localeOf = ({ parts: { registry, config }, caller }: Call) =>
   registry.catalog.choose(config.messages.locale, caller.language);
 
 export const SESSIONS: Handlers<"sessions.list" | "sessions.get" | "sessions.patch"> = {
-  async "sessions.list"({ parts }, { search, ...page }) {
-    const { store } = parts;
-    const { keys, next } = await (search.trim() ? searchSessions(store, search, page) : recentSessions(store, page));
-    const sessions = await Promise.all(keys.map((key) => readRow(parts, key)));
+  async "sessions.list"({ parts }, query) {
+    const { ids, next } = await findSessions(parts.store, query);
+    const sessions = await Promise.all(ids.map((key) => readRow(parts, key)));
     return { sessions, next, defaults: describeSettings(parts, settingsFor(parts)) };
   },
 
@@ -62,7 +61,7 @@ export const SESSIONS: Handlers<"sessions.list" | "sessions.get" | "sessions.pat
 export async function requireSession({ parts, caller }: Call, key: string): Promise<Session> {
   if (!isOwn(caller, key)) requireScope(caller, ["operator.read"], "Someone else's session");
   const session = await loadSession(parts.store, key);
-  if (session.exists || isOwn(caller, key)) return session;
+  if (session.exists || session.listedAs || isOwn(caller, key)) return session;
   throw new NatterError(`There is no session ${key}. \`natter sessions\` lists them.`, { code: "no_such_session" });
 }
 

@@ -1,21 +1,23 @@
 import type { Secrets } from "../../base/logging/secrets.js";
 import { clip } from "../../base/text.js";
+import type { Texts } from "../../base/texts/catalog.js";
 import { ratingsIn, type StoredRating } from "../../state/feedback/ratings.js";
 import { type Entry, readKeptTranscript, transcriptLength } from "../../state/sessions/transcript.js";
 import type { Handlers } from "../api/dispatch.js";
 import { MAX_PAGE_CHARS } from "../api/limits.js";
 import type { TranscriptRow } from "../api/shapes.js";
-import { requireSession } from "./sessions.js";
+import { localeOf, requireSession } from "./sessions.js";
 
 const MAX_TOOL_TEXT = 10_000;
 // Months of silent heartbeats can lie between two messages. A page then comes back short, with a `next`.
 const MAX_READS = 50;
 
 export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
-  /** Walks backwards, and so meets each withdrawal before the entries that it hides. */
+  /** Walks backwards, and so meets each withdrawal before the entries that it hides. A turn that failed is shown all the same. */
   async "sessions.transcript"(call, { key, before = Number.POSITIVE_INFINITY, limit, includeWithdrawn }) {
     const { store, secrets } = call.parts;
     await requireSession(call, key);
+    const texts = call.parts.registry.catalog.texts(localeOf(call));
     const rows: TranscriptRow[] = [];
     let end = Math.min(before, await transcriptLength(store, key));
     let start = 0;
@@ -29,9 +31,9 @@ export const TRANSCRIPT: Handlers<"sessions.transcript"> = {
       while (end > from && hasRoom()) {
         end -= 1;
         const entry = entries[end - from];
-        if (entry?.type === "withdrawn" && !includeWithdrawn) end -= entry.count;
+        if (entry?.type === "withdrawn" && !entry.failure && !includeWithdrawn) end -= entry.count;
         else if (entry) {
-          const added = toRows(entry, end, secrets);
+          const added = toRows(entry, end, secrets, texts);
           rows.push(...added);
           chars += JSON.stringify(added).length;
         }
@@ -49,7 +51,7 @@ function withRatings(row: TranscriptRow, all: readonly StoredRating[]): Transcri
 }
 
 /** Leaves out what only a provider needs. */
-function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets): TranscriptRow[] {
+function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Secrets, texts: Texts): TranscriptRow[] {
   const at = { position, atMs: entry.atMs };
   const ofTool = (text: string) => clip(secrets.mask(text), MAX_TOOL_TEXT);
   // Whoever may read must not learn a token that an owner has pasted.
@@ -57,8 +59,8 @@ function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Sec
 
   switch (entry.type) {
     case "user": {
-      const { type, text, person, images = [] } = entry;
-      return [{ ...at, type, text: said(text), person, images: images.length }];
+      const { type, text, person, source, images = [] } = entry;
+      return [{ ...at, type, text: said(text), person, source, images: images.length }];
     }
     case "assistant": {
       const { type, text, reasoning, model, usage } = entry;
@@ -73,7 +75,11 @@ function toRows(entry: Entry & { atMs?: number }, position: number, secrets: Sec
       return [{ ...at, type: "compaction", summary: said(entry.summary) }];
     case "stopped":
       return [{ ...at, type: "stopped", text: entry.text && said(entry.text) }];
-    case "withdrawn":
+    case "withdrawn": {
+      const { failure: reason, count } = entry;
+      if (!reason) return [{ ...at, type: "withdrawn", count }];
+      return [{ ...at, type: "failed", reason, text: texts.failure[reason], isWithdrawn: count > 0 }];
+    }
     case "reset":
       return [{ ...entry, ...at }];
     default:

@@ -1,17 +1,39 @@
 import { NatterError } from "../../base/errors.js";
+import { placeOfSession } from "../../state/erasure/places.js";
+import { removeCopies } from "../../state/files/copies.js";
 import { addToOutbox } from "../../state/outbox/outbox.js";
-import { listUndelivered, loadUndelivered, takeUndelivered } from "../../state/outbox/undelivered.js";
+import {
+  listUndelivered,
+  loadUndelivered,
+  takeUndelivered,
+  type Undelivered,
+  undeliveredIn,
+} from "../../state/outbox/undelivered.js";
+import { placesOf } from "../../state/people/people.js";
+import { personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
+import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
 
-export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
-  "undelivered.list": async ({ parts }) => ({
-    replies: (await listUndelivered(parts.store)).map(({ item, ...facts }) => ({
-      ...facts,
-      id: item.id,
-      chat: item.conversation.id,
-      text: parts.secrets.maskKnown(item.markdown ?? item.text ?? item.files?.map(({ name }) => name).join(", ") ?? ""),
-    })),
-  }),
+export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry" | "undelivered.dismiss"> = {
+  async "undelivered.list"({ parts: { store, secrets } }, { key }) {
+    const replies = await (key === undefined ? listUndelivered(store) : undeliveredOfSession(store, key));
+    return {
+      replies: replies.map(({ item, ...facts }) => ({
+        ...facts,
+        id: item.id,
+        chat: item.conversation.id,
+        text: secrets.maskKnown(item.markdown ?? item.text ?? item.files?.map(({ name }) => name).join(", ") ?? ""),
+        piecesSent: item.textsSent ?? 0,
+      })),
+    };
+  },
+
+  async "undelivered.dismiss"({ parts }, { id }) {
+    const reply = (await loadUndelivered(parts.store, id)) ?? refuse(id);
+    if (!(await takeUndelivered(parts.store, reply, []))) refuse(id);
+    await removeCopies(parts, reply.item.files ?? []);
+    return {};
+  },
 
   async "undelivered.retry"({ parts: { store, broadcast } }, { id }) {
     const reply = (await loadUndelivered(store, id)) ?? refuse(id);
@@ -22,6 +44,14 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry"> = {
     return {};
   },
 };
+
+async function undeliveredOfSession(store: Store, key: string): Promise<Undelivered[]> {
+  const person = personOfSession(key);
+  // On some platforms a direct chat has an id of its own, which the key does not tell.
+  const own = person ? (await placesOf(store, person)).findLast(({ session }) => session === key) : undefined;
+  const replies = await undeliveredIn(store, own ?? placeOfSession(key));
+  return replies.filter(({ item }) => item.conversation.threadId === readSessionKey(key).threadId);
+}
 
 function refuse(id: string): never {
   throw new NatterError(`There is no undelivered reply ${id}. \`natter undelivered\` lists them.`, {

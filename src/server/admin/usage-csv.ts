@@ -1,6 +1,6 @@
 import { hasCost, hasCounts, type Spend, type Usage } from "../../core/provider/usage.js";
 import { exactUsd } from "../../models/usage/format.js";
-import type { UsageReport } from "../../state/usage/report.js";
+import type { UsageReport, UsageRow } from "../../state/usage/report.js";
 
 type Cell = (spend: Spend) => string | number;
 
@@ -22,13 +22,19 @@ const COLUMNS: Record<string, Cell> = {
   unpriced_calls: ({ unpricedCalls }) => unpricedCalls,
 };
 
-/** It has no row of totals, which a sum over a column would count again. */
-export function toCsv({ by, rows }: Pick<UsageReport, "by" | "rows">): string {
+/** It has no row of totals, which a sum over a column would count again. `more` has further columns of text. */
+export function toCsv(
+  { by, rows }: Pick<UsageReport, "by" | "rows">,
+  more: Record<string, (row: UsageRow) => string> = {},
+): string {
   const lines = rows.map((row) => [
     ...by.map((dimension) => asText(row[dimension] ?? "")),
+    ...Object.values(more).map((labelOf) => asText(labelOf(row))),
     ...Object.values(COLUMNS).map((cellOf) => cellOf(row)),
   ]);
-  return [[...by, ...Object.keys(COLUMNS)], ...lines].map((cells) => `${cells.join(",")}\r\n`).join("");
+  return [[...by, ...Object.keys(more), ...Object.keys(COLUMNS)], ...lines]
+    .map((cells) => `${cells.join(",")}\r\n`)
+    .join("");
 }
 
 /** A spreadsheet runs a cell that starts like a formula, quoted or not, and in some locales starts a cell at a `;`. */

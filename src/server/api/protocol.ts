@@ -35,6 +35,18 @@ const knownPerson = word.regex(/^[\w-]+:\S(.*\S)?$/, {
 });
 const idempotencyKey = z.string().min(1).max(200);
 const attachment = z.strictObject({ name: word.optional(), mediaType: word.optional(), data: z.base64() });
+const jobFields = {
+  at: z.string().optional(),
+  every: z.string().optional(),
+  cron: z.string().optional(),
+  timeZone: z.string().optional(),
+  to: z.string().optional(),
+  account: z.string().optional(),
+  thread: z
+    .string()
+    .regex(/^\S{1,200}$/)
+    .optional(),
+};
 
 export const requestFrame = z.object({
   type: z.literal("req"),
@@ -59,6 +71,7 @@ export interface Hello {
 }
 
 type Done = Record<string, never>;
+type StoredJob = Pick<Shape.JobRow, "id" | "when" | "person" | "chat">;
 
 export const METHODS = {
   "chat.send": method(WRITE, {
@@ -108,10 +121,16 @@ export const METHODS = {
   }>(),
   "sessions.pause": method(ADMIN, { key: word, duration: word.optional() }).returns<Shape.SessionRow>(),
   "sessions.resume": method(ADMIN, { key: word }).returns<Shape.SessionRow>(),
+  "sessions.reply": method(ADMIN, { key: word, message: z.string(), idempotencyKey }).returns<Done>(),
   "sessions.delete": method(ADMIN, { key: word }).returns<Done>(),
 
-  "people.list": method(READ, { search: z.string().max(200).default(""), from: position.default(0), limit }).returns<{
-    people: Shape.Person[];
+  "people.list": method(READ, {
+    search: z.string().max(200).default(""),
+    only: z.enum(["approved", "banned", "near_cap"]).optional(),
+    from: position.default(0),
+    limit,
+  }).returns<{
+    people: Shape.PersonRow[];
     next?: number;
   }>(),
   "people.get": method(READ, { person: knownPerson }).returns<Shape.PersonDetails>(),
@@ -126,7 +145,7 @@ export const METHODS = {
   "models.list": method(EITHER, {}).returns<{ models: Shape.ModelRow[] }>(),
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),
   status: method(READ, {}).returns<Shape.Status>(),
-  "usage.cost": method(READ, usageQuery.shape).returns<UsageReport>(),
+  "usage.cost": method(READ, usageQuery.shape).returns<UsageReport & { names: Record<string, string> }>(),
   "usage.budgets": method(READ, {}).returns<{ budgets: Shape.BudgetRow[] }>(),
 
   "feedback.report": method(READ, {
@@ -135,7 +154,7 @@ export const METHODS = {
     limit: z.int().min(1).max(500).default(20),
   }).returns<FeedbackReport>(),
 
-  "pairing.list": method(READ, {}).returns<{
+  "pairing.list": method(READ, { includeApproved: z.boolean().default(true) }).returns<{
     requests: (Shape.Person & { code: string; expiresAtMs: number })[];
     approved: (Shape.Person & { isOwner: boolean })[];
   }>(),
@@ -147,23 +166,13 @@ export const METHODS = {
   "bans.add": method(ADMIN, { person: word, duration: word.optional(), where: word.optional() }).returns<Ban>(),
   "bans.remove": method(ADMIN, { person: word, where: word.optional() }).returns<Done>(),
 
-  "undelivered.list": method(READ, {}).returns<{ replies: Shape.UndeliveredRow[] }>(),
+  "undelivered.list": method(READ, { key: word.optional() }).returns<{ replies: Shape.UndeliveredRow[] }>(),
+  "undelivered.dismiss": method(ADMIN, { id: word }).returns<Done>(),
   "undelivered.retry": method(ADMIN, { id: word }).returns<Done>(),
 
   "cron.list": method(READ, {}).returns<{ jobs: Shape.JobRow[] }>(),
-  "cron.add": method(ADMIN, {
-    thread: z
-      .string()
-      .regex(/^\S{1,200}$/)
-      .optional(),
-    prompt: z.string(),
-    at: z.string().optional(),
-    every: z.string().optional(),
-    cron: z.string().optional(),
-    timeZone: z.string().optional(),
-    to: z.string().optional(),
-    account: z.string().optional(),
-  }).returns<Pick<Shape.JobRow, "id" | "when" | "person" | "chat">>(),
+  "cron.add": method(ADMIN, { prompt: z.string(), ...jobFields }).returns<StoredJob>(),
+  "cron.edit": method(ADMIN, { id: word, prompt: z.string().optional(), ...jobFields }).returns<StoredJob>(),
   "cron.remove": method(ADMIN, { id: word }).returns<Done>(),
   "cron.run": method(ADMIN, { id: word }).returns<Shape.RunReport>(),
 

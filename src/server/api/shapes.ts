@@ -1,8 +1,12 @@
 import type { ChannelState } from "../../chat/stats.js";
 import type { Spend, Usage } from "../../core/provider/usage.js";
 import type { Cap } from "../../state/budgets/meters.js";
+import type { Ban } from "../../state/moderation/bans.js";
+import type { Fate } from "../../state/outbox/tracking.js";
 import type { ReviewItem } from "../../state/people/erased.js";
 import type { Run } from "../../state/schedules/runs.js";
+import type { Failure } from "../../state/sessions/results.js";
+import type { UserEntry } from "../../state/sessions/transcript.js";
 
 export type Scope = "operator.read" | "operator.write" | "operator.admin";
 
@@ -33,8 +37,11 @@ export interface SessionRow extends SettingsView {
   key: string;
   agentId: string;
   channelId: string;
-  /** Who it is with, for a direct chat. */
+  /** The name of its person, or the title of its group. */
   name?: string;
+  username?: string;
+  /** Whom it is with, for a direct chat. */
+  person?: string;
   /** For a web chat: whose it is, and what `chat.*` calls it. */
   web?: { user: string; chat: string };
   activeAtMs?: number;
@@ -72,7 +79,7 @@ export interface ChatPreview {
 }
 
 export type TranscriptRow = { position: number; atMs?: number } & (
-  | { type: "user"; text: string; person: string; images: number }
+  | { type: "user"; text: string; person: string; source?: UserEntry["source"]; images: number }
   | {
       type: "assistant";
       text: string;
@@ -85,6 +92,8 @@ export type TranscriptRow = { position: number; atMs?: number } & (
   /** `verdicts` say who approved or denied the call. */
   | { type: "tool"; name: string; text: string; failed: boolean; verdicts?: { by?: string; isApproved: boolean }[] }
   | { type: "compaction"; summary: string }
+  /** Ends a turn that failed. With `isWithdrawn`, the model is no longer shown that turn. */
+  | { type: "failed"; reason: Failure; text: string; isWithdrawn: boolean }
   | { type: "withdrawn"; count: number }
   | { type: "stopped"; text?: string }
   | { type: "reset" }
@@ -109,6 +118,12 @@ export interface Status {
 export interface BudgetRow extends Cap {
   spent: number;
   isEstimate: boolean;
+  /** Whether it turns calls away. That begins before it is full, as the whole of a call must fit. */
+  isRefusing: boolean;
+  /** The person's. */
+  name?: string;
+  /** The groups in which it holds, if it does not in all of the person's chats. */
+  onlyIn?: string[];
 }
 
 export interface Person {
@@ -117,10 +132,20 @@ export interface Person {
   name?: string;
 }
 
+export interface PersonRow extends Person {
+  username?: string;
+  /** Whether a pairing admits them. The configuration may admit others. */
+  isApproved: boolean;
+  isOwner: boolean;
+  bans: Ban[];
+  /** Their own caps, the fullest first. */
+  budgets: BudgetRow[];
+}
+
 export type { ReviewItem };
 
 /** What is stored of a person. `review` is what their last erasure left for the operator to look at. */
-export interface PersonDetails extends Person {
+export interface PersonDetails extends PersonRow {
   ownSessions: string[];
   /** Those of groups, and of whoever has quoted them. */
   sharedSessions: string[];
@@ -131,15 +156,25 @@ export interface PersonDetails extends Person {
   review: ReviewItem[];
 }
 
-export type RunRow = Run & { summary: string };
+export type RunRow = Omit<Run, "outcome"> & { outcome: Run["outcome"] | Fate; summary: string };
 
 export interface JobRow {
   id: string;
   prompt: string;
   when: string;
   dueAtMs: number;
+  /** Whose job it is. */
   person: string;
+  /** Where it posts, as `cron.add` takes that. */
+  to: string;
+  account: string;
+  thread?: string;
+  /** The platform's id for that chat, and the name of its person or its group. */
   chat: string;
+  chatName?: string;
+  /** When it runs, as `cron.add` takes that. */
+  timing: { kind: "at" | "every" | "cron"; text: string };
+  timeZone: string;
   lastRun?: RunRow;
 }
 
@@ -162,7 +197,9 @@ export interface UndeliveredRow {
   account: string;
   chat: string;
   reason: string;
+  /** All of it, also where the first `piecesSent` messages of it have arrived. */
   text: string;
+  piecesSent: number;
 }
 
 export interface TurnReport {

@@ -32,6 +32,7 @@ const during = (period: Period, date: string, name: string) => `${period === "da
 const heldField = (unit: Unit) => `held:${unit}`;
 // With the limit in its name, a budget that is raised gets a warning of its own.
 const warnedField = ({ period, unit, limit }: Cap, date: string) => during(period, date, `warned:${unit}:${limit}`);
+const refusedField = ({ period, unit, limit }: Cap, date: string) => during(period, date, `refused:${unit}:${limit}`);
 
 export interface Reading extends Cap {
   spent: number;
@@ -40,6 +41,8 @@ export interface Reading extends Cap {
   /** Whether part of `spent` is an estimate. */
   isEstimate: boolean;
   wasWarned: boolean;
+  /** Whether it has turned a call away, and has paid for none since. */
+  isRefusing: boolean;
 }
 
 export interface Charge extends Amounts {
@@ -66,12 +69,14 @@ export function readMeters(store: Store, caps: readonly Cap[], date: string): Pr
   return Promise.all(
     caps.map(async (cap) => {
       const fields = await store.get(meterOf(cap.payer, date));
+      const spent = Number(fields[during(cap.period, date, cap.unit)] ?? 0);
       return {
         ...cap,
-        spent: Number(fields[during(cap.period, date, cap.unit)] ?? 0),
+        spent,
         held: Number(fields[heldField(cap.unit)] ?? 0),
         isEstimate: Number(fields[during(cap.period, date, "estimates")] ?? 0) > 0,
         wasWarned: warnedField(cap, date) in fields,
+        isRefusing: fields[refusedField(cap, date)] === String(spent),
       };
     }),
   );
@@ -109,4 +114,9 @@ export function warnOnce(store: Store, cap: Cap, date: string, warning: readonly
     guards: [{ record, field, equals: null }],
     changes: [{ op: "set", record, fields: { [field]: "1" } }, ...warning],
   });
+}
+
+export function markRefusing(reading: Reading, date: string): Change {
+  const fields = { [refusedField(reading, date)]: String(reading.spent) };
+  return { op: "set", record: meterOf(reading.payer, date), fields };
 }

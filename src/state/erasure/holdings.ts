@@ -4,7 +4,7 @@ import { chatterOf } from "../chatter/chatter.js";
 import { ratingsBy } from "../feedback/ratings.js";
 import { filesOf } from "../files/quota.js";
 import { loadPairing } from "../pairing/pairing.js";
-import { hasSession, nameOfPerson, placesOf } from "../people/people.js";
+import { hasSession, namesOfPerson, placesOf } from "../people/people.js";
 import { valuesOfPerson } from "../plugins/storage.js";
 import { jobIdsOf, loadSchedules } from "../schedules/schedules.js";
 import { personOfSession } from "../sessions/session-key.js";
@@ -14,8 +14,8 @@ export type Holdings = Awaited<ReturnType<typeof readHoldings>>;
 
 /** All that the indexes tell of a person. It reads no transcript. */
 export async function readHoldings(store: Store, person: string) {
-  const [name, pairing, places, heardIn, chatter, files, jobs, spend, values, ratings] = await Promise.all([
-    nameOfPerson(store, person),
+  const [{ name }, pairing, places, heardIn, chatter, files, jobs, spend, values, ratings] = await Promise.all([
+    namesOfPerson(store, person),
     loadPairing(store, person),
     placesOf(store, person),
     sessionsThatHeard(store, person),

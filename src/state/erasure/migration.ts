@@ -1,5 +1,5 @@
 import { personId } from "../../core/channel/account.js";
-import type { Change } from "../../storage/backend.js";
+import type { Change, Fields } from "../../storage/backend.js";
 import type { Item, OpenedBackend } from "../../storage/contents.js";
 import { FORMAT_VERSION, readMeta, stampFormat } from "../../storage/format.js";
 import { acquireLease } from "../../storage/lease.js";
@@ -11,8 +11,10 @@ import { undeliveredKey } from "../outbox/keys.js";
 import { markUndelivered } from "../outbox/undelivered.js";
 import { pairingKey } from "../pairing/keys.js";
 import { enterPerson, notePlace } from "../people/people.js";
+import { enterInDirectory, enterInSearch, markListed } from "../sessions/directory.js";
 import { indexEntries } from "../sessions/inbox.js";
-import { inboxKey, sessionNameKey, sessionStateKey, transcriptKey } from "../sessions/keys.js";
+import { inboxKey, sessionNameKey, sessionNamesKey, sessionStateKey, transcriptKey } from "../sessions/keys.js";
+import type { Progress } from "../sessions/session.js";
 import { peerKeyOf, personOfSession } from "../sessions/session-key.js";
 import type { Entry } from "../sessions/transcript.js";
 import { upgradeEntry } from "../sessions/upgrade.js";
@@ -24,7 +26,7 @@ import { placeOfSession } from "./places.js";
 const CHANGES_PER_COMMIT = 1000;
 
 /**
- * Takes data in format 1 to format 2, which is indexed by person. It only adds to indexes, and stamps the new format last,
+ * Takes data in format 1 to format 2, which is indexed by person and by name. It changes only indexes, and stamps the new format last,
  * so if it is broken off, the data is still whole and the next start does it again.
  */
 export async function migrate({ store, contents }: Pick<OpenedBackend<unknown>, "store" | "contents">): Promise<void> {
@@ -64,17 +66,33 @@ function indexer(): (item: Item) => Change[] {
       const entries = item.values.map((value) => upgradeEntry(JSON.parse(value)));
       return [...indexEntries(session, entries), ...entries.flatMap((entry) => enterPerson(entry.person))];
     }
+    if (item.kind === "index" && kind === sessionNamesKey) return item.members.flatMap(reindexName);
     if (item.kind !== "record") return [];
 
-    const { name, reply, cursor } = item.fields;
+    const { name, reply, cursor, activeAtMs } = item.fields;
     const owner = personOfSession(session);
-    if (kind === sessionStateKey) return enter(session, []);
-    if (kind === sessionNameKey && owner) return enterPerson(owner, name);
-    if (kind === pairingKey) return enterPerson(person, name);
+    if (kind === sessionStateKey)
+      return [...enter(session, []), ...(activeAtMs ? [] : listUnused(session, item.fields))];
+    if (kind === sessionNameKey && owner) return enterPerson(owner, { name });
+    if (kind === pairingKey) return enterPerson(person, { name });
     if (kind === cursorKey && cursor) return enterDirectChat(account, JSON.parse(cursor));
     if (kind === spendLineKey) return [indexLine(date, line)];
     return kind === undeliveredKey && reply ? markUndelivered(JSON.parse(reply)) : [];
   };
+}
+
+/** The list of sessions is left alone, as it is in the order of activity already. */
+function reindexName([member, score]: [string, number]): Change[] {
+  const [session, name]: [string, string] = JSON.parse(member);
+  const entry = enterInSearch(session, { name: name || undefined }, -score);
+  return [...entry, { op: "unindex", index: sessionNamesKey(), member }];
+}
+
+/** Format 1 did not list a session in which only schedules had run. */
+function listUnused(session: string, { progress }: Fields): Change[] {
+  if (!progress) return [];
+  const { lastCallAtMs = 0 }: Progress = JSON.parse(progress);
+  return [...enterInDirectory(session, {}, lastCallAtMs), markListed(session, {})];
 }
 
 function enter(session: string, authors: readonly string[]): Change[] {

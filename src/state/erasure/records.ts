@@ -3,8 +3,8 @@ import { heardInKey } from "../chatter/keys.js";
 import { dropRating, ratingsBy } from "../feedback/ratings.js";
 import { floodingKey, ownerChatsKey } from "../intake/keys.js";
 import { askedKey, pairedKey, pairedOwnersKey, requestKey } from "../pairing/keys.js";
-import { peopleKey, placesKey } from "../people/keys.js";
-import { changesToEraseShortLived, forgetPlace, type Place } from "../people/people.js";
+import { placesKey } from "../people/keys.js";
+import { changesToEraseShortLived, forgetPlace, type Place, unlistPerson } from "../people/people.js";
 import { changesToEraseStorage } from "../plugins/storage.js";
 import { scheduleStateKey } from "../schedules/keys.js";
 import { dropSchedule, jobIdsOf, loadSchedules, noteChange } from "../schedules/schedules.js";
@@ -49,7 +49,8 @@ export async function changesToErasePerson(store: Store, person: string, account
     ...(await ratingsBy(store, person)).map(dropRating),
     ...(await changesToEraseKeyed(store, owner, [placesKey, heardInKey])),
     ...(await changesToEraseKey(store, owner, ownerChatsKey, ownerChatsKey())),
-    ...[peopleKey(), pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),
+    ...(await unlistPerson(store, person)),
+    ...[pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),
   ];
   for (const account of accounts) {
     const record = askedKey({ account, person });

@@ -13,8 +13,8 @@ const LONGEST_MONTH_MS = 32 * DAY_MS;
  */
 export async function eraseSpend(store: Store, person: string, today: string, before?: string): Promise<void> {
   const eraseLine = async ({ date, line, member }: Awaited<ReturnType<typeof linesOf>>[number]) => {
-    const [model, agent, , cause]: string[] = JSON.parse(line);
-    const nameless = JSON.stringify([model, agent, NOBODY, cause]);
+    const [model, agent, , ...rest]: string[] = JSON.parse(line);
+    const nameless = JSON.stringify([model, agent, NOBODY, ...rest]);
     const record = spendLineKey({ date, line });
     const month = date.slice(0, 7);
     const meter = meterKey({ scope: "sender", id: person, month });

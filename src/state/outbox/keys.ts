@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../base/time.js";
 import { personId, WEB } from "../../core/channel/account.js";
 import { declareKind, type Owner, splitKey } from "../kinds.js";
 import { WEB_ACCOUNT, webChatId } from "./web-address.js";
@@ -92,3 +93,11 @@ function ownersOfWebChat(chat: string): Owner[] {
   const [user = ""] = splitKey(chat);
   return [{ account: WEB_ACCOUNT, chat }, { person: personId(WEB, user) }];
 }
+
+/** The messages of one scheduled run that have yet to reach their chat, or were refused. It is gone once all have arrived. */
+export const unsentOfRunKey = declareKind({
+  pattern: "unsent-of-run:{run}",
+  shape: "record",
+  owner: "bot",
+  lifetime: { ttlMs: 400 * DAY_MS },
+});

@@ -6,6 +6,7 @@ import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage
 import { addToChatLog, type ChatMessage, hasChatLog } from "./chat-log.js";
 import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
 import type { StoredFile } from "./stored-file.js";
+import { noteFate, type Tracking } from "./tracking.js";
 
 /** A message before it is rendered and split for a platform. Its parts follow one another in this order. */
 export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "buttons"> {
@@ -31,6 +32,9 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   files?: StoredFile[];
   /** With `files`, the language in which to say so if one cannot be sent. */
   locale?: string;
+  tracking?: Tracking;
+  /** Of a reply that was refused partway, how many pieces of its text had arrived. They are not sent again. */
+  textsSent?: number;
 }
 
 /** A file that a chat gets a sentence about instead. */
@@ -67,7 +71,11 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
     return [
       addToChatLog(
         to,
-        replies.map(({ buttonsId: _, entry: _entry, ...reply }) => ({ ...reply, id: randomUUID(), atMs })),
+        replies.map(({ buttonsId: _, entry: _entry, tracking: _tracking, ...reply }) => ({
+          ...reply,
+          id: randomUUID(),
+          atMs,
+        })),
       ),
     ];
 
@@ -77,6 +85,7 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
   return [
     appendTo(outboxKey({ account, chat: conversation.id, lane }), items),
     { op: "index", index: outboxesKey({ account, lane }), member: conversation.id, score: atMs },
+    ...items.flatMap((item) => noteFate(item, { kind: "sending" })),
   ];
 }
 
@@ -132,6 +141,7 @@ export interface OutboxHead {
   /** Whether there was nothing else when it was read. */
   isLast: boolean;
   markSent(pieces: number, alongside: Change[]): Promise<boolean>;
+  /** It counts as sent, unless `alongside` lists it as undelivered. */
   remove(alongside?: Change[]): Promise<boolean>;
 }
 
@@ -163,6 +173,7 @@ export async function readHead(store: Store, account: string, chat: string): Pro
     markSent: (pieces, alongside) => advance(String(pieces), alongside),
     remove: (alongside = []) =>
       advance("done", [
+        ...noteFate(item, { kind: "sent" }),
         { op: "shift", log, count: 1 },
         { op: "unindex", index: outboxesKey({ account, lane }), member: chat, ifEmpty: log },
         ...alongside,

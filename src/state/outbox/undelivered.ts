@@ -1,6 +1,7 @@
 import type { Change, Store } from "../../storage/backend.js";
 import { allUndeliveredKey, undeliveredInKey, undeliveredKey } from "./keys.js";
 import type { OutboxItem } from "./outbox.js";
+import { noteFate } from "./tracking.js";
 
 export interface Undelivered {
   atMs: number;
@@ -19,6 +20,7 @@ export function markUndelivered(reply: Undelivered): Change[] {
   return [
     { op: "set", record: undeliveredKey({ id }), fields: { id, reply: JSON.stringify(reply) } },
     ...indexesOf(reply).map((index): Change => ({ op: "index", index, member: id, score: reply.atMs })),
+    ...noteFate(reply.item, { kind: "undelivered", reason: reply.reason }),
   ];
 }
 

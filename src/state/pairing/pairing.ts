@@ -5,6 +5,7 @@ import type { Address } from "../../core/channel/account.js";
 import type { Change, Fields, Store } from "../../storage/backend.js";
 import { withPrefix } from "../fields.js";
 import { addToOutbox, notice } from "../outbox/outbox.js";
+import { updatePerson } from "../people/people.js";
 import { BAN_FIELD } from "./fields.js";
 import {
   askedKey,
@@ -73,8 +74,10 @@ async function fieldsBesidesBans(store: Store, person: string): Promise<string[]
   return Object.keys(await store.get(pairingKey({ person }))).filter((field) => !field.startsWith(BAN_FIELD));
 }
 
+export const approvedPeople = (store: Store) => store.members(pairedKey());
+
 export async function listPairings(store: Store): Promise<Pairing[]> {
-  return Promise.all((await store.members(pairedKey())).map((person) => loadPairing(store, person)));
+  return Promise.all((await approvedPeople(store)).map((person) => loadPairing(store, person)));
 }
 
 export async function hasPairedOwner(store: Store): Promise<boolean> {
@@ -159,6 +162,7 @@ export async function approvePairing(
       ...closeRequest(request),
       { op: "delete", record: askedKey({ account: replyTo.account, person }) },
       ...addPairing({ person, name, account: replyTo.account, asOwner }, store.now()),
+      ...(await updatePerson(store, person, { name: request.name })),
       ...addToOutbox(replyTo, [notice(catalog.texts(locale).pairing.approved)], store.now()),
     ],
   });

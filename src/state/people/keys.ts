@@ -10,7 +10,7 @@ export const peopleKey = declareKind({
   erase: { member: (person) => ({ person }) },
 });
 
-/** The name that a person goes by. */
+/** The names that a person goes by, and the terms by which a search finds them. */
 export const personKey = declareKind({
   pattern: "person:{person}",
   shape: "record",

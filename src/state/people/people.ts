@@ -1,11 +1,30 @@
 import { DAY_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
-import type { Change, Page, Store } from "../../storage/backend.js";
+import type { Change, Fields, Page, Store } from "../../storage/backend.js";
+import {
+  areSame,
+  type Directory,
+  enter,
+  type Found,
+  find,
+  leave,
+  type Names,
+  type Query,
+  readNames,
+} from "../search/search.js";
 import { peopleKey, personKey, placesKey, shortLivedKey } from "./keys.js";
 
 // The index by person. Its changes go in the commit that stores what they point to, so it costs no round trip.
 
-const SEARCHED_AT_ONCE = 2000;
+const PEOPLE: Directory = {
+  list: "people",
+  index: peopleKey(),
+  recordOf: (person) => personKey({ person }),
+  partsOf(person) {
+    const [channelId = "", ...own] = person.split(":");
+    return { own, shared: [channelId] };
+  },
+};
 
 /** A session, and the chat that its replies go to. */
 export interface Place {
@@ -42,34 +61,28 @@ export async function placesOf(store: Store, person: string): Promise<Place[]> {
   });
 }
 
-export function enterPerson(person: string, name?: string): Change[] {
-  const entry: Change = { op: "index", index: peopleKey(), member: person, score: 0 };
-  return name ? [entry, { op: "set", record: personKey({ person }), fields: { name } }] : [entry];
+export function enterPerson(person: string, names: Names = {}, record?: Fields): Change[] {
+  return [{ op: "index", index: peopleKey(), member: person, score: 0 }, ...enter(PEOPLE, person, names, 0, record)];
 }
+
+/** Nothing, unless the person is new or has other names. Without a `name`, they keep those that they have. */
+export async function updatePerson(store: Store, person: string, names: Names): Promise<Change[]> {
+  const record = await store.get(personKey({ person }));
+  const isCurrent = Object.keys(record).length > 0 && (names.name === undefined || areSame(record, names));
+  return isCurrent ? [] : enterPerson(person, names, record);
+}
+
+export const unlistPerson = (store: Store, person: string) => leave(store, PEOPLE, person);
 
 export function listPeople(store: Store, page: Page): Promise<string[]> {
   return store.members(peopleKey(), page);
 }
 
-/** One page of those with every word in their id or name. A search that finds few ends early, with a `next`. */
-export async function findPeople(store: Store, search: string, { from, limit }: Required<Page>) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const count = words.length > 0 ? SEARCHED_AT_ONCE : limit;
-  const ids = await listPeople(store, { from, limit: count + 1 });
-  const read = await Promise.all(
-    ids.slice(0, count).map(async (person) => ({ person, name: await nameOfPerson(store, person) })),
-  );
-  const found = read.filter(({ person, name = "" }) =>
-    words.every((word) => `${person} ${name}`.toLowerCase().includes(word)),
-  );
-  const firstLeft = found[limit];
-  const end = firstLeft ? read.indexOf(firstLeft) : read.length;
-  return { people: found.slice(0, limit), next: end < ids.length ? from + end : undefined };
+export function findPeople(store: Store, query: Query, among?: readonly string[]): Promise<Found> {
+  return find(store, PEOPLE, query, among);
 }
 
-export async function nameOfPerson(store: Store, person: string): Promise<string | undefined> {
-  return (await store.get(personKey({ person }))).name;
-}
+export const namesOfPerson = (store: Store, person: string) => readNames(store, PEOPLE, person);
 
 const { ttlMs } = shortLivedKey.lifetime;
 

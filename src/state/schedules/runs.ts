@@ -84,3 +84,6 @@ export async function trimBeats(store: Store, id: string): Promise<Change[]> {
   const { length: count } = await store.range(beatsKey({ id }), { from: KEPT_BEATS });
   return count > 0 ? [{ op: "shift", log: beatsKey({ id }), count }] : [];
 }
+
+/** What the outbox knows a run by. */
+export const nameOfRun = (id: string, { dueAtMs }: Pick<Run, "dueAtMs">) => `${id} ${dueAtMs}`;

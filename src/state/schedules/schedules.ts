@@ -110,6 +110,14 @@ export async function storeJob(
   }
 }
 
+/** Resolves with `false` if the schedule has changed since it was read. */
+export function replaceSchedule(store: Store, old: Schedule, next: Schedule): Promise<boolean> {
+  return store.commit({
+    guards: [scheduleIs(old.id, old)],
+    changes: [...dropSchedule(old), ...putSchedule(next), noteChange(old.id)],
+  });
+}
+
 export async function removeSchedule(store: Store, schedule: Schedule): Promise<void> {
   await store.commit({ changes: [...dropSchedule(schedule), noteChange(schedule.id)] });
 }

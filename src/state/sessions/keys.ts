@@ -62,7 +62,7 @@ export const sessionsKey = declareKind({
   erase: { member: (session) => ({ session }) },
 });
 
-/** Each member is `[key, name]` as JSON. That is all that a search looks at, so a search reads no records. */
+/** What format 1 searched in. Each member is `[key, name]` as JSON. The migration empties it. */
 export const sessionNamesKey = declareKind({
   pattern: "session-names",
   shape: "index",
@@ -71,6 +71,7 @@ export const sessionNamesKey = declareKind({
   erase: { member: (member) => ({ session: JSON.parse(member)[0] }) },
 });
 
+/** The name of its person or its group, and the terms by which a search finds it. */
 export const sessionNameKey = declareKind({
   pattern: "session-name:{session}",
   shape: "record",
@@ -79,7 +80,7 @@ export const sessionNameKey = declareKind({
   erase: { key: ({ session }) => ({ session }) },
 });
 
-/** The sessions in which a heartbeat, a job or a run has had a turn. That alone does not put one among the `sessions`. */
+/** The sessions in which a heartbeat, a job or a run has had a turn. */
 export const automaticSessionsKey = declareKind({
   pattern: "automatic-sessions",
   shape: "index",

@@ -29,3 +29,9 @@ export function personOfSession(key: string): string | undefined {
   const { channelId, kind, peerId } = readSessionKey(key);
   return kind === "direct" ? personId(channelId, peerId) : undefined;
 }
+
+/** The group that a session is in, as `telegram:-100`. */
+export function groupOfSession(key: string): string | undefined {
+  const { channelId, kind, peerId } = readSessionKey(key);
+  return kind === "group" ? personId(channelId, peerId) : undefined;
+}

@@ -2,6 +2,7 @@ import type { Spend } from "../../core/provider/usage.js";
 import type { Change, Guard, Store } from "../../storage/backend.js";
 import { withPrefix } from "../fields.js";
 import type { FileToSend } from "../outbox/outbox.js";
+import type { Names } from "../search/search.js";
 import type { Approval, Verdict } from "./approval.js";
 import { sessionStateKey, sessionsKey } from "./keys.js";
 
@@ -103,6 +104,8 @@ export interface Session extends Cancellations {
   /** Whether a message has ever been accepted into it. */
   exists: boolean;
   activeAtMs?: number;
+  /** The names that the directory has for it. A scheduled run lists a session too, which need not exist otherwise. */
+  listedAs?: Names;
   /** When an edit or a deletion was last put in its inbox. */
   revisedAtMs?: number;
   overrides: Overrides;
@@ -140,6 +143,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     key,
     exists: fields.activeAtMs !== undefined,
     activeAtMs: Number(fields.activeAtMs) || undefined,
+    listedAs: fields.listedAs ? JSON.parse(fields.listedAs) : undefined,
     revisedAtMs: Number(fields.revisedAtMs) || undefined,
     overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
     revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),

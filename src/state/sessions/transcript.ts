@@ -3,6 +3,8 @@ import type { CallRecord } from "../../core/provider/usage.js";
 import { appendTo, type Change, type Page, readKept, readLog, type Store } from "../../storage/backend.js";
 import type { Verdict } from "./approval.js";
 import { transcriptKey } from "./keys.js";
+import type { Policy } from "./policy.js";
+import type { Failure } from "./results.js";
 import type { OverrideEdits } from "./session.js";
 
 /** A message that a turn was given besides those that it answers: chatter, or part of the thread. */
@@ -56,8 +58,11 @@ export type Entry =
   | ({ type: "call" } & CallRecord)
   /** `text` is what the model had written of the reply that was broken off. */
   | { type: "stopped"; text?: string }
-  /** Hides this many entries before it from the model, as they would make every later request fail. */
-  | { type: "withdrawn"; count: number }
+  /**
+   * Hides this many entries before it from the model, as they would make every later request fail. With `failure` it ends a
+   * turn that failed, which an operator is shown, and may hide nothing.
+   */
+  | { type: "withdrawn"; count: number; failure?: Failure }
   /** This provider refused its own earlier reasoning, so none from before this point is sent to it again. */
   | { type: "repair"; provider: string }
   /**
@@ -82,6 +87,8 @@ export interface UserEntry extends OthersWords {
   /** What Natter told the model along with the text: the time, the thinking level and the like. */
   note: string;
   person: string;
+  /** What brought it, if no person wrote it to the bot. A `post` is something that the chat was sent. */
+  source?: Exclude<Policy["cause"], "chat"> | "post";
   /** The platform's ids of the messages that it holds. */
   messageIds?: string[];
   images?: Image[];

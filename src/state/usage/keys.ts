@@ -20,7 +20,7 @@ export const daySpendKey = declareKind({
 
 const ADDED_UP = "Every usage report adds up the lines, so `eraseSpend` moves them to a line with no name.";
 
-/** `line` is `[model, agent, sender, cause]` as JSON. */
+/** `line` is `[model, agent, sender, cause, group]` as JSON. Version 0.2.0 stored no group. */
 export const spendLineKey = declareKind({
   pattern: "spend:line:{date}:{line}",
   shape: "record",

@@ -3,11 +3,17 @@ import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/prov
 import type { Change, Fields, Store } from "../../storage/backend.js";
 import type { Origin } from "../sessions/inbox.js";
 import type { Policy } from "../sessions/policy.js";
+import { groupOfSession } from "../sessions/session-key.js";
 import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey, spendOfKey } from "./keys.js";
 
 // The calls themselves are in the transcripts. The ledger is their running totals, so that no report has to scan.
 
 const EVERYONE = "*";
+/** Stands in for the sender of a heartbeat, which is nobody's spending. */
+export const HEARTBEATS = "heartbeat";
+/** The `group` of what was spent outside groups, and of what was entered before groups were told apart. */
+export const NO_GROUP = "none";
+export const UNKNOWN_GROUP = "unknown";
 
 /** What a model call was made for. */
 export type Cause = Policy["cause"] | "compaction";
@@ -27,6 +33,8 @@ export interface Line {
   model: string;
   agent: string;
   sender: string;
+  /** As `telegram:-100`. */
+  group: string;
   cause: Cause;
 }
 
@@ -36,27 +44,34 @@ export function today({ store, timeZone }: { store: Store; timeZone: string }): 
 }
 
 export function bookingFor(session: string, { person, agentId, policy }: Origin, date: string): Booking {
-  return { session, sender: person, agent: agentId, cause: policy.cause, date };
+  return {
+    session,
+    sender: policy.payer === "heartbeat" ? HEARTBEATS : person,
+    agent: agentId,
+    cause: policy.cause,
+    date,
+  };
 }
 
 /** A call's own `cause` goes before the booking's. */
 export function bookCalls(calls: readonly (CallRecord & { cause?: Cause })[], booking: Booking): Change[] {
   const { session, sender, agent, date } = booking;
-  const names = calls.map(({ model, cause = booking.cause }) => JSON.stringify([model, agent, sender, cause]));
+  const group = groupOfSession(session) ?? NO_GROUP;
+  const isPersonal = sender !== HEARTBEATS;
+  const names = calls.map(({ model, cause = booking.cause }) => JSON.stringify([model, agent, sender, cause, group]));
 
   return [...new Set(names)].flatMap((name): Change[] => {
     const spend = spendOf(calls.filter((_, i) => names[i] === name));
     const amounts = Object.fromEntries(Object.entries(spend).filter(([, amount]) => amount !== 0));
     const records = [
-      sessionSpendKey({ session, sender }),
-      daySpendKey({ date, sender }),
+      ...(isPersonal ? [sessionSpendKey({ session, sender }), daySpendKey({ date, sender })] : []),
       daySpendKey({ date, sender: EVERYONE }),
       spendLineKey({ date, line: name }),
     ];
     return [
       ...records.map((record): Change => ({ op: "add", record, amounts })),
       { op: "index", index: spendLinesKey({ date }), member: name, score: 0 },
-      indexLine(date, name),
+      ...(isPersonal ? [indexLine(date, name)] : []),
     ];
   });
 }
@@ -75,7 +90,8 @@ export async function linesOf(store: Store, sender: string) {
 }
 
 export async function readLinesOf(store: Store, sender: string): Promise<(Line & { spend: Spend })[]> {
-  return Promise.all((await linesOf(store, sender)).map(({ date, line }) => readLine(store, date, line)));
+  const lines = await Promise.all((await linesOf(store, sender)).map(({ date, line }) => readLine(store, date, line)));
+  return lines.filter((line) => line.sender === sender);
 }
 
 export interface RecentSpend {
@@ -104,8 +120,19 @@ export async function readLines(store: Store, day: string): Promise<(Line & { sp
 }
 
 async function readLine(store: Store, day: string, line: string): Promise<Line & { spend: Spend }> {
-  const [model, agent, sender, cause]: [string, string, string, Cause] = JSON.parse(line);
-  return { day, model, agent, sender, cause, spend: addUp([await store.get(spendLineKey({ date: day, line }))]) };
+  const [model, agent, booked, cause, group = UNKNOWN_GROUP]: [string, string, string, Cause, string?] =
+    JSON.parse(line);
+  // Version 0.2.0 entered a heartbeat under the owner.
+  const sender = cause === "heartbeat" ? HEARTBEATS : booked;
+  return {
+    day,
+    model,
+    agent,
+    sender,
+    group,
+    cause,
+    spend: addUp([await store.get(spendLineKey({ date: day, line }))]),
+  };
 }
 
 function addUp(records: Fields[]): Spend {

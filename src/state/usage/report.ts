@@ -5,9 +5,10 @@ import { addSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Store } from "../../storage/backend.js";
 import { type Line, readLines, today } from "./ledger.js";
 
-const DIMENSIONS = ["day", "model", "agent", "sender", "cause"] as const satisfies (keyof Line)[];
+const DIMENSIONS = ["day", "model", "agent", "sender", "group", "cause"] as const satisfies (keyof Line)[];
 export type Dimension = (typeof DIMENSIONS)[number];
 
+const FILTERS = ["sender", "group", "model"] as const;
 const MAX_DAYS = 3660;
 
 export const usageQuery = z.strictObject({
@@ -17,6 +18,9 @@ export const usageQuery = z.strictObject({
   until: z.iso.date({ error: "must be a date, such as 2030-01-31." }).optional(),
   /** Only this person's calls, as `telegram:123`. */
   sender: text.optional(),
+  /** Only those in this group, as `telegram:-100`. */
+  group: text.optional(),
+  model: text.optional(),
 });
 
 export type UsageQuery = z.output<typeof usageQuery>;
@@ -37,7 +41,7 @@ export interface UsageReport {
 /** Its work grows with the days and with the people and models active on each, and not with the calls. */
 export async function usageReport(
   { store, timeZone }: { store: Store; timeZone: string },
-  { by: asked, days: dayCount, until = today({ store, timeZone }), sender }: UsageQuery,
+  { by: asked, days: dayCount, until = today({ store, timeZone }), ...only }: UsageQuery,
 ): Promise<UsageReport> {
   const by = [...new Set(asked)];
   const days = daysEnding(until, dayCount);
@@ -46,12 +50,14 @@ export async function usageReport(
 
   for (const day of days) {
     for (const line of await readLines(store, day)) {
-      if (sender !== undefined && line.sender !== sender) continue;
+      if (FILTERS.some((name) => only[name] !== undefined && line[name] !== only[name])) continue;
       const key = by.map((dimension) => line[dimension]).join("\0");
       const labels = Object.fromEntries(by.map((dimension) => [dimension, line[dimension]]));
       groups.set(key, { ...labels, ...addSpend(line.spend, groups.get(key)) });
       total = addSpend(line.spend, total);
     }
+    // SQLite answers without yielding, and replies must not wait for a long report.
+    await new Promise(setImmediate);
   }
   const rows = [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
   return { from: days[0] ?? until, until, timeZone, by, rows, total };

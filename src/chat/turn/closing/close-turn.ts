@@ -1,5 +1,8 @@
+import { sourceOf } from "../../../agent/context/turn-note.js";
+import { clip } from "../../../base/text.js";
 import { type Spend, spendOf } from "../../../core/provider/usage.js";
 import type { Reply } from "../../../state/outbox/outbox.js";
+import { isNewMessage } from "../../../state/sessions/inbox.js";
 import type { Ending, Failure } from "../../../state/sessions/results.js";
 import { type AssistantEntry, callsIn, type Entry } from "../../../state/sessions/transcript.js";
 import { elapsedSince } from "../../../storage/backend.js";
@@ -18,6 +21,8 @@ import { reviewedWords, type Words } from "./words.js";
 
 /** These come from what the turn added, so left in the history it would make every later turn fail too. */
 const POISONOUS: readonly Failure[] = ["rejected", "misconfigured", "context_overflow", "refusal"];
+
+const MAX_REFUSED_CHARS = 300;
 
 interface Close {
   last?: AssistantEntry;
@@ -48,7 +53,7 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
 
   // Messages that a budget turned away would otherwise pile up, and be paid for once it renews.
   const isWithdrawn = isTurnedAway || (failure && POISONOUS.includes(failure));
-  const withdrawal = isWithdrawn ? withdrawTurn(session, append) : undefined;
+  const withdrawal = isWithdrawn ? withdrawTurn(session, [...unopened(turn), ...append]) : undefined;
   const model = settings.scope.model.ref;
   const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
 
@@ -68,6 +73,15 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
     finish: checkpoint.entryCount,
   });
   if (toSpeak.length > 0) await parts.queue.wake(session.key);
+}
+
+/** The start of a message that was turned away before it was stored, so that the operator can see what was refused. */
+function unopened({ session: { head, turnEntries } }: Turn): Entry[] {
+  if (turnEntries.length > 0 || !isNewMessage(head)) return [];
+  const { text, person, messageId } = head;
+  return [
+    { type: "user", text: clip(text, MAX_REFUSED_CHARS), note: "", person, messageIds: [messageId], ...sourceOf(head) },
+  ];
 }
 
 function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | undefined): Summary {

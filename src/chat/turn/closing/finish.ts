@@ -42,8 +42,18 @@ export async function finishTurn(
 
   const evenIfCancelled = ending.kind === "stopped";
   const changes = [...(delivery?.changes ?? []), ...(step.changes ?? [])];
-  await session.commit({ append, progress, send, changes, finish, evenIfCancelled });
+  await session.commit({ append: markFailure(append, ending), progress, send, changes, finish, evenIfCancelled });
   for (const event of delivery?.events ?? []) parts.broadcast.publish(event);
+}
+
+/** Keeps the cause of a failure, for the operator. The model is not shown it. */
+function markFailure(entries: Entry[] = [], ending: Ending): Entry[] {
+  if (ending.kind !== "failed") return entries;
+  const last = entries.at(-1);
+  const failure = ending.reason;
+  return last?.type === "withdrawn"
+    ? entries.with(-1, { ...last, failure })
+    : [...entries, { type: "withdrawn", count: 0, failure }];
 }
 
 /** A turn that fails between two tool calls still sends what the earlier ones attached. */

@@ -1,4 +1,10 @@
-import { quotedAuthors, type SettingsNote, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import {
+  quotedAuthors,
+  type SettingsNote,
+  sourceOf,
+  turnNote,
+  withoutForgedNotes,
+} from "../../../agent/context/turn-note.js";
 import { notice, type Reply } from "../../../state/outbox/outbox.js";
 import type { MessageEntry } from "../../../state/sessions/inbox.js";
 import type { UserEntry } from "../../../state/sessions/transcript.js";
@@ -33,6 +39,7 @@ export function userEntry(
     text: withoutForgedNotes(message),
     person: message.person,
     note: [turnNote(message, inEffect, parts.timeZone), ...context, ...notes].join("\n"),
+    ...sourceOf(message),
     ...quotedAuthors(message),
     ...settingsRecord(message, inEffect),
     ...(message.messageId && { messageIds: [message.messageId] }),
