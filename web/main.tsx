@@ -7,6 +7,8 @@ import "./styles/shell.css";
 import "./styles/chat.css";
 import "./styles/prose.css";
 import "./styles/pages.css";
+import "./styles/usage.css";
+import "./styles/controls.css";
 
 Object.assign(document.documentElement, { lang: language, dir: t.direction });
 applyTheme();

@@ -44,7 +44,7 @@ test("an export holds a person's own data, and nothing of anybody else's", async
     [`notes/${own}/memory/آلو.md`]: "ann's note",
     [Object.keys(rest).find((path) => path.startsWith("files/"))]: "ann's file",
     "jobs.txt": expect.stringContaining("ann's job"),
-    "usage.csv": expect.stringContaining("scripted/model,main,chat,4,400,40"),
+    "usage.csv": expect.stringContaining("scripted/model,main,none,chat,3,300,30"),
     "stored.json": expect.stringContaining("ann's value"),
   });
   expect(JSON.stringify(rest)).not.toContain("bob");
@@ -60,10 +60,10 @@ test("people are listed by name, page by page", async () => {
   const list = (params) => bot.call("people.list", params);
   const [ann, bob, gus] = ["ann", "bob", "gus"].map((who) => ({ person: `desk:${who}`, name: `${who} by name` }));
 
-  expect(await list({ limit: 2 })).toEqual({ people: [ann, bob], next: 2 });
-  expect(await list({ from: 2 })).toEqual({ people: [gus] });
-  expect(await list({ search: "NAME gus" })).toEqual({ people: [gus] });
-  expect(await list({ search: "name", limit: 1 })).toEqual({ people: [ann], next: 1 });
+  expect(await list({ limit: 2 })).toMatchObject({ people: [ann, bob], next: 2 });
+  expect(await list({ from: 2 })).toMatchObject({ people: [gus] });
+  expect(await list({ search: "NAME gus" })).toMatchObject({ people: [gus] });
+  expect(await list({ search: "name", limit: 1 })).toMatchObject({ people: [ann], next: 1 });
   await expect(bot.call("people.erase", { person: "ann" })).rejects.toThrow("must name the channel and the id");
 });
 

@@ -41,6 +41,8 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
       "lease:{name}",
       "mcp-login:{server}",
       "meta",
+      "session-names",
+      "unsent-of-run:{run}",
     ]);
   });
 

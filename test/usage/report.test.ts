@@ -31,10 +31,10 @@ test("natter usage splits the ledger, as a table, JSON and CSV", async () => {
   ]);
   expect(table.stdout.split("\n")).toEqual([
     "Usage from 2030-01-30 to 2030-01-31 (UTC)",
-    "Day         Calls    In  Out  Cache read  Cache write  Tokens            Cost",
-    "2030-01-30      2    3k   20           0            0      3k           $0.30",
-    "2030-01-31      2    90   10           0            0     100         unknown",
-    "Total           4  3.1k   30           0            0    3.1k  at least $0.30",
+    "Day         Calls             In          Out  Cache read  Cache write         Tokens            Cost",
+    "2030-01-30      2             3k           20           0            0             3k           $0.30",
+    "2030-01-31      2    at least 90  at least 10  at least 0   at least 0   at least 100         unknown",
+    "Total           4  at least 3.1k  at least 30  at least 0   at least 0  at least 3.1k  at least $0.30",
     "Calls of unknown usage, missing from the tokens: 1",
     "Calls of unknown cost: 2",
     "",

@@ -1,6 +1,7 @@
 const PATHS = {
   chat: "M8 5h8a5 5 0 0 1 5 5v2a5 5 0 0 1-5 5h-6l-4 3v-3.5A5 5 0 0 1 3 12v-2a5 5 0 0 1 5-5z",
   sessions: "M9 7h11M9 12h11M9 17h11M4.5 7h.01M4.5 12h.01M4.5 17h.01",
+  people: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4.5 20a7.5 5.5 0 0 1 15 0",
   usage: "M5 19v-6M12 19V5M19 19V9",
   activity: "M3 12h4l3-7 4 14 3-7h4",
   menu: "M4 7h16M4 12h16M4 17h16",

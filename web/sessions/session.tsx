@@ -6,6 +6,7 @@ import { ContextMeter, Pickers } from "../settings/pickers.js";
 import { useOverrides } from "../settings/use-overrides.js";
 import { linkTo } from "../shell/route.js";
 import { t } from "../texts/texts.js";
+import { Handover } from "./handover.js";
 import { titleOf } from "./list.js";
 import { Transcript } from "./transcript.js";
 
@@ -13,7 +14,7 @@ import { Transcript } from "./transcript.js";
 const isWide = matchMedia("(min-width: 48rem)").matches;
 
 export function SessionPage({ sessionKey }: { sessionKey: string }) {
-  const { data, error } = useCall("sessions.get", { key: sessionKey });
+  const { data, error } = useCall("sessions.get", { key: sessionKey }, { isLive: true });
   if (data) return <Session loaded={data} />;
   return (
     <>
@@ -27,6 +28,7 @@ function Session({ loaded }: { loaded: SessionRow }) {
   const { user } = useGateway();
   const overrides = useOverrides(loaded);
   const { session } = overrides;
+  const { person } = session;
   const ownChat = session.web?.user === user && session.web.chat;
   return (
     <>
@@ -38,6 +40,13 @@ function Session({ loaded }: { loaded: SessionRow }) {
             onClick={() => location.assign(linkTo("chat", ownChat))}
           />
         )}
+        {person && (
+          <IconButton
+            icon="people"
+            label={t.sessions.openPerson}
+            onClick={() => location.assign(linkTo("people", person))}
+          />
+        )}
         <ContextMeter session={session} />
       </Header>
       <details class="overrides" open={isWide}>
@@ -46,6 +55,7 @@ function Session({ loaded }: { loaded: SessionRow }) {
         <Fault error={overrides.error} />
       </details>
       <Transcript sessionKey={session.key} />
+      <Handover session={session} />
     </>
   );
 }

@@ -1,12 +1,15 @@
 import { useState } from "preact/hooks";
 import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
 import type { Result, TranscriptRow } from "../../src/server/api/client.js";
+import { Undelivered } from "../activity/undelivered.js";
 import { Message } from "../chat/message.js";
 import { useCall, useEvent, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";
+import { joined } from "../parts/isolated.js";
 import { Empty, Fault, Scroller } from "../parts/layout.js";
 import { formatMoment } from "../parts/time.js";
 import { t } from "../texts/texts.js";
+import { THUMBS } from "../usage/ratings.js";
 
 export function Transcript({ sessionKey: key }: { sessionKey: string }) {
   const { client } = useGateway();
@@ -32,27 +35,33 @@ export function Transcript({ sessionKey: key }: { sessionKey: string }) {
           <Entry key={entry.position} entry={entry} />
         ))}
       </div>
+      <Undelivered sessionKey={key} />
     </Scroller>
   );
 }
 
-/** Each fact is isolated, or one that reads from the right would reorder its neighbours. */
-const joined = (...facts: (string | number | undefined)[]) =>
-  facts.flatMap((fact) => (fact ? `\u2068${fact}\u2069` : [])).join(" · ");
+const unquoted = (text: string) => text.replace(/^> ?/gm, "");
 
 function Entry({ entry }: { entry: TranscriptRow }) {
   switch (entry.type) {
     case "user": {
       const images = Array.from({ length: entry.images }, () => ({ name: t.sessions.image }));
-      const footer = joined(entry.person, entry.atMs && formatMoment(entry.atMs));
+      const footer = joined(
+        entry.source && t.sessions.sources[entry.source],
+        entry.person,
+        entry.atMs && formatMoment(entry.atMs),
+      );
+      if (entry.source === "post") return <Message kind="answer" markdown={unquoted(entry.text)} footer={footer} />;
+      if (entry.source) return <Message kind="notice" text={entry.text} footer={footer} />;
       return <Message kind="user" text={entry.text} attachments={images} footer={footer} />;
     }
     case "assistant": {
-      const { reasoning, text, toolCalls, model, usage } = entry;
+      const { reasoning, text, toolCalls, model, usage, ratings = [] } = entry;
       const footer = joined(
         model,
-        usage && t.tokens(formatTokens(usage.total)),
+        usage ? t.tokens(formatTokens(usage.total)) : t.sessions.noUsage,
         usage?.cost && formatUsd(usage.cost.nanoUsd),
+        ...ratings.map(({ person, rating }) => `${THUMBS[rating]} ${person}`),
       );
       return (
         <>
@@ -64,10 +73,16 @@ function Entry({ entry }: { entry: TranscriptRow }) {
         </>
       );
     }
-    case "tool":
-      return (
-        <Message kind="tool" text={t.sessions[entry.failed ? "failed" : "returned"](entry.name)} code={entry.text} />
-      );
+    case "tool": {
+      const { name, text, failed, verdicts = [] } = entry;
+      const decided = verdicts.map(({ by = "", isApproved }) => t.sessions[isApproved ? "approvedBy" : "deniedBy"](by));
+      const title = joined(t.sessions[failed ? "failed" : "returned"](name), ...decided);
+      return failed ? <Failure title={title} cause={text} /> : <Message kind="tool" text={title} code={text} />;
+    }
+    case "failed": {
+      const title = joined(t.sessions.notAnswered, entry.atMs && formatMoment(entry.atMs));
+      return <Failure title={title} cause={entry.text} note={entry.isWithdrawn ? t.sessions.hiddenFromModel : ""} />;
+    }
     case "compaction":
       return <Message kind="tool" text={t.sessions.marks.compaction} code={entry.summary} />;
     case "stopped":
@@ -80,4 +95,14 @@ function Entry({ entry }: { entry: TranscriptRow }) {
     default:
       return <p class="mark">{t.sessions.marks[entry.type]}</p>;
   }
+}
+
+function Failure({ title, cause, note }: { title: string; cause: string; note?: string }) {
+  return (
+    <article class="message failure">
+      <strong>{title}</strong>
+      <p dir="auto">{cause}</p>
+      {note && <small>{note}</small>}
+    </article>
+  );
 }

@@ -4,6 +4,8 @@ import { ActivityPage } from "../activity/page.js";
 import { ChatPage } from "../chat/page.js";
 import { type Gateway, GatewayContext, useGateway } from "../gateway.js";
 import { Empty, Header } from "../parts/layout.js";
+import { PeoplePage } from "../people/list.js";
+import { PersonPage } from "../people/person.js";
 import { SessionsPage } from "../sessions/list.js";
 import { SessionPage } from "../sessions/session.js";
 import { language, t } from "../texts/texts.js";
@@ -75,6 +77,7 @@ function Page({ page, id }: Route) {
       </>
     );
   }
+  if (page === "people") return id === undefined ? <PeoplePage /> : <PersonPage person={id} />;
   if (page === "usage") return <UsagePage />;
   if (page === "activity") return <ActivityPage />;
   if (id === undefined) return <SessionsPage />;

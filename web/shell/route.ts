@@ -1,10 +1,10 @@
-const PAGES = ["chat", "sessions", "usage", "activity"] as const;
+const PAGES = ["chat", "sessions", "people", "usage", "activity"] as const;
 
 export type PageName = (typeof PAGES)[number];
 
 export interface Route {
   page: PageName;
-  /** A chat's name or a session's key. */
+  /** A chat's name a session's key or a person's id. */
   id?: string;
 }
 

@@ -6,7 +6,7 @@ import { LANGUAGES, language, t } from "../texts/texts.js";
 import { applyTheme, recall, remember } from "./preferences.js";
 import { linkTo, type Route } from "./route.js";
 
-const OPERATOR_PAGES = ["sessions", "usage", "activity"] as const;
+const OPERATOR_PAGES = ["sessions", "people", "usage", "activity"] as const;
 
 /** On a phone it is a drawer, and as a popover it closes on Escape or on a tap beside it. */
 export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void }) {

@@ -1,22 +1,33 @@
-import { useState } from "preact/hooks";
-import { hasCost, type Spend, UNITS, type Unit } from "../../src/core/provider/usage.js";
-import { formatTokens } from "../../src/models/usage/format.js";
+import { hasCost, UNITS } from "../../src/core/provider/usage.js";
 import { useCall } from "../gateway.js";
+import { Icon } from "../parts/icon.js";
+import { isolated } from "../parts/isolated.js";
 import { Empty, Fault, Header, Scroller } from "../parts/layout.js";
 import { Select } from "../parts/select.js";
-import { language, t } from "../texts/texts.js";
+import { linkWith, type Query, useQuery } from "../shell/query.js";
+import { t } from "../texts/texts.js";
+import { Breakdown, labelOf } from "./breakdown.js";
 import { Budgets } from "./budgets.js";
-import { Breakdown, DailyChart } from "./charts.js";
-import { costOf } from "./measures.js";
+import { DailyChart } from "./charts.js";
+import { Period } from "./period.js";
+import { Ratings } from "./ratings.js";
+import { Totals } from "./totals.js";
 
-const PERIODS = [7, 30, 90];
-const BREAKDOWNS = ["model", "sender", "cause", "agent"] as const;
+const SPLITS = ["model", "sender", "group", "cause", "agent", "day"] as const;
+const FILTERS = ["sender", "group", "model"] as const;
 
 export function UsagePage() {
-  const [days, setDays] = useState(30);
-  const [chosenUnit, setUnit] = useState<Unit>();
-  const { data, error } = useCall("usage.cost", { by: ["day"], days }, { isLive: true });
-  const unit = chosenUnit ?? (data?.total.calls && !hasCost(data.total) ? "tokens" : "usd");
+  const [query, change] = useQuery("usage");
+  const { until, sender, group, model } = query;
+  const days = Number(query.days ?? 30);
+  const by = SPLITS.find((each) => each === query.by) ?? "model";
+  const asked = { days, until, sender, group, model };
+  const { data, error } = useCall("usage.cost", { ...asked, by: ["day"] }, { isLive: true });
+  const { data: split } = useCall("usage.cost", { ...asked, by: [by] }, { isLive: true });
+
+  const unit =
+    UNITS.find((each) => each === query.unit) ?? (data?.total.calls && !hasCost(data.total) ? "tokens" : "usd");
+  const narrowed = (changes: Query) => linkWith("usage", { ...query, ...changes });
 
   return (
     <>
@@ -25,17 +36,29 @@ export function UsagePage() {
           label={t.usage.measure}
           value={unit}
           options={UNITS.map((id) => ({ id, label: t.usage.units[id] }))}
-          onChoose={(id) => setUnit(UNITS.find((each) => each === id))}
-        />
-        <Select
-          label={t.usage.period}
-          value={String(days)}
-          options={PERIODS.map((count) => ({ id: String(count), label: t.usage.days(count) }))}
-          onChoose={(id) => setDays(Number(id))}
+          onChoose={(id) => change({ unit: id })}
         />
       </Header>
       <Scroller title={t.pages.usage}>
+        <div class="toolbar">
+          <Period days={days} isRecent={!until} shown={data ?? { from: "", until: until ?? "" }} onChange={change} />
+        </div>
         <Fault error={error} />
+        {data && (
+          <div class="facts muted">
+            <span>{t.usage.zone(isolated(data.timeZone))}</span>
+            {FILTERS.map((name) => {
+              const label = query[name] && labelOf(data, name, query[name]);
+              return (
+                label && (
+                  <a key={name} class="chip" href={narrowed({ [name]: undefined })} aria-label={t.chat.detach(label)}>
+                    <bdi>{label}</bdi> <Icon name="close" />
+                  </a>
+                )
+              );
+            })}
+          </div>
+        )}
         {data?.total.calls === 0 && (
           <Empty icon="usage" title={t.usage.empty}>
             <p>{t.usage.emptyHelp}</p>
@@ -44,39 +67,26 @@ export function UsagePage() {
         {data && data.total.calls > 0 && (
           <>
             <Totals total={data.total} />
-            <DailyChart report={data} unit={unit} />
-            <div class="pairs">
-              {BREAKDOWNS.map((by) => (
-                <Breakdown key={by} by={by} days={days} unit={unit} />
+            {days > 1 && (
+              <DailyChart report={data} unit={unit} linkToDay={(day) => narrowed({ days: "1", until: day })} />
+            )}
+            <div class="tabs">
+              {SPLITS.map((each) => (
+                <a key={each} href={narrowed({ by: each })} aria-current={each === by}>
+                  {t.usage.by[each]}
+                </a>
               ))}
             </div>
+            {split && <Breakdown key={split.by.join()} report={split} unit={unit} narrowed={narrowed} />}
           </>
         )}
-        {data && <Budgets />}
+        {data && (
+          <>
+            <Ratings from={data.from} />
+            <Budgets />
+          </>
+        )}
       </Scroller>
-    </>
-  );
-}
-
-function Totals({ total }: { total: Spend }) {
-  const figures = [
-    [t.usage.units.usd, costOf(total)],
-    [t.usage.units.tokens, formatTokens(total.total)],
-    [t.usage.calls, total.calls.toLocaleString(language, { numberingSystem: "latn" })],
-  ];
-  return (
-    <>
-      <dl class="totals">
-        {figures.map(([name, figure]) => (
-          <div key={name} class="card">
-            <dt class="muted">{name}</dt>
-            <dd>
-              <bdi>{figure}</bdi>
-            </dd>
-          </div>
-        ))}
-      </dl>
-      {total.unpricedCalls > 0 && <small class="muted">{t.usage.unpriced(total.unpricedCalls)}</small>}
     </>
   );
 }

@@ -13,7 +13,7 @@ notes/          The notes and files in your private folder
 files/          The other files that you sent, or were sent
 jobs.txt        Your reminders and recurring jobs
 ratings.txt     Your thumbs-up and thumbs-down on answers
-usage.csv       What your messages used, by day and model
+usage.csv       What your messages used, by day, model and group
 stored.json     What the bot's add-ons keep about you
 
 Whatever is not here, the bot has none of.`;
@@ -43,7 +43,7 @@ async function* entriesOf(parts: Parts, holdings: Holdings): AsyncGenerator<ZipE
   if (ratings.length > 0) yield { path: "ratings.txt", content: ratings.join("") };
   if (spend.length > 0) {
     const rows = spend.map(({ spend, ...labels }) => ({ ...labels, ...spend }));
-    yield { path: "usage.csv", content: toCsv({ by: ["day", "model", "agent", "cause"], rows }) };
+    yield { path: "usage.csv", content: toCsv({ by: ["day", "model", "agent", "group", "cause"], rows }) };
   }
   if (values.length > 0)
     yield { path: "stored.json", content: parts.secrets.maskKnown(JSON.stringify(values, null, 2)) };
