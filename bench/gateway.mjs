@@ -8,22 +8,19 @@ import { compareSizes, keyOf, SIZES, startFilledBot } from "./support/filled-bot
 const CALLS = [
   { name: "list of sessions", method: "sessions.list", params: {} },
   { name: "transcript", method: "sessions.transcript", params: { key: keyOf(0) } },
-  {
-    name: "search that finds nothing",
-    method: "sessions.list",
-    params: { search: "nobody" },
-    rounds: 20,
-    // It reads every session's name.
-    maxGrowth: SIZES[1].sessions / SIZES[0].sessions,
-  },
+  { name: "list of people", method: "people.list", params: {} },
+  { name: "search that finds nothing", method: "sessions.list", params: { search: "nobody" } },
+  { name: "search that fits every session", method: "sessions.list", params: { search: "person" }, maxGrowth: 4 },
+  // It checks the 111 people whose ids begin alike.
+  { name: "search for one person", method: "people.list", params: { search: "telegram:49999" }, maxGrowth: 20 },
 ];
 
 for (const backend of chosenBackends()) {
   const bots = await Promise.all(SIZES.map((size) => startFilledBot(size, backend)));
   const clients = bots.map(({ url, token }) => new GatewayClient({ url, token, WebSocket }));
-  for (const { name, method, params, rounds = 100, maxGrowth } of CALLS) {
+  for (const { name, method, params, maxGrowth } of CALLS) {
     const ask = (client) => client.call(method, params);
-    await compareSizes({ name: `${backend}, ${name}`, rounds, maxGrowth }, clients, ask);
+    await compareSizes({ name: `${backend}, ${name}`, rounds: 100, maxGrowth }, clients, ask);
   }
   for (const client of clients) client.close();
   for (const { stop } of bots) await stop();

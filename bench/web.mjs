@@ -6,6 +6,7 @@ import { compareSizes, keyOf, SIZES, startFilledBot } from "./support/filled-bot
 const ROUNDS = 10;
 const PAGES = {
   "list of sessions": ["sessions", ".sessions li"],
+  "list of people": ["people", ".sessions li"],
   transcript: [`sessions?id=${keyOf(0)}`, ".message"],
   chat: ["chat", ".message"],
 };

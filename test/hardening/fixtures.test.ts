@@ -5,10 +5,13 @@ import { createBot } from "natter";
 import { telegram } from "natter/telegram";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { setUpBot } from "../../src/app/bot.js";
+import { migrate } from "../../src/state/erasure/migration.js";
 import { listPairings } from "../../src/state/pairing/pairing.js";
+import { findPeople } from "../../src/state/people/people.js";
 import { jobIdsOf, loadSchedules } from "../../src/state/schedules/schedules.js";
+import { findSessions } from "../../src/state/sessions/directory.js";
 import { readInbox } from "../../src/state/sessions/inbox.js";
-import { sessionsKey } from "../../src/state/sessions/keys.js";
+import { sessionNamesKey, sessionsKey } from "../../src/state/sessions/keys.js";
 import { loadSession } from "../../src/state/sessions/session.js";
 import { readLines } from "../../src/state/usage/ledger.js";
 import { openBackend } from "../../src/storage/open.js";
@@ -19,6 +22,7 @@ import { BACKENDS, createWorld, MEMBER, OWNER, STRANGER } from "../support/world
 
 // Written by a bot that was stopped in mid-work. If these tests fail, people's stored data would be misread too.
 const FIXTURES = fileURLToPath(new URL("../fixtures/format-1", import.meta.url));
+const log = { debug() {}, info() {}, warn() {}, error() {} };
 const sessionOf = (id) => `main:telegram:default:direct:${id}`;
 
 async function startRedisOnDump() {
@@ -47,7 +51,6 @@ async function worldOn(backend) {
 describe.each(BACKENDS)("stored data on %s", (backend) => {
   test("holds its sessions, settings, waiting messages, pairing, job and ledger", async () => {
     const { options } = await worldOn(backend);
-    const log = { debug() {}, info() {}, warn() {}, error() {} };
     const { store, close } = await openBackend(setUpBot(options), { log, exclusive: false });
     onTestFinished(close);
 
@@ -60,6 +63,19 @@ describe.each(BACKENDS)("stored data on %s", (backend) => {
     ]);
     const lines = await readLines(store, "2026-01-15");
     expect(lines.reduce((sum, { spend }) => sum + spend.nanoUsd, 0)).toBe(3 * (1200 * 3000 + 340 * 15_000));
+  });
+
+  test("is found by name and id once it is migrated", async () => {
+    const { options } = await worldOn(backend);
+    const opened = await openBackend(setUpBot(options), { log, exclusive: false });
+    onTestFinished(opened.close);
+    await migrate(opened);
+
+    const { store } = opened;
+    const search = (words) => ({ search: words, from: 0, limit: 10 });
+    expect((await findSessions(store, search("user2"))).ids).toEqual([sessionOf(MEMBER)]);
+    expect((await findPeople(store, search(`telegram:${STRANGER}`))).ids).toEqual([`telegram:${STRANGER}`]);
+    expect(await store.members(sessionNamesKey())).toEqual([]);
   });
 
   test.each(["2026-01-15T12:05Z", "2060-01-01T00:00Z"])("lets a bot go on where it stopped, at %s", async (time) => {

@@ -5,9 +5,10 @@ import { backUp } from "./back-up.js";
 import { startBusyBot } from "./busy-bot.js";
 
 // The first takes a worker that dies, the second is gone once the bot has read it, and the third takes a trimmed log.
-const HARD_TO_CATCH = ["lapsed:{id}", "schedule-changes", "log-start:{log}"];
+// The last is gone once a run's answer has arrived.
+const HARD_TO_CATCH = ["lapsed:{id}", "schedule-changes", "log-start:{log}", "unsent-of-run:{run}"];
 // These take an erasure, retention or an older store, which `test/people` has.
-const OF_ERASING = ["erased:{digest}", "erasure:{id}", "erasures", "retention", "image-uses:{name}"];
+const OF_ERASING = ["erased:{digest}", "erasure:{id}", "erasures", "retention", "image-uses:{name}", "session-names"];
 
 /** A line for each field, value and member, with its key. */
 const linesIn = (items) =>
@@ -41,8 +42,6 @@ describe.each(BACKENDS)("a busy bot on the %s backend", (backend) => {
       "lease:{name}",
       "mcp-login:{server}",
       "meta",
-      "session-names",
-      "unsent-of-run:{run}",
     ]);
   });
 

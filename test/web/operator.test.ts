@@ -5,34 +5,12 @@ import { expect, test } from "vitest";
 import { enterInDirectory } from "../../src/state/sessions/directory.js";
 import { touchSession } from "../../src/state/sessions/session.js";
 import { appendToTranscript } from "../../src/state/sessions/transcript.js";
-import { commitTo, READER, startGateway } from "../gateway/support.js";
-import { MEMBER, STRANGER } from "../support/world.js";
-import { openApp, PHONE, seriousFaults, textOf } from "./support.js";
+import { commitTo, startGateway } from "../gateway/support.js";
+import { MEMBER } from "../support/world.js";
+import { busyBot } from "./busy-bot.js";
+import { openApp, PHONE, seriousFaults } from "./support.js";
 
 const keyOf = (id) => `main:telegram:default:direct:${id}`;
-const usage = { prompt_tokens: 100_000, completion_tokens: 10_000 };
-
-/** A bot with something on every page. */
-async function busyBot(backend) {
-  const bot = await startGateway({
-    backend,
-    files: { "HEARTBEAT.md": "- Check the oven" },
-    config: {
-      channels: { telegram: { dmPolicy: "pairing" } },
-      agents: { defaults: { heartbeat: { every: "6h" } } },
-      models: {
-        providers: { mock: { models: ["smart", "deep"].map((id) => ({ id, cost: { input: 3, output: 15 } })) } },
-      },
-      budgets: { sender: { daily: { usd: 5 } } },
-    },
-  });
-  bot.model.script.push({ text: "Lost words.", usage });
-  bot.telegram.failures.push({ status: 403, description: "Forbidden: bot was blocked by the user" });
-  await bot.say("one");
-  await bot.say("hello", { from: STRANGER });
-  await (await bot.join()).call("cron.add", { prompt: "Water the plants", every: "1d" });
-  return bot;
-}
 
 test("the app is at most 100 kB gzipped", () => {
   const files = readdirSync("dist/web", { recursive: true }).filter((name) => name.includes("."));
@@ -83,64 +61,58 @@ test("sessions are paged, searched and read, and their overrides are set, follow
   await stored().toEqual({ verbose: "full" });
 });
 
-test("usage shows spend and tokens by day, model, sender and cause, and budgets", async () => {
-  const page = await openApp(await busyBot());
-  await page.visit("Usage");
-  await textOf(page.locator(".totals")).toMatch(/Spend\s+\$0.45\s+Tokens\s+110k\s+Model calls\s+1/);
-  expect(await page.card("By day").getByRole("img").getAttribute("aria-label")).toContain("$0.45 · 110k");
-  for (const [by, name] of Object.entries({ model: "mock/smart", sender: "telegram:1", cause: "Chats" })) {
-    await textOf(page.card(`By ${by}`)).toContain(`${name}\n$0.45 · 110k`);
-  }
-  await textOf(page.card("Budgets")).toMatch(/telegram:1 · Today\s+\$0.45 \/ \$5.00/);
-  await page.picker("Measure").selectOption("tokens");
-  await textOf(page.card("By day")).toContain("110k");
-});
-
-test("each payer is listed with the budget that holds for it, the fullest first", async () => {
-  const daily = (tokens) => ({ daily: { tokens } });
-  const budgets = {
-    sender: daily(900_000),
-    stranger: daily(200_000),
-    agent: daily(1e6),
-    people: { "slack:U1": daily(5) },
-  };
-  const bot = await startGateway({ config: { budgets, channels: { telegram: { dmPolicy: "open" } } } });
-  bot.model.respond = () => ({ text: "Yes.", usage });
-  for (const from of [MEMBER, STRANGER]) await bot.say("hi", { from });
-
-  const rows = (await (await bot.join({ token: READER })).call("usage.budgets", {})).budgets;
-  expect(rows.map(({ payer, spent, limit }) => [payer.id, spent, limit])).toEqual([
-    ["telegram:9", 110_000, 200_000],
-    ["main", 220_000, 1e6],
-    ["telegram:2", 110_000, 900_000],
-    ["slack:U1", 0, 5],
-  ]);
-});
-
-test("activity shows channels and schedules, retries a reply and lets a stranger in, for an admin only", async () => {
-  const bot = await busyBot();
-  const reader = await openApp({ ...bot, token: READER });
-  await reader.visit("Activity");
-  await textOf(reader.card("Undelivered replies")).toContain("Lost words.");
-  expect(await reader.card("Activity").getByRole("button").count()).toBe(0);
+test("search finds an id, a new name, a username and a group's title, and Back keeps it", async () => {
+  const bot = await startGateway({
+    config: {
+      channels: { telegram: { dmPolicy: "open", groups: { "*": { requireMention: false } }, groupPolicy: "open" } },
+    },
+  });
+  const as = (first_name, fields) =>
+    bot.telegram.say(1077, "hi", { from: { id: 1077, first_name, username: "pepe_77" }, ...fields });
+  as("Joe");
+  as("José García");
+  as("José García", { chat: { id: -100, type: "supergroup", title: "Book Club" } });
+  await bot.untilModelIsAsked(2);
+  await expect.poll(() => bot.shown(-100)).toHaveLength(1);
 
   const page = await openApp(bot);
-  await page.visit("Activity");
-  await textOf(page.card("Channels")).toMatch(/telegram:default\s+Connected/);
-  await page.button("Retry").click();
-  await expect.poll(() => bot.shown()).toEqual(["Lost words."]);
-  await textOf(page.card("Undelivered replies")).toContain("No reply has failed");
-  await page.button("Approve").click();
-  await textOf(page.card("Pairing requests")).toContain("Nobody is waiting");
-  expect((await bot.say("again", { from: STRANGER })).at(-1)).toBe("echo: again");
+  await page.visit("Sessions");
+  const finds = async (words, names) => {
+    await page.getByRole("searchbox").fill(words);
+    await expect.poll(() => page.locator(".sessions .name").allInnerTexts()).toEqual(names);
+  };
+  for (const words of ["telegram:1077", "jose", "@pepe_77", "GARC j", keyOf(1077)]) {
+    await finds("joe", []);
+    await finds(words, ["José García"]);
+  }
+  await finds("book", ["Book Club"]);
+  await page.locator(".sessions a").click();
+  await page.getByRole("heading", { name: "Book Club" }).waitFor();
+  await page.goBack();
+  await expect.poll(() => page.getByRole("searchbox").inputValue()).toBe("book");
+});
 
-  bot.model.script.push({ text: "HEARTBEAT_OK" });
-  await page.card("Heartbeats").getByRole("button").click();
-  await textOf(page.card("Heartbeats")).toContain("nothing to report");
-  await textOf(page.card("Schedules")).toContain("Water the plants");
-  page.once("dialog", (dialog) => dialog.accept());
-  await page.button("Remove").click();
-  await textOf(page.card("Schedules")).toContain("Nothing is scheduled");
+test("a transcript shows what failed and why, and an admin pauses the bot and answers", async () => {
+  const bot = await startGateway();
+  bot.model.script.push({ error: { status: 400 } });
+  await bot.say("a poisoned question", { from: MEMBER });
+  const page = await openApp(bot);
+  await page.visit("Sessions");
+  await page.locator(".sessions a").click();
+  await expect.poll(page.shown).toEqual(["a poisoned question", expect.stringContaining("rejected that request")]);
+
+  await page.button("Pause the bot").click();
+  await page.button("Resume the bot").waitFor();
+  expect(await bot.say("anybody?", { from: MEMBER })).toEqual([]);
+  await page.box.fill("A human here.");
+  await page.button("Send").click();
+  await expect.poll(() => bot.shown(MEMBER).at(-1)).toBe("A human here.");
+  await expect.poll(async () => (await page.shown()).slice(2)).toEqual(["anybody?", "A human here."]);
+  await page.button("Resume the bot").click();
+  await page.button("Pause the bot").waitFor();
+  await bot.say("again", { from: MEMBER });
+  expect(JSON.stringify(bot.lastRequest().body)).toContain("A human here.");
+  expect(JSON.stringify(bot.lastRequest().body)).not.toContain("poisoned");
 });
 
 test.each([
@@ -166,10 +138,16 @@ test.each([
   await check(".sessions a");
   await page.locator(".sessions a").first().click();
   await check(".answer");
+  await go("people");
+  await check(".sessions a");
+  await page.locator(".sessions a").first().click();
+  await check(".bar");
   await go("usage");
   await check(".column > .card .bar");
   await go("activity");
   await check(".last-run, .badge.bad");
+  await page.locator(".items + .buttons button").click();
+  await check("dialog form");
   expect([await page.getAttribute("html", "dir"), await page.innerText("h1")]).toEqual([direction, lastTitle]);
 });
 
