@@ -35,7 +35,7 @@ export class AgentSessions {
   }
 
   covers(conversation: Conversation): boolean {
-    return this.isAgent && conversation.threadId !== undefined && !this.#refused.has(conversation.id);
+    return this.isAgent && conversation.threadId !== undefined && !this.#refused.has(placeOf(conversation));
   }
 
   /** Who wrote last in a thread. */
@@ -64,7 +64,7 @@ export class AgentSessions {
       clearTimeout(timer);
       this.#working.delete(key);
       if (failure.code !== "refused") throw failure;
-      this.#refused.set(conversation.id, true);
+      this.#refused.set(key, true);
       return false;
     }
   }

@@ -3,6 +3,7 @@ import { defineChannel } from "natter";
 import { expect, test } from "vitest";
 import { renderPlainText } from "../../src/base/markdown/rich-text.js";
 import { startGateway } from "../gateway/support.js";
+import { spawnIn } from "../support/cli.js";
 import { storeOf } from "../usage/support.js";
 
 const conversation = { id: "team", kind: "group" };
@@ -49,6 +50,20 @@ test("a rating shows on its own answer, and each person has one that they can ch
     { text: "First.", ratings: [{ person: "desk:annika", rating: "down" }] },
     { text: "Second.", ratings: [{ person: "desk:bertil", rating: "up" }] },
   ]);
+});
+
+test("natter feedback counts ratings, and its second line leads to the answer", async () => {
+  const { bot, ask, rate } = await startTeam();
+  bot.model.script.push({ text: "First." });
+  await rate("annika", await ask("one"), "down");
+  await ask("two");
+  await bot.stop();
+
+  const { stdout } = await spawnIn(bot, ["feedback", "--days", "7"]).ended;
+  expect(stdout).toMatch(/Total +0 +1\n/);
+  const [, where] = /thumbs down from desk:annika\n +(.+)/.exec(stdout);
+  const shown = await spawnIn(bot, ["sessions", "show", ...where.split(" ")]).ended;
+  expect(shown.stdout).toMatch(/\(thumbs down from desk:annika\): First\.\n$/);
 });
 
 test("only answers are rated, and only by those who may chat there", async () => {
