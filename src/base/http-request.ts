@@ -1,11 +1,19 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
+import { finished, pipeline, type Readable } from "node:stream";
+import { codeOf } from "./errors.js";
 import { MAX_REDIRECTS, redirectWithinServer } from "./redirect.js";
 import { SECOND_MS } from "./time.js";
 
 /** An idle connection is kept this long, unless the server names less. That spares most turns a TLS handshake. */
-const KEEP_ALIVE = { keepAlive: true, timeout: 30 * SECOND_MS };
+export const KEEP_ALIVE = { keepAlive: true, timeout: 30 * SECOND_MS };
 const agents = { http: new http.Agent(KEEP_ALIVE), https: new https.Agent(KEEP_ALIVE) };
+
+const USUAL_HEADERS = { "user-agent": "natter", accept: "application/json", "accept-encoding": "identity" };
+/** Left to itself, the system tries a host that is down for two minutes, and a fallback would wait that long. */
+const CONNECT_LIMIT_MS = 10 * SECOND_MS;
+/** In characters, of a body or of one event in a stream. */
+export const MAX_BODY_LENGTH = 16_000_000;
 
 export interface HttpRequest {
   /** With lower-case names. */
@@ -19,32 +27,62 @@ export interface HttpRequest {
 
 /**
  * A request that takes a fraction of the CPU of `fetch`, for calls that every turn makes. It resolves with any status,
- * and follows no redirect. Read the response to its end, so that its connection is used again.
+ * and follows no redirect. Read the response to its end, so that its connection is used again. If a connection that was
+ * kept turns out to be closed, the request is sent once more on a new one.
  *
  * @example const reply = JSON.parse(await readBody(await httpRequest(url, { json: { text }, signal })));
  */
-export function httpRequest(
-  address: string | URL,
-  { headers, json, signal, timeoutMs }: HttpRequest = {},
-): Promise<IncomingMessage> {
+export async function httpRequest(address: string | URL, request: HttpRequest = {}): Promise<IncomingMessage> {
+  return send(new URL(address), request, { sharesConnection: true });
+}
+
+function send(url: URL, options: HttpRequest, { sharesConnection = false } = {}): Promise<IncomingMessage> {
+  const { headers, json, signal, timeoutMs } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const url = new URL(address);
     const [client, agent] = url.protocol === "https:" ? [https, agents.https] : [http, agents.http];
     const body = JSON.stringify(json);
     const request = client.request(url, {
-      agent,
+      agent: sharesConnection && agent,
       method: body ? "POST" : "GET",
-      headers: { "user-agent": "natter", ...(body && { "content-type": "application/json" }), ...headers },
+      headers: { ...USUAL_HEADERS, ...(body && { "content-type": "application/json" }), ...headers },
     });
 
-    const abort = () => request.destroy(signal?.reason);
+    const abort = () => {
+      // A request that waits for a proxy's tunnel reports nothing until it has one.
+      reject(signal?.reason);
+      request.destroy(signal?.reason);
+    };
     signal?.addEventListener("abort", abort);
-    if (timeoutMs) request.setTimeout(timeoutMs, () => request.destroy(new Error("the server did not answer in time")));
     request.on("close", () => signal?.removeEventListener("abort", abort));
-    request.on("error", reject).on("response", resolve).end(body);
+    if (timeoutMs) request.setTimeout(timeoutMs, () => request.destroy(timedOut("the server did not answer in time")));
+    limitConnecting(request);
+
+    let isAnswered = false;
+    request.on("response", (response) => {
+      isAnswered = true;
+      resolve(response);
+    });
+    request.on("error", (error) => {
+      const wasStale = request.reusedSocket && !isAnswered && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
+      if (wasStale && !signal?.aborted) resolve(send(url, options));
+      else reject(error);
+    });
+    request.end(body);
   });
 }
+
+function limitConnecting(request: ClientRequest): void {
+  request.once("socket", (socket) => {
+    const isSecure = request.protocol === "https:";
+    if (request.reusedSocket || !(isSecure || socket.connecting)) return;
+    const timer = setTimeout(() => request.destroy(timedOut("connecting took too long")), CONNECT_LIMIT_MS);
+    socket.once(isSecure ? "secureConnect" : "connect", () => clearTimeout(timer));
+    request.once("close", () => clearTimeout(timer));
+  });
+}
+
+const timedOut = (message: string) => Object.assign(new Error(message), { code: "ETIMEDOUT" });
 
 /** As `httpRequest`, but it follows the redirects that stay on the same server. */
 export async function requestWithinServer(url: string | URL, request: HttpRequest): Promise<IncomingMessage> {
@@ -63,23 +101,33 @@ export async function requestWithinServer(url: string | URL, request: HttpReques
 /** Hands over a response's text as it arrives. If `onText` throws, the connection is closed and that is the failure. */
 export function streamBody(response: IncomingMessage, onText: (text: string) => void): Promise<void> {
   return new Promise((resolve, reject) => {
-    response.setEncoding("utf8").on("end", resolve).on("error", reject);
-    response.on("data", (text: string) => {
+    const body = decompressed(response).setEncoding("utf8");
+    finished(body, (error) => (error ? reject(error) : resolve()));
+    body.on("data", (text: string) => {
       try {
         onText(text);
       } catch (error) {
         reject(error);
-        response.destroy();
+        body.destroy();
       }
     });
   });
 }
 
-/** A response's whole text. It rejects if the connection breaks before the end. */
+/** Some gateways compress an answer although they were asked not to. */
+function decompressed(response: IncomingMessage): Readable {
+  const encoding = response.headers["content-encoding"] ?? "";
+  if (!["gzip", "deflate", "br"].includes(encoding)) return response;
+  const zlib = process.getBuiltinModule("node:zlib");
+  return pipeline(response, encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip(), () => {});
+}
+
+/** A response's whole text. It rejects if the connection breaks before the end, or past 16 million characters. */
 export async function readBody(response: IncomingMessage): Promise<string> {
   let body = "";
   await streamBody(response, (text) => {
     body += text;
+    if (body.length > MAX_BODY_LENGTH) throw new Error("the answer is too large");
   });
   return body;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseAnswer, readLimited } from "../../base/http.js";
+import { urlUnder } from "../../base/url.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
 import type { Transcriber } from "./config.js";
@@ -56,7 +57,7 @@ export function postToAudioApi(
 ): Promise<Response> {
   const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
   return withRetries(signal, async () => {
-    const response = await fetch(`${baseUrl}/audio/${route}`, { method: "POST", headers, body, signal }).catch(
+    const response = await fetch(urlUnder(baseUrl, `/audio/${route}`), { method: "POST", headers, body, signal }).catch(
       (error) => Promise.reject(signal.aborted ? error : unreachable(baseUrl, error)),
     );
     if (response.ok) return response;

@@ -52,7 +52,7 @@ export function secretValuesOf(
 
 function addressesIn({ models, mcp, tools, queue }: Config): (string | undefined)[] {
   return [
-    ...Object.values(models.providers).map(({ quota }) => quota?.url),
+    ...Object.values(models.providers).flatMap(({ baseUrl, quota }) => [baseUrl, quota?.url]),
     ...Object.values(models.pricing.catalogs),
     ...Object.values(mcp.servers).map(({ url }) => url),
     tools.media.audio?.baseUrl,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { fetchWithoutTimeout } from "../../base/fetch-without-timeout.js";
 import { readJson } from "../../base/json.js";
+import { urlUnder } from "../../base/url.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
 import type { Api, Endpoint } from "../../core/provider/provider.js";
 import {
@@ -31,7 +32,7 @@ interface Probe {
 
 const OPENAI: Probe = {
   // OpenRouter lists its models to anyone, so that would say nothing of the key.
-  url: (baseUrl) => `${baseUrl}/${new URL(baseUrl).hostname === "openrouter.ai" ? "key" : "models"}`,
+  url: (baseUrl) => urlUnder(baseUrl, new URL(baseUrl).hostname === "openrouter.ai" ? "/key" : "/models"),
   headers: bearerHeaders,
   listed: z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map(({ id }) => id)),
 };

@@ -1,4 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
+import { basicLogin, withoutLogin } from "../../base/url.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ConfigFault } from "../../core/config/faults.js";
 import type { Api, AwsAccess, Endpoint, Provider } from "../../core/provider/provider.js";
@@ -18,11 +19,13 @@ export function resolveEndpoint(
   const aws = api === "bedrock-converse-stream" ? awsAccess(configured, env) : undefined;
   const vendorUrl = provider.baseUrl ?? (aws && `https://bedrock-runtime.${aws.region}.amazonaws.com`);
   const limitMs = configured?.timeoutSeconds && configured.timeoutSeconds * SECOND_MS;
+  const address = configured?.baseUrl ?? vendorUrl ?? "";
+  const authorization = URL.canParse(address) && basicLogin(new URL(address));
   const endpoint: Endpoint = {
-    baseUrl: configured?.baseUrl ?? vendorUrl ?? "",
+    baseUrl: withoutLogin(address),
     isVendors: isVendorsServer(vendorUrl, configured?.baseUrl),
     apiKeys: aws && configured?.auth === "aws-sdk" ? [] : keysFor(provider, config, env),
-    headers: headersFrom(configured?.headers ?? {}),
+    headers: headersFrom({ ...(authorization && { authorization }), ...configured?.headers }),
     silenceLimitMs: limitMs ?? DEFAULT_SILENCE_LIMIT_MS,
     thinkingLimitMs: limitMs ?? DEFAULT_THINKING_LIMIT_MS,
     aws,

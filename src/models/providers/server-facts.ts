@@ -1,14 +1,12 @@
 // What a local server says of a model: its window, and what it can do.
 
 import { z } from "zod";
-import { readLimited } from "../../base/http.js";
-import { type HttpRequest, requestWithinServer } from "../../base/http-request.js";
+import { type HttpRequest, readBody, requestWithinServer } from "../../base/http-request.js";
 import { readJson } from "../../base/json.js";
+import { urlUnder } from "../../base/url.js";
 import type { Model, ModelFacts } from "../../core/provider/provider.js";
 import { TEXT_AND_IMAGE } from "./profiles/families.js";
 import { anthropicHeaders, anthropicRoot, bearerHeaders, ollamaRoot } from "./wire/addresses.js";
-
-const MAX_ANSWER_BYTES = 4_000_000;
 
 export interface ServerFacts extends Pick<ModelFacts, "contextWindow" | "reasoning" | "input" | "takesTools"> {
   /** It drops the start of a prompt that is too long, and this API has no way to forbid that. */
@@ -60,12 +58,12 @@ async function askOllama({ id, endpoint }: Model, signal: AbortSignal): Promise<
 
 async function askCompatible({ id, api, endpoint }: Model, signal: AbortSignal): Promise<ServerFacts> {
   const isMessagesApi = api === "anthropic-messages";
-  const base = isMessagesApi ? `${anthropicRoot(endpoint.baseUrl)}/v1` : endpoint.baseUrl.replace(/\/$/, "");
+  const base = isMessagesApi ? `${anthropicRoot(endpoint.baseUrl)}/v1` : endpoint.baseUrl;
   const request = {
     headers: (isMessagesApi ? anthropicHeaders : bearerHeaders)(endpoint, endpoint.apiKeys[0]),
     signal,
   };
-  const { data = [] } = (await ask(`${base}/models`, request, modelList)) ?? {};
+  const { data = [] } = (await ask(urlUnder(base, "/models"), request, modelList)) ?? {};
 
   // With one model loaded, llama.cpp answers to any name.
   const isOnlyLlama = data.length === 1 && data[0]?.owned_by === "llamacpp";
@@ -74,7 +72,7 @@ async function askCompatible({ id, api, endpoint }: Model, signal: AbortSignal):
   // Ollama gives the namespace of its own library as a model's owner.
   if (!isOnlyLlama) return { contextWindow, cutsPrompts: listed?.owned_by === "library" };
 
-  const props = await ask(`${base.replace(/\/v1$/, "")}/props`, request, llamaProps);
+  const props = await ask(urlUnder(base.replace(/\/v1\/?(?=\?|$)/, ""), "/props"), request, llamaProps);
   const takesTools = props?.chat_template_caps?.supports_tools;
   return { contextWindow, takesTools, input: inputOf(props?.modalities?.vision) };
 }
@@ -88,7 +86,7 @@ function inputOf(seesImages: boolean | undefined): ModelFacts["input"] {
 async function ask<Shape>(url: string, request: HttpRequest, shape: z.ZodType<Shape>, tooEarly = [503]) {
   const response = await requestWithinServer(url, request);
   const { statusCode: status = 0 } = response;
-  const body = await readLimited({ body: response }, MAX_ANSWER_BYTES);
+  const body = await readBody(response);
   if (tooEarly.includes(status)) throw new Error(`HTTP ${status}`);
-  return status < 300 && body ? readJson(new TextDecoder().decode(body), shape) : undefined;
+  return status < 300 ? readJson(body, shape) : undefined;
 }

@@ -1,8 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
-import { readBody, requestWithinServer, streamBody } from "../../../base/http-request.js";
+import { MAX_BODY_LENGTH, readBody, requestWithinServer, streamBody } from "../../../base/http-request.js";
+import { urlUnder } from "../../../base/url.js";
 import { httpFailure, type ModelFailure, unreachable } from "../../../core/provider/failure.js";
 import type { ModelRequest } from "../../../core/provider/provider.js";
+import { bearerHeaders } from "./addresses.js";
 
 /** Calls `onEvent` with each event of a stream, and resolves at its end: with true, if it closed with `[DONE]`. */
 export type EventStream<Event> = (onEvent: (event: Event) => void) => Promise<boolean>;
@@ -20,8 +22,8 @@ export function postForEvents<Event>(request: ModelRequest, path: string, json: 
   return async (onEvent) => {
     const { model, apiKey, signal } = request;
     const { baseUrl } = model.endpoint;
-    const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...model.endpoint.headers };
-    const response = await requestWithinServer(baseUrl + path, { headers, json, signal }).catch((error) => {
+    const headers = bearerHeaders(model.endpoint, apiKey);
+    const response = await requestWithinServer(urlUnder(baseUrl, path), { headers, json, signal }).catch((error) => {
       throw unreachable(baseUrl, error);
     });
     const { statusCode: status = 0 } = response;
@@ -30,6 +32,10 @@ export function postForEvents<Event>(request: ModelRequest, path: string, json: 
 
     let isDone = false;
     const parser = createParser({
+      maxBufferSize: MAX_BODY_LENGTH,
+      onError({ type }) {
+        if (type === "max-buffer-size-exceeded") throw new Error("an event is too large");
+      },
       onEvent({ data }) {
         isDone ||= data.startsWith("[DONE]");
         if (isDone || !data) return;
