@@ -48,7 +48,7 @@ test("a login is decoded for the proxy, and left out of its address", () => {
 });
 
 test.each([
-  "socks5://ann:hunter2@proxy.test:1080",
+  "socks4://ann:hunter2@proxy.test:1080",
   "http://ann:hunter2#@proxy.test",
   "http://ann:12/hunter2@proxy.test",
 ])("%s is refused, and not quoted", (HTTPS_PROXY) =>

@@ -8,6 +8,7 @@ import { FakeSlack } from "../../src/testing/fake-slack.js";
 import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { call } from "../agents/support.js";
 import { manifest } from "../channels/slack-platform.js";
+import { IDS, PLATFORMS, shownTo, textsOf } from "../chat-sdk/support.js";
 import { serveProtected } from "../mcp/oauth-server.js";
 import { runCli, spawnIn } from "../support/cli.js";
 import { ADAPTERS, AWS_ENV, startStrict, vendorsAt } from "../support/vendors.js";
@@ -65,7 +66,7 @@ export function testTraffic(startProxy) {
       expectNoteRead(world);
       expect(world.telegram.messages.flatMap(({ files = [] }) => files)).toHaveLength(1);
       const methods = new Set(proxy.asked.map((line) => line.split(" ")[0]));
-      expect(methods.has("CONNECT")).toBe(scheme === "https");
+      expect(methods.has("CONNECT")).toBe(scheme === "https" || proxy.url.startsWith("socks"));
     });
 
     test("Discord opens its socket, downloads and uploads", async () => {
@@ -118,6 +119,34 @@ export function testTraffic(startProxy) {
       expect(await fetchPage("/away")).toBe(`Cannot fetch that: ${HOST} is not a public address.`);
       expect(new Set(proxy.asked)).toEqual(new Set([`CONNECT 127.0.0.1:${port}`]));
     });
+  });
+
+  test.each(IDS)("%s checks a webhook, signs in and answers", async (id) => {
+    const fake = await PLATFORMS[id].Fake.start();
+    onTestFinished(() => fake.close());
+    fake.url = far(fake.url);
+    proxy.standIns.set(443, fake.port);
+    const open = { ...(id !== "github" && { dmPolicy: "open" }), groupPolicy: "open", pacing: false };
+    const world = await createWorld({ config: { channels: { [id]: { ...fake.settings, ...open } } } });
+    world.model.respond = () => ({ text: "Done." });
+    const bot = spawnIn(world, ["start"], { env });
+    onTestFailed(() => console.log(bot.stderr));
+
+    const webhook = new RegExp(`http://127\\.0\\.0\\.1:\\d+/webhooks/${id}/default`);
+    await expect.poll(() => bot.stderr).toMatch(webhook);
+    await expect.poll(() => bot.logged("info").filter((line) => line === "Connected.")).toHaveLength(2);
+    fake.webhook = (init) => fetch(webhook.exec(bot.stderr)[0], init);
+    await fake.say(1, "hello");
+    await expect.poll(() => textsOf(shownTo(fake, 1))).toEqual(["Done."]);
+  });
+
+  test("web_search reaches its engine", async () => {
+    const results = [{ title: "Tea", url: "https://tea.example", content: "Milk first." }];
+    const baseUrl = await serve((_, response) => sendJson(response, 200, { results }));
+    const world = await createWorld({ config: { tools: { web: { search: { provider: "searxng", baseUrl } } } } });
+    world.model.script.push(call("web_search", { query: "tea" }), { text: "Done." });
+    await spawnIn(world, ["agent", "--message", "hi"], { env }).ended;
+    expect(JSON.stringify(world.model.requests.at(-1).body)).toContain("Milk first.");
   });
 
   test.each(ADAPTERS)("a model answers on %s", async (_, ref, params) => {

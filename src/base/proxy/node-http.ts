@@ -3,9 +3,10 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { syncBuiltinESMExports } from "node:module";
-import type { Socket } from "node:net";
+import { isIP, type LookupFunction, type Socket } from "node:net";
 import tls from "node:tls";
 import { urlToHttpOptions } from "node:url";
+import { KEEP_ALIVE } from "../http-request.js";
 import { bareHost, type ForwardProxy, type ProxyRules, portOf } from "./rules.js";
 import { openTunnel } from "./tunnel.js";
 
@@ -20,7 +21,7 @@ const CLIENTS = [
 /** Replaces `request` and `get` in `node:http` and `node:https`. What needs no proxy is passed on untouched. */
 export function routeNodeHttp(rules: ProxyRules): void {
   for (const { protocol, module, request: direct } of CLIENTS) {
-    const tunnels = tunnellingAgent(protocol, rules.proxies[protocol]);
+    const tunnels = tunnellingAgent(protocol, rules.proxies[protocol], KEEP_ALIVE);
 
     const request = (...args: Argument[]): ClientRequest => {
       const options = optionsIn(args);
@@ -29,9 +30,12 @@ export function routeNodeHttp(rules: ProxyRules): void {
       if (!proxy) return Reflect.apply(direct, module, args);
 
       const onResponse = args.find((argument) => typeof argument === "function");
-      if (isForwarded(protocol, proxy, options)) return direct(forwarded(proxy, options), onResponse);
       // An agent's options hold its certificates.
-      return direct({ ...Reflect.get(Object(options.agent), "options"), ...options, agent: tunnels }, onResponse);
+      const merged = { ...Reflect.get(Object(options.agent), "options"), ...options };
+      if (!merged.lookup && isForwarded(protocol, proxy, options)) return direct(forwarded(proxy, options), onResponse);
+      // A tunnel that was kept would spare a request its own look-up.
+      const agent = merged.lookup ? tunnellingAgent(protocol, proxy) : tunnels;
+      return direct({ ...merged, agent }, onResponse);
     };
     Object.assign(module, { request, get: (...args: Argument[]) => request(...args).end() });
   }
@@ -67,15 +71,28 @@ function forwarded(proxy: ForwardProxy, options: RequestOptions): RequestOptions
   return { ...options, hostname, port, path: origin + (options.path ?? "/"), headers, agent: false };
 }
 
-function tunnellingAgent(protocol: string, proxy: ForwardProxy | undefined): http.Agent | undefined {
+function tunnellingAgent(
+  protocol: string,
+  proxy: ForwardProxy | undefined,
+  settings?: http.AgentOptions,
+): http.Agent | undefined {
   if (!proxy) return undefined;
   const isSecure = protocol === "https:";
-  return Object.assign(new (isSecure ? https : http).Agent({ keepAlive: true }), {
+  return Object.assign(new (isSecure ? https : http).Agent(settings), {
     createConnection(options: tls.ConnectionOptions, done: (error: Error | null, socket?: Socket) => void) {
-      const { host = "", port } = options;
-      openTunnel(proxy, bareHost(host), portOf({ protocol, hostname: host, port }))
+      const { host = "", port, lookup } = options;
+      addressFor(bareHost(host), lookup)
+        .then((address) => openTunnel(proxy, address, portOf({ protocol, hostname: host, port })))
         .then((socket) => (isSecure ? tls.connect({ ...options, socket }) : socket))
         .then((socket) => done(null, socket), done);
     },
   });
+}
+
+/** An SDK's own `lookup` keeps a stranger's link off private addresses, so the proxy gets the address that it passed. */
+function addressFor(host: string, lookup: LookupFunction | undefined): Promise<string> {
+  if (!lookup || isIP(host)) return Promise.resolve(host);
+  return new Promise((resolve, reject) =>
+    lookup(host, {}, (error, address) => (error ? reject(error) : resolve(String(address)))),
+  );
 }

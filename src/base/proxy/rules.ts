@@ -2,6 +2,7 @@ import { BlockList, isIP } from "node:net";
 import { unescape as decodePercent } from "node:querystring";
 import { isDeepStrictEqual } from "node:util";
 import { NatterError } from "../errors.js";
+import { basicLogin } from "../url.js";
 import { PROXY_VARIABLES, type Variables, withScheme } from "./proxy.js";
 
 /** From the proxy, these would be the proxy's own machine, and a cloud would hand over the proxy's credentials. */
@@ -13,6 +14,8 @@ export interface ForwardProxy {
   /** With no login, so it may be shown. */
   origin: string;
   headers: { "proxy-authorization"?: string };
+  /** For a SOCKS proxy, which takes no headers. */
+  login?: { name: string; password: string };
 }
 
 /** A URL is one. */
@@ -56,16 +59,23 @@ export class ProxyRules {
 function readProxy(variable: string, env: Variables): ForwardProxy {
   const url = URL.parse(withScheme(env[variable]) ?? "");
   // An unescaped / or # in a password would make the user's name the host.
-  if (!url || !/^https?:$/.test(url.protocol) || `${url.pathname}${url.search}${url.hash}`.includes("@")) {
+  if (
+    !url?.host ||
+    !/^(https?|socks5?|socks5h):$/.test(url.protocol) ||
+    `${url.pathname}${url.search}${url.hash}`.includes("@")
+  ) {
     throw new NatterError(
-      `${variable} must be the address of an HTTP proxy, such as http://name:password@proxy.example.com:3128, ` +
-        "with any / ? or # in the password percent-encoded. SOCKS is not supported.",
+      `${variable} must be the address of an HTTP or SOCKS5 proxy, such as http://name:password@proxy.example.com:3128, ` +
+        "with any / ? or # in the password percent-encoded.",
       { code: "bad_proxy" },
     );
   }
-  const login = Buffer.from(decodePercent(`${url.username}:${url.password}`)).toString("base64");
-  const headers = url.username || url.password ? { "proxy-authorization": `Basic ${login}` } : {};
-  return { variable, origin: url.origin, headers };
+  const origin = `${url.protocol}//${url.host}`;
+  const basic = basicLogin(url);
+  if (!basic) return { variable, origin, headers: {} };
+  if (origin.startsWith("http")) return { variable, origin, headers: { "proxy-authorization": basic } };
+  const login = { name: decodePercent(url.username), password: decodePercent(url.password) };
+  return { variable, origin, headers: {}, login };
 }
 
 type Matcher = (host: string, port: number) => boolean;

@@ -3,7 +3,7 @@
 import { Agent } from "node:https";
 import { connect } from "node:net";
 
-const HOSTS = [
+export const HOSTS = [
   ...["login.microsoftonline.com", "login.botframework.com", "graph.microsoft.com", "example.sharepoint.com"],
   ...["oauth2.googleapis.com", "www.googleapis.com", "lookaside.fbsbx.com"],
 ];

@@ -1,12 +1,22 @@
-import { unescape as decodePercent } from "node:querystring";
 import type { z } from "zod";
 import { codeOf, rootCause } from "../../../base/errors.js";
 import { parseAnswer, readLimited } from "../../../base/http.js";
+import { basicLogin, withoutLogin } from "../../../base/url.js";
 import { NotCharged } from "../../../core/tool/expense.js";
 
 const MAX_ANSWER_BYTES = 4 << 20;
 /** With these, the request reached no server. */
-const UNREACHED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH", "UND_ERR_CONNECT_TIMEOUT"];
+const UNREACHED = [
+  "ECONNREFUSED",
+  "ENOTFOUND",
+  "EAI_AGAIN",
+  "ENETUNREACH",
+  "EHOSTUNREACH",
+  "UND_ERR_CONNECT_TIMEOUT",
+  "proxy_unreachable",
+  "proxy_login_refused",
+  "proxy_refused",
+];
 /** A gateway gave up waiting, and the search may still have been served. */
 const GATEWAY_TIMEOUTS = [504, 524];
 
@@ -45,17 +55,14 @@ export async function askEngine<Answer>(request: Request<Answer>): Promise<Answe
   throw new Error(`The answer is not what ${engine} sends. Check tools.web.search.baseUrl.`);
 }
 
-function send({ url: written, headers, body, signal }: Request<unknown>): Promise<Response> {
-  const url = new URL(written);
-  // A server of one's own often stands behind a password, and `fetch` takes none in an address.
-  const login = url.username && Buffer.from(decodePercent(`${url.username}:${url.password}`)).toString("base64");
-  url.username = url.password = "";
-
-  return fetch(url, {
+function send({ url, headers, body, signal }: Request<unknown>): Promise<Response> {
+  // A server of one's own often stands behind a password.
+  const login = basicLogin(new URL(url));
+  return fetch(withoutLogin(url), {
     method: body ? "POST" : "GET",
     headers: {
       accept: "application/json",
-      ...(login && { authorization: `Basic ${login}` }),
+      ...(login && { authorization: login }),
       ...(body && { "content-type": "application/json" }),
       ...headers,
     },
