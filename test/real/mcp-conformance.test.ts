@@ -17,6 +17,7 @@ const SCENARIOS = {
   initialize: /There is no tool/,
   tools_call: /The tool said: .*\b5\b/,
   "sse-retry": WORKS,
+  "elicitation-sep1034-client-defaults": WORKS,
   "auth/metadata-default": WORKS,
   "auth/metadata-var1": WORKS,
   "auth/metadata-var2": WORKS,
@@ -40,8 +41,8 @@ const SCENARIOS = {
   "auth/client-credentials-basic": WORKS,
 };
 
-/** These are for optional features that Natter does not have, and does not claim in its handshake. */
-const NOT_RUN = ["elicitation-sep1034-client-defaults", "auth/cross-app-access-complete-flow"];
+/** For an extension of MCP, a company's single sign-on, which Natter does not have. */
+const NOT_RUN = ["auth/cross-app-access-complete-flow"];
 
 let node;
 let suite;

@@ -53,6 +53,11 @@ const server = z
     access: choice(["owners", "everyone"])
       .default("owners")
       .describe("`owners` is an owner's direct chat and trusted groups. `everyone` is every chat"),
+    acceptsDefaults: optional(
+      z.boolean(),
+      "Answers its requests for input with the defaults that they give",
+      "`false`",
+    ),
     timeoutSeconds: seconds.default(120).describe("How long one call may take"),
   })
   .superRefine((settings, context) => {

@@ -12,6 +12,7 @@ import { clipLine } from "../../base/text.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import { type ServerSettings, takesLogin } from "./config.js";
+import { answerWithDefaults } from "./elicitation.js";
 import { HttpTransport } from "./http.js";
 import { authorizedFetch, type Vault } from "./oauth/authorized-fetch.js";
 import { StdioTransport } from "./stdio.js";
@@ -78,6 +79,7 @@ export class Connection {
       versionNegotiation: { mode: url ? "auto" : "legacy" },
       listChanged: { tools: { autoRefresh: false, onChanged: onToolsChanged } },
     });
+    if (settings.acceptsDefaults) answerWithDefaults(this.#client);
     this.closed = new Promise((resolve) => {
       this.#client.onclose = resolve;
     });

@@ -32,7 +32,7 @@ model.respond = ({ body: { messages, tools = [] } }) => {
 const config = {
   models: { providers: { fake: { baseUrl: model.url, models: [{ id: "caller" }] } }, pricing: { enabled: false } },
   agents: { defaults: { model: "fake/caller" } },
-  mcp: { servers: { suite: { url, oauth } } },
+  mcp: { servers: { suite: { url, oauth, acceptsDefaults: scenario.startsWith("elicitation") } } },
 };
 writeFileSync("natter.json", JSON.stringify(config));
 
