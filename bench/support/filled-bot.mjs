@@ -5,6 +5,7 @@ import { enterPerson } from "../../dist/src/state/people/people.js";
 import { enterInDirectory } from "../../dist/src/state/sessions/directory.js";
 import { touchSession } from "../../dist/src/state/sessions/session.js";
 import { appendToTranscript } from "../../dist/src/state/sessions/transcript.js";
+import { bookCalls } from "../../dist/src/state/usage/ledger.js";
 import { openBackend } from "../../dist/src/storage/open.js";
 import { startBackend } from "./backends.mjs";
 import { check, mediansInTurns, round } from "./measure.mjs";
@@ -18,6 +19,21 @@ const BATCH = 100;
 
 export const keyOf = (i) => `main:telegram:default:direct:${i}`;
 
+/** One call for this person, on one of the last 30 days. */
+function spend(i) {
+  const date = new Date(Date.now() - (i % 30) * 86_400_000).toISOString().slice(0, 10);
+  const usage = {
+    input: 1200 + i,
+    output: 340,
+    cacheRead: 0,
+    cacheWrite: 0,
+    total: 1540 + i,
+    cost: { nanoUsd: 8_700_000 },
+  };
+  const booking = { session: keyOf(i), sender: `telegram:${i}`, agent: "main", cause: "chat", date };
+  return bookCalls([{ model: "demo/offline", usage }], booking);
+}
+
 async function fill(store, { sessions, messages }) {
   const entry = { type: "user", text: "Some words. ".repeat(30), note: "", person: "telegram:0" };
   const said = { kind: "user", id: "said", atMs: 1, text: entry.text };
@@ -26,6 +42,7 @@ async function fill(store, { sessions, messages }) {
     ...touchSession(keyOf(i), i + 1),
     ...enterInDirectory(keyOf(i), { name: `Person ${i}` }, i + 1),
     ...enterPerson(`telegram:${i}`, { name: `Person ${i}` }),
+    ...(i < messages ? spend(i) : []),
     ...(i < messages ? [appendToTranscript(keyOf(0), [entry], i), addToChatLog(ownersChat, [said])] : []),
   ]);
   for (let i = 0; i < sessions; i += BATCH) await store.commit({ changes: changes.slice(i, i + BATCH).flat() });

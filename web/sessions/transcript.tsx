@@ -48,7 +48,7 @@ function Entry({ entry }: { entry: TranscriptRow }) {
       const images = Array.from({ length: entry.images }, () => ({ name: t.sessions.image }));
       const footer = joined(
         entry.source && t.sessions.sources[entry.source],
-        entry.person,
+        entry.source === "heartbeat" ? "" : entry.person,
         entry.atMs && formatMoment(entry.atMs),
       );
       if (entry.source === "post") return <Message kind="answer" markdown={unquoted(entry.text)} footer={footer} />;

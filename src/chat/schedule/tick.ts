@@ -1,10 +1,13 @@
 import { localDate } from "../../base/time.js";
 import { nextDueMs } from "../../base/timing.js";
+import { namesOfPerson } from "../../state/people/people.js";
 import { loadState, recordRun, type Tick, trimBeats } from "../../state/schedules/runs.js";
 import { dropSchedule, loadSchedule, putSchedule, type Schedule, scheduleIs } from "../../state/schedules/schedules.js";
 import { updateDirectory } from "../../state/sessions/directory.js";
 import { type Origin, readInbox } from "../../state/sessions/inbox.js";
 import { loadSession } from "../../state/sessions/session.js";
+import { personOfSession } from "../../state/sessions/session-key.js";
+import type { Change, Store } from "../../storage/backend.js";
 import { capsOn } from "../budgets/caps.js";
 import { estimateCall, predictRefusal } from "../budgets/precheck.js";
 import { warnOfRefusal } from "../budgets/warning.js";
@@ -47,13 +50,21 @@ export async function tick(parts: TickParts, id: string): Promise<number | undef
   ];
   const guards = [scheduleIs(id, schedule)];
   if (plan.kind === "run") {
-    const listing = await updateDirectory(store, await loadSession(store, plan.session), {}, nowMs);
+    const listing = await listSession(store, plan.session);
     await submit(parts, { session: plan.session, entries: [plan.entry], guards, changes: [...changes, ...listing] });
   } else {
     const skipped = recordRun(thisTick, { atMs: nowMs, outcome: { kind: "skipped", reason: plan.reason } });
     await store.commit({ guards, changes: [...changes, ...skipped] });
   }
   return undefined;
+}
+
+/** A run lists a session that nobody has written in. It does not move one that is listed, as a message would. */
+async function listSession(store: Store, key: string): Promise<Change[]> {
+  const session = await loadSession(store, key);
+  if (session.exists || session.listedAs) return [];
+  const person = personOfSession(key);
+  return updateDirectory(store, session, person ? await namesOfPerson(store, person) : {}, store.now());
 }
 
 function intervalOf({ timing }: Schedule, nowMs: number): number | undefined {

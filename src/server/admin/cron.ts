@@ -56,7 +56,11 @@ export const CRON: Handlers<"cron.list" | "cron.add" | "cron.edit" | "cron.remov
       const old = await requireJob(parts.store, id);
       const { task } = old;
       const isMoved = [edits.to, edits.account, edits.thread].some((each) => each !== undefined);
-      const creator = isMoved ? await admittedCreator(parts, { ...edits, to: edits.to ?? targetOf(task) }) : task;
+      const was = targetOf(task);
+      const target = edits.to
+        ? edits
+        : { to: was.to, account: edits.account ?? was.account, thread: edits.thread ?? was.thread };
+      const creator = isMoved ? await admittedCreator(parts, target) : task;
 
       const { prompt = task.prompt, timeZone = task.timeZone, at, every, cron } = edits;
       const isRetimed = [at, every, cron].some((each) => each !== undefined);
@@ -84,8 +88,8 @@ export const CRON: Handlers<"cron.list" | "cron.add" | "cron.edit" | "cron.remov
 async function toJobRow(store: Store, job: JobSchedule): Promise<JobRow> {
   const { id, task, dueAtMs } = job;
   const { prompt, person, replyTo, timeZone } = task;
-  const { id: chat, kind, threadId: thread } = replyTo.conversation;
-  const to = targetOf(task);
+  const { id: chat, kind } = replyTo.conversation;
+  const { to, account, thread } = targetOf(task);
   const { lastRun } = await loadState(store, id);
   return {
     id,
@@ -94,7 +98,7 @@ async function toJobRow(store: Store, job: JobSchedule): Promise<JobRow> {
     dueAtMs,
     person,
     to,
-    account: splitKey(replyTo.account)[1] ?? "",
+    account,
     thread,
     chat,
     chatName: kind === "direct" ? (await namesOfPerson(store, person)).name : await nameOfGroup(store, to),
@@ -104,8 +108,10 @@ async function toJobRow(store: Store, job: JobSchedule): Promise<JobRow> {
   };
 }
 
-function targetOf({ person, replyTo: { account, conversation } }: Job): string {
-  return conversation.kind === "direct" ? person : personId(splitKey(account)[0] ?? "", conversation.id);
+function targetOf({ person, replyTo: { account: key, conversation } }: Job) {
+  const [channelId = "", account = ""] = splitKey(key);
+  const to = conversation.kind === "direct" ? person : personId(channelId, conversation.id);
+  return { to, account, thread: conversation.threadId };
 }
 
 function timingOf({ timing, task }: JobSchedule): JobRow["timing"] {

@@ -78,10 +78,8 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
 /** The start of a message that was turned away before it was stored, so that the operator can see what was refused. */
 function unopened({ session: { head, turnEntries } }: Turn): Entry[] {
   if (turnEntries.length > 0 || !isNewMessage(head)) return [];
-  const { text, person, messageId } = head;
-  return [
-    { type: "user", text: clip(text, MAX_REFUSED_CHARS), note: "", person, messageIds: [messageId], ...sourceOf(head) },
-  ];
+  const { text, person } = head;
+  return [{ type: "user", text: clip(text, MAX_REFUSED_CHARS), note: "", person, ...sourceOf(head) }];
 }
 
 function sumUp({ session }: Turn, entries: readonly Entry[], failure: Failure | undefined): Summary {
