@@ -11,11 +11,7 @@ export const who = ({ person, name }: Person) => printable(name ? `${person} (${
 
 export async function list(flags: Flags & { search?: string; from?: number; limit?: number }): Promise<void> {
   const { search, from, limit } = flags;
-  const { people, next } = await operating(flags, async (call) => {
-    let page = await call("people.list", { search, from, limit });
-    while (page.people.length === 0 && page.next) page = await call("people.list", { search, from: page.next, limit });
-    return page;
-  });
+  const { people, next } = await operate(flags, "people.list", { search, from, limit });
   if (flags.json) return console.log(JSON.stringify({ people, next }));
 
   if (people.length === 0) console.log(search ? "Nobody matches." : "Nobody has written to the bot.");

@@ -156,7 +156,7 @@ export const ar: Texts = {
     used: (share) => `${share} من الميزانية`,
     onlyIn: (groups) => `في ${groups} فقط`,
     title: "الميزانيات",
-    empty: "لم تُحدد ميزانيات. أضفها تحت budgets في الإعدادات للحد من الإنفاق.",
+    empty: "لا تسري ميزانية على أحد أنفق هذا الشهر. تُحدَّد الحدود تحت budgets في الإعدادات.",
     payers: { pool: "الفريق", agent: "الوكيل", heartbeat: "نبض", run: "تشغيل" },
     periods: { daily: "اليوم", monthly: "هذا الشهر" },
   },

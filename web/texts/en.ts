@@ -158,7 +158,7 @@ export const en = {
     used: (share: string) => `${share} of budget`,
     onlyIn: (groups: string) => `only in ${groups}`,
     title: "Budgets",
-    empty: "No budgets are set. Add them under “budgets” in the configuration to cap spending.",
+    empty: "No budget applies to anyone who has spent this month. Caps are set under “budgets” in the configuration.",
     payers: { pool: "Pool", agent: "Agent", heartbeat: "Heartbeat of", run: "Runs of" },
     periods: { daily: "Today", monthly: "This month" },
   },

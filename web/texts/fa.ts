@@ -155,7 +155,7 @@ export const fa: Texts = {
     used: (share) => `${share} از بودجه`,
     onlyIn: (groups) => `فقط در ${groups}`,
     title: "بودجه‌ها",
-    empty: "بودجه‌ای تعیین نشده. برای محدود کردن هزینه، آن را زیر budgets در پیکربندی بیفزایید.",
+    empty: "بر کسانی که این ماه مصرف داشته‌اند بودجه‌ای اعمال نمی‌شود. سقف‌ها زیر budgets در پیکربندی تعیین می‌شوند.",
     payers: { pool: "تیم", agent: "عامل", heartbeat: "ضربان", run: "اجراهای" },
     periods: { daily: "امروز", monthly: "این ماه" },
   },

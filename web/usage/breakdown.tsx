@@ -1,22 +1,28 @@
 import { useState } from "preact/hooks";
-import { addSpend, type Spend, spendOf, type Unit } from "../../src/core/provider/usage.js";
+import { makeSpend, type Spend, type Unit } from "../../src/core/provider/usage.js";
 import { toCsv } from "../../src/server/admin/usage-csv.js";
-import type { Result } from "../../src/server/api/client.js";
+import type { GatewayClient, Params, Result } from "../../src/server/api/client.js";
 import type { Dimension, UsageRow } from "../../src/state/usage/report.js";
+import { useCall, useGateway } from "../gateway.js";
+import { ActionButton } from "../parts/action-button.js";
 import { download } from "../parts/download.js";
-import { Card } from "../parts/layout.js";
+import { Card, Fault } from "../parts/layout.js";
 import { linkWith, type Query } from "../shell/query.js";
 import { linkTo } from "../shell/route.js";
 import { t } from "../texts/texts.js";
 import { formatDay } from "./days.js";
-import { amountOf, describe, formatCount, formatSteps, roundTogether } from "./measures.js";
+import { describe, formatCount, formatSteps, roundTogether } from "./measures.js";
 
 const ROWS_AT_FIRST = 20;
+/** Well under what a client may leave unread. */
+const ROWS_PER_CALL = 10_000;
 
 type Report = Result<"usage.cost">;
 
 interface Props {
-  report: Report;
+  /** The days, and whatever else the page is narrowed to. */
+  asked: Params<"usage.cost">;
+  by: Dimension;
   unit: Unit;
   /** The address of this page, narrowed further. */
   narrowed(changes: Query): string;
@@ -31,13 +37,16 @@ export function labelOf({ names }: Report, by: Dimension, id: string): string {
 }
 
 /** Whatever is not listed yet is in a row of its own, so the rows always add up to the total. */
-export function Breakdown({ report, unit, narrowed }: Props) {
-  const [count, setCount] = useState(ROWS_AT_FIRST);
-  const [by = "model"] = report.by;
-  const rows =
-    by === "day" ? report.rows.toReversed() : report.rows.toSorted((a, b) => amountOf(b, unit) - amountOf(a, unit));
-  const [listed, rest] = [rows.slice(0, count), rows.slice(count)];
-  const others = rest.reduce<Spend>(addSpend, spendOf([]));
+export function Breakdown({ asked, by, unit, narrowed }: Props) {
+  const { client } = useGateway();
+  const [limit, setLimit] = useState(ROWS_AT_FIRST);
+  const page = by === "day" ? {} : { limit, largestFirst: unit };
+  const { data: report, error } = useCall("usage.cost", { ...asked, by: [by], ...page }, { isLive: true });
+  if (!report) return <Fault error={error} />;
+
+  const listed = by === "day" ? report.rows.toReversed() : report.rows;
+  const unlisted = report.rowCount - listed.length;
+  const others = makeSpend((counter) => listed.reduce((rest, row) => rest - row[counter], report.total[counter]));
   const costs = roundTogether([...listed, others]);
 
   return (
@@ -60,11 +69,11 @@ export function Breakdown({ report, unit, narrowed }: Props) {
               <Figures spend={row} costSteps={costs[i]} />
             </tr>
           ))}
-          {rest.length > 0 && (
+          {unlisted > 0 && (
             <tr>
               <th scope="row">
-                <button type="button" onClick={() => setCount(count * 5)}>
-                  {t.usage.more(rest.length)}
+                <button type="button" onClick={() => setLimit(limit * 5)}>
+                  {t.usage.more(unlisted)}
                 </button>
               </th>
               <Figures spend={others} costSteps={costs.at(-1)} />
@@ -79,9 +88,7 @@ export function Breakdown({ report, unit, narrowed }: Props) {
         </tfoot>
       </table>
       <div class="buttons">
-        <button type="button" onClick={() => saveCsv(report, by)}>
-          {t.usage.csv}
-        </button>
+        <ActionButton label={t.usage.csv} action={() => saveCsv(client, { ...asked, until: report.until }, by)} />
       </div>
     </Card>
   );
@@ -130,8 +137,16 @@ function Figures({ spend, costSteps = 0 }: { spend: Spend; costSteps: number | u
   );
 }
 
-function saveCsv(report: Report, by: Dimension): void {
-  const { from, until, timeZone, names } = report;
+async function saveCsv(client: GatewayClient, asked: Props["asked"], by: Dimension): Promise<void> {
+  const fetchFrom = (from: number) => client.call("usage.cost", { ...asked, by: [by], from, limit: ROWS_PER_CALL });
+  const report = await fetchFrom(0);
+  const { from, until, timeZone, rowCount, rows, names } = report;
+  for (let start = ROWS_PER_CALL; start < rowCount; start += ROWS_PER_CALL) {
+    const page = await fetchFrom(start);
+    rows.push(...page.rows);
+    Object.assign(names, page.names);
+  }
+
   const hasNames = by === "sender" || by === "group";
   const more = { ...(hasNames && { name: (row: UsageRow) => names[row[by] ?? ""] ?? "" }), time_zone: () => timeZone };
   // Without the byte order mark, Excel misreads every name that is not ASCII.

@@ -1,10 +1,10 @@
-import type { Unit } from "../../src/core/provider/usage.js";
+import { amountOf, type Unit } from "../../src/core/provider/usage.js";
 import type { UsageReport } from "../../src/state/usage/report.js";
 import { joined } from "../parts/isolated.js";
 import { Card } from "../parts/layout.js";
 import { t } from "../texts/texts.js";
 import { countDays, formatDay } from "./days.js";
-import { amountOf, describe, FORMATS } from "./measures.js";
+import { describe, FORMATS } from "./measures.js";
 
 interface Props {
   report: UsageReport;

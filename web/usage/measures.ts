@@ -1,4 +1,4 @@
-import { hasCost, hasCounts, NANO_PER_USD, type Spend, type Unit } from "../../src/core/provider/usage.js";
+import { amountOf, hasCost, hasCounts, NANO_PER_USD, type Spend, type Unit } from "../../src/core/provider/usage.js";
 import { formatTokens, formatUsd } from "../../src/models/usage/format.js";
 import { isolated } from "../parts/isolated.js";
 import { language, t } from "../texts/texts.js";
@@ -11,8 +11,6 @@ export const FORMATS: Record<Unit, (amount: number) => string> = { usd: formatUs
 export const formatCount = (count: number) => count.toLocaleString(language, { numberingSystem: "latn" });
 
 export const formatSteps = (steps: number) => `$${((steps * STEP_NANO_USD) / NANO_PER_USD).toFixed(4)}`;
-
-export const amountOf = (spend: Spend, unit: Unit) => (unit === "usd" ? spend.nanoUsd : spend.total);
 
 /** What was not reported is not zero, and a sum that lacks some of it says so. */
 export function describe(spend: Spend, unit: Unit, figure = FORMATS[unit](amountOf(spend, unit))): string {

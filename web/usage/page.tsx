@@ -23,7 +23,6 @@ export function UsagePage() {
   const by = SPLITS.find((each) => each === query.by) ?? "model";
   const asked = { days, until, sender, group, model };
   const { data, error } = useCall("usage.cost", { ...asked, by: ["day"] }, { isLive: true });
-  const { data: split } = useCall("usage.cost", { ...asked, by: [by] }, { isLive: true });
 
   const unit =
     UNITS.find((each) => each === query.unit) ?? (data?.total.calls && !hasCost(data.total) ? "tokens" : "usd");
@@ -77,7 +76,7 @@ export function UsagePage() {
                 </a>
               ))}
             </div>
-            {split && <Breakdown key={split.by.join()} report={split} unit={unit} narrowed={narrowed} />}
+            <Breakdown key={by} asked={asked} by={by} unit={unit} narrowed={narrowed} />
           </>
         )}
         {data && (

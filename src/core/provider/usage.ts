@@ -86,3 +86,5 @@ export const hasCost = (spend: Spend) => spend.unpricedCalls < spend.calls;
 export const UNITS = ["usd", "tokens"] as const;
 
 export type Unit = (typeof UNITS)[number];
+
+export const amountOf = (spend: Spend, unit: Unit) => (unit === "usd" ? spend.nanoUsd : spend.total);

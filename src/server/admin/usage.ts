@@ -1,3 +1,4 @@
+import { amountOf } from "../../core/provider/usage.js";
 import { namesOfPerson } from "../../state/people/people.js";
 import { nameOfGroup } from "../../state/sessions/directory.js";
 import { NO_GROUP, UNKNOWN_GROUP } from "../../state/usage/ledger.js";
@@ -9,9 +10,11 @@ import { allBudgets } from "./budgets.js";
 const MAX_BUDGETS = 50;
 
 export const USAGE: Handlers<"usage.cost" | "usage.budgets"> = {
-  async "usage.cost"({ parts }, query) {
-    const report = await usageReport(parts, query);
-    return { ...report, names: await namesIn(parts.store, [query, ...report.rows]) };
+  async "usage.cost"({ parts }, { largestFirst: unit, from, limit = Number.POSITIVE_INFINITY, ...query }) {
+    const { rows: all, ...report } = await usageReport(parts, query);
+    if (unit) all.sort((a, b) => amountOf(b, unit) - amountOf(a, unit));
+    const rows = all.slice(from, from + limit);
+    return { ...report, rows, rowCount: all.length, names: await namesIn(parts.store, [query, ...rows]) };
   },
 
   "usage.budgets": async ({ parts }) => ({ budgets: (await allBudgets(parts)).slice(0, MAX_BUDGETS) }),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
 import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
+import { UNITS } from "../../core/provider/usage.js";
 import type { FeedbackReport } from "../../state/feedback/report.js";
 import type { Ban } from "../../state/moderation/bans.js";
 import { MAIN_CHAT, WEB_CHAT_NAME } from "../../state/outbox/web-address.js";
@@ -145,7 +146,12 @@ export const METHODS = {
   "models.list": method(EITHER, {}).returns<{ models: Shape.ModelRow[] }>(),
   "menu.list": method(EITHER, { key: word.optional() }).returns<{ items: Shape.MenuRow[] }>(),
   status: method(READ, {}).returns<Shape.Status>(),
-  "usage.cost": method(READ, usageQuery.shape).returns<UsageReport & { names: Record<string, string> }>(),
+  "usage.cost": method(READ, {
+    ...usageQuery.shape,
+    largestFirst: z.enum(UNITS).optional(),
+    from: position.default(0),
+    limit: z.int().min(1).optional(),
+  }).returns<UsageReport & { rowCount: number; names: Record<string, string> }>(),
   "usage.budgets": method(READ, {}).returns<{ budgets: Shape.BudgetRow[] }>(),
 
   "feedback.report": method(READ, {

@@ -3,16 +3,16 @@ import { withPrefix } from "../fields.js";
 import { searchKey } from "./keys.js";
 import { wordsOf } from "./words.js";
 
-// Each word of a name or an id is indexed by its first letter and by its first three. A search reads the shortest list among
-// those of its words, and checks each entry there against them all. An entry's record names its terms, in fields of their own,
-// so that all of them are found again even after two renamings have crossed.
+// Each word of a name or an id is indexed by its first letter and by its first three. A word that many ids share, such as a
+// channel's, is indexed whole and apart, or Telma would be looked for among all who are on Telegram. A search reads the
+// shortest list among those of its words, and checks each entry there against them all.
+//
+// An entry's record names its terms, in fields of their own, so all of them are found again even after two renamings have crossed.
 
 const TERM_FIELD = "term:";
 const TERM_LENGTH = 3;
 const MAX_WORDS = 16;
-const CHECKED_AT_ONCE = 500;
-/** A page ends after so many reads, with a `next`, even if it is short. */
-const MAX_READS = 10;
+const CHECKED_AT_ONCE = 100;
 /** Nearly every session's key has these. They narrow a search, and are not worth a list each. */
 const UNINDEXED = ["main", "default", "direct"];
 
@@ -43,6 +43,7 @@ export interface Found {
 
 const initialOf = ([initial = ""]: string) => initial;
 const stemOf = (word: string) => [...word].slice(0, TERM_LENGTH).join("");
+const sharedTermOf = (word: string) => `=${word}`;
 const isIndexed = (word: string) => !UNINDEXED.includes(word);
 const termsIn = (record: Fields) => withPrefix(record, TERM_FIELD).map(([term]) => term);
 
@@ -57,7 +58,9 @@ function wordsFor({ partsOf }: Directory, id: string, { name = "", username = ""
 export function enter(directory: Directory, id: string, names: Names, score: number, record: Fields = {}): Change[] {
   const { list } = directory;
   const { own, shared } = wordsFor(directory, id, names);
-  const terms = [...new Set([...own.map(initialOf), ...[...own, ...shared.filter(isIndexed)].map(stemOf)])];
+  const terms = [
+    ...new Set([...own.map(initialOf), ...own.map(stemOf), ...shared.filter(isIndexed).map(sharedTermOf)]),
+  ];
   const dropped = termsIn(record).filter((term) => !terms.includes(term));
   const fields = {
     ...(names.name !== undefined && { name: names.name, username: names.username ?? null }),
@@ -96,10 +99,9 @@ export async function find(
   if (wanted.length === 0 && search.trim() !== "") return { ids: [] };
   const index = await shortestList(store, directory, wanted);
   const step = wanted.length === 0 ? limit + 1 : CHECKED_AT_ONCE;
-  const end = from + MAX_READS * step;
   const ids: string[] = [];
 
-  for (let start = from; start < end; start += step) {
+  for (let start = from; ; start += step) {
     const candidates = among?.slice(start, start + step) ?? (await store.members(index, { from: start, limit: step }));
     const fit = await Promise.all(candidates.map((id) => wanted.length === 0 || matches(store, directory, id, wanted)));
     for (const [i, id] of candidates.entries()) {
@@ -110,7 +112,6 @@ export async function find(
     // SQLite answers without yielding, and replies must not wait for a search.
     await new Promise(setImmediate);
   }
-  return { ids, next: end };
 }
 
 async function matches(store: Store, directory: Directory, id: string, wanted: readonly string[]): Promise<boolean> {
@@ -121,9 +122,17 @@ async function matches(store: Store, directory: Directory, id: string, wanted: r
 
 /** A store cannot count an index, so this probes for the first one to end. */
 async function shortestList(store: Store, { list, index }: Directory, words: readonly string[]): Promise<string> {
-  const termOf = (word: string) => ([...word].length < TERM_LENGTH ? initialOf(word) : stemOf(word));
-  const lists = words.filter(isIndexed).map((word) => searchKey({ list, term: termOf(word) }));
-  for (let from = CHECKED_AT_ONCE / 10; lists.length > 1; from *= 4) {
+  const options = await Promise.all(
+    words.filter(isIndexed).map(async (word) => {
+      const shared = searchKey({ list, term: sharedTermOf(word) });
+      if ((await store.members(shared, { limit: 1 })).length > 0) return { shared };
+      return { own: searchKey({ list, term: [...word].length < TERM_LENGTH ? initialOf(word) : stemOf(word) }) };
+    }),
+  );
+  // A shared word may be in a name as well, which its own list would miss.
+  const own = options.flatMap((option) => option.own ?? []);
+  const lists = own.length > 0 ? own : options.flatMap((option) => option.shared ?? []);
+  for (let from = CHECKED_AT_ONCE / 2; lists.length > 1; from *= 4) {
     const beyond = await Promise.all(lists.map((each) => store.members(each, { from, limit: 1 })));
     const shortest = lists[beyond.findIndex(({ length }) => length === 0)];
     if (shortest) return shortest;
