@@ -132,8 +132,10 @@ export function elapsedSince(store: Pick<Store, "now">, atMs: number): number {
 
 /** Joins the parts of a key so that no part, whatever it holds, can pass for two. */
 export function keyOf(...parts: string[]): string {
-  return parts.map((part) => part.replaceAll("%", "%25").replaceAll(":", "%3A")).join(":");
+  return parts.map(escapePart).join(":");
 }
+
+const escapePart = (part: string) => (/[%:]/.test(part) ? part.replaceAll("%", "%25").replaceAll(":", "%3A") : part);
 
 /** Reads a log of JSON values that this program wrote. */
 export async function readLog<T>(store: Store, log: string, page?: Page): Promise<T[]> {

@@ -13,6 +13,7 @@ const SCHEMA = `
 // The `position` column only orders a log's rows. What callers see is counted from the log's first row and its start record.
 const FIRST_POSITION = "(SELECT min(position) FROM logs WHERE key = ?1)";
 const NEXT_POSITION = "coalesce((SELECT max(position) + 1 FROM logs WHERE key = ?1), 0)";
+const LENGTH = `${NEXT_POSITION} - coalesce(${FIRST_POSITION}, 0)`;
 // With a bare parameter as its limit, SQLite compiles a statement anew for each value.
 const AT_MOST = "LIMIT ?3 + 0";
 const NO_LIMIT = -1;
@@ -24,14 +25,17 @@ export function openTables(db: DatabaseSyncInstance) {
   db.exec(SCHEMA);
   const sql = {
     get: prepare(db, "SELECT fields, expires_at FROM records WHERE key = ? AND coalesce(expires_at > ?, 1)"),
-    put: prepare(db, "REPLACE INTO records VALUES (?, ?, ?)"),
+    // An upsert changes a row in place, and writes no page if the row is the same. REPLACE would delete and insert it.
+    put: prepare(db, "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET fields = ?2, expires_at = ?3"),
     delete: prepare(db, "DELETE FROM records WHERE key = ?"),
     purge: prepare(db, "DELETE FROM records WHERE expires_at <= ?"),
     range: prepare(
       db,
       `SELECT value FROM logs WHERE key = ?1 AND position >= ${FIRST_POSITION} + ?2 ORDER BY position ${AT_MOST}`,
     ),
-    length: prepare(db, `SELECT ${NEXT_POSITION} - coalesce(${FIRST_POSITION}, 0) AS length`),
+    length: prepare(db, `SELECT ${LENGTH} AS length`),
+    // In one statement, so that another process cannot trim the log between the two reads.
+    end: prepare(db, `SELECT ${LENGTH} + coalesce((SELECT fields ->> 'start' FROM records WHERE key = ?2), 0) AS end`),
     append: prepare(db, `INSERT INTO logs VALUES (?1, ${NEXT_POSITION}, ?2)`),
     shift: prepare(db, `DELETE FROM logs WHERE key = ?1 AND position < ${FIRST_POSITION} + ?2`),
     overwrite: prepare(db, `UPDATE logs SET value = ?3 WHERE key = ?1 AND position = ${FIRST_POSITION} + ?2`),
@@ -41,7 +45,7 @@ export function openTables(db: DatabaseSyncInstance) {
     lift: prepare(db, "UPDATE logs SET position = -position WHERE key = ? AND position > ?"),
     lower: prepare(db, "UPDATE logs SET position = -position - 1 WHERE key = ? AND position < 0"),
     members: prepare(db, `SELECT member FROM indexes WHERE key = ?1 ORDER BY score, member ${AT_MOST} OFFSET ?2`),
-    index: prepare(db, "REPLACE INTO indexes VALUES (?, ?, ?)"),
+    index: prepare(db, "INSERT INTO indexes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET score = ?3 WHERE score <> ?3"),
     unindex: prepare(
       db,
       "DELETE FROM indexes WHERE key = ? AND member = ? AND NOT EXISTS (SELECT 1 FROM logs WHERE key = ?)",
@@ -132,7 +136,7 @@ export function openTables(db: DatabaseSyncInstance) {
       });
     },
 
-    length: (log: string): number => withStart(log, (start) => start + sql.length.get(log).length),
+    length: (log: string): number => sql.end.get(log, startRecordOf(log)).end,
 
     members: (index: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
       sql.members.all(index, from, limit).map((row) => textOf(row.member)),
