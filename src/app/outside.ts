@@ -27,9 +27,9 @@ export type Lend = <T>(work: (services: Services, closing?: AbortSignal) => Prom
 
 export function voiceOf(lend: Lend): Voice {
   return {
-    async send(to, { text, files, thread, account, idempotencyKey }) {
+    async send(to, { text, files, trusted, thread, account, idempotencyKey }) {
       const { sendPost } = await import("../chat/outside/send.js");
-      const order = { caller: PROGRAM, to, text, files, thread, account, idempotencyKey };
+      const order = { caller: PROGRAM, to, text, files, trusted, thread, account, idempotencyKey };
       return { isNew: await lend((services) => sendPost(partsOf(services), order)) };
     },
 

@@ -101,6 +101,7 @@ command(natter, "send", "post to a chat, with no model")
   .option("--thread <id>", "a thread or a topic in that chat")
   .option("--account <id>", "which of the channel's accounts")
   .option("--idempotency-key <key>", "do nothing if this key has been used for that chat")
+  .option("--untrusted", "the words may be a stranger's, and must not steer the bot unnoticed")
   .action(async (flags) => (await import("./send.js")).send(flags));
 
 const pairing = natter.command("pairing").description("let strangers in, or keep them out");

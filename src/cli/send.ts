@@ -10,11 +10,14 @@ import type { CommonFlags } from "./context.js";
 /** More than any platform takes from a bot, and little enough to hold in memory. */
 const MAX_FILE_BYTES = 100 << 20;
 
-type SendFlags = CommonFlags & Omit<Params<"message.send">, "files"> & { file?: string[] };
+type SendFlags = CommonFlags &
+  Omit<Params<"message.send">, "files" | "trusted"> & { file?: string[]; untrusted?: boolean };
 
 export async function send(flags: SendFlags): Promise<void> {
-  const { to, account, thread, idempotencyKey, message, file: paths = [] } = flags;
-  const post = { to, account, thread, idempotencyKey, message, files: await Promise.all(paths.map(encodeFile)) };
+  const { to, account, thread, idempotencyKey, message, untrusted, file: paths = [] } = flags;
+  const files = await Promise.all(paths.map(encodeFile));
+  // Whoever can run this can also run `natter agent`, with an owner's rights.
+  const post = { to, account, thread, idempotencyKey, message, files, trusted: !untrusted };
 
   // What the gateway's socket cannot carry goes straight to the store, where a running bot finds it.
   const fitsSocket = Buffer.byteLength(JSON.stringify(post)) < MAX_FRAME_BYTES - 1024;

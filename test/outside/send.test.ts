@@ -136,3 +136,19 @@ test("natter send posts through the running bot, or leaves the post for its star
   await bot.restart();
   await expect.poll(() => bot.shown(MEMBER).at(-1)).toBe("Down.");
 });
+
+test("after natter send, a turn asks for confirmation only if the post was --untrusted", async () => {
+  const bot = await startGateway();
+  async function rememberAfter(...flags) {
+    await spawnIn(bot, ["send", "--to", `telegram:${MEMBER}`, "--message", "Up.", ...flags]).ended;
+    await expect.poll(() => bot.shown(MEMBER).at(-1)).toBe("Up.");
+    bot.model.script.push({ calls: [{ name: "write", input: { path: "MEMORY.md", content: "x", append: true } }] });
+    bot.model.script.push({ text: "Noted." });
+    bot.telegram.say(MEMBER, "Remember that.");
+  }
+
+  await rememberAfter();
+  await expect.poll(() => bot.shown(MEMBER).at(-1)).toBe("Noted.");
+  await rememberAfter("--untrusted");
+  await expect.poll(() => bot.shown(MEMBER).at(-1)).toContain("must confirm this");
+});

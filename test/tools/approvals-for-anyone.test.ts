@@ -296,6 +296,9 @@ describe("a turn that sees a guest's words", () => {
     const { chat, ask } = await start({}, { config: { agents: { defaults: { elevatedDefault: "full" } } } });
     const exec = { call: "exec", input: { command: "echo hello" } };
     expect(await ask({}, exec)).toEqual(["Done."]);
+    await chat.bot.send("test:owner", { text: "The backup is done.", trusted: true });
+    await chat.settle();
+    expect(await ask({}, exec)).toEqual(["Done."]);
     await chat.bot.send("test:owner", { text: "An alert." });
     await chat.settle();
     expect(await ask({}, exec)).toEqual([REQUEST]);

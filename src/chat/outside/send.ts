@@ -20,7 +20,7 @@ const MAX_FILES = 10;
  * it enters the history between two turns. Resolves with `false` for a repeat.
  */
 export async function sendPost(parts: Parts, order: Order & Post & { isLiteral?: boolean }): Promise<boolean> {
-  const { text = "", files = [], isLiteral } = order;
+  const { text = "", files = [], trusted, isLiteral } = order;
   if (isBlank(text) && files.length === 0) refuse("There is nothing to send. Give text, files or both.");
   if (files.length > MAX_FILES) refuse(`A post takes up to ${MAX_FILES} files, not ${files.length}.`);
   checkLength(text);
@@ -35,7 +35,7 @@ export async function sendPost(parts: Parts, order: Order & Post & { isLiteral?:
   const said = [text, ...copies.map(({ name, caption }) => `(The file ${name}) ${caption ?? ""}`)].join("\n").trim();
   const { isNew } = await submit(parts, {
     session,
-    entries: [postEntry(origin, said)],
+    entries: [postEntry(origin, said, trusted)],
     guards,
     changes: [...changes, ...addToOutbox(to, replies, acceptedAtMs)],
     announce: () => [{ type: "outbox", to }],

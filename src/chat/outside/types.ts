@@ -25,6 +25,14 @@ export interface Post extends PostOptions {
   /** In Markdown. It is never read for directives or commands. */
   text?: string;
   files?: readonly NewFile[];
+  /**
+   * Says that the words are all your own. Otherwise they may be a stranger's, such as a ticket's subject, so turns that see
+   * them ask for confirmation before they add a job, change the prompt or run a command.
+   *
+   * @example
+   * await bot.send("telegram:123", { text: "The backup is done.", trusted: true });
+   */
+  trusted?: boolean;
 }
 
 /**

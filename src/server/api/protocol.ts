@@ -197,6 +197,7 @@ export const METHODS = {
     idempotencyKey: idempotencyKey.optional(),
     message: z.string().optional(),
     files: z.array(z.strictObject({ name: word, data: z.base64() })).default([]),
+    trusted: z.boolean().optional(),
   }).returns<{ isNew: boolean }>(),
 
   "agent.run": method(ADMIN, {

@@ -60,8 +60,8 @@ export type Work =
   | { kind: "speak"; markdown: string }
   /** Takes the messages with these platform ids out of the model's view, and says nothing. */
   | { kind: "hide"; messageIds: string[] }
-  /** Puts in the history what a program or a hook has posted to the chat. */
-  | { kind: "post"; text: string }
+  /** Puts in the history what a program or a hook has posted to the chat. `isTrusted` if the operator vouches for its words. */
+  | { kind: "post"; text: string; isTrusted?: boolean }
   /** `confirmed` if the sender has already been told, as nothing was ahead of it. */
   | { kind: "reset"; confirmed: boolean };
 

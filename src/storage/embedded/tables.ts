@@ -45,7 +45,10 @@ export function openTables(db: DatabaseSyncInstance) {
     lift: prepare(db, "UPDATE logs SET position = -position WHERE key = ? AND position > ?"),
     lower: prepare(db, "UPDATE logs SET position = -position - 1 WHERE key = ? AND position < 0"),
     members: prepare(db, `SELECT member FROM indexes WHERE key = ?1 ORDER BY score, member ${AT_MOST} OFFSET ?2`),
-    index: prepare(db, "INSERT INTO indexes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET score = ?3 WHERE score <> ?3"),
+    index: prepare(
+      db,
+      "INSERT INTO indexes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET score = ?3 WHERE score <> ?3",
+    ),
     unindex: prepare(
       db,
       "DELETE FROM indexes WHERE key = ? AND member = ? AND NOT EXISTS (SELECT 1 FROM logs WHERE key = ?)",
