@@ -183,6 +183,26 @@ export function testChannelContract({ id, start, format, readMarkup, slash = "/"
     await expect.poll(() => platform.shown("owner")[0]).toMatchObject({ text: request.text, buttons: [] });
   });
 
+  test("in a group, a bystander's press is refused to them alone, and leaves the request open", async () => {
+    const { platform, model, exchange, texts } = await startOn({ streaming: { mode: "off" } });
+    const toBot = { inGroup: true, mention: true };
+    const remember = { name: "write", input: { path: "MEMORY.md", content: "A note." } };
+    model.script.push({ text: "Hello." }, { calls: [remember] }, { text: "Noted." });
+    await exchange("hello", ["Hello."], { who: "guest", ...toBot });
+    platform.say("member", "remember", { inGroup: true, quoting: platform.shown("group")[0] });
+    await expect.poll(() => texts("group")).toEqual(["Hello.", expect.stringContaining("must confirm this")]);
+    const request = platform.shown("group")[1];
+
+    expect(await platform.press("guest", request, "Approve")).toBe("You are not allowed to use that here.");
+    expect(await platform.press("owner", request, "Deny")).toBe("You are not allowed to use that here.");
+    expect(platform.shown("group").slice(1)).toMatchObject([{ buttons: ["Approve", "Deny"] }]);
+    expect(model.requests).toHaveLength(2);
+
+    await platform.press("member", request, "Approve");
+    await expect.poll(() => texts("group").slice(2).sort()).toEqual(["Approved.", "Noted."]);
+    await expect.poll(() => platform.shown("group")[1].buttons).toEqual([]);
+  });
+
   test("a request for approval follows the text before it, and loses its buttons without a press", async () => {
     const { platform, model, texts } = await startOn();
     model.script.push({ text: "I need a shell.", calls: [{ name: "exec", input: { command: "true" } }] });
