@@ -97,6 +97,9 @@ export function createBot(options: BotOptions): Bot {
 
 export function setUpBot(options: BotOptions): Setup {
   const { model, config = {}, tools = [], commands = [], directives = [], providers = [], plugins = [] } = options;
+  if (!Array.isArray(options.channels)) {
+    throw configError([{ path: ["channels"], message: "must be a list, such as [telegram({ botToken })]." }]);
+  }
   const own: Plugin = {
     name: "Bot",
     setup(api) {

@@ -38,6 +38,7 @@ test("createBot checks the names of channels, and knows the built-in ones", () =
 
 test("a worker without the channels is refused", () => {
   const config = { queue: { redisUrl: "redis://127.0.0.1:1" } };
+  expect(create({ channels: undefined })).toThrow("must be a list");
   expect(create({ config, role: "worker", channels: [] })).toThrow("a worker needs the same ones");
 });
 

@@ -1,6 +1,7 @@
 import { defineTool } from "natter";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { z as z3 } from "zod/v3";
 import { startBot } from "../support/bot.js";
 import { never } from "../support/scratch.js";
 import { MEMBER } from "../support/world.js";
@@ -87,4 +88,14 @@ test("a sender is offered, and can run, only their own tools", async () => {
 test("a tool that cannot be described to a model is refused by name, before the bot starts", async () => {
   const tools = [tool("remind", () => "", { input: z.object({ when: z.coerce.date() }) })];
   await expect(startBot({ tools })).rejects.toThrow(/the tool "remind" cannot be described/);
+  const old = [tool("remind", () => "", { input: z3.object({}) })];
+  await expect(startBot({ tools: old })).rejects.toThrow("must be a schema of Zod 4");
+});
+
+test("the model is shown a description that only the program's own copy of Zod knows", async () => {
+  // As in Zod 4.0, whose registry of descriptions is not shared between copies.
+  const city = Object.defineProperty(z.string(), "description", { value: "In English" });
+  const bot = await startBot({ tools: [tool("weather", () => "", { input: z.object({ city }) })] });
+  await bot.say("hello");
+  expect(JSON.stringify(bot.model.requests[0].body.tools)).toContain('"description":"In English"');
 });

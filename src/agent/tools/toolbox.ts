@@ -96,7 +96,7 @@ export class Toolbox {
             : runTool(tool, input, context),
       };
     } catch (error) {
-      return refuse(`Bad arguments: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);
+      return refuse(`Bad arguments: ${error instanceof z.core.$ZodError ? z.prettifyError(error) : messageOf(error)}`);
     }
   }
 }

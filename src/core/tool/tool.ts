@@ -156,15 +156,27 @@ const specs = new WeakMap<Tool, ToolSpec>();
 export function specOf(tool: Tool): ToolSpec {
   let spec = specs.get(tool);
   if (!spec) {
-    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: "input", override: dropIntegerBounds });
+    if (!tool.input?._zod) throw new Error("it must be a schema of Zod 4, such as z.object({})");
+    const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, {
+      io: "input",
+      override({ zodSchema, jsonSchema }) {
+        keepDescription(zodSchema, jsonSchema);
+        dropIntegerBounds(jsonSchema);
+      },
+    });
     spec = { name: tool.name, description: tool.description, parameters: tool.parameters ?? parameters };
     specs.set(tool, spec);
   }
   return spec;
 }
 
+/** A program has its own copy of Zod, and early releases of Zod 4 keep descriptions where no other copy looks. */
+function keepDescription(schema: object, jsonSchema: z.core.JSONSchema.BaseSchema): void {
+  if ("description" in schema && typeof schema.description === "string") jsonSchema.description ??= schema.description;
+}
+
 /** Zod spells out the safe range of every integer, which costs tokens in each request and tells the model nothing. */
-function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+function dropIntegerBounds(jsonSchema: z.core.JSONSchema.BaseSchema): void {
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }
