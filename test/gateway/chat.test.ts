@@ -146,7 +146,7 @@ test("with Redis, one process takes a message and its file, another runs the tur
   await expect.poll(() => watcher.previews).toContain("It says");
   release.open();
   await expect.poll(watcher.shown).toEqual(["what is in it?", "It says plums."]);
-  expect(watcher.messages[0].attachments).toEqual([{ name: "list.txt", mediaType: "text/plain", sizeBytes: 5 }]);
+  expect(watcher.messages[0].attachments).toMatchObject([{ name: "list.txt", mediaType: "text/plain", sizeBytes: 5 }]);
   expect(JSON.stringify(world.model.requests[0].body)).toContain("plums");
 
   await sender.send("/think:high");

@@ -81,6 +81,7 @@ export async function startBusyBot(backend) {
   await web.call("heartbeat.run", {});
   await web.call("agent.run", { sessionId: "script", message: "a script says hello" });
   await web.say("web says hello", { attachments: [{ name: "a.txt", data: btoa("plums") }] });
+  await web.call("chat.rename", { title: "web says plums" });
 
   script.push({ text: "I wonder.</think>Done." });
   await desk.say("bertil", "in a thread", { conversation: { id: "team", kind: "thread", threadId: "1" } });

@@ -90,6 +90,28 @@ describe("chat", () => {
     expect(await page.button("full").count()).toBe(0);
   });
 
+  test("a button that starts a turn is gone after it, also after a reload", async () => {
+    const bot = await startGateway();
+    const offer = { kind: "notice", id: "1", atMs: 1, text: "More?", buttons: [{ label: "Go on", command: "go on" }] };
+    await commitTo(bot, [addToChatLog({ conversation: { id: "owner:main" } }, [offer])]);
+    const page = await openApp(bot);
+    await page.button("Go on").click();
+    await expect.poll(page.shown).toContain("echo: go on");
+    await page.reload();
+    await expect.poll(page.shown).toContain("echo: go on");
+    expect(await page.button("Go on").count()).toBe(0);
+  });
+
+  test("the last answer can be asked for again", async () => {
+    const bot = await startGateway();
+    const page = await openApp(bot);
+    bot.model.script.push({ text: "Heads." }, { text: "Tails." });
+    await page.send("toss");
+    await page.button("Answer again").click();
+    await expect.poll(page.shown).toEqual(["toss", "Heads.", "Tails."]);
+    await expect.poll(() => page.button("Answer again").count()).toBe(1);
+  });
+
   test("a file reaches the model, too many are refused, and the Stop button stops", async () => {
     const bot = await startGateway();
     const page = await openApp(bot);
@@ -127,42 +149,6 @@ describe("chat", () => {
       .poll(async () => (await page.shown()).sort())
       .toEqual(["Once upon a time", "echo: more", "more", "story"]);
   });
-
-  const file = (content) => ({ name: "bill.txt", mimeType: "text/plain", buffer: Buffer.from(content) });
-  test.each([
-    ["with no files", [], [], 1],
-    ["with the same files", ["a", "b"], ["b", "a"], 1],
-    ["without the files that it had", ["a"], [], 1],
-    ["with another file", ["a"], ["b"], 2],
-    ["with a file that it lacked", [], ["a"], 2],
-  ])(
-    "an unconfirmed message, sent again after a reload %s, is stored once for each set of files",
-    async (_, first, second, times) => {
-      const bot = await startGateway();
-      let isDeaf = false;
-      const before = (page) =>
-        page.routeWebSocket(/\/ws$/, (socket) =>
-          socket.connectToServer().onMessage((frame) => isDeaf || socket.send(frame)),
-        );
-      const page = await openApp(bot, { before });
-      await page.box.fill("pay the bill");
-      await page.locator("[type=file]").setInputFiles(first.map(file));
-      isDeaf = true;
-      await page.box.press("Enter");
-      await bot.untilModelIsAsked();
-
-      isDeaf = false;
-      await page.reload();
-      expect(await page.box.inputValue()).toBe("pay the bill");
-      await page.locator("[type=file]").setInputFiles(second.map(file));
-      await page.box.press("Enter");
-      await expect.poll(() => page.box.inputValue()).toBe("");
-      await page.send("thanks");
-      await expect
-        .poll(() => page.locator(".user > p").allTextContents())
-        .toEqual([...Array(times).fill("pay the bill"), "thanks"]);
-    },
-  );
 
   test("a tab that stays open while the bot's data is replaced shows what is said next", async () => {
     const gateway = { port: await freePort(), auth: { token: "the-same-token-for-both" } };
@@ -263,6 +249,11 @@ describe("pickers", () => {
     await page.reload();
     await picked().toEqual(["mock/switch", "On", "Auto", "Stream"]);
 
+    await page.picker("Model").selectOption("mock/plain");
+    await expect.poll(() => page.picker("Thinking").locator("option").allTextContents()).toEqual(["Inherited: Off", "Off"]);
+    expect(await page.picked("Thinking")).toBe("Off");
+    await page.picker("Model").selectOption("mock/switch");
+
     await page.picker("Thinking").selectOption({ index: 0 });
     await stored().toEqual({ model: "mock/switch", fast: "auto", reasoning: "stream" });
   });
@@ -275,7 +266,7 @@ describe("pickers", () => {
     await page.box.press("Enter");
     await page.locator(".box[aria-busy=true]").waitFor();
     await page.picker("Model").selectOption("mock/deep");
-    expect([await page.box.inputValue(), await page.picked("Thinking"), bot.model.requests]).toEqual([
+    expect([await page.locator(".unsent bdi").innerText(), await page.picked("Thinking"), bot.model.requests]).toEqual([
       "hi",
       "High",
       [],

@@ -50,6 +50,7 @@ export function drive(page) {
       await box.fill(text);
       await page.locator(".box .primary").click();
       await expect.poll(() => box.inputValue()).toBe("");
+      await page.locator(".unsent").waitFor({ state: "detached" });
     },
   });
 }
@@ -62,4 +63,22 @@ export async function seriousFaults(page) {
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}
+
+/** Runs in the page. The characters of `word` within `element`, as they stand on the screen from left to right. */
+export function asDrawn(element, word) {
+  const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode() && !texts.currentNode.data.includes(word));
+  const node = texts.currentNode;
+  const leftOf = (i) => {
+    const range = new Range();
+    range.setStart(node, node.data.indexOf(word) + i);
+    range.setEnd(node, range.startOffset + 1);
+    return range.getBoundingClientRect().left;
+  };
+  return [...word]
+    .map((char, i) => ({ char, left: leftOf(i) }))
+    .sort((a, b) => a.left - b.left)
+    .map(({ char }) => char)
+    .join("");
 }

@@ -1,11 +1,15 @@
-import { MAX_ATTACHMENTS } from "../../src/core/channel/limits.js";
+import { useLayoutEffect } from "preact/hooks";
+import { MAX_ATTACHMENTS, MAX_MESSAGE_CHARS } from "../../src/core/channel/limits.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { t } from "../texts/texts.js";
+import type { Content, DraftFile } from "./drafts.js";
 
 // In base64, this much still fits in one frame.
 const MAX_MEGABYTES = 20;
 
-export function refuseFiles(files: readonly File[]): string | undefined {
+/** Why the gateway would not take a message. */
+export function refusalOf({ text, files }: Content): string | undefined {
+  if (text.length > MAX_MESSAGE_CHARS) return t.chat.tooLong(MAX_MESSAGE_CHARS);
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   const fits = files.length <= MAX_ATTACHMENTS && bytes <= MAX_MEGABYTES * 2 ** 20;
   return fits ? undefined : t.chat.tooManyFiles(MAX_ATTACHMENTS, MAX_MEGABYTES);
@@ -30,23 +34,25 @@ export function encodeFile(file: File): Promise<EncodedFile> {
   });
 }
 
-/** Tells one set of files from another, in whatever order they were chosen. `crypto.subtle` is missing on plain HTTP. */
-export function fingerprintOf(files: readonly EncodedFile[]): string {
-  return files
-    .map(({ data }) => {
-      let hash = 0;
-      for (let i = 0; i < data.length; i += 1) hash = (Math.imul(hash, 16_777_619) + data.charCodeAt(i)) | 0;
-      return `${data.length}:${hash}`;
-    })
-    .sort()
-    .join();
+/** Takes the files that are dropped anywhere on the page, which the browser would otherwise leave the app to open. */
+export function useDroppedFiles(onFiles: (files: FileList) => void): void {
+  useLayoutEffect(() => {
+    function take(event: DragEvent) {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      if (event.type === "drop") onFiles(event.dataTransfer.files);
+    }
+    const listening = new AbortController();
+    for (const type of ["dragover", "drop"] as const) addEventListener(type, take, { signal: listening.signal });
+    return () => listening.abort();
+  }, [onFiles]);
 }
 
-export function Attached({ files, onRemove }: { files: readonly File[]; onRemove(file: File): void }) {
+export function Attached({ files, onRemove }: { files: readonly DraftFile[]; onRemove(file: DraftFile): void }) {
   return (
     <div class="attached">
-      {files.map((file, i) => (
-        <span key={i} class="chip">
+      {files.map((file) => (
+        <span key={file.id} class="chip">
           <Icon name="file" /> <bdi class="clipped">{file.name}</bdi>
           <IconButton icon="close" label={t.chat.detach(file.name)} onClick={() => onRemove(file)} />
         </span>

@@ -1,15 +1,20 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import { directionOf } from "../../src/base/direction.js";
 import { useAction, useCall, useGateway } from "../gateway.js";
+import { Directed } from "../parts/directed.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
 import { Pickers } from "../settings/pickers.js";
 import type { Overrides } from "../settings/use-overrides.js";
 import { t } from "../texts/texts.js";
-import { Attached, encodeFile, fingerprintOf, refuseFiles } from "./attachments.js";
+import { Attached, refusalOf, useDroppedFiles } from "./attachments.js";
 import { Suggestions, useCompletion } from "./completion.js";
-import { useDraft } from "./use-draft.js";
+import { attachToDraft, editDraft, readDraft, useDraftChanges } from "./drafts.js";
+import { sendDraft } from "./sending.js";
 
 const PICKERS = ["model", "think", "fast", "reasoning"];
+/** For a browser that cannot size the box by what it holds. */
+const MAX_ROWS = 8;
 
 // A phone's keyboard has no Shift+Enter, and would cover half the chat if it opened unasked.
 const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
@@ -22,34 +27,28 @@ interface Props {
 }
 
 export function Composer({ chat, busy, overrides, onSent }: Props) {
-  const { client } = useGateway();
+  const { client, user } = useGateway();
   const { key, effective } = overrides.session;
-  const { text, setText, keyFor } = useDraft(chat);
-  const [files, setFiles] = useState<File[]>([]);
+  const of = { user, chat };
+  const draft = readDraft(of);
+  const { text, files, unsent } = draft;
+  const setText = (next: string) => editDraft(of, () => ({ text: next }));
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
-  const sending = useAction();
   const stopping = useAction();
   const menu = useCall("menu.list", { key });
   const completion = useCompletion(menu.data?.items ?? [], text, setText);
 
+  useDraftChanges();
+  useDroppedFiles((dropped) => attachToDraft(of, dropped));
   useEffect(menu.reload, [effective.model]);
   useEffect(() => void (hasKeyboard && box.current?.focus()), []);
 
-  const refusal = refuseFiles(files);
-  const canSend = !sending.isRunning && !refusal && (text.trim() !== "" || files.length > 0);
+  const refusal = refusalOf(draft);
+  const canSend = !refusal && (text.trim() !== "" || files.length > 0);
   const stop = () => stopping.run(() => client.call("chat.abort", { chat }));
 
-  /** The box is emptied only once the message is stored. */
-  async function send() {
-    if (!(await overrides.settle())) throw new Error(t.chat.heldBack);
-    const attachments = await Promise.all(files.map(encodeFile));
-    const idempotencyKey = keyFor(fingerprintOf(attachments));
-    await client.call("chat.send", { chat, message: text, attachments, idempotencyKey });
-    setText("");
-    setFiles((all) => all.filter((file) => !files.includes(file)));
-    onSent();
-  }
+  const send = () => sendDraft(client, of, overrides.settle()).then(onSent);
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.isComposing) return;
@@ -57,22 +56,29 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
     else if (event.key === "Escape" && busy) void stop();
     else if (event.key === "Enter" && !event.shiftKey && hasKeyboard) {
       event.preventDefault();
-      if (canSend) void sending.run(send);
+      if (canSend) void send();
     }
   }
 
-  function attach(event: Event, list: FileList | null | undefined) {
-    if (!list?.length) return;
-    event.preventDefault();
-    setFiles([...files, ...list]);
+  /** Text that comes with a picture, as from a document, is pasted as usual. */
+  function onPaste(event: ClipboardEvent) {
+    if (!event.clipboardData?.files.length) return;
+    if (!event.clipboardData.getData("text/plain")) event.preventDefault();
+    attachToDraft(of, event.clipboardData.files);
   }
 
   return (
     <div class="composer column">
-      <Fault error={[sending.error, overrides.error, stopping.error, refusal].filter(Boolean).join(" ")} />
-      <div class="box" aria-busy={sending.isRunning}>
+      {unsent.map((message) => (
+        <div key={message.id} class="unsent muted">
+          <span>{t.chat.sending}</span>
+          <Directed as="bdi" class="clipped" text={message.text || message.files.map(({ name }) => name).join(", ")} />
+        </div>
+      ))}
+      <Fault error={[draft.error, overrides.error, stopping.error, refusal].filter(Boolean).join(" ")} />
+      <div class="box" aria-busy={unsent.length > 0}>
         <Suggestions {...completion} />
-        <Attached files={files} onRemove={(file) => setFiles(files.filter((each) => each !== file))} />
+        <Attached files={files} onRemove={({ id }) => editDraft(of, () => ({ files: files.filter((file) => file.id !== id) }))} />
         <IconButton icon="plus" label={t.chat.attach} onClick={() => chooser.current?.click()} />
         <input
           type="file"
@@ -80,16 +86,15 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
           hidden
           ref={chooser}
           onChange={(event) => {
-            attach(event, event.currentTarget.files);
+            attachToDraft(of, event.currentTarget.files ?? []);
             event.currentTarget.value = "";
           }}
         />
         <textarea
           ref={box}
-          dir={text ? "auto" : undefined}
-          rows={1}
+          dir={text ? directionOf(text) : undefined}
+          rows={text.split("\n", MAX_ROWS).length}
           value={text}
-          readOnly={sending.isRunning}
           placeholder={t.chat.placeholder}
           aria-label={t.chat.message}
           aria-autocomplete="list"
@@ -97,8 +102,7 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
           aria-activedescendant={completion.activeId}
           onInput={(event) => setText(event.currentTarget.value)}
           onKeyDown={onKeyDown}
-          onPaste={(event) => attach(event, event.clipboardData?.files)}
-          onDrop={(event) => attach(event, event.dataTransfer?.files)}
+          onPaste={onPaste}
         />
         {busy && <IconButton icon="stop" look="plain" label={t.chat.stop} onClick={stop} />}
         <IconButton
@@ -106,7 +110,7 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
           look="primary"
           label={t.chat.send}
           disabled={!canSend}
-          onClick={() => sending.run(send)}
+          onClick={send}
         />
       </div>
       <Pickers names={PICKERS} overrides={overrides} />

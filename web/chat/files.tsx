@@ -7,13 +7,23 @@ import { Icon } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
 import { t } from "../texts/texts.js";
 
-type Props = { file: NonNullable<ChatMessage["files"]>[number]; at: FileInChat };
+type Shown = Pick<NonNullable<ChatMessage["files"]>[number], "name" | "kind" | "mediaType">;
+
+const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
+const SOUND = /^audio\/[\w-]+$/;
+
+function describeUpload({ name, mediaType = "" }: { name?: string; mediaType?: string }): Shown {
+  const kind = PICTURE.test(mediaType) ? "image" : SOUND.test(mediaType) ? "voice" : "document";
+  return { name: name ?? mediaType, kind, mediaType };
+}
 
 /** The gateway drops a client that leaves too much unread, which many files at once would be. */
 const inOrder = oneAtATime();
 
-/** The files that the bot sent with a message. */
-export function SentFiles({ chat, message: { seq, files } }: { chat: string; message: ChatMessage }) {
+/** The files of a message, from the bot or from the person. */
+export function SentFiles({ chat, message }: { chat: string; message: ChatMessage }) {
+  const { seq, attachments } = message;
+  const files = message.files ?? attachments?.map(describeUpload);
   if (!files?.length) return null;
   return (
     <div class="files">
@@ -25,14 +35,14 @@ export function SentFiles({ chat, message: { seq, files } }: { chat: string; mes
 }
 
 /** A picture or a voice note is fetched at once, and anything else when it is asked for. */
-function SentFile({ file: { name, kind, mediaType }, at }: Props) {
+function SentFile({ file: { name, kind, mediaType }, at }: { file: Shown; at: FileInChat }) {
   const { client } = useGateway();
   const { run, isRunning, error } = useAction();
   const [url, setUrl] = useState<string>();
 
   async function load(): Promise<string> {
     // A blob has this app's origin, so one that a browser could open as a page must not get its own type.
-    const isMedia = kind === "image" || /^audio\/\w+$/.test(mediaType);
+    const isMedia = kind === "image" || SOUND.test(mediaType);
     const type = isMedia ? mediaType : "application/octet-stream";
     const loaded = URL.createObjectURL(await inOrder(() => fetchFile(client, at, type)));
     setUrl(loaded);
@@ -42,7 +52,8 @@ function SentFile({ file: { name, kind, mediaType }, at }: Props) {
     Object.assign(document.createElement("a"), { href: url ?? (await load()), download: name }).click();
   }
 
-  useEffect(() => void (kind !== "document" && run(load)), []);
+  // A file that is no longer kept stays a chip, which says so when it is pressed.
+  useEffect(() => void (kind !== "document" && load().catch(() => {})), []);
   useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
 
   if (url && kind === "image") {

@@ -1,9 +1,11 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { approvalIn } from "../../src/server/api/approvals.js";
 import type { ChatMessage } from "../../src/server/api/client.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Code, Copy } from "../parts/code.js";
-import { Icon } from "../parts/icon.js";
+import { Directed } from "../parts/directed.js";
+import { IconButton } from "../parts/icon.js";
 import { Markdown } from "../parts/markdown.js";
 import { formatMoment } from "../parts/time.js";
 import { t } from "../texts/texts.js";
@@ -18,10 +20,12 @@ interface Props extends Partial<ChatMessage> {
   kind: ChatMessage["kind"];
   /** It is still being written. */
   isLive?: boolean;
+  /** Asks for this answer anew. */
+  onRetry?(): void;
   children?: ComponentChildren;
 }
 
-export function Message({ kind, text, markdown, code, footer, attachments, atMs, isLive, children }: Props) {
+export function Message({ kind, text, markdown, code, footer, atMs, isLive, onRetry, children }: Props) {
   if (kind === "thinking") {
     return (
       <details class="message thinking" open={isLive}>
@@ -33,7 +37,7 @@ export function Message({ kind, text, markdown, code, footer, attachments, atMs,
   if (kind === "tool" && code) {
     return (
       <details class="message tool">
-        <summary dir="auto">{text}</summary>
+        <Directed as="summary" text={text ?? ""} />
         <Code text={code} />
       </details>
     );
@@ -46,18 +50,14 @@ export function Message({ kind, text, markdown, code, footer, attachments, atMs,
       aria-busy={isLive}
       title={kind === "user" && atMs ? formatMoment(atMs) : undefined}
     >
-      {text && <p dir="auto">{text}</p>}
+      {text && <Directed text={text} />}
       {markdown && <Markdown source={markdown} />}
       {code && <Code text={code} />}
-      {attachments?.map(({ name, mediaType }, i) => (
-        <span key={i} class="chip">
-          <Icon name="file" /> <bdi class="clipped">{name ?? mediaType}</bdi>
-        </span>
-      ))}
       {(footer || canCopy) && (
         <footer>
           {canCopy && <Copy text={markdown} />}
-          <bdi>{footer}</bdi>
+          {onRetry && <IconButton icon="again" label={t.chat.retry} onClick={onRetry} />}
+          {footer && <Directed as="bdi" text={footer} />}
         </footer>
       )}
       {children}
@@ -71,20 +71,23 @@ interface ButtonsProps {
   answered: ReadonlySet<string | undefined>;
   /** Of the request for approval that is waiting. Any other has been answered, or has lapsed. */
   approvalId: string | undefined;
+  /** An answer has come since, as it does after a press that starts a turn. */
+  isOutdated: boolean;
   press(command: string, idempotencyKey: string): Promise<unknown>;
 }
 
 /** A message's buttons share one key, so only the first press counts, from whichever tab. */
-export function Buttons({ message, answered, approvalId, press }: ButtonsProps) {
+export function Buttons({ message, answered, approvalId, isOutdated, press }: ButtonsProps) {
   const { id, buttons } = message;
+  const [isPressed, setIsPressed] = useState(false);
   const key = `press:${id}`;
   const approval = approvalIn(message);
-  const isSettled = approval && approval.approve.command !== `/approve ${approvalId}`;
+  const isSettled = approval ? approval.approve.command !== `/approve ${approvalId}` : isOutdated || isPressed;
   if (!buttons?.length || answered.has(key) || isSettled) return null;
   return (
     <div class="buttons">
       {buttons.map(({ label, command }) => (
-        <ActionButton key={command} label={label} action={() => press(command, key)} />
+        <ActionButton key={command} label={label} action={() => press(command, key).then(() => setIsPressed(true))} />
       ))}
     </div>
   );

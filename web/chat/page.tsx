@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { SessionRow } from "../../src/server/api/client.js";
-import { newId, useGateway } from "../gateway.js";
+import { newId, useAction, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";
 import { Empty, Fault, Header, Scroller } from "../parts/layout.js";
 import { ContextMeter } from "../settings/pickers.js";
@@ -34,6 +34,11 @@ function Conversation({ chat, session, messages, preview, busy = false, approval
   const press = (command: string, idempotencyKey = newId()) =>
     client.call("chat.press", { chat, command, idempotencyKey });
   const answered = new Set(messages.map(({ causeId }) => causeId));
+  const lastAnswer = messages.findLast(({ kind }) => kind === "answer");
+  const retrying = useAction();
+  // The key makes a double click one retry.
+  const retry = () => retrying.run(() => press("/retry", `retry:${messages.at(-1)?.id}`));
+  const canRetry = !busy && messages.findLast(({ kind }) => kind === "answer" || kind === "user") === lastAnswer;
 
   return (
     <>
@@ -54,12 +59,13 @@ function Conversation({ chat, session, messages, preview, busy = false, approval
         {hasEarlier && <ActionButton label={t.earlier} action={loadEarlier} />}
         <div class="messages" role="log">
           {messages.map((message) => (
-            <Message key={message.seq} {...message}>
+            <Message key={message.seq} {...message} onRetry={canRetry && message === lastAnswer ? retry : undefined}>
               <SentFiles chat={chat} message={message} />
-              <Buttons message={message} answered={answered} approvalId={approvalId} press={press} />
+              <Buttons message={message} answered={answered} approvalId={approvalId} isOutdated={message.seq < (lastAnswer?.seq ?? 0)} press={press} />
             </Message>
           ))}
         </div>
+        <Fault error={retrying.error} />
         {preview && <Message {...preview} isLive />}
         <div ref={end}>{busy && <div class="working" role="img" aria-label={t.chat.working} />}</div>
       </Scroller>

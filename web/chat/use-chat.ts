@@ -7,6 +7,7 @@ interface Chat {
   /** As it was when the chat was opened. */
   session?: SessionRow;
   preview?: ChatPreview | null;
+  hasEarlier?: boolean;
   busy?: boolean;
   /** Of the request for approval that is waiting. */
   approvalId?: string;
@@ -36,8 +37,8 @@ export function useChat(chat: string) {
       ),
     ];
     void run(async () => {
-      const { messages, session } = await client.follow(chat);
-      setState(({ approvalId }) => ({ messages, session, busy: session.busy, approvalId }));
+      const { messages, session, hasMore } = await client.follow(chat);
+      setState(({ approvalId }) => ({ messages, session, hasEarlier: hasMore, busy: session.busy, approvalId }));
     });
     return () => {
       for (const stop of stops) stop();
@@ -48,7 +49,7 @@ export function useChat(chat: string) {
   const first = state.messages[0]?.seq ?? 1;
   async function loadEarlier(): Promise<void> {
     const page = await client.call("chat.history", { chat, before: first });
-    update(({ messages }) => ({ messages: [...page.messages, ...messages] }));
+    update(({ messages }) => ({ messages: [...page.messages, ...messages], hasEarlier: page.hasMore }));
   }
-  return { ...state, error, hasEarlier: first > 1, loadEarlier };
+  return { ...state, error, loadEarlier };
 }

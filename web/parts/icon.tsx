@@ -10,6 +10,9 @@ const PATHS = {
   send: "M12 19V5M6 11l6-6 6 6",
   stop: "M7 7h10v10H7z",
   file: "M6 3h8l4 4v14H6zM13 3v5h5",
+  rename: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
+  bin: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
+  again: "M5 12a7 7 0 1 0 2.5-5.4L5 9M5 4v5h5",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   done: "M5 13l4 4L19 7",
 };

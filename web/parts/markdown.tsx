@@ -2,10 +2,12 @@
 import type { Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
+import { directionOf, hasRightToLeft } from "../../src/base/direction.js";
 import { lex } from "../../src/base/markdown/lexer.js";
 import { own, parseInline } from "../../src/base/markdown/parse.js";
 import type { Span } from "../../src/base/markdown/rich-text.js";
 import { Code } from "./code.js";
+import { withLatinKept } from "./directed.js";
 
 const TAGS = {
   bold: "strong",
@@ -22,7 +24,7 @@ const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>"'.,;:!?)\]،؟])/;
 export function Markdown({ source }: { source: string }) {
   const content = useMemo(() => {
     try {
-      return blocks(lex(source));
+      return blocks(lex(source), directionOf(source));
     } catch {
       // Nested deeply enough, Markdown overflows the stack.
       return <p>{source}</p>;
@@ -31,10 +33,18 @@ export function Markdown({ source }: { source: string }) {
   return <div class="prose">{content}</div>;
 }
 
-/** Each outermost block takes its direction from its own words, and what it holds follows. */
-function blocks(tokens: Token[], isOutermost = true): ComponentChildren {
-  const dir = isOutermost ? "auto" : undefined;
+type Direction = ReturnType<typeof directionOf>;
+
+/** A block follows the whole text, unless it is a passage in a language that reads the other way. */
+function directionOfBlock({ type, raw }: Token, whole: Direction): Direction {
+  if (whole === "ltr") return directionOf(raw);
+  return hasRightToLeft(raw) || type === "list" || type === "table" || type === "heading" ? "rtl" : "ltr";
+}
+
+/** Only the outermost blocks are given the direction of the `whole`. What they hold follows them. */
+function blocks(tokens: Token[], whole?: Direction): ComponentChildren {
   return own(tokens).map((token) => {
+    const dir = whole && directionOfBlock(token, whole);
     switch (token.type) {
       case "space":
       case "checkbox":
@@ -46,13 +56,13 @@ function blocks(tokens: Token[], isOutermost = true): ComponentChildren {
       case "heading":
         return h(token.depth < 3 ? "h2" : "h3", { dir }, inline(token.tokens));
       case "blockquote":
-        return <blockquote dir={dir}>{blocks(token.tokens, false)}</blockquote>;
+        return <blockquote dir={dir}>{blocks(token.tokens)}</blockquote>;
       case "code":
         return <Code text={token.text} />;
       case "list":
         return h(token.ordered ? "ol" : "ul", { dir }, token.items.map(item));
       case "table":
-        return table(token);
+        return table(token, dir);
       case "hr":
         return <hr />;
       default:
@@ -67,18 +77,18 @@ function item({ raw, task, checked, tokens }: Tokens.ListItem) {
   const box = checked ? "☑" : "☐";
   return (
     <li value={written === 0 || written > 1 ? written : undefined} data-box={task ? box : undefined}>
-      {blocks(tokens, false)}
+      {blocks(tokens)}
     </li>
   );
 }
 
-function table({ header, rows }: Tokens.Table) {
+function table({ header, rows }: Tokens.Table, dir?: Direction) {
   const row = (cells: Tokens.TableCell[]) => (
     <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { "data-align": cell.align }, inline(cell.tokens)))}</tr>
   );
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table scrolls, by keyboard too
-    <table dir="auto" tabIndex={0}>
+    <table dir={dir} tabIndex={0}>
       <thead>{row(header)}</thead>
       <tbody>{rows.map(row)}</tbody>
     </table>
@@ -107,7 +117,7 @@ function inline(tokens: Token[]): ComponentChildren {
 const styled = (span: Span, content: ComponentChildren) =>
   span.kind === "link" ? link(span.href, content) : h(TAGS[span.kind], null, content);
 
-const linked = (text: string) => text.split(ADDRESS).map((part, i) => (i % 2 ? link(part, part) : part));
+const linked = (text: string) => text.split(ADDRESS).map((part, i) => (i % 2 ? link(part, <bdi>{part}</bdi>) : withLatinKept(part)));
 
 const link = (href: string, label: ComponentChildren) => (
   <a href={href} title={href} target="_blank" rel="noreferrer">

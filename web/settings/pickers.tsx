@@ -15,14 +15,15 @@ export const labelOf = (name: string, { label }: Choice) => (name === "model" ? 
 
 export function Pickers({ names, overrides }: { names: readonly string[]; overrides: Overrides }) {
   const { may } = useGateway();
-  const { options, inherited } = overrides.session;
+  const { options, inherited, effective } = overrides.session;
 
   const picker = (name: string) => {
-    const value = overrides.chosen(name);
+    const chosen = overrides.chosen(name);
     const offered = options[name] ?? [];
-    // A level stays stored when the model changes to one that lacks it.
-    const choices =
-      value === null || offered.some(({ id }) => id === value) ? offered : [...offered, { id: value, label: value }];
+    const isOffered = (id: string | null | undefined) => id === null || offered.some((choice) => choice.id === id);
+    // A level stays stored when the model changes to one that lacks it, and the nearest that it has is in effect.
+    const value = isOffered(chosen) || !isOffered(effective[name]) ? chosen : effective[name];
+    const choices = !value || isOffered(value) ? offered : [...offered, { id: value, label: value }];
     const fallback = inherited[name];
     return (
       <Select

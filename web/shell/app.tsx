@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { GatewayClient } from "../../src/server/api/client.js";
 import { ActivityPage } from "../activity/page.js";
+import { discardAllDrafts } from "../chat/drafts.js";
 import { ChatPage } from "../chat/page.js";
 import { type Gateway, GatewayContext, useGateway } from "../gateway.js";
 import { Empty, Header } from "../parts/layout.js";
@@ -10,29 +11,45 @@ import { SessionsPage } from "../sessions/list.js";
 import { SessionPage } from "../sessions/session.js";
 import { language, t } from "../texts/texts.js";
 import { UsagePage } from "../usage/page.js";
-import { remember, takeToken } from "./preferences.js";
-import { type Route, readRoute } from "./route.js";
+import { recall, remember, takeToken } from "./preferences.js";
+import { linkTo, type Route, readRoute } from "./route.js";
 import { Sidebar } from "./sidebar.js";
 import { SignIn } from "./sign-in.js";
 
-const readAddress = () => ({ token: takeToken(), route: readRoute() });
-
 export function App() {
-  const [{ token, route }, setAddress] = useState(readAddress);
+  // A token from a link or the form replaces the stored one only once the gateway has accepted it.
+  const [offered, setOffered] = useState(takeToken);
+  const [stored, setStored] = useState(recall("token"));
+  const [route, setRoute] = useState(readRoute);
   const [wasRefused, setWasRefused] = useState(false);
   const [gateway, setGateway] = useState<Gateway>();
   const [isOffline, setIsOffline] = useState(false);
+  const token = offered ?? stored;
 
-  function keepToken(next: string, isRefusal = false) {
+  function keepToken(next: string) {
     remember("token", next);
-    setWasRefused(isRefusal);
-    setAddress(readAddress());
+    setStored(next);
+    setOffered(null);
+  }
+  function signOut() {
+    discardAllDrafts();
+    setWasRefused(false);
+    keepToken("");
   }
 
   useLayoutEffect(() => {
+    addEventListener("hashchange", () => {
+      const linked = takeToken();
+      if (linked) setOffered(linked);
+      setRoute(readRoute());
+    });
     // Storage changes when another tab signs in or out.
-    for (const event of ["hashchange", "storage"]) addEventListener(event, () => setAddress(readAddress()));
+    addEventListener("storage", () => setStored(recall("token")));
   }, []);
+  useLayoutEffect(() => {
+    const canOnlyRead = gateway?.may("operator.read") && !gateway.may("operator.write");
+    if (canOnlyRead && route.page === "chat") location.replace(linkTo("sessions"));
+  }, [gateway, route]);
   useEffect(() => {
     document.title = `${t.pages[route.page]} · Natter`;
   }, [route.page]);
@@ -41,10 +58,16 @@ export function App() {
     if (!token) return undefined;
     const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
     const client = new GatewayClient({ url: new URL(".", location.href).href, token, language, timeZone, WebSocket });
+    let isKept = false;
     const stopListening = client.on("connection", (now) => {
       setIsOffline(now.state === "reconnecting");
-      if (now.state === "closed") keepToken("", true);
+      if (now.state === "closed") {
+        setWasRefused(true);
+        keepToken(recall("token") === token ? "" : recall("token"));
+      }
       if (now.state !== "open") return;
+      if (offered && !isKept) keepToken(token);
+      isKept = true;
       const { user, scopes } = now.hello;
       setGateway({ client, user, may: (scope) => scopes.includes(scope) || scopes.includes("operator.admin") });
     });
@@ -55,10 +78,10 @@ export function App() {
     };
   }, [token]);
 
-  if (!token) return <SignIn wasRefused={wasRefused} onToken={keepToken} />;
+  if (!token) return <SignIn wasRefused={wasRefused} onToken={setOffered} />;
   return (
     <GatewayContext.Provider value={gateway}>
-      {gateway && <Sidebar route={route} onSignOut={() => keepToken("")} />}
+      {gateway && <Sidebar route={route} onSignOut={signOut} />}
       <main>
         <div role="status">{isOffline && <p class="offline">{t.reconnecting}</p>}</div>
         {gateway && <Page key={`${route.page} ${route.id}`} {...route} />}

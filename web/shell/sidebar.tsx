@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
-import { newId, useCall, useEvent, useGateway } from "../gateway.js";
-import { Icon, IconButton } from "../parts/icon.js";
+import { ChatList } from "../chat/list.js";
+import { useGateway } from "../gateway.js";
+import { Icon } from "../parts/icon.js";
 import { Select } from "../parts/select.js";
 import { LANGUAGES, language, t } from "../texts/texts.js";
 import { applyTheme, recall, remember } from "./preferences.js";
@@ -14,7 +15,7 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
   const drawer = useRef<HTMLElement>(null);
   useEffect(() => void drawer.current?.togglePopover?.(false), [route]);
 
-  const pages = may("operator.read") ? (["chat", ...OPERATOR_PAGES] as const) : (["chat"] as const);
+  const pages = [...(may("operator.write") ? (["chat"] as const) : []), ...(may("operator.read") ? OPERATOR_PAGES : [])];
   return (
     <nav id="menu" popover="auto" ref={drawer} aria-label={t.menu}>
       <p class="brand">
@@ -25,32 +26,12 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
           <Icon name={page} /> {t.pages[page]}
         </a>
       ))}
-      <div class="chats">{may("operator.write") && <Chats route={route} />}</div>
+      <div class="chats">{may("operator.write") && <ChatList current={route.page === "chat" ? route.id : undefined} />}</div>
       <Preferences />
       <button type="button" class="quiet" onClick={onSignOut}>
         {t.signOut}
       </button>
     </nav>
-  );
-}
-
-function Chats({ route }: { route: Route }) {
-  const { user } = useGateway();
-  const { data, reload } = useCall("chat.list", {});
-  useEvent("sessions.changed", ({ session }) => session.web?.user === user && reload());
-
-  return (
-    <>
-      <div class="spread muted">
-        <small>{t.chat.yours}</small>
-        <IconButton icon="plus" label={t.chat.create} onClick={() => location.assign(linkTo("chat", newId()))} />
-      </div>
-      {data?.chats.map(({ chat, title = t.chat.create }) => (
-        <a key={chat} href={linkTo("chat", chat)} aria-current={route.page === "chat" && route.id === chat}>
-          <bdi class="clipped">{title}</bdi>
-        </a>
-      ))}
-    </>
   );
 }
 

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { Fault } from "../parts/layout.js";
 import { t } from "../texts/texts.js";
+import { tokenInLink } from "./preferences.js";
 
 export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(token: string): void }) {
   const [token, setToken] = useState("");
@@ -10,7 +11,7 @@ export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(t
         class="sign-in"
         onSubmit={(event) => {
           event.preventDefault();
-          onToken(token.trim());
+          onToken(tokenInLink(token) ?? token.trim());
         }}
       >
         <img src="icon.svg" alt="" width="48" height="48" />
@@ -18,7 +19,7 @@ export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(t
         <p class="muted">{t.signIn.help}</p>
         <label>
           {t.signIn.token}
-          <input type="password" required value={token} onInput={(event) => setToken(event.currentTarget.value)} />
+          <input type="password" dir="ltr" required value={token} onInput={(event) => setToken(event.currentTarget.value)} />
         </label>
         <Fault error={wasRefused ? t.signIn.refused : undefined} />
         <button type="submit" class="primary">

@@ -3,8 +3,6 @@ import { cancellationOf, hasMessage, readInbox, type Work } from "../../state/se
 import type { Change } from "../../storage/backend.js";
 import type { AdmittedMessage, Outcome } from "../commands/command.js";
 
-/** Five times the longest that a platform carries. */
-export const MAX_MESSAGE_CHARS = 200_000;
 /** For one sender in one session. It leaves room for all that a person may have sent while the bot was down. */
 export const MAX_WAITING = 1000;
 

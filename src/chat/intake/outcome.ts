@@ -8,7 +8,7 @@ import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.
 import { orRetry } from "../commands/corrections.js";
 import { interpretText } from "../commands/interpret.js";
 import { parseCommand } from "../commands/parse.js";
-import { MAX_MESSAGE_CHARS } from "./limits.js";
+import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { refuseLocked } from "./locks.js";
 import { runOwnCommand, screenMessage } from "./own-code.js";
 import { restrain } from "./restraint.js";

@@ -1,3 +1,4 @@
+import { withDirectionMarks } from "../../base/direction.js";
 import { parseMarkdown } from "../../base/markdown/parse.js";
 import { plainText, type RichText, renderPlainText } from "../../base/markdown/rich-text.js";
 import { splitInSteps, splitRichText } from "../../base/markdown/split.js";
@@ -8,7 +9,7 @@ import type { Reply } from "../../state/outbox/outbox.js";
 /** No Markdown of this length takes long to parse. */
 const SHORT_CHARS = 2000;
 
-type Content = Omit<Reply, "kind">;
+type Content = Omit<Reply, "kind"> & Partial<Pick<Reply, "kind">>;
 
 /** Cuts a reply into pieces that each fit one message of a platform. */
 export function layOut(reply: Content, format: Format): RichText[] {
@@ -26,12 +27,13 @@ export async function layOutInSlices(reply: Content, format: Format, signal: Abo
 }
 
 function cutUp(
-  { text, mentions = [], markdown, code, footer }: Content,
+  { kind, text, mentions = [], markdown, code, footer }: Content,
   body: RichText,
   format: Format,
 ): Steps<RichText[]> {
+  const said: RichText = { text: text ?? "", spans: format.mentions ? mentions.map((mention) => ({ ...mention, kind: "mention" })) : [] };
   const content = joinParagraphs([
-    { text: text ?? "", spans: format.mentions ? mentions.map((mention) => ({ ...mention, kind: "mention" })) : [] },
+    kind === "notice" ? withDirectionMarks(said) : said,
     // Markdown such as a lone "#" shows nothing, and an answer must not vanish.
     body.text.trim() === "" ? plainText(markdown?.trim() ?? "") : body,
     { text: code ?? "", spans: [{ kind: "pre", start: 0, end: code?.length ?? 0 }] },

@@ -11,7 +11,7 @@ import { loadSession, seedOverrides, touchSession } from "../../state/sessions/s
 import type { Change, Guard } from "../../storage/backend.js";
 import { asMessage } from "../access/recipients.js";
 import { settingsOf } from "../directives/settings.js";
-import { MAX_MESSAGE_CHARS } from "../intake/limits.js";
+import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { routeMessage } from "../intake/routing.js";
 import { withInheritedSettings } from "../intake/threads.js";
 import type { Parts, Snapshot } from "../services.js";

@@ -4,7 +4,7 @@ import { en } from "../../base/texts/en.js";
 import { SECOND_MS } from "../../base/time.js";
 import { asMessage, type Recipient } from "../../chat/access/recipients.js";
 import { isBlank } from "../../chat/directives/scan.js";
-import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
+import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { routeMessage } from "../../chat/intake/routing.js";
 import { summaryOf } from "../../chat/outside/run.js";
 import type { Parts, Snapshot } from "../../chat/services.js";

@@ -12,3 +12,4 @@ export const FILE_CHUNK_BYTES = 1 << 20;
 export const TICK_MS = 15_000;
 
 export const CLOSE_CODES = { goingAway: 1001, policyViolation: 1008, tooBig: 1009 };
+export const MAX_TITLE_CHARS = 80;

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { MAX_MESSAGE_CHARS } from "../../chat/intake/limits.js";
-import { MAX_ATTACHMENTS } from "../../core/channel/limits.js";
+import { MAX_ATTACHMENTS, MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { UNITS } from "../../core/provider/usage.js";
 import type { FeedbackReport } from "../../state/feedback/report.js";
 import type { Ban } from "../../state/moderation/bans.js";
 import { MAIN_CHAT, WEB_CHAT_NAME } from "../../state/outbox/web-address.js";
 import { type UsageReport, usageQuery } from "../../state/usage/report.js";
-import { MAX_PAGE_LENGTH } from "./limits.js";
+import { MAX_PAGE_LENGTH, MAX_TITLE_CHARS } from "./limits.js";
 import type * as Shape from "./shapes.js";
 
 export const PROTOCOL_VERSION = 1;
@@ -78,13 +77,18 @@ export const METHODS = {
   "chat.send": method(WRITE, {
     chat,
     idempotencyKey,
-    message: z.string().max(MAX_MESSAGE_CHARS),
+    message: z.string().max(MAX_MESSAGE_CHARS, { error: `may hold ${MAX_MESSAGE_CHARS} characters at most` }),
     attachments: z.array(attachment).max(MAX_ATTACHMENTS).default([]),
   }).returns<Done>(),
   "chat.press": method(WRITE, { chat, idempotencyKey, command: word }).returns<Done>(),
   "chat.abort": method(WRITE, { chat }).returns<Done>(),
   "chat.wait": method(WRITE, { chat }).returns<Done>(),
-  "chat.list": method(WRITE, { limit }).returns<{ chats: Shape.ChatRow[] }>(),
+  "chat.list": method(WRITE, { search: z.string().max(200).default(""), from: position.default(0), limit }).returns<{
+    chats: Shape.ChatRow[];
+    next?: number;
+  }>(),
+  "chat.rename": method(WRITE, { chat, title: z.string().trim().max(MAX_TITLE_CHARS) }).returns<Done>(),
+  "chat.delete": method(WRITE, { chat }).returns<Done>(),
   "chat.history": method(WRITE, { chat, before: position.min(1).optional(), limit }).returns<{
     messages: Shape.ChatMessage[];
     hasMore: boolean;

@@ -65,7 +65,7 @@ export interface ModelRow extends Thinking {
 
 export interface ChatRow {
   chat: string;
-  /** The start of the first thing said in it that is no command. */
+  /** The name that it was given, or else the start of the first thing said in it. */
   title?: string;
 }
 

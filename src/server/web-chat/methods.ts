@@ -5,12 +5,14 @@ import type { InOrder } from "../../base/runners.js";
 import { isBlank } from "../../chat/directives/scan.js";
 import type { Intake } from "../../chat/intake/intake.js";
 import { routeMessage } from "../../chat/intake/routing.js";
+import { erase } from "../../chat/people/erase.js";
 import type { Services } from "../../chat/services.js";
 import type { Account } from "../../core/channel/account.js";
 import { personId, WEB } from "../../core/channel/account.js";
 import type { InboundMessage } from "../../core/channel/messages.js";
 import { saveUpload } from "../../state/files/uploads.js";
-import { chatLogLength, markChatUsed, readChatLog } from "../../state/outbox/chat-log.js";
+import { chatLogLength, markChatUsed, readChatLog, saveChatTitle } from "../../state/outbox/chat-log.js";
+import { newErasure } from "../../state/people/erasures.js";
 import { untilIdle } from "../../state/sessions/inbox.js";
 import { readRow } from "../admin/rows.js";
 import { lockedFor } from "../admin/sessions.js";
@@ -60,7 +62,26 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
     return {};
   },
 
-  "chat.list": async ({ parts, caller }, { limit }) => ({ chats: await listChats(parts.store, caller, limit) }),
+  "chat.list": ({ parts, caller }, params) => listChats(parts, caller.user, params),
+
+  async "chat.rename"(call, { chat, title }) {
+    const { parts, caller } = call;
+    const { conversationId, session } = locate(call, chat);
+    // Erasing finds a chat by what was said in it.
+    if ((await chatLogLength(parts.store, conversationId)) === 0) {
+      throw new NatterError("A chat can be renamed once something has been said in it.", { code: "no_such_session" });
+    }
+    await saveChatTitle(parts.store, caller.user, chat, title);
+    parts.broadcast.publish({ type: "session", session });
+    return {};
+  },
+
+  async "chat.delete"(call, { chat }) {
+    const { session } = locate(call, chat);
+    await erase(call.parts, newErasure({ session }), call.signal);
+    call.parts.broadcast.publish({ type: "session", session });
+    return {};
+  },
 
   async "chat.history"(call, { chat, before = Number.POSITIVE_INFINITY, limit }) {
     const { store } = call.parts;

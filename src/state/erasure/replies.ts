@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Change, Store } from "../../storage/backend.js";
 import { chatLogLength, trimChatLog } from "../outbox/chat-log.js";
-import { chatListKey, outboxCursorKey, outboxesKey, outboxKey } from "../outbox/keys.js";
+import { chatListKey, chatTitleKey, outboxCursorKey, outboxesKey, outboxKey } from "../outbox/keys.js";
 import { LANES, type OutboxItem } from "../outbox/outbox.js";
 import { takeUndelivered, undeliveredIn } from "../outbox/undelivered.js";
 import type { Place } from "../people/people.js";
@@ -41,5 +41,6 @@ export async function eraseReplies(store: Store, { account, chat }: Chat, person
 export async function eraseWebChat(store: Store, { session, chat }: Place): Promise<void> {
   const { peerId: user, threadId: name = "" } = readSessionKey(session);
   const unlisting: Change = { op: "unindex", index: chatListKey({ user }), member: name };
-  await store.commit({ changes: [trimChatLog(chat, await chatLogLength(store, chat)), unlisting] });
+  const unnaming: Change = { op: "delete", record: chatTitleKey({ chat }) };
+  await store.commit({ changes: [trimChatLog(chat, await chatLogLength(store, chat)), unlisting, unnaming] });
 }

@@ -1,9 +1,9 @@
 import type { Address } from "../../core/channel/account.js";
 import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
 import { appendTo, type Change, type Page, readKept, type Store } from "../../storage/backend.js";
-import { chatListKey, chatLogKey } from "./keys.js";
+import { chatListKey, chatLogKey, chatTitleKey } from "./keys.js";
 import type { StoredFile } from "./stored-file.js";
-import { WEB_ACCOUNT } from "./web-address.js";
+import { WEB_ACCOUNT, webChatId } from "./web-address.js";
 
 /** Show the parts in this order. Only `markdown` is Markdown. */
 export interface ChatMessage {
@@ -18,7 +18,8 @@ export interface ChatMessage {
   code?: string;
   footer?: string;
   buttons?: readonly Button[];
-  attachments?: { name?: string; mediaType?: string; sizeBytes?: number }[];
+  /** What the person sent. `chat.file` fetches the bytes, for as long as the upload is kept. */
+  attachments?: { ref?: string; name?: string; mediaType?: string; sizeBytes?: number }[];
   /** What the bot sent. `chat.file` fetches the bytes. */
   files?: StoredFile[];
   /** On the notice that says why an answer is missing or incomplete, for the reasons that a client may act on. */
@@ -41,7 +42,7 @@ export function addToChatLog({ conversation }: Address, messages: readonly Omit<
 /** The person's own side of the chat. A button press is not something they said. */
 export function echoToChatLog(to: Address, { id, text, native, attachments }: InboundMessage, atMs: number): Change[] {
   if (!hasChatLog(to) || native) return [];
-  const files = attachments?.length ? attachments.map(({ ref: _, ...facts }) => facts) : undefined;
+  const files = attachments?.length ? [...attachments] : undefined;
   return [addToChatLog(to, [{ kind: "user", id, atMs, text, attachments: files }])];
 }
 
@@ -65,6 +66,16 @@ export function markChatUsed(store: Store, user: string, name: string): Promise<
 }
 
 /** The names of a person's web chats, the most recently used first. */
-export function recentChats(store: Store, user: string, limit: number): Promise<string[]> {
-  return store.members(chatListKey({ user }), { limit });
+export function recentChats(store: Store, user: string, page: Page): Promise<string[]> {
+  return store.members(chatListKey({ user }), page);
+}
+
+/** An empty title gives the chat back the one that it had by itself. */
+export function saveChatTitle(store: Store, user: string, name: string, title: string): Promise<boolean> {
+  const record = chatTitleKey({ chat: webChatId(user, name) });
+  return store.commit({ changes: [{ op: "set", record, fields: { title: title || null } }] });
+}
+
+export async function readChatTitle(store: Store, chat: string): Promise<string | undefined> {
+  return (await store.get(chatTitleKey({ chat }))).title;
 }

@@ -80,6 +80,15 @@ export const chatLogKey = declareKind({
   erase: { key: ({ chat }) => ownersOfWebChat(chat) },
 });
 
+/** The name that a person gave one of their web chats. */
+export const chatTitleKey = declareKind({
+  pattern: "chat-title:{chat}",
+  shape: "record",
+  owner: "conversation",
+  lifetime: "permanent",
+  erase: { key: ({ chat }) => ownersOfWebChat(chat) },
+});
+
 /** The names of a person's web chats, the most recently used first. */
 export const chatListKey = declareKind({
   pattern: "chats:{user}",
