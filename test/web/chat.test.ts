@@ -250,7 +250,9 @@ describe("pickers", () => {
     await picked().toEqual(["mock/switch", "On", "Auto", "Stream"]);
 
     await page.picker("Model").selectOption("mock/plain");
-    await expect.poll(() => page.picker("Thinking").locator("option").allTextContents()).toEqual(["Inherited: Off", "Off"]);
+    await expect
+      .poll(() => page.picker("Thinking").locator("option").allTextContents())
+      .toEqual(["Inherited: Off", "Off"]);
     expect(await page.picked("Thinking")).toBe("Off");
     await page.picker("Model").selectOption("mock/switch");
 

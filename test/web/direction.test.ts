@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { directionOf } from "../../src/base/direction.js";
 import { startGateway } from "../gateway/support.js";
-import { asDrawn, openApp } from "./support.js";
+import { asDrawn } from "./in-page.js";
+import { openApp } from "./support.js";
 
 const QUESTION = "Docker را چطور روی Ubuntu نصب کنم؟";
 
@@ -36,7 +37,11 @@ test("the Arabic help lists /think, on the web and in an app that lays out each 
 
   bot.telegram.say(1, "/help");
   await expect.poll(() => bot.shown().join()).toContain("/think");
-  const line = bot.shown().join("\n").split("\n").find((each) => each.includes("/think"));
+  const line = bot
+    .shown()
+    .join("\n")
+    .split("\n")
+    .find((each) => each.includes("/think"));
   const heading = page.locator("h1");
   await heading.evaluate((it, textContent) => Object.assign(it, { dir: "auto", textContent }), line);
   expect(await heading.evaluate((it) => getComputedStyle(it).direction)).toBe("rtl");

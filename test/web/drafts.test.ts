@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { startGateway } from "../gateway/support.js";
 import { picture } from "../sending/support.js";
+import { countDraftFiles } from "./in-page.js";
 import { openApp, textOf } from "./support.js";
 
 const bill = { name: "bill.txt", mimeType: "text/plain", buffer: Buffer.from("Twelve plums.") };
@@ -12,12 +13,7 @@ const over = (line) => (page) =>
     socket.connectToServer().onMessage((frame) => line.isDeaf || socket.send(frame)),
   );
 
-const storedFiles = (page) =>
-  page.evaluate(async () => {
-    const result = (request) => new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
-    const database = await result(indexedDB.open("natter"));
-    return result(database.transaction("draft-files").objectStore("draft-files").count());
-  });
+const storedFiles = (page) => page.evaluate(countDraftFiles);
 
 test("a draft keeps its files through another chat and a reload, and has a row until signing out removes it", async () => {
   const bot = await startGateway();
@@ -48,7 +44,10 @@ test("keys typed after Enter are kept, and what was unconfirmed at a reload is s
   line.isDeaf = true;
   await page.keyboard.type("\ntwo\nthr");
   await bot.untilModelIsAsked();
-  expect([await page.box.inputValue(), await page.locator(".unsent bdi").allInnerTexts()]).toEqual(["thr", ["one", "two"]]);
+  expect([await page.box.inputValue(), await page.locator(".unsent bdi").allInnerTexts()]).toEqual([
+    "thr",
+    ["one", "two"],
+  ]);
 
   line.isDeaf = false;
   await page.reload();
@@ -78,7 +77,9 @@ test("a paste keeps its text and its picture, a file is dropped anywhere, and th
 
   await page.box.press("Enter");
   await said(page).toEqual(["A chart"]);
-  await expect.poll(() => page.locator(".user img").evaluateAll((all) => all.map((it) => it.naturalWidth))).toEqual([40]);
+  await expect
+    .poll(() => page.locator(".user img").evaluateAll((all) => all.map((it) => it.naturalWidth)))
+    .toEqual([40]);
   await page.button("Download a.svg").waitFor();
 });
 

@@ -64,21 +64,3 @@ export async function seriousFaults(page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
-
-/** Runs in the page. The characters of `word` within `element`, as they stand on the screen from left to right. */
-export function asDrawn(element, word) {
-  const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  while (texts.nextNode() && !texts.currentNode.data.includes(word));
-  const node = texts.currentNode;
-  const leftOf = (i) => {
-    const range = new Range();
-    range.setStart(node, node.data.indexOf(word) + i);
-    range.setEnd(node, range.startOffset + 1);
-    return range.getBoundingClientRect().left;
-  };
-  return [...word]
-    .map((char, i) => ({ char, left: leftOf(i) }))
-    .sort((a, b) => a.left - b.left)
-    .map(({ char }) => char)
-    .join("");
-}

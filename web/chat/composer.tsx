@@ -78,7 +78,10 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
       <Fault error={[draft.error, overrides.error, stopping.error, refusal].filter(Boolean).join(" ")} />
       <div class="box" aria-busy={unsent.length > 0}>
         <Suggestions {...completion} />
-        <Attached files={files} onRemove={({ id }) => editDraft(of, () => ({ files: files.filter((file) => file.id !== id) }))} />
+        <Attached
+          files={files}
+          onRemove={({ id }) => editDraft(of, () => ({ files: files.filter((file) => file.id !== id) }))}
+        />
         <IconButton icon="plus" label={t.chat.attach} onClick={() => chooser.current?.click()} />
         <input
           type="file"
@@ -105,13 +108,7 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
           onPaste={onPaste}
         />
         {busy && <IconButton icon="stop" look="plain" label={t.chat.stop} onClick={stop} />}
-        <IconButton
-          icon="send"
-          look="primary"
-          label={t.chat.send}
-          disabled={!canSend}
-          onClick={send}
-        />
+        <IconButton icon="send" look="primary" label={t.chat.send} disabled={!canSend} onClick={send} />
       </div>
       <Pickers names={PICKERS} overrides={overrides} />
     </div>

@@ -26,6 +26,7 @@ export function ChatList({ current }: { current: string | undefined }) {
       </div>
       <input
         type="search"
+        class="field"
         maxLength={MAX_TITLE_CHARS}
         placeholder={t.chat.search}
         aria-label={t.chat.search}
@@ -125,6 +126,7 @@ function TitleBox({ title, onDone }: { title: string; onDone(title: string): voi
   return (
     <input
       ref={box}
+      class="field"
       dir="auto"
       defaultValue={title}
       maxLength={MAX_TITLE_CHARS}

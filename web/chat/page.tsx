@@ -61,7 +61,13 @@ function Conversation({ chat, session, messages, preview, busy = false, approval
           {messages.map((message) => (
             <Message key={message.seq} {...message} onRetry={canRetry && message === lastAnswer ? retry : undefined}>
               <SentFiles chat={chat} message={message} />
-              <Buttons message={message} answered={answered} approvalId={approvalId} isOutdated={message.seq < (lastAnswer?.seq ?? 0)} press={press} />
+              <Buttons
+                message={message}
+                answered={answered}
+                approvalId={approvalId}
+                isOutdated={message.seq < (lastAnswer?.seq ?? 0)}
+                press={press}
+              />
             </Message>
           ))}
         </div>

@@ -14,7 +14,15 @@ export function withLatinKept(text: string): ComponentChildren[] {
 }
 
 /** Plain text, laid out the way that most of it reads. */
-export function Directed({ text, as: Tag = "p", ...rest }: { text: string; as?: "p" | "summary" | "bdi"; class?: string }) {
+export function Directed({
+  text,
+  as: Tag = "p",
+  ...rest
+}: {
+  text: string;
+  as?: "p" | "summary" | "bdi";
+  class?: string;
+}) {
   const dir = directionOf(text);
   return (
     <Tag dir={dir} {...rest}>

@@ -117,7 +117,8 @@ function inline(tokens: Token[]): ComponentChildren {
 const styled = (span: Span, content: ComponentChildren) =>
   span.kind === "link" ? link(span.href, content) : h(TAGS[span.kind], null, content);
 
-const linked = (text: string) => text.split(ADDRESS).map((part, i) => (i % 2 ? link(part, <bdi>{part}</bdi>) : withLatinKept(part)));
+const linked = (text: string) =>
+  text.split(ADDRESS).map((part, i) => (i % 2 ? link(part, <bdi>{part}</bdi>) : withLatinKept(part)));
 
 const link = (href: string, label: ComponentChildren) => (
   <a href={href} title={href} target="_blank" rel="noreferrer">

@@ -15,7 +15,10 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
   const drawer = useRef<HTMLElement>(null);
   useEffect(() => void drawer.current?.togglePopover?.(false), [route]);
 
-  const pages = [...(may("operator.write") ? (["chat"] as const) : []), ...(may("operator.read") ? OPERATOR_PAGES : [])];
+  const pages = [
+    ...(may("operator.write") ? (["chat"] as const) : []),
+    ...(may("operator.read") ? OPERATOR_PAGES : []),
+  ];
   return (
     <nav id="menu" popover="auto" ref={drawer} aria-label={t.menu}>
       <p class="brand">
@@ -26,7 +29,9 @@ export function Sidebar({ route, onSignOut }: { route: Route; onSignOut(): void 
           <Icon name={page} /> {t.pages[page]}
         </a>
       ))}
-      <div class="chats">{may("operator.write") && <ChatList current={route.page === "chat" ? route.id : undefined} />}</div>
+      <div class="chats">
+        {may("operator.write") && <ChatList current={route.page === "chat" ? route.id : undefined} />}
+      </div>
       <Preferences />
       <button type="button" class="quiet" onClick={onSignOut}>
         {t.signOut}

@@ -19,7 +19,13 @@ export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(t
         <p class="muted">{t.signIn.help}</p>
         <label>
           {t.signIn.token}
-          <input type="password" dir="ltr" required value={token} onInput={(event) => setToken(event.currentTarget.value)} />
+          <input
+            type="password"
+            dir="ltr"
+            required
+            value={token}
+            onInput={(event) => setToken(event.currentTarget.value)}
+          />
         </label>
         <Fault error={wasRefused ? t.signIn.refused : undefined} />
         <button type="submit" class="primary">

@@ -57,7 +57,8 @@ export const en = {
     rename: (name: string) => `Rename ${name}`,
     delete: (name: string) => `Delete ${name}`,
     confirmDelete: (name: string) => `Delete “${name}” and all that was said in it?`,
-    tooLong: (chars: number) => `A message takes ${chars.toLocaleString("en")} characters at most. Attach a longer text as a file.`,
+    tooLong: (chars: number) =>
+      `A message takes ${chars.toLocaleString("en")} characters at most. Attach a longer text as a file.`,
     fileGone: (name: string) => `This browser no longer has ${name}. Remove it, and attach it again.`,
     unconfirmed: "This message may not have arrived. Check the chat before you send it again.",
     tooManyFiles: (files: number, megabytes: number) => `A message takes ${files} files and ${megabytes} MB at most.`,

@@ -60,7 +60,8 @@ export const fa: Texts = {
     rename: (name) => `تغییر نام ${name}`,
     delete: (name) => `حذف ${name}`,
     confirmDelete: (name) => `«${name}» و همهٔ پیام‌های آن حذف شود؟`,
-    tooLong: (chars) => `هر پیام حداکثر ${chars.toLocaleString("fa")} نویسه می‌پذیرد. متن بلندتر را به صورت فایل پیوست کنید.`,
+    tooLong: (chars) =>
+      `هر پیام حداکثر ${chars.toLocaleString("fa")} نویسه می‌پذیرد. متن بلندتر را به صورت فایل پیوست کنید.`,
     fileGone: (name) => `این مرورگر دیگر ${name} را ندارد. آن را حذف و دوباره پیوست کنید.`,
     unconfirmed: "شاید این پیام نرسیده باشد. پیش از ارسال دوباره، گفتگو را بررسی کنید.",
     tooManyFiles: (files, megabytes) => `هر پیام حداکثر ${files} فایل و ${megabytes} مگابایت می‌پذیرد.`,

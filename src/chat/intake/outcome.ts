@@ -1,4 +1,5 @@
 import { logFault } from "../../base/logging/logger.js";
+import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import type { Directive } from "../../core/directive.js";
 import { callsModel } from "../../state/sessions/inbox.js";
 import { contextOf } from "../access/message-context.js";
@@ -8,7 +9,6 @@ import { type AdmittedMessage, mayUse, type Outcome } from "../commands/command.
 import { orRetry } from "../commands/corrections.js";
 import { interpretText } from "../commands/interpret.js";
 import { parseCommand } from "../commands/parse.js";
-import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { refuseLocked } from "./locks.js";
 import { runOwnCommand, screenMessage } from "./own-code.js";
 import { restrain } from "./restraint.js";

@@ -31,7 +31,10 @@ function cutUp(
   body: RichText,
   format: Format,
 ): Steps<RichText[]> {
-  const said: RichText = { text: text ?? "", spans: format.mentions ? mentions.map((mention) => ({ ...mention, kind: "mention" })) : [] };
+  const said: RichText = {
+    text: text ?? "",
+    spans: format.mentions ? mentions.map((mention) => ({ ...mention, kind: "mention" })) : [],
+  };
   const content = joinParagraphs([
     kind === "notice" ? withDirectionMarks(said) : said,
     // Markdown such as a lone "#" shows nothing, and an answer must not vanish.

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { NatterError } from "../../base/errors.js";
 import { en } from "../../base/texts/en.js";
+import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { runSpaceName } from "../../state/files/paths.js";
 import { markSeen } from "../../state/intake/marks.js";
 import { countTurnReplies } from "../../state/outbox/outbox.js";
@@ -11,7 +12,6 @@ import { loadSession, seedOverrides, touchSession } from "../../state/sessions/s
 import type { Change, Guard } from "../../storage/backend.js";
 import { asMessage } from "../access/recipients.js";
 import { settingsOf } from "../directives/settings.js";
-import { MAX_MESSAGE_CHARS } from "../../core/channel/limits.js";
 import { routeMessage } from "../intake/routing.js";
 import { withInheritedSettings } from "../intake/threads.js";
 import type { Parts, Snapshot } from "../services.js";

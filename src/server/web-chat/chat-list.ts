@@ -2,6 +2,7 @@ import { clipLine } from "../../base/text.js";
 import type { Parts } from "../../chat/services.js";
 import { readChatLog, readChatTitle, recentChats } from "../../state/outbox/chat-log.js";
 import { webChatId } from "../../state/outbox/web-address.js";
+import { wordsOf } from "../../state/search/words.js";
 import { MAX_TITLE_CHARS } from "../api/limits.js";
 import type { Checked, Result } from "../api/protocol.js";
 import type { ChatRow } from "../api/shapes.js";
@@ -18,7 +19,7 @@ export async function listChats(
   user: string,
   { search, from: start, limit }: Checked<"chat.list">,
 ): Promise<Result<"chat.list">> {
-  const words = fold(search).match(/\S+/g) ?? [];
+  const words = wordsOf(search);
   const step = words.length > 0 ? SEARCHED_AT_ONCE : limit + 1;
   const chats: ChatRow[] = [];
   for (let from = start; ; from += step) {
@@ -27,15 +28,14 @@ export async function listChats(
       names.map(async (chat) => ({ chat, title: await titleOf(parts, webChatId(user, chat)) })),
     );
     for (const [i, row] of rows.entries()) {
-      if (!words.every((word) => fold(row.title ?? "").includes(word))) continue;
+      const title = wordsOf(row.title ?? "").join(" ");
+      if (!words.every((word) => title.includes(word))) continue;
       if (chats.length === limit) return { chats, next: from + i };
       chats.push(row);
     }
     if (names.length < step) return { chats };
   }
 }
-
-const fold = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** The name that its person gave it, or else the first thing that they asked, sent or typed. */
 async function titleOf({ store, registry }: Needs, conversationId: string): Promise<string | undefined> {
