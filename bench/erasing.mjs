@@ -5,7 +5,7 @@ import { createBot } from "natter";
 import { GatewayClient } from "natter/client";
 import { scriptedModel } from "natter/testing";
 import { WebSocket } from "ws";
-import { enterPerson, notePlace } from "../dist/src/state/people/people.js";
+import { enterPerson, noteChat } from "../dist/src/state/people/people.js";
 import { enterInDirectory } from "../dist/src/state/sessions/directory.js";
 import { touchSession } from "../dist/src/state/sessions/session.js";
 import { appendToTranscript } from "../dist/src/state/sessions/transcript.js";
@@ -30,7 +30,7 @@ function changesToAdd(id, date) {
     ...touchSession(session, Date.now()),
     ...enterInDirectory(session, { name: `Person ${id}` }, Date.now()),
     ...enterPerson(person, { name: `Person ${id}` }),
-    notePlace(person, { session, account: "bench:default", chat: String(id) }),
+    noteChat(person, { session, account: "bench:default", chat: String(id) }),
     appendToTranscript(session, [{ type: "user", text: "Hi.", note: "", person }, answer], Date.now()),
     ...bookCalls([answer], { session, sender: person, agent: "main", cause: "chat", date }),
   ];

@@ -8,7 +8,7 @@ import { makeHome, startServer } from "./natter.mjs";
 import { PLATFORMS } from "./platforms.mjs";
 import { Screens } from "./screens.mjs";
 
-const CROWD = { people: 256, fileMb: 19, maxResidentMb: 400, patienceMs: 600_000 };
+const CROWD = { people: 256, fileMb: 19, maxResidentMb: 400, timeoutMs: 600_000 };
 const REFUSALS = { batches: 10, size: 300, maxGrowth: 1.5 };
 const [OWNER, STRANGER] = [1, 2];
 
@@ -53,7 +53,7 @@ function crowdOfPdfs() {
   return withServer({ respond }, async ({ server, fake, say, screens }) => {
     const document = { ...fake.upload(largePdf()), file_name: "a.pdf", mime_type: "application/pdf" };
     const people = Array.from({ length: CROWD.people }, (_, i) => 100 + i);
-    const replies = people.map((person) => screens.until(person, /\S/, CROWD.patienceMs));
+    const replies = people.map((person) => screens.until(person, /\S/, CROWD.timeoutMs));
     for (const person of people) say(person, undefined, { document });
 
     const ms = await wallMs(() => Promise.all(replies));

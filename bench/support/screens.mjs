@@ -1,4 +1,4 @@
-const PATIENCE_MS = 120_000;
+const MAX_WAIT_MS = 120_000;
 
 /** The usage footer comes with an answer's last piece, and never with a draft. */
 const FOOTER = /Usage: \S+ in \/ \S+ out/;
@@ -10,11 +10,11 @@ export class Screens {
   show = (person, text) => this.#watchers.get(String(person))?.(text);
 
   /** Resolves with all that the person is shown from now, up to a text that matches. */
-  until(person, pattern, patienceMs = PATIENCE_MS) {
+  until(person, pattern, timeoutMs = MAX_WAIT_MS) {
     const seen = [];
     return new Promise((resolve, reject) => {
       const complain = () => reject(new Error(`${person} was never shown ${pattern}. The last text: ${seen.at(-1)}`));
-      const timer = setTimeout(complain, patienceMs);
+      const timer = setTimeout(complain, timeoutMs);
       this.#watchers.set(String(person), (text) => {
         seen.push(text);
         if (!pattern.test(text)) return;

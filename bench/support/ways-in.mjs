@@ -11,17 +11,17 @@ import { makeHome, runNatter, startServer } from "./natter.mjs";
 import { PLATFORMS } from "./platforms.mjs";
 import { Screens } from "./screens.mjs";
 
-const onPlatform = (id) => async (surroundings, people) => {
+const onPlatform = (id) => async (setup, people) => {
   const screens = new Screens();
   const { fake, settings, idOf, say } = await PLATFORMS[id](screens.show);
   const owners = people.map((person) => `${id}:${idOf(person)}`);
-  const home = makeHome({ ...surroundings, channels: { [id]: settings }, owners });
+  const home = makeHome({ ...setup, channels: { [id]: settings }, owners });
   const server = await startServer(home);
   return { home, ask: screens.asking(say), stop: () => server.stop().then(() => fake.close()) };
 };
 
-async function startGateway(surroundings) {
-  const home = makeHome(surroundings);
+async function startGateway(setup) {
+  const home = makeHome(setup);
   const server = await startServer(home);
   const client = new GatewayClient({ url: server.url, token: server.token, WebSocket });
   const stop = () => {
@@ -41,14 +41,14 @@ export const WAYS_IN = {
   Discord: onPlatform("discord"),
   Slack: onPlatform("slack"),
 
-  async WhatsApp(surroundings, people) {
+  async WhatsApp(setup, people) {
     const [screens, fake] = [new Screens(), await FakeWhatsApp.start()];
     fake.show = ({ chat, text }, accepted) => {
       screens.show(chat, text);
       return [200, accepted];
     };
     const owners = people.map((person) => `whatsapp:${fake.idOf(person)}`);
-    const home = makeHome({ ...surroundings, channels: { whatsapp: { ...fake.settings, pacing: false } }, owners });
+    const home = makeHome({ ...setup, channels: { whatsapp: { ...fake.settings, pacing: false } }, owners });
     const server = await startServer(home);
     const url = new URL("/webhooks/whatsapp/default", server.url.replace(/^ws/, "http"));
     // The fake's own time counts too, so it does without `fetch`, as the others do.
@@ -60,8 +60,8 @@ export const WAYS_IN = {
     return { home, ask, stop: () => server.stop().then(() => fake.close()) };
   },
 
-  async "Web socket"(surroundings, people) {
-    const { client, ...gateway } = await startGateway(surroundings);
+  async "Web socket"(setup, people) {
+    const { client, ...gateway } = await startGateway(setup);
     const screens = new Screens();
     client.on("chat.message", ({ chat, message: { kind, text, markdown, footer } }) => {
       if (kind !== "user") screens.show(chat, [text, markdown, footer].join("\n"));
@@ -72,8 +72,8 @@ export const WAYS_IN = {
     return { ...gateway, ask: screens.asking(say) };
   },
 
-  async "natter chat"(surroundings) {
-    const home = makeHome(surroundings);
+  async "natter chat"(setup) {
+    const home = makeHome(setup);
     const { child, ended } = runNatter(home, ["chat"]);
     const screens = new Screens();
     createInterface({ input: child.stdout }).on("line", (line) => screens.show("terminal", line));
@@ -86,8 +86,8 @@ export const WAYS_IN = {
     };
   },
 
-  async "natter agent"(surroundings) {
-    const { client, home, stop } = await startGateway(surroundings);
+  async "natter agent"(setup) {
+    const { client, home, stop } = await startGateway(setup);
     let sessionId = randomUUID();
     async function ask(_, message) {
       const run = runNatter(home, ["agent", "--session-id", sessionId, `--message=${message}`]);
@@ -101,12 +101,12 @@ export const WAYS_IN = {
     return { home, ask, fill, startOver, stop, processPerTurn: true };
   },
 
-  async Library(surroundings, people) {
+  async Library(setup, people) {
     const screens = new Screens();
     const { channel, say } = benchChannel({ pacing: false }, ({ conversation, text }) => {
       screens.show(conversation.id, text);
     });
-    const home = makeHome({ ...surroundings, owners: people.map((person) => `bench:${person}`) });
+    const home = makeHome({ ...setup, owners: people.map((person) => `bench:${person}`) });
     const bot = createBot({ channels: [channel], config: home.config, stateDir: home.stateDir, env: {} });
     await bot.start();
     return { home, ask: screens.asking((person, text) => say(String(person), text)), stop: bot.stop };

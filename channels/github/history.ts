@@ -13,7 +13,7 @@ function repositoryOf(id: string) {
   return { owner, repo };
 }
 
-function placeIn({ id, threadId = "" }: Conversation) {
+function issueOf({ id, threadId = "" }: Conversation) {
   const [number = 0, reviewCommentId] = threadId.split(":rc:").map(Number);
   return { ...repositoryOf(id), number, reviewCommentId };
 }
@@ -31,7 +31,7 @@ export class History {
   }
 
   async readThread({ conversation, beforeId, limit, signal }: ThreadQuery): Promise<EarlierMessage[]> {
-    const { owner, repo, number } = placeIn(conversation);
+    const { owner, repo, number } = issueOf(conversation);
     const [{ data: issue }, comments] = await Promise.all([
       this.#api.issues.get({ owner, repo, issue_number: number, request: { signal } }),
       limit > 0 ? this.#comments(conversation, signal) : [],
@@ -72,7 +72,7 @@ export class History {
   }
 
   async #comments(conversation: Conversation, signal: AbortSignal, since?: string): Promise<Comment[]> {
-    const { owner, repo, number, reviewCommentId } = placeIn(conversation);
+    const { owner, repo, number, reviewCommentId } = issueOf(conversation);
     const query = { owner, repo, per_page: PAGE_SIZE, ...(since && { since }), request: { signal } };
     if (!reviewCommentId) return this.#api.paginate(this.#api.issues.listComments, { ...query, issue_number: number });
     const all = await this.#api.paginate(this.#api.pulls.listReviewComments, { ...query, pull_number: number });

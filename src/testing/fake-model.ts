@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { type LoopbackServer, sendJson, serveOnLoopback } from "./http.js";
 
 /** What Natter puts around a person's words: its note, the chat's name, and what others said before. */
-const SURROUNDINGS =
+const ADDED_CONTEXT =
   /^\[Said here earlier[\s\S]*?^\[End of what was said earlier\.\]\n|^\[(\d{4}-|This chat: ).*\]\n/gm;
 
 /** How to answer one request. */
@@ -69,7 +69,7 @@ export class FakeModel {
     const body: RecordedRequest["body"] = JSON.parse(raw.toString());
     const content = body.messages.findLast(({ role }) => role === "user")?.content ?? "";
     const latest = typeof content === "string" ? content : content.map(({ text = "" }) => text).join("");
-    const request = { headers, body, said: latest.replace(SURROUNDINGS, ""), wasAborted: false };
+    const request = { headers, body, said: latest.replace(ADDED_CONTEXT, ""), wasAborted: false };
     const number = this.requests.push(request);
     response.once("close", () => {
       request.wasAborted = !response.writableEnded;

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { spawnCli, spawnIn } from "../support/cli.js";
 import { never, scratchFolder } from "../support/scratch.js";
 import { createWorld, OWNER } from "../support/world.js";
-import { shellLine, surroundings } from "../terminal/support.js";
+import { shellLine, spawnOptions } from "../terminal/support.js";
 
 const LIFETIME = new URL("../../dist/src/cli/lifetime.js", import.meta.url);
 
@@ -18,7 +18,7 @@ describe.runIf(process.platform === "linux")("when its terminal closes", () => {
       existsSync(join(world.folder, name)) && readFileSync(join(world.folder, name), "utf8").trim();
     // The shell outlives the terminal, and leaves it to the test to pass the signal on.
     const shell = `trap : HUP; sh -c 'echo $$ > pid; ${line}'; echo $? > status`;
-    const terminal = spawn("script", ["-qfc", shell, "/dev/null"], surroundings(world));
+    const terminal = spawn("script", ["-qfc", shell, "/dev/null"], spawnOptions(world));
     await expect.poll(() => world.telegram.calls.map(({ method }) => method)).toContain("getUpdates");
     const signal = (name) => process.kill(Number(noted("pid")), name);
     onTestFinished(() => void (noted("status") || signal("SIGKILL")));

@@ -162,20 +162,24 @@ test.each([
 describe("the index", () => {
   function indexOf(files, options = {}) {
     const root = scratchFolder(files);
-    const surroundings = { stateDir: join(root, "state"), workspaces: [], privatePaths: [] };
-    const folder = new KnowledgeFolder(join(root, "docs"), () => surroundings);
+    const privateLocations = { stateDir: join(root, "state"), workspaces: [], privatePaths: [] };
+    const folder = new KnowledgeFolder(join(root, "docs"), () => privateLocations);
     const log = { warn: vi.fn(), error: vi.fn() };
     const index = new FolderIndex({ log, signal: new AbortController().signal, ...options });
     const texts = async (query, how = {}) => (await index.search(folder, query, how)).hits.map(({ text }) => text);
-    return { root, folder, surroundings, log, index, texts };
+    return { root, folder, privateLocations, log, index, texts };
   }
 
   test("never quotes what has been changed, removed or made private, even between its checks", async () => {
-    const { root, surroundings, texts } = indexOf({ "docs/a": "key old", "docs/b": "key gone", "docs/c": "key mine" });
+    const { root, privateLocations, texts } = indexOf({
+      "docs/a": "key old",
+      "docs/b": "key gone",
+      "docs/c": "key mine",
+    });
     expect(await texts("key")).toHaveLength(3);
     writeFiles(root, { "docs/a": "key new" });
     rmSync(join(root, "docs/b"));
-    surroundings.privatePaths.push(join(root, "docs/c"));
+    privateLocations.privatePaths.push(join(root, "docs/c"));
     expect((await texts("key", { quick: true })).filter((text) => text !== "key new")).toEqual([]);
     expect(await texts("key")).toEqual(["key new"]);
   });
@@ -200,9 +204,9 @@ test("a file and a folder that the bot's user may not read are named in the log"
     const { KnowledgeFolder } = await import("./dist/src/agent/knowledge/folder.js");
     const { FolderIndex } = await import("./dist/src/agent/knowledge/folder-index.js");
     if (process.getuid() === 0) process.setuid(65534);
-    const surroundings = () => ({ stateDir: process.argv[1] + "/state", workspaces: [], privatePaths: [] });
+    const privateLocations = () => ({ stateDir: process.argv[1] + "/state", workspaces: [], privatePaths: [] });
     const index = new FolderIndex({ log: { warn: console.log }, signal: new AbortController().signal });
-    await index.update(new KnowledgeFolder(process.argv[1] + "/docs", surroundings));`;
+    await index.update(new KnowledgeFolder(process.argv[1] + "/docs", privateLocations));`;
   const closed = ["docs/a.md", "docs/closed"];
   chmodSync(folder, 0o755);
   for (const name of closed) chmodSync(join(folder, name), 0);

@@ -8,11 +8,11 @@ import { join, spawnGateway } from "../gateway/support.js";
 import { spawnIn } from "../support/cli.js";
 import { writeFiles } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, STRANGER } from "../support/world.js";
-import { shellLine, surroundings } from "./support.js";
+import { shellLine, spawnOptions } from "./support.js";
 
 /** The built program with no terminal. Its input is a pipe that stays open, or with `ignore`, the null device. */
 function launch(world, command, input = "pipe") {
-  const child = spawn("sh", ["-c", shellLine(command)], { ...surroundings(world), stdio: [input] });
+  const child = spawn("sh", ["-c", shellLine(command)], { ...spawnOptions(world), stdio: [input] });
   const ended = once(child, "close").then(([code]) => code);
   onTestFinished(() => child.kill("SIGKILL") && ended);
 

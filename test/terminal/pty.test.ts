@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { spawnGateway } from "../gateway/support.js";
 import { BACKENDS, createWorld } from "../support/world.js";
-import { FakeScreen, shellLine, surroundings } from "./support.js";
+import { FakeScreen, shellLine, spawnOptions } from "./support.js";
 
 /** The built program on a pseudo-terminal, which util-linux's `script` provides. */
 function openOnPty(world, command) {
-  const child = spawn("script", ["-qefc", shellLine(command), "/dev/null"], surroundings(world));
+  const child = spawn("script", ["-qefc", shellLine(command), "/dev/null"], spawnOptions(world));
   const ended = once(child, "close").then(([code]) => code);
   onTestFinished(() => child.kill() && ended);
 

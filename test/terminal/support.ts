@@ -59,10 +59,10 @@ export async function openTerminal(bot, { hasColor = true } = {}) {
   return { screen, input, ended, shows, type: (keys) => input.write(keys) };
 }
 
-/** Runs the built program, in a shell that was spawned with `surroundings`. */
+/** Runs the built program, in a shell that was spawned with `spawnOptions`. */
 export const shellLine = (command) => `exec "$NODE" --import "$GUARD" "$CLI" ${command}`;
 
-export function surroundings(world) {
+export function spawnOptions(world) {
   writeFileSync(join(world.folder, "natter.json"), JSON.stringify(world.config));
   const env = {
     PATH: process.env.PATH,

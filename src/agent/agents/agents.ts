@@ -9,7 +9,7 @@ import type { Model } from "../../core/provider/provider.js";
 import type { Models } from "../../models/providers/models.js";
 import type { AgentConfig } from "../config.js";
 import { type Heartbeat, heartbeatOf } from "../heartbeat.js";
-import { KnowledgeFolder, type Surroundings } from "../knowledge/folder.js";
+import { KnowledgeFolder, type PrivateLocations } from "../knowledge/folder.js";
 
 const DEFAULT_AGENT_ID = "main";
 const DEFAULT_TURN_LIMIT_S = 600;
@@ -44,19 +44,19 @@ export interface Agents {
   byId: ReadonlyMap<string, Agent>;
 }
 
-interface Setting {
+interface ResolveOptions {
   models: Models;
   stateDir: string;
   home: string;
   /** Not asked until the agents are resolved, as it names their workspaces. */
-  surroundings(): Surroundings;
+  privateLocations(): PrivateLocations;
   lastResort: string;
 }
 
 /** `lastResort` names the model for a configuration that has none at all. Faults in model names go to `models`. */
 export function resolveAgents(
   { agents: { defaults, list }, skills }: Pick<AgentConfig, "agents" | "skills">,
-  { models, stateDir, home, surroundings, lastResort }: Setting,
+  { models, stateDir, home, privateLocations, lastResort }: ResolveOptions,
 ): Agents | undefined {
   const entries: Entry[] = list.length > 0 ? list : [{ id: DEFAULT_AGENT_ID }];
   const defaultEntry = entries.find((entry) => entry.default) ?? entries[0];
@@ -81,7 +81,7 @@ export function resolveAgents(
       fallbacks: others,
       params: entry.params ?? {},
       workspace: folderAt(merged.workspace ?? ownWorkspace),
-      knowledge: (merged.knowledge ?? []).map((path) => new KnowledgeFolder(folderAt(path), surroundings)),
+      knowledge: (merged.knowledge ?? []).map((path) => new KnowledgeFolder(folderAt(path), privateLocations)),
       thinkingDefault: merged.thinkingDefault,
       fastModeDefault: merged.fastModeDefault,
       verboseDefault: merged.verboseDefault,

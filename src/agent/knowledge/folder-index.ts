@@ -15,7 +15,7 @@ const MAX_INDEXED_CHARS = 64 << 20;
 const FEW_FILES = 500;
 const RECHECK_MS = 30 * SECOND_MS;
 /** From the start of an update, searches wait this long for it. After that they make do with what has been read. */
-const PATIENCE_MS = { quick: 300, thorough: 20 * SECOND_MS };
+const MAX_WAIT_MS = { quick: 300, thorough: 20 * SECOND_MS };
 
 interface Options {
   log: Logger;
@@ -51,7 +51,7 @@ export class FolderIndex {
     const catchUp = () => {
       const done = this.update(folder);
       const waitedMs = performance.now() - (this.#updating?.sinceMs ?? 0);
-      return waitAtMost(Math.max(0, PATIENCE_MS[quick ? "quick" : "thorough"] - waitedMs), done);
+      return waitAtMost(Math.max(0, MAX_WAIT_MS[quick ? "quick" : "thorough"] - waitedMs), done);
     };
 
     const isDue = performance.now() - this.#checkedAtMs > RECHECK_MS || (!quick && this.#known.size <= FEW_FILES);

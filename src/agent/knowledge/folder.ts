@@ -11,7 +11,7 @@ import { inspect } from "../space/text-files.js";
 const KEPT_OUT = /^\.(?!\.)|^node_modules$|^~\$|\.env(\.|~?$)|^natter\b.*\.(json5?|ya?ml)\b/i;
 
 /** Where a bot keeps what is not for everyone. */
-export interface Surroundings {
+export interface PrivateLocations {
   stateDir: string;
   workspaces: readonly string[];
   /** The state folder, the workspaces, and each file that settings may be read from. */
@@ -22,22 +22,22 @@ export interface Surroundings {
 export class KnowledgeFolder implements Mount {
   readonly at: string;
   readonly path: string;
-  readonly #surroundings: () => Surroundings;
+  readonly #privateLocations: () => PrivateLocations;
 
-  constructor(path: string, surroundings: () => Surroundings) {
+  constructor(path: string, privateLocations: () => PrivateLocations) {
     this.at = `knowledge/${basename(path)}`;
     this.path = path;
-    this.#surroundings = surroundings;
+    this.#privateLocations = privateLocations;
   }
 
   /** Whether it lies in a workspace, where Natter itself may yet make or restore it. */
   get isInWorkspace(): boolean {
-    return this.#surroundings().workspaces.some((workspace) => contains(workspace, this.path));
+    return this.#privateLocations().workspaces.some((workspace) => contains(workspace, this.path));
   }
 
   /** Why it cannot be shared at all. Links can change, so this is asked again at each use. */
   objection(root = realPath(this.path)): string | undefined {
-    const { stateDir, workspaces } = this.#surroundings();
+    const { stateDir, workspaces } = this.#privateLocations();
     const state = realPath(stateDir);
     let isOwners = false;
 
@@ -60,7 +60,7 @@ export class KnowledgeFolder implements Mount {
     const objection = this.objection(root);
     if (objection) throw new Error(`${this.at} ${objection}`);
 
-    const existing = [...new Set(this.#surroundings().privatePaths)].filter(inspect);
+    const existing = [...new Set(this.#privateLocations().privatePaths)].filter(inspect);
     const hidden = existing.map(realPath).filter((path) => contains(root, path));
     const isKeptOut = (inside: string) => inside.split(sep).some((name) => KEPT_OUT.test(name));
     const shows = (real: string) =>

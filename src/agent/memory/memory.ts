@@ -32,8 +32,8 @@ function combine(all: readonly Findings[], limit = DEFAULT_LIMIT): Findings {
   const total = (key: "searched" | "skipped" | "unread") => all.reduce((sum, findings) => sum + findings[key], 0);
   return {
     hits: all
-      .flatMap(({ hits }) => hits.map((hit, place) => ({ hit, place })))
-      .sort((a, b) => b.hit.matched - a.hit.matched || a.place - b.place)
+      .flatMap(({ hits }) => hits.map((hit, position) => ({ hit, position })))
+      .sort((a, b) => b.hit.matched - a.hit.matched || a.position - b.position)
       .slice(0, limit)
       .map(({ hit }) => hit),
     searched: total("searched"),

@@ -123,8 +123,8 @@ export class TermIndex<Item> {
       const item = rank > toBeat ? this.#items[id] : undefined;
       if (item === undefined) continue;
 
-      const place = best.findLastIndex((other) => rankOf(other) >= rank) + 1;
-      best.splice(place, 0, { item, score: scores[id] ?? 0, matched: matched[id] ?? 0 });
+      const position = best.findLastIndex((other) => rankOf(other) >= rank) + 1;
+      best.splice(position, 0, { item, score: scores[id] ?? 0, matched: matched[id] ?? 0 });
       best.splice(limit);
       toBeat = rankOf(best[limit - 1]);
     }

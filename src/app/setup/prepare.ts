@@ -104,12 +104,12 @@ export function prepareSetup({
   if (recalls) registry.install(activeMemory(recallLimits), runtime);
 
   models = new Models(config, registry.providers, env);
-  const surroundings = () => ({ stateDir, workspaces: workspacesOf(agents), privatePaths: hidden() });
+  const privateLocations = () => ({ stateDir, workspaces: workspacesOf(agents), privatePaths: hidden() });
   const agents: Agents | undefined = resolveAgents(config, {
     models,
     stateDir,
     home,
-    surroundings,
+    privateLocations,
     lastResort: DEMO_MODEL,
   });
   if (models.find(DEMO_MODEL)) registry.install(demoTrace, runtime);

@@ -8,7 +8,7 @@ import { echoToChatLog, hasChatLog } from "../../state/outbox/chat-log.js";
 import { addToOutbox, dropUnsentBubbles, notice } from "../../state/outbox/outbox.js";
 import { saveTimeZone } from "../../state/pairing/pairing.js";
 import { newErasure, putErasure } from "../../state/people/erasures.js";
-import { notePlace, placeIn } from "../../state/people/people.js";
+import { noteChat, sessionChatAt } from "../../state/people/people.js";
 import { storeAnswer } from "../../state/sessions/approval.js";
 import { hasMessage, type Origin } from "../../state/sessions/inbox.js";
 import { CHAT, WEB_CHAT } from "../../state/sessions/policy.js";
@@ -71,7 +71,7 @@ export async function accept(
     ...(work.some(({ kind }) => kind === "edit") ? [markRevised(session.key, acceptedAtMs)] : []),
     ...touchSession(session.key, acceptedAtMs),
     ...(await noteNames(services.store, request, acceptedAtMs)),
-    ...(work.length === 0 ? [notePlace(request.person, placeIn(session.key, origin.replyTo))] : []),
+    ...(work.length === 0 ? [noteChat(request.person, sessionChatAt(session.key, origin.replyTo))] : []),
     ...(outcome.erasesSender
       ? putErasure(newErasure({ person: request.person }, { to: origin.replyTo, locale: origin.locale }))
       : []),

@@ -5,7 +5,7 @@ import type { Pacer } from "./pacer.js";
 // A little longer than a running turn takes to ask again. An older request may be from a turn that has ended.
 const REQUEST_LIFE_MS = 5 * SECOND_MS;
 
-interface Request {
+interface TypingRequest {
   conversation: Conversation;
   expiresAtMs: number;
   served: Promise<boolean>;
@@ -19,8 +19,8 @@ interface Request {
 export class TypingQueue {
   readonly #pacer: Pacer;
   readonly #show: (conversation: Conversation) => void;
-  readonly #urgent = new Map<string, Request>();
-  readonly #ordinary = new Map<string, Request>();
+  readonly #urgent = new Map<string, TypingRequest>();
+  readonly #ordinary = new Map<string, TypingRequest>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(pacer: Pacer, show: (conversation: Conversation) => void) {
@@ -74,8 +74,8 @@ export class TypingQueue {
   }
 }
 
-function requestFor(conversation: Conversation): Request {
-  let settle: Request["settle"] = () => {};
+function requestFor(conversation: Conversation): TypingRequest {
+  let settle: TypingRequest["settle"] = () => {};
   const served = new Promise<boolean>((resolve) => {
     settle = resolve;
   });

@@ -4,9 +4,9 @@ import { HOUR_MS, MINUTE_MS } from "../../base/time.js";
 import { sessionsThatHeard } from "../../state/chatter/authors.js";
 import { forgetChatterOf } from "../../state/chatter/chatter.js";
 import { eraseFolders, eraseKeptFiles } from "../../state/erasure/files.js";
-import { mainSessionOf, placeOfSession } from "../../state/erasure/places.js";
 import { changesToErasePerson, changesToLeave, eraseJobs, eraseSessionSpend } from "../../state/erasure/records.js";
 import { eraseReplies, eraseWebChat } from "../../state/erasure/replies.js";
+import { chatOfSession, mainSessionOf } from "../../state/erasure/session-chats.js";
 import { deleteSession, dropStub, redactSession } from "../../state/erasure/sessions.js";
 import { eraseSpend } from "../../state/erasure/spend.js";
 import { spaceName, spacePath } from "../../state/files/paths.js";
@@ -14,7 +14,7 @@ import { addToOutbox, notice } from "../../state/outbox/outbox.js";
 import { WEB_ACCOUNT } from "../../state/outbox/web-address.js";
 import { markErased, noteForReview, type ReviewItem, readErased } from "../../state/people/erased.js";
 import { dropErasure, dueErasures, type Erasure, loadErasure, putErasure } from "../../state/people/erasures.js";
-import { forgetPlace, hasSession, type Place, placesOf } from "../../state/people/people.js";
+import { chatsOf, forgetChat, hasSession, type SessionChat } from "../../state/people/people.js";
 import { changesToEraseStorage } from "../../state/plugins/storage.js";
 import { personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
 import { today } from "../../state/usage/ledger.js";
@@ -76,44 +76,44 @@ const lastPassTime = (nowMs: number) => Math.ceil((nowMs + SETTLED_AFTER_MS) / H
 async function carryOut(parts: Needs, erasure: Erasure): Promise<void> {
   const { store, broadcast, registry } = parts;
   const { id, owner, tell } = erasure;
-  const places = await findPlaces(parts, erasure);
-  await store.commit({ changes: putErasure({ ...erasure, places }) });
+  const chats = await findChats(parts, erasure);
+  await store.commit({ changes: putErasure({ ...erasure, chats }) });
 
-  if ("person" in owner) await erasePerson(parts, owner.person, places);
-  else await eraseSession(parts, owner.session, places);
+  if ("person" in owner) await erasePerson(parts, owner.person, chats);
+  else await eraseSession(parts, owner.session, chats);
 
-  const done = { id, owner, places, lastPassAtMs: lastPassTime(store.now()) };
+  const done = { id, owner, chats, lastPassAtMs: lastPassTime(store.now()) };
   const told = tell ? addToOutbox(tell.to, [notice(registry.catalog.texts(tell.locale).forget.done)], store.now()) : [];
   await store.scrub?.("quick");
   await store.commit({ changes: [...putErasure(done), ...told] });
   if (tell) broadcast.publish({ type: "outbox", to: tell.to });
 }
 
-async function findPlaces({ store }: Needs, { owner, places }: Erasure): Promise<Place[]> {
-  if ("session" in owner) return [placeOfSession(owner.session)];
-  const [own, heardIn] = await Promise.all([placesOf(store, owner.person), sessionsThatHeard(store, owner.person)]);
-  const all = [...places, ...own, ...heardIn.map(placeOfSession)];
-  return [...new Map(all.map((place) => [JSON.stringify(place), place])).values()];
+async function findChats({ store }: Needs, { owner, chats }: Erasure): Promise<SessionChat[]> {
+  if ("session" in owner) return [chatOfSession(owner.session)];
+  const [own, heardIn] = await Promise.all([chatsOf(store, owner.person), sessionsThatHeard(store, owner.person)]);
+  const all = [...chats, ...own, ...heardIn.map(chatOfSession)];
+  return [...new Map(all.map((sessionChat) => [JSON.stringify(sessionChat), sessionChat])).values()];
 }
 
-async function erasePerson(parts: Needs, person: string, all: readonly Place[]): Promise<void> {
+async function erasePerson(parts: Needs, person: string, all: readonly SessionChat[]): Promise<void> {
   const { store, accounts } = parts;
-  const places = all.filter(hasSession);
+  const chats = all.filter(hasSession);
   // First what would bring their words back: the platform's history, their jobs, and what groups have yet to be given.
-  const review = sharedFolders(parts, person, places);
+  const review = sharedFolders(parts, person, chats);
   await store.commit({ changes: [markErased(person, store.now()), ...noteForReview(person, review)] });
   await eraseJobs(store, person);
   await forgetChatterOf(store, person);
 
-  for (const place of places) {
-    await (personOfSession(place.session) === person ? eraseOwnChat : eraseFromGroup)(parts, person, place);
+  for (const sessionChat of chats) {
+    await (personOfSession(sessionChat.session) === person ? eraseOwnChat : eraseFromGroup)(parts, person, sessionChat);
   }
-  for (const chat of all.filter((place) => !hasSession(place))) {
+  for (const chat of all.filter((sessionChat) => !hasSession(sessionChat))) {
     await eraseReplies(store, chat, person);
-    await store.commit({ changes: [forgetPlace(person, chat)] });
+    await store.commit({ changes: [forgetChat(person, chat)] });
   }
   await eraseKeptFiles(parts, { person });
-  for (const { session } of places) await eraseFoldersOf(parts, person, session);
+  for (const { session } of chats) await eraseFoldersOf(parts, person, session);
   await eraseSpend(store, person, today(parts));
 
   const accountKeys = accounts.map(({ key }) => key);
@@ -122,20 +122,25 @@ async function erasePerson(parts: Needs, person: string, all: readonly Place[]):
   parts.log.info(`Erased a person's data. \`natter people show\` lists what is left for review (${length}).`);
 }
 
-async function eraseOwnChat(parts: Needs, person: string, place: Place): Promise<void> {
+async function eraseOwnChat(parts: Needs, person: string, sessionChat: SessionChat): Promise<void> {
   const { store } = parts;
-  const { session, account, chat } = place;
-  await deleteSession(parts, session, await changesToLeave(store, person, place));
+  const { session, account, chat } = sessionChat;
+  await deleteSession(parts, session, await changesToLeave(store, person, sessionChat));
   await announce(parts, session);
-  await (account === WEB_ACCOUNT ? eraseWebChat(store, place) : eraseReplies(store, place));
+  await (account === WEB_ACCOUNT ? eraseWebChat(store, sessionChat) : eraseReplies(store, sessionChat));
   await store.commit({ changes: await changesToEraseStorage(store, { account, chat }) });
 }
 
-async function eraseFromGroup(parts: Needs, person: string, place: Place): Promise<void> {
+async function eraseFromGroup(parts: Needs, person: string, sessionChat: SessionChat): Promise<void> {
   const { store } = parts;
-  const tookFence = await redactSession(parts, place.session, person, await changesToLeave(store, person, place));
-  if (tookFence) await announce(parts, place.session);
-  await eraseReplies(store, place, person);
+  const tookFence = await redactSession(
+    parts,
+    sessionChat.session,
+    person,
+    await changesToLeave(store, person, sessionChat),
+  );
+  if (tookFence) await announce(parts, sessionChat.session);
+  await eraseReplies(store, sessionChat, person);
 }
 
 async function eraseFoldersOf(parts: Needs, person: string, session: string): Promise<void> {
@@ -145,10 +150,11 @@ async function eraseFoldersOf(parts: Needs, person: string, session: string): Pr
 }
 
 /** Its notes stay, as they are the person's or the group's, whose other sessions share them. */
-async function eraseSession(parts: Needs, session: string, places: readonly Place[]): Promise<void> {
+async function eraseSession(parts: Needs, session: string, chats: readonly SessionChat[]): Promise<void> {
   await deleteSession(parts, session, []);
   await announce(parts, session);
-  for (const place of places) if (place.account === WEB_ACCOUNT) await eraseWebChat(parts.store, place);
+  for (const sessionChat of chats)
+    if (sessionChat.account === WEB_ACCOUNT) await eraseWebChat(parts.store, sessionChat);
   await eraseKeptFiles(parts, { session });
 }
 
@@ -160,30 +166,30 @@ async function announce({ broadcast, queue }: Needs, session: string): Promise<v
 }
 
 /** Of whoever has written to the bot again since, it takes nothing. */
-async function lastPass(parts: Needs, { owner, places: all }: Erasure): Promise<void> {
+async function lastPass(parts: Needs, { owner, chats: all }: Erasure): Promise<void> {
   const { store } = parts;
-  const places = all.filter(hasSession);
-  if ("person" in owner && (await placesOf(store, owner.person)).length === 0) {
+  const chats = all.filter(hasSession);
+  if ("person" in owner && (await chatsOf(store, owner.person)).length === 0) {
     const { person } = owner;
     // Somebody else's turn may have read their lines just before they were erased, and stored them just after.
     for (const session of await sessionsThatHeard(store, person)) {
-      await eraseFromGroup(parts, person, placeOfSession(session));
+      await eraseFromGroup(parts, person, chatOfSession(session));
     }
     await eraseKeptFiles(parts, owner);
-    for (const { session } of places) await eraseFoldersOf(parts, person, session);
+    for (const { session } of chats) await eraseFoldersOf(parts, person, session);
     await eraseSpend(store, person, today(parts));
-    await store.commit({ changes: places.map(({ session }) => eraseSessionSpend(person, session)) });
+    await store.commit({ changes: chats.map(({ session }) => eraseSessionSpend(person, session)) });
   }
-  for (const { session } of places) await dropStub(store, session);
+  for (const { session } of chats) await dropStub(store, session);
 }
 
 /** The workspaces of the agents that a person has talked to, and the spaces of their groups. */
 function sharedFolders(
   { agents, stateDir }: Pick<Parts, "agents" | "stateDir">,
   person: string,
-  places: readonly Place[],
+  chats: readonly SessionChat[],
 ): ReviewItem[] {
-  const items = places.flatMap(({ session }): Extract<ReviewItem, { path: string }>[] => {
+  const items = chats.flatMap(({ session }): Extract<ReviewItem, { path: string }>[] => {
     const workspace = agents.byId.get(readSessionKey(session).agentId)?.workspace;
     const notes = join(stateDir, spacePath(spaceName(mainSessionOf(session))));
     return [

@@ -5,7 +5,7 @@ import { codeOf } from "../../base/errors.js";
 import type { ZipEntry } from "../../base/zip.js";
 import type { Holdings } from "../../state/erasure/holdings.js";
 import { oldImagesIn } from "../../state/erasure/old-images.js";
-import { mainSessionOf } from "../../state/erasure/places.js";
+import { mainSessionOf } from "../../state/erasure/session-chats.js";
 import { IMAGES, spaceName, spacePath } from "../../state/files/paths.js";
 import type { Disk } from "../../state/files/quota.js";
 import { allEntries } from "../../state/sessions/look-back.js";

@@ -1,7 +1,7 @@
 import { localTime } from "../../base/time.js";
 import type { ZipEntry } from "../../base/zip.js";
 import type { Holdings } from "../../state/erasure/holdings.js";
-import { placeOfSession } from "../../state/erasure/places.js";
+import { chatOfSession } from "../../state/erasure/session-chats.js";
 import { splitKey } from "../../state/kinds.js";
 import { isNewMessage, readInbox } from "../../state/sessions/inbox.js";
 import { allEntries } from "../../state/sessions/look-back.js";
@@ -70,13 +70,13 @@ async function linesByChat(parts: Needs, { person, sharedSessions, chatter }: Ho
   }
 
   for (const session of sharedSessions) {
-    const place = placeOfSession(session);
+    const sessionChat = chatOfSession(session);
     for await (const { entry } of allEntries(parts.store, session)) {
       if (entry.type !== "user") continue;
-      for (const heard of entry.heard ?? []) if (heard.person === person) add(place, heard.id, heard);
-      if (entry.person === person) add(place, entry.messageIds?.[0], entry);
+      for (const heard of entry.heard ?? []) if (heard.person === person) add(sessionChat, heard.id, heard);
+      if (entry.person === person) add(sessionChat, entry.messageIds?.[0], entry);
     }
-    for (const line of await waitingIn(parts, session, person)) add(place, line.id, line);
+    for (const line of await waitingIn(parts, session, person)) add(sessionChat, line.id, line);
   }
   for (const line of chatter) add(line, line.id, line);
   return chats;

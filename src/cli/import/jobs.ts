@@ -5,9 +5,9 @@ import type { Params } from "../../server/api/protocol.js";
 import { readChat } from "./ids.js";
 import { type Section, wordsIn } from "./notes.js";
 
-type Request = Params<"cron.add">;
+type NewJob = Params<"cron.add">;
 type Refusal = { refusal: string };
-export type ConvertedJob = Refusal | { refusal?: undefined; request: Request; changes: string[] };
+export type ConvertedJob = Refusal | { refusal?: undefined; request: NewJob; changes: string[] };
 
 interface Bot {
   types: readonly ChannelType[];
@@ -68,7 +68,7 @@ function timingOf({
   everyMs,
   expr,
   tz,
-}: Section): Pick<Request, "at" | "every" | "cron" | "timeZone"> | Refusal {
+}: Section): Pick<NewJob, "at" | "every" | "cron" | "timeZone"> | Refusal {
   if (typeof everyMs === "number") return { every: `${everyMs / 1000}s` };
   // OpenClaw reads cron text in the host's zone, and a time with no offset in UTC.
   if (typeof expr === "string") return { cron: expr, timeZone: String(tz ?? hostZone()) };
@@ -80,7 +80,7 @@ function timingOf({
 const hostZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** A job that names no chat posts in the one that it was made in, or else goes to the owner. */
-function chatOf(job: Section, types: readonly ChannelType[]): Pick<Request, "to" | "account" | "thread"> | Refusal {
+function chatOf(job: Section, types: readonly ChannelType[]): Pick<NewJob, "to" | "account" | "thread"> | Refusal {
   // Early releases kept the delivery in the payload.
   const aim = { ...objectOr(job.payload), ...objectOr(job.delivery) };
   const session =

@@ -8,7 +8,7 @@ import { isOn, senderIdOf } from "../../core/channel/account.js";
 import { placeOf } from "../../core/channel/messages.js";
 import { type Cap, type Payer, readMeters } from "../../state/budgets/meters.js";
 import { readCursor } from "../../state/channels/cursors.js";
-import { hasSession, namesOfPerson, type Place, placesOf } from "../../state/people/people.js";
+import { chatsOf, hasSession, namesOfPerson, type SessionChat } from "../../state/people/people.js";
 import { groupOfSession, personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
 import { HEARTBEATS, today } from "../../state/usage/ledger.js";
 import { usageReport } from "../../state/usage/report.js";
@@ -62,10 +62,10 @@ export async function allBudgets(parts: Needs): Promise<BudgetRow[]> {
 /** A person's own caps, in the chats in which they have taken part and would be answered now. */
 export async function budgetsOf(parts: Needs, person: string): Promise<BudgetRow[]> {
   const { store, config } = parts;
-  const places = (await placesOf(store, person)).filter(hasSession);
+  const chats = (await chatsOf(store, person)).filter(hasSession);
   // A group's threads all give the same rights.
-  const chats = [...new Map(places.map((place) => [`${place.account} ${place.chat}`, place])).values()];
-  const standings = (await Promise.all(chats.map((place) => standingIn(parts, person, place)))).flat();
+  const distinct = [...new Map(chats.map((each) => [`${each.account} ${each.chat}`, each])).values()];
+  const standings = (await Promise.all(distinct.map((each) => standingIn(parts, person, each)))).flat();
   if (standings.length === 0 && person in config.budgets.people) standings.push({});
 
   const found = new Map<string, { cap: Cap; groups: (string | undefined)[] }>();
@@ -89,7 +89,11 @@ export async function budgetsOf(parts: Needs, person: string): Promise<BudgetRow
   return fullestFirst(await readRows(parts, caps));
 }
 
-async function standingIn(parts: Needs, person: string, { session, account: key, chat }: Place): Promise<Standing[]> {
+async function standingIn(
+  parts: Needs,
+  person: string,
+  { session, account: key, chat }: SessionChat,
+): Promise<Standing[]> {
   const account = parts.accounts.find((each) => each.key === key && isOn(each.channelId, person));
   if (!account) return [];
   const kind = personOfSession(session) ? "direct" : "group";

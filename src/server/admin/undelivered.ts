@@ -1,5 +1,5 @@
 import { NatterError } from "../../base/errors.js";
-import { placeOfSession } from "../../state/erasure/places.js";
+import { chatOfSession } from "../../state/erasure/session-chats.js";
 import { removeCopies } from "../../state/files/copies.js";
 import { addToOutbox } from "../../state/outbox/outbox.js";
 import {
@@ -9,7 +9,7 @@ import {
   type Undelivered,
   undeliveredIn,
 } from "../../state/outbox/undelivered.js";
-import { placesOf } from "../../state/people/people.js";
+import { chatsOf } from "../../state/people/people.js";
 import { personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
 import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
@@ -48,8 +48,8 @@ export const UNDELIVERED: Handlers<"undelivered.list" | "undelivered.retry" | "u
 async function undeliveredOfSession(store: Store, key: string): Promise<Undelivered[]> {
   const person = personOfSession(key);
   // On some platforms a direct chat has an id of its own, which the key does not tell.
-  const own = person ? (await placesOf(store, person)).findLast(({ session }) => session === key) : undefined;
-  const replies = await undeliveredIn(store, own ?? placeOfSession(key));
+  const own = person ? (await chatsOf(store, person)).findLast(({ session }) => session === key) : undefined;
+  const replies = await undeliveredIn(store, own ?? chatOfSession(key));
   return replies.filter(({ item }) => item.conversation.threadId === readSessionKey(key).threadId);
 }
 

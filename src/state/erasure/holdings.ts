@@ -4,7 +4,7 @@ import { chatterOf } from "../chatter/chatter.js";
 import { ratingsBy } from "../feedback/ratings.js";
 import { filesOf } from "../files/quota.js";
 import { loadPairing } from "../pairing/pairing.js";
-import { hasSession, namesOfPerson, placesOf } from "../people/people.js";
+import { chatsOf, hasSession, namesOfPerson } from "../people/people.js";
 import { valuesOfPerson } from "../plugins/storage.js";
 import { jobIdsOf, loadSchedules } from "../schedules/schedules.js";
 import { personOfSession } from "../sessions/session-key.js";
@@ -14,10 +14,10 @@ export type Holdings = Awaited<ReturnType<typeof readHoldings>>;
 
 /** All that the indexes tell of a person. It reads no transcript. */
 export async function readHoldings(store: Store, person: string) {
-  const [{ name }, pairing, places, heardIn, chatter, files, jobs, spend, values, ratings] = await Promise.all([
+  const [{ name }, pairing, chats, heardIn, chatter, files, jobs, spend, values, ratings] = await Promise.all([
     namesOfPerson(store, person),
     loadPairing(store, person),
-    placesOf(store, person),
+    chatsOf(store, person),
     sessionsThatHeard(store, person),
     chatterOf(store, person),
     filesOf(store, person),
@@ -26,7 +26,7 @@ export async function readHoldings(store: Store, person: string) {
     valuesOfPerson(store, person),
     ratingsBy(store, person),
   ]);
-  const sessions = [...new Set([...places.filter(hasSession).map(({ session }) => session), ...heardIn])];
+  const sessions = [...new Set([...chats.filter(hasSession).map(({ session }) => session), ...heardIn])];
   return {
     person,
     name: name ?? pairing.name ?? chatter.at(-1)?.name,

@@ -10,7 +10,7 @@ import { splitKey } from "../kinds.js";
 import { undeliveredKey } from "../outbox/keys.js";
 import { markUndelivered } from "../outbox/undelivered.js";
 import { pairingKey } from "../pairing/keys.js";
-import { enterPerson, notePlace } from "../people/people.js";
+import { enterPerson, noteChat } from "../people/people.js";
 import { enterInDirectory, enterInSearch, markListed } from "../sessions/directory.js";
 import { indexEntries } from "../sessions/inbox.js";
 import { inboxKey, sessionNameKey, sessionNamesKey, sessionStateKey, transcriptKey } from "../sessions/keys.js";
@@ -21,7 +21,7 @@ import { upgradeEntry } from "../sessions/upgrade.js";
 import { spendLineKey } from "../usage/keys.js";
 import { indexLine } from "../usage/ledger.js";
 import { indexOldImages } from "./old-images.js";
-import { placeOfSession } from "./places.js";
+import { chatOfSession } from "./session-chats.js";
 
 const CHANGES_PER_COMMIT = 1000;
 
@@ -97,7 +97,7 @@ function listUnused(session: string, { progress }: Fields): Change[] {
 
 function enter(session: string, authors: readonly string[]): Change[] {
   const people = new Set([...authors, ...[personOfSession(session) ?? []].flat()]);
-  return [...people].flatMap((person) => [...enterPerson(person), notePlace(person, placeOfSession(session))]);
+  return [...people].flatMap((person) => [...enterPerson(person), noteChat(person, chatOfSession(session))]);
 }
 
 /** Only its cursor tells the id of a direct chat on Slack or Discord. It does not tell the agent, so the session has none. */
@@ -105,5 +105,5 @@ function enterDirectChat(account: string, { conversation, personId: id }: Cursor
   if (id === undefined || id === conversation.id) return [];
   const [channelId = "", accountId = ""] = splitKey(account);
   const session = peerKeyOf("", { channelId, accountId }, { kind: "direct", id });
-  return [notePlace(personId(channelId, id), { session, account, chat: conversation.id })];
+  return [noteChat(personId(channelId, id), { session, account, chat: conversation.id })];
 }

@@ -3,8 +3,8 @@ import { heardInKey } from "../chatter/keys.js";
 import { dropRating, ratingsBy } from "../feedback/ratings.js";
 import { floodingKey, ownerChatsKey } from "../intake/keys.js";
 import { askedKey, pairedKey, pairedOwnersKey, requestKey } from "../pairing/keys.js";
-import { placesKey } from "../people/keys.js";
-import { changesToEraseShortLived, forgetPlace, type Place, unlistPerson } from "../people/people.js";
+import { sessionChatsKey } from "../people/keys.js";
+import { changesToEraseShortLived, forgetChat, type SessionChat, unlistPerson } from "../people/people.js";
 import { changesToEraseStorage } from "../plugins/storage.js";
 import { scheduleStateKey } from "../schedules/keys.js";
 import { dropSchedule, jobIdsOf, loadSchedules, noteChange } from "../schedules/schedules.js";
@@ -27,18 +27,18 @@ export function eraseSessionSpend(person: string, session: string): Change {
 }
 
 /** The small records that tie a person to a session. */
-export async function changesToLeave(store: Store, person: string, place: Place): Promise<Change[]> {
-  const { session } = place;
+export async function changesToLeave(store: Store, person: string, sessionChat: SessionChat): Promise<Change[]> {
+  const { session } = sessionChat;
   const { stops } = await loadSession(store, session);
   return [
-    forgetPlace(person, place),
+    forgetChat(person, sessionChat),
     eraseSessionSpend(person, session),
     { op: "delete", record: floodingKey({ session, person, stops: String(stops) }) },
   ];
 }
 
 /**
- * What is kept under a person's own id: their name, pairing, time zone, uploads and plugins' values. Their places are left,
+ * What is kept under a person's own id: their name, pairing, time zone, uploads and plugins' values. Their chats are left,
  * as each goes with its session, and a message that arrives meanwhile must stay findable.
  */
 export async function changesToErasePerson(store: Store, person: string, accounts: readonly string[]) {
@@ -47,7 +47,7 @@ export async function changesToErasePerson(store: Store, person: string, account
     ...(await changesToEraseStorage(store, owner)),
     ...(await changesToEraseShortLived(store, person)),
     ...(await ratingsBy(store, person)).map(dropRating),
-    ...(await changesToEraseKeyed(store, owner, [placesKey, heardInKey])),
+    ...(await changesToEraseKeyed(store, owner, [sessionChatsKey, heardInKey])),
     ...(await changesToEraseKey(store, owner, ownerChatsKey, ownerChatsKey())),
     ...(await unlistPerson(store, person)),
     ...[pairedKey(), pairedOwnersKey()].map((index): Change => ({ op: "unindex", index, member: person })),

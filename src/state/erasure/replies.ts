@@ -4,10 +4,10 @@ import { chatLogLength, trimChatLog } from "../outbox/chat-log.js";
 import { chatListKey, chatTitleKey, outboxCursorKey, outboxesKey, outboxKey } from "../outbox/keys.js";
 import { LANES, type OutboxItem } from "../outbox/outbox.js";
 import { takeUndelivered, undeliveredIn } from "../outbox/undelivered.js";
-import type { Place } from "../people/people.js";
+import type { SessionChat } from "../people/people.js";
 import { readSessionKey } from "../sessions/session-key.js";
 
-type Chat = Pick<Place, "account" | "chat">;
+type Chat = Pick<SessionChat, "account" | "chat">;
 
 /** Removes the replies that wait for a chat or were refused by it: all of them, or with `person`, the answers to them. */
 export async function eraseReplies(store: Store, { account, chat }: Chat, person?: string): Promise<void> {
@@ -38,7 +38,7 @@ export async function eraseReplies(store: Store, { account, chat }: Chat, person
 }
 
 /** The log keeps its positions, as a client that is connected goes on counting from where it was. */
-export async function eraseWebChat(store: Store, { session, chat }: Place): Promise<void> {
+export async function eraseWebChat(store: Store, { session, chat }: SessionChat): Promise<void> {
   const { peerId: user, threadId: name = "" } = readSessionKey(session);
   const unlisting: Change = { op: "unindex", index: chatListKey({ user }), member: name };
   const unnaming: Change = { op: "delete", record: chatTitleKey({ chat }) };

@@ -9,7 +9,7 @@ import { readChatLog, trimChatLog } from "../outbox/chat-log.js";
 import { listUndelivered, takeUndelivered } from "../outbox/undelivered.js";
 import { WEB_ACCOUNT } from "../outbox/web-address.js";
 import { retentionKey } from "../people/keys.js";
-import { forgetPlace, listPeople } from "../people/people.js";
+import { forgetChat, listPeople } from "../people/people.js";
 import { isBusy } from "../sessions/inbox.js";
 import { automaticSessionsKey, sessionStateKey, sessionsKey } from "../sessions/keys.js";
 import { allEntries } from "../sessions/look-back.js";
@@ -17,8 +17,8 @@ import { loadSession, type Progress, saveProgress } from "../sessions/session.js
 import { readSessionKey } from "../sessions/session-key.js";
 import { type Entry, trimTranscript } from "../sessions/transcript.js";
 import { releaseOldImages } from "./old-images.js";
-import { placeOfSession } from "./places.js";
 import { eraseSessionSpend } from "./records.js";
+import { chatOfSession } from "./session-chats.js";
 import { changesToDeleteSession, isAsRead } from "./sessions.js";
 import { eraseSpend } from "./spend.js";
 
@@ -78,7 +78,7 @@ export async function expire(disk: Disk, beforeMs: number, pace: Pace): Promise<
 }
 
 async function expireSession(disk: Disk, session: string, beforeMs: number, pace: Pace): Promise<"kept" | "deleted"> {
-  const { account, chat } = placeOfSession(session);
+  const { account, chat } = chatOfSession(session);
   if (account === WEB_ACCOUNT) while (await expireMessages(disk.store, chat, beforeMs)) await pace();
   for (;;) {
     await pace();
@@ -142,9 +142,9 @@ async function expireEntries(disk: Disk, session: string, beforeMs: number): Pro
 
 function unindexAuthors(session: string, entries: readonly Entry[]): Change[] {
   const senders = new Set(entries.flatMap((entry) => (entry.type === "user" ? entry.person : [])));
-  const place = placeOfSession(session);
+  const sessionChat = chatOfSession(session);
   return [
-    ...[...senders].flatMap((person) => [forgetPlace(person, place), eraseSessionSpend(person, session)]),
+    ...[...senders].flatMap((person) => [forgetChat(person, sessionChat), eraseSessionSpend(person, session)]),
     ...otherAuthorsIn(entries).map(
       (person): Change => ({ op: "unindex", index: heardInKey({ person }), member: session }),
     ),

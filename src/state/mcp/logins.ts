@@ -3,7 +3,7 @@ import type { Change, Store } from "../../storage/backend.js";
 import type { Item } from "../../storage/contents.js";
 import { mcpLoginKey } from "./keys.js";
 
-export interface LoginPlace {
+export interface LoginTarget {
   server: string;
   /** A login is for one address. If the server's name is given to another, that one gets no token. */
   url: string;
@@ -19,12 +19,12 @@ export interface StoredLogin {
 // Hashed, as an address may hold a key.
 const digestOf = (url: string) => createHash("sha256").update(url).digest("hex");
 
-export async function readLogin(store: Store, { server, url }: LoginPlace): Promise<StoredLogin> {
+export async function readLogin(store: Store, { server, url }: LoginTarget): Promise<StoredLogin> {
   const { address, grant, wantedScope } = await store.get(mcpLoginKey({ server }));
   return address === digestOf(url) ? { grant, wantedScope } : {};
 }
 
-export async function saveLogin(store: Store, { server, url }: LoginPlace, grant: string): Promise<void> {
+export async function saveLogin(store: Store, { server, url }: LoginTarget, grant: string): Promise<void> {
   const fields = { address: digestOf(url), grant, wantedScope: null };
   await store.commit({ changes: [{ op: "set", record: mcpLoginKey({ server }), fields }] });
 }
@@ -32,7 +32,7 @@ export async function saveLogin(store: Store, { server, url }: LoginPlace, grant
 /** Changes nothing if the operator has logged in or out since `grant` was read. */
 export async function updateLogin(
   store: Store,
-  { server }: LoginPlace,
+  { server }: LoginTarget,
   grant: string,
   fields: { grant: string } | { wantedScope: string },
 ): Promise<void> {

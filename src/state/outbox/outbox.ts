@@ -13,7 +13,7 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   kind: MessageKind;
   /** Of an answer in a group, the message that asked. If others have come since, it is sent as a reply to that one. */
   questionId?: string;
-  /** Of an answer, its place in a transcript, to which a rating of it is tied. */
+  /** Of an answer, its position in a transcript, to which a rating of it is tied. */
   entry?: { session: string; position: number };
   /** Shown exactly as it is. */
   text?: string;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Address } from "../../core/channel/account.js";
 import type { Change, Store } from "../../storage/backend.js";
 import { erasureKey, erasuresKey } from "./keys.js";
-import type { Place } from "./people.js";
+import type { SessionChat } from "./people.js";
 
 export interface Erasure {
   id: string;
@@ -10,13 +10,13 @@ export interface Erasure {
   /** Who is told once it is done. */
   tell?: { to: Address; locale: string };
   /** Copied from the index before any is erased, so that a crash cannot lose one that is half done. */
-  places: Place[];
+  chats: SessionChat[];
   /** Set once the data is gone. Only the last pass is left, which is due then. */
   lastPassAtMs?: number;
 }
 
 export function newErasure(owner: Erasure["owner"], tell?: Erasure["tell"]): Erasure {
-  return { id: randomUUID(), owner, tell, places: [] };
+  return { id: randomUUID(), owner, tell, chats: [] };
 }
 
 export function putErasure(erasure: Erasure): Change[] {

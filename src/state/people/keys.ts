@@ -20,8 +20,8 @@ export const personKey = declareKind({
 });
 
 /** Where a person has taken part. Each member is `[session, account, chat]` as JSON. */
-export const placesKey = declareKind({
-  pattern: "places:{person}",
+export const sessionChatsKey = declareKind({
+  pattern: "session-chats:{person}",
   shape: "index",
   owner: "person",
   lifetime: "permanent",

@@ -12,7 +12,7 @@ import {
   type Query,
   readNames,
 } from "../search/search.js";
-import { peopleKey, personKey, placesKey, shortLivedKey } from "./keys.js";
+import { peopleKey, personKey, sessionChatsKey, shortLivedKey } from "./keys.js";
 
 // The index by person. Its changes go in the commit that stores what they point to, so it costs no round trip.
 
@@ -27,35 +27,35 @@ const PEOPLE: Directory = {
 };
 
 /** A session, and the chat that its replies go to. */
-export interface Place {
+export interface SessionChat {
   session: string;
   account: string;
   chat: string;
 }
 
-export const placeIn = (session: string, { account, conversation }: Address): Place => ({
+export const sessionChatAt = (session: string, { account, conversation }: Address): SessionChat => ({
   session,
   account,
   chat: conversation.id,
 });
 
-const memberOf = ({ session, account, chat }: Place) => JSON.stringify([session, account, chat]);
+const memberOf = ({ session, account, chat }: SessionChat) => JSON.stringify([session, account, chat]);
 
-export function notePlace(person: string, place: Place): Change {
-  return { op: "index", index: placesKey({ person }), member: memberOf(place), score: 0 };
+export function noteChat(person: string, sessionChat: SessionChat): Change {
+  return { op: "index", index: sessionChatsKey({ person }), member: memberOf(sessionChat), score: 0 };
 }
 
 /** A chat that is sent something about a person who takes no part in it, such as a request to approve their call. */
-export const noteOtherChat = (person: string, to: Address) => notePlace(person, placeIn("", to));
+export const noteOtherChat = (person: string, to: Address) => noteChat(person, sessionChatAt("", to));
 
-export const hasSession = ({ session }: Place) => session !== "";
+export const hasSession = ({ session }: SessionChat) => session !== "";
 
-export function forgetPlace(person: string, place: Place): Change {
-  return { op: "unindex", index: placesKey({ person }), member: memberOf(place) };
+export function forgetChat(person: string, sessionChat: SessionChat): Change {
+  return { op: "unindex", index: sessionChatsKey({ person }), member: memberOf(sessionChat) };
 }
 
-export async function placesOf(store: Store, person: string): Promise<Place[]> {
-  return (await store.members(placesKey({ person }))).map((member) => {
+export async function chatsOf(store: Store, person: string): Promise<SessionChat[]> {
+  return (await store.members(sessionChatsKey({ person }))).map((member) => {
     const [session, account, chat]: [string, string, string] = JSON.parse(member);
     return { session, account, chat };
   });

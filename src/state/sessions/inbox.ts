@@ -6,7 +6,7 @@ import type { ChatDetails, Conversation, InboundMessage } from "../../core/chann
 import type { Budget } from "../../core/config/budget.js";
 import type { ToolCall } from "../../core/provider/provider.js";
 import { appendTo, type Batch, type Change, type Page, readLog, type Store } from "../../storage/backend.js";
-import { notePlace, noteShortLived, placeIn } from "../people/people.js";
+import { noteChat, noteShortLived, sessionChatAt } from "../people/people.js";
 import { type Approval, awaitedApprovals, isHeldUp } from "./approval.js";
 import { automaticSessionsKey, inboxKey, pendingKey, resultKey } from "./keys.js";
 import type { Policy } from "./policy.js";
@@ -208,7 +208,7 @@ export function indexEntries(session: string, entries: readonly InboxEntry[]): C
   return entries.flatMap(({ kind, person, replyTo, policy: { result, cause }, acceptedAtMs }) => {
     if (kind === "hide") return [];
     const people = new Set([person, personOfSession(session) ?? person]);
-    const changes = [...people].map((owner) => notePlace(owner, placeIn(session, replyTo)));
+    const changes = [...people].map((owner) => noteChat(owner, sessionChatAt(session, replyTo)));
     if (result?.to === "caller")
       changes.push(noteShortLived(session, resultKey({ session, id: result.id }), acceptedAtMs));
     if (cause !== "chat") changes.push({ op: "index", index: automaticSessionsKey(), member: session, score: 0 });

@@ -8,7 +8,7 @@ import { messageOf, NatterError, rootCause } from "../../../base/errors.js";
 import { fetchWithoutTimeout } from "../../../base/fetch-without-timeout.js";
 import type { Secrets } from "../../../base/logging/secrets.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { type LoginPlace, readLogin, updateLogin } from "../../../state/mcp/logins.js";
+import { type LoginTarget, readLogin, updateLogin } from "../../../state/mcp/logins.js";
 import type { Store } from "../../../storage/backend.js";
 import { acquireLease } from "../../../storage/lease.js";
 import type { OAuthSettings } from "../config.js";
@@ -23,7 +23,7 @@ export interface Vault {
   secrets: Secrets;
 }
 
-interface Login extends LoginPlace, Vault {
+interface Login extends LoginTarget, Vault {
   settings: OAuthSettings;
 }
 
@@ -63,7 +63,7 @@ export function authorizedFetch(login: Login): FetchLike {
   };
 }
 
-function loginNeeded({ server }: LoginPlace, why: string): NatterError {
+function loginNeeded({ server }: LoginTarget, why: string): NatterError {
   return new NatterError(`The MCP server ${server} ${why}. The operator can run \`natter mcp login ${server}\`.`, {
     code: "mcp_login_needed",
   });
@@ -77,12 +77,12 @@ interface Held {
   wantedScope?: string;
 }
 
-export async function readGrant({ store, secrets, ...place }: LoginPlace & Vault): Promise<Held | undefined> {
-  const { grant: text, wantedScope } = store ? await readLogin(store, place) : {};
+export async function readGrant({ store, secrets, ...target }: LoginTarget & Vault): Promise<Held | undefined> {
+  const { grant: text, wantedScope } = store ? await readLogin(store, target) : {};
   if (!store || !text) return undefined;
   const grant: Grant = JSON.parse(text);
   const { access_token, refresh_token, id_token } = grant.tokens;
-  secrets.rotate(`mcp:${place.server}`, access_token, refresh_token, id_token, grant.client?.client_secret);
+  secrets.rotate(`mcp:${target.server}`, access_token, refresh_token, id_token, grant.client?.client_secret);
   return { store, text, grant, wantedScope };
 }
 

@@ -20,7 +20,7 @@ const UNREACHED = [
 /** A gateway gave up waiting, and the search may still have been served. */
 const GATEWAY_TIMEOUTS = [504, 524];
 
-interface Request<Answer> {
+interface EngineQuery<Answer> {
   /** Its name, for errors. */
   engine: string;
   url: string;
@@ -34,7 +34,7 @@ interface Request<Answer> {
 }
 
 /** Its errors quote neither the request nor the answer, as both may hold a key. */
-export async function askEngine<Answer>(request: Request<Answer>): Promise<Answer> {
+export async function askEngine<Answer>(request: EngineQuery<Answer>): Promise<Answer> {
   const { engine, signal, answer, meanings } = request;
   const response = await send(request).catch((error: unknown) => {
     signal.throwIfAborted();
@@ -55,7 +55,7 @@ export async function askEngine<Answer>(request: Request<Answer>): Promise<Answe
   throw new Error(`The answer is not what ${engine} sends. Check tools.web.search.baseUrl.`);
 }
 
-function send({ url, headers, body, signal }: Request<unknown>): Promise<Response> {
+function send({ url, headers, body, signal }: EngineQuery<unknown>): Promise<Response> {
   // A server of one's own often stands behind a password.
   const login = basicLogin(new URL(url));
   return fetch(withoutLogin(url), {

@@ -68,8 +68,8 @@ async function keep(turn: Turn, downloaded: Downloaded): Promise<string | undefi
 
 async function read(turn: Turn, downloaded: Downloaded, can: Abilities): Promise<Contents> {
   const { attachment } = downloaded;
-  const foreseen = problemBeforeDownload(attachment, can);
-  if (foreseen) return { kind: "problem", problem: foreseen };
+  const knownProblem = problemBeforeDownload(attachment, can);
+  if (knownProblem) return { kind: "problem", problem: knownProblem };
   try {
     return await withBytes(downloaded, { maxChars: can.maxChars, signal: turn.signal }, (bytes) =>
       turn.watch.workOn(() => inTime(turn, (signal) => readContents(attachment, bytes, can, signal))),
