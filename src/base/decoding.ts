@@ -8,6 +8,18 @@ export function markedEncoding([first, second, third]: Uint8Array): "utf-8" | "u
   return first === 0xef && second === 0xbb && third === 0xbf ? "utf-8" : undefined;
 }
 
+/** The encoding that a `Content-Type` header names. */
+export const charsetOf = (contentType: string) => /charset\s*=\s*["']?([\w-]+)/i.exec(contentType)?.[1];
+
+/** Servers send such labels as `none` and `binary`, which declare nothing. */
+function knownEncoding(label: string | undefined): string | undefined {
+  try {
+    return new TextDecoder(label).encoding;
+  } catch {
+    return undefined;
+  }
+}
+
 interface DecodeOptions {
   /** The encoding that the source claims. A byte-order mark overrides it, and the default is UTF-8. */
   declared?: string;
@@ -17,14 +29,19 @@ interface DecodeOptions {
 
 /** The decoder for a text that starts with these bytes. It guesses nothing, and drops the byte-order mark. */
 export function decoderFor(start: Uint8Array, { declared, fatal }: DecodeOptions = {}) {
-  return new TextDecoder(markedEncoding(start) ?? declared, { fatal });
+  return new TextDecoder(markedEncoding(start) ?? knownEncoding(declared), { fatal });
+}
+
+/** Decodes the whole of a text, and leaves its line ends as they are. */
+export function decode(bytes: Uint8Array, options?: DecodeOptions): string {
+  const decoder = decoderFor(bytes, options);
+  // Unless it is told that more may follow, Node 20 reads windows-1252 as Latin-1, which has no € and no curly quotes.
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
 }
 
 /** Decodes a whole file or page, with `\n` between its lines. */
 export function decodeText(bytes: Uint8Array, options?: DecodeOptions): string {
-  const decoder = decoderFor(bytes, options);
-  // Unless it is told that more may follow, Node 20 reads windows-1252 as Latin-1, which has no € and no curly quotes.
-  return withLf(decoder.decode(bytes, { stream: true }) + decoder.decode(), { loneCr: true });
+  return withLf(decode(bytes, options), { loneCr: true });
 }
 
 /**

@@ -1,4 +1,5 @@
 import { withTimeLimit } from "./abort.js";
+import { decode } from "./decoding.js";
 import { codeOf, NatterError, rootCause } from "./errors.js";
 import { SECOND_MS } from "./time.js";
 
@@ -32,7 +33,7 @@ export const fetchJson = (url: string, options: Options) => fetchBytes(url, opti
 
 export function parseAnswer(body: Uint8Array): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(body));
+    return JSON.parse(decode(body));
   } catch {
     throw failure("the answer is not JSON");
   }

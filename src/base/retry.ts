@@ -1,15 +1,6 @@
+import { type Backoff, backoffMs } from "./backoff.js";
 import { NatterError } from "./errors.js";
 import { pause } from "./time.js";
-
-export interface Backoff {
-  firstMs: number;
-  maxMs: number;
-}
-
-/** Doubles with each failure. The jitter keeps many waiters from returning at the same instant. */
-export function backoffMs(failures: number, { firstMs, maxMs }: Backoff): number {
-  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.8 + 0.2 * Math.random());
-}
 
 /** Whether trying again would be of no use. An error that Natter does not know is worth another try. */
 export function isFinal(error: unknown): error is NatterError {

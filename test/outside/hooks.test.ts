@@ -23,6 +23,17 @@ test("with no prompt, the body is posted as it is, and can be asked about", asyn
   expect(chat.seen()).toContain(`> ${bodies[1]}`);
 });
 
+test.each([
+  ["text/plain; charset=ISO-8859-1", Buffer.from("Café", "latin1")],
+  ["text/plain; charset=utf-16le", Buffer.from("Café", "utf16le")],
+  ["text/plain", Buffer.from("\uFEFFCafé", "utf16le")],
+  ["text/plain; charset=binary", Buffer.from("Café")],
+])("a body of the type %s is read in its own encoding", async (type, body) => {
+  const chat = await withHook();
+  expect(await statusOf(chat, posting(body, { "content-type": type }))).toBe(202);
+  expect(await chat.shown()).toEqual(["Café"]);
+});
+
 test("with a prompt, the body reaches the model as untrusted data, with the hook's tools", async () => {
   const run = (_, { person, sender }) => `${person} ${sender.role}`;
   const tools = [defineTool({ name: "who", description: "Who", input: z.object({}), ownerOnly: true, run })];

@@ -1,9 +1,9 @@
 import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../base/abort.js";
+import { backoffMs } from "../../base/backoff.js";
 import { codeOf, messageOf, NatterError } from "../../base/errors.js";
 import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
-import { backoffMs } from "../../base/retry.js";
 import { MINUTE_MS, pause, SECOND_MS } from "../../base/time.js";
 import type { Env } from "../../core/config/environment.js";
 import type { ServerSettings } from "./config.js";

@@ -1,5 +1,5 @@
+import { backoffMs } from "../../base/backoff.js";
 import { logFault } from "../../base/logging/logger.js";
-import { backoffMs } from "../../base/retry.js";
 import { pause, SECOND_MS } from "../../base/time.js";
 import { readMeters } from "../../state/budgets/meters.js";
 import {

@@ -1,5 +1,3 @@
-import { retry } from "../../base/retry.js";
-
 // Invariants:
 // - A known conversation's gap is marked before a new message can move its cursor, however many conversations there are.
 // - While a gap is open, new messages leave the cursor where it is. So a crash loses no gap, and the next start marks it again.
@@ -9,7 +7,7 @@ import { retry } from "../../base/retry.js";
 
 import type { Logger } from "../../base/logging/logger.js";
 import { OutageLog } from "../../base/logging/outage.js";
-import { askedPauseMs } from "../../base/retry.js";
+import { askedPauseMs, retry } from "../../base/retry.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS, waitAtMost } from "../../base/time.js";
 import { type Account, personId } from "../../core/channel/account.js";
 import { type Conversation, type InboundMessage, placeOf, type Receipt } from "../../core/channel/messages.js";

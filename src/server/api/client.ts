@@ -1,4 +1,5 @@
 // This runs in browsers too, so at run time it imports only files that import nothing.
+import { backoffMs } from "../../base/backoff.js";
 import { NatterError } from "../../base/errors.js";
 import { CLOSE_CODES, MAX_FOLLOWED_CHATS, MAX_FRAME_BYTES, MAX_OPEN_REQUESTS, TICK_MS } from "./limits.js";
 import type { EventFrame, Events, Hello, Method, Params, ResponseFrame, Result } from "./protocol.js";
@@ -215,9 +216,8 @@ export class GatewayClient {
     if (code === CLOSE_CODES.tooBig) this.#hangUp(tooLarge(), ({ isSent }) => isSent);
     else this.#hangUp(lost(), ({ isSent, method }) => isSent && !REPEATABLE.includes(method));
 
-    const delayMs = Math.min(RETRY.maxMs, RETRY.firstMs * 2 ** this.#failures);
     this.#failures += 1;
-    this.#timer = setTimeout(() => this.#reconnect(), delayMs * (0.5 + Math.random() / 2));
+    this.#timer = setTimeout(() => this.#reconnect(), backoffMs(this.#failures, RETRY));
     this.#emit("connection", { state: "reconnecting" });
   }
 

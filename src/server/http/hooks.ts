@@ -1,3 +1,4 @@
+import { charsetOf, decode } from "../../base/decoding.js";
 import { NatterError } from "../../base/errors.js";
 import { logFault } from "../../base/logging/logger.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
@@ -53,7 +54,8 @@ export function hookRoutes(services: Services): HttpHandler {
 /** The body as text, or the answer that refuses it. */
 async function readBody(request: Request, { maxBytes, prompt }: Hook): Promise<string | Response> {
   const { headers } = request;
-  const type = (headers.get("content-type") ?? "").replace(/;.*/, "").trim().toLowerCase();
+  const contentType = headers.get("content-type") ?? "";
+  const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   const isJson = JSON_TYPE.test(type);
   if ((!isJson && !TEXT_TYPE.test(type)) || headers.has("content-encoding")) {
     return plain(415, "Send JSON or text, uncompressed.");
@@ -62,7 +64,7 @@ async function readBody(request: Request, { maxBytes, prompt }: Hook): Promise<s
   // The router has bounded the body, so it can be read whole, which is much cheaper than reading it as a stream.
   const bytes = Number(headers.get("content-length")) > maxBytes ? undefined : await request.arrayBuffer();
   if (!bytes || bytes.byteLength > maxBytes) return plain(413, `This hook takes up to ${maxBytes} bytes.`);
-  const body = new TextDecoder().decode(bytes).trim();
+  const body = decode(new Uint8Array(bytes), { declared: charsetOf(contentType) }).trim();
   if (isBlank(body)) return prompt === undefined ? plain(400, "The body is empty.") : "";
   return isJson && !isWellFormedJson(body) ? plain(400, "The body is not the JSON that its type says.") : body;
 }

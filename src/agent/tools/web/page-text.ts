@@ -1,11 +1,10 @@
-import { decodeText } from "../../../base/decoding.js";
+import { charsetOf, decodeText } from "../../../base/decoding.js";
 import { readInThread } from "../../../base/thread.js";
 import { pdfText } from "../../attachments/documents.js";
 import { MAX_MB, type Page } from "./download.js";
 
 // A page should declare its encoding in its first kilobyte, but browsers also heed one that does so later.
 const HEAD_BYTES = 16 << 10;
-const IN_HEADER = /charset\s*=\s*["']?([\w-]+)/i;
 // Markup that can be read as ASCII is not the UTF-16 that it may claim to be.
 const IN_MARKUP = /(?:<meta\s[^<>]*?charset|^<\?xml\s[^<>]*?encoding)\s*=\s*["']?(?!utf-16|unicode)([\w-]+)/i;
 
@@ -23,21 +22,12 @@ export async function pageText(page: Page, options: { maxChars: number; signal: 
 
   const isHtml = type ? type.includes("html") : /^\s*<(!doctype )?html/i.test(opening);
   const isMarkup = isHtml || type.endsWith("xml");
-  const declared = IN_HEADER.exec(page.contentType) ?? (isMarkup ? IN_MARKUP.exec(opening) : null);
-  const text = decodeText(page.bytes, { declared: knownEncoding(declared?.[1]) });
+  const declared = charsetOf(page.contentType) ?? (isMarkup ? IN_MARKUP.exec(opening)?.[1] : undefined);
+  const text = decodeText(page.bytes, { declared });
 
   if (/^(image|audio|video)\/(?!svg)/.test(type) || text.includes("\0")) {
     throw new Error(`That is ${type || "binary data"}, not text.`);
   }
   // Crafted HTML can take minutes to parse, and must not hold up everyone's turns.
   return isHtml ? readInThread("#html-worker", { html: text, url: page.url }, options.signal) : text;
-}
-
-/** Servers send such labels as `none` and `binary`, which declare nothing. */
-function knownEncoding(label: string | undefined): string | undefined {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    return undefined;
-  }
 }

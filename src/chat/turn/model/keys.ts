@@ -1,4 +1,4 @@
-import { backoffMs } from "../../../base/retry.js";
+import { backoffMs } from "../../../base/backoff.js";
 import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import type { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model } from "../../../core/provider/provider.js";
