@@ -36,7 +36,7 @@ export async function stateDirOf({ config: file, stateDir }: CommonFlags): Promi
   return (await locateBot({ file, stateDir, cwd: process.cwd(), env: process.env })).stateDir;
 }
 
-/** Runs operations in one place: on the running bot, or else on its store. */
+/** Runs operations on the running bot, or on its store if none is running. */
 export async function operating<T>(flags: CommonFlags, work: (call: Operate) => Promise<T>): Promise<T> {
   const client = await joinRunningBot(await stateDirOf(flags));
   if (client) return work((method, params) => client.call(method, params)).finally(() => client.close());

@@ -1,11 +1,11 @@
 import type { Loaded } from "../app/setup/load.js";
 import { printable } from "../base/text.js";
 import { DEMO_MODEL } from "../models/providers/demo.js";
-import { attend } from "./attend.js";
 import { type CommonFlags, load, suggestedChannel } from "./context.js";
 import type { LifetimeFlags } from "./lifetime.js";
 import { TerminalChat } from "./terminal/chat.js";
 import { answerLines } from "./terminal/piped.js";
+import { withBot } from "./with-bot.js";
 
 type ChatFlags = LifetimeFlags & { chat?: string };
 
@@ -28,7 +28,7 @@ export async function chatWith(loaded: Loaded, flags: ChatFlags, { offersWebApp 
   };
   const logTo = isInteractive && stderr.isTTY ? { write: showLog } : undefined;
 
-  await attend(loaded, { ...flags, servesWebApp, logTo, reconnect: isInteractive }, async (client, link) => {
+  await withBot(loaded, { ...flags, servesWebApp, logTo, reconnect: isInteractive }, async (client, link) => {
     // The link holds the token, so it is for a person's eyes and never for a log.
     const lines = [
       ...(link ? greeting(loaded) : ["Natter, on the bot that is already running."]),

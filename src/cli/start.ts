@@ -19,7 +19,7 @@ export async function start(given: StartFlags): Promise<void> {
   const { setup, channels, source } = loaded;
   const flags = { ...given, healthFile: given.healthFile || setup.env.NATTER_HEALTH_FILE };
   const assemble = () => assembleBot(setup, { channels, source, role: flags.role, gateway: true });
-  // A role is only ever given to a server, which must not end up waiting at a terminal.
+  // Only a server is started with --role, and it must never fall back to a chat in the terminal.
   if (channels.length > 0 || flags.role) return runUntilStopped(assemble(), flags);
 
   const hasInput = process.stdin.isTTY || holdsAnything(process.stdin);

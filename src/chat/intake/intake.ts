@@ -40,9 +40,9 @@ interface Options {
   isLate?(session: string): boolean;
   /** For a missed message: whether it was said before the bot joined its thread. */
   predatesJoining?(): boolean;
-  /** Told before the chat's next message is looked at, and not for a duplicate. */
+  /** Called once the message is stored, before the chat's next one is looked at. It is not called for a duplicate. */
   onAccepted?(session: string, hadJoined: boolean): void;
-  /** The same for a message that is not admitted. */
+  /** Called at the same point for a message that is not admitted. */
   onIgnored?(): Promise<void>;
 }
 

@@ -9,7 +9,7 @@ export const MAX_WAITING = 1000;
 /** Counted apart, so that a sender with too many messages waiting still has the commands. */
 export const MAX_WAITING_BY_KIND: Record<Work["kind"], number> = {
   message: MAX_WAITING,
-  // Each message may follow a /new.
+  // As many as there are messages, since a person may send /new before each one.
   reset: MAX_WAITING,
   hide: MAX_WAITING,
   edit: 100,
@@ -40,7 +40,7 @@ export async function withinBacklog(
   if (waiting < MAX_WAITING || !hasMessage(outcome.work)) return unchanged;
 
   const reply = commands.length > 0 ? outcome.reply : undefined;
-  // The mark also spares the rest of a flood the count.
+  // A sender who is already marked as flooding is refused without counting their waiting messages again.
   if (await isFlooding(parts.store, session, person)) return { allowed: { work: commands, reply }, marks: [] };
 
   if (!(await isAtLimit(request, "message", waiting))) return unchanged;

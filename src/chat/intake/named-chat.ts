@@ -33,7 +33,7 @@ export async function findChat(directory: Directory, account: Account, to: strin
   return (await rightsOf(directory, { ...group, isNamedByOperator: true })) ? undefined : direct;
 }
 
-/** Whether or not they may still chat. */
+/** Whether the id is that of a person whom the bot knows, even one who may no longer chat. */
 async function isPerson(directory: Directory, account: Account, id: string): Promise<boolean> {
   const person = personId(account.channelId, id);
   return (

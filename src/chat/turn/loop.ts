@@ -81,7 +81,7 @@ function answer(turn: Turn, messages: readonly MessageEntry[], restartTimeLimit:
       runCall: (call) => runToolCall(turn, call),
     });
     if (end === "parked") return;
-    // With nobody there, the model could only ask again.
+    // Nobody answered the request for approval. Calling the model again would only make it ask once more.
     if (end === "expired") return closeTurn(turn, { failure: "approval_expired" });
     if (end === "step_limit") return closeTurn(turn, { failure: end });
 

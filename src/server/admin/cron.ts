@@ -50,7 +50,7 @@ export const CRON: Handlers<"cron.list" | "cron.add" | "cron.edit" | "cron.remov
     return { id, when, person: creator.person, chat: creator.replyTo.conversation.id };
   },
 
-  /** It starts again if the job runs meanwhile. */
+  /** If the job runs during the edit, the commit fails and the edit is made again. */
   async "cron.edit"({ parts }, { id, ...edits }) {
     for (;;) {
       const old = await requireJob(parts.store, id);

@@ -9,7 +9,7 @@ export type * from "./shapes.js";
 
 const RETRY = { firstMs: 250, maxMs: 5000 };
 const SILENT_MS = 2 * TICK_MS + 10_000;
-/** Sent again after a reconnect, as doing them twice is doing them once. */
+/** These methods are idempotent, so they are sent again after a reconnect. */
 const REPEATABLE: readonly string[] = [
   "chat.send",
   "chat.press",
@@ -212,7 +212,7 @@ export class GatewayClient {
       this.close(lost());
       return;
     }
-    // What was too large would be so again.
+    // A request that was too large would be refused again, so none of those in flight is repeated.
     if (code === CLOSE_CODES.tooBig) this.#hangUp(tooLarge(), ({ isSent }) => isSent);
     else this.#hangUp(lost(), ({ isSent, method }) => isSent && !REPEATABLE.includes(method));
 

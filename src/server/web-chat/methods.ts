@@ -67,7 +67,7 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
   async "chat.rename"(call, { chat, title }) {
     const { parts, caller } = call;
     const { conversationId, session } = locate(call, chat);
-    // Erasing finds a chat by what was said in it.
+    // Erasing finds a person's chats through their messages, so it would miss the title of an empty one.
     if ((await chatLogLength(parts.store, conversationId)) === 0) {
       throw new NatterError("A chat can be renamed once something has been said in it.", { code: "no_such_session" });
     }

@@ -19,7 +19,7 @@ import { queueSpeech } from "./to-speak.js";
 import { withdrawTurn } from "./withdraw.js";
 import { reviewedWords, type Words } from "./words.js";
 
-/** These come from what the turn added, so left in the history it would make every later turn fail too. */
+/** Failures that the turn's own entries cause. Such a turn is hidden, or every later one would fail the same way. */
 const POISONOUS: readonly Failure[] = ["rejected", "misconfigured", "context_overflow", "refusal"];
 
 const MAX_REFUSED_CHARS = 300;

@@ -79,7 +79,7 @@ function keepOnlyIfSaid(session: FencedSession, last: AssistantEntry | undefined
   const { head, turnEntries, end } = session;
   if (last && answer) {
     if (head.policy.history !== "none") return { append: [last] };
-    // Of a turn that was kept from the history, nothing else stays: the chat may be someone else's.
+    // A turn that was not shown the history leaves only its answer there, as the chat may be someone else's.
     const { model, usage } = last;
     const said: Entry = { type: "assistant", text: answer, reasoning: "", toolCalls: [], model, usage };
     return { append: [{ type: "withdrawn", count: turnEntries.length }, promptStandIn(head), said] };

@@ -63,7 +63,7 @@ export class CrashWatch implements Watch {
   }
 
   async begin(): Promise<void> {
-    // The store still has the dead process's mark, under which a death at the gate would count.
+    // The dead process left `isAtWork` set. Clear it, or a kill while this turn waits at the gate would count against it.
     if (this.#suspicion.crashes > 0) await this.#save({ isAtWork: false });
     await this.#startWork();
   }

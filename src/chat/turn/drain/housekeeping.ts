@@ -76,7 +76,7 @@ export async function drop(parts: FinishParts, session: FencedSession): Promise<
   const isTheirs = (entry: InboxEntry) => entry.person === head.person && isDropped(entry, state);
   const together = leading(entries, (entry) => isTheirs(entry) && isNewMessage(entry) && mayBeBatched(entry.policy));
   const finish = Math.max(progress.turn?.entryCount ?? 1, together.length);
-  // The mark holds their id, so it goes with the last of them.
+  // The mark that has their entries dropped holds their id, so it is removed together with their last entry.
   const changes = entries.slice(finish).some(isTheirs) ? [] : [dropEntriesOf(key, head.person, null)];
   await finishTurn(parts, session, { kind: "stopped" }, { ...withdrawTurn(session, []), changes, finish });
 }

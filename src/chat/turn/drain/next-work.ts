@@ -3,7 +3,7 @@ import { cancellationOf, type InboxEntry, isDropped } from "../../../state/sessi
 import { type Cancellations, type Checkpoint, isPaused, type Session } from "../../../state/sessions/session.js";
 import type { LastSeen } from "./crash-trail.js";
 
-// Of these, the first could be a neighbour's fault. In the others, no other suspect was at work.
+// The first crash could be another turn's fault. During the later ones, no other suspect was at work.
 const MAX_CRASHES_AT_WORK = 3;
 
 // A kill from outside can happen to land while a turn's code runs, but it never makes that code exit.

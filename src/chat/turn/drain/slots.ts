@@ -33,7 +33,7 @@ export class Slots {
       for (const session of sessions) {
         due.push(session);
         sessions.delete(session);
-        // With no turn of theirs left to end here, nothing would wake the rest.
+        // If the person has a turn running here, its end wakes their next session. Otherwise all must be woken now.
         if (this.#held.has(waiter)) break;
       }
       if (sessions.size === 0) this.#deferred.delete(waiter);

@@ -80,7 +80,7 @@ function sizeOf({ resources }: Turn, entries: readonly Entry[], { provider }: Mo
 }
 
 function rulesToRepeat({ parts, session, settings, resources }: Turn): string | undefined {
-  // Such a turn has not read AGENTS.md.
+  // A turn with only the checklist has not read AGENTS.md, so it repeats the rules of the last summary.
   if (session.head.policy.files === "checklist") return session.history.findLast(isSummary)?.rules;
 
   const rules = resources.files.find(({ name }) => name === "AGENTS.md")?.raw ?? "";

@@ -66,7 +66,7 @@ function resumableSession({ parts, session }: Turn, runtime: string): ProgramHos
   if (program?.runtime !== runtime || program.historyStart !== historyStart) return undefined;
 
   const since = session.history.slice(program.told - historyStart);
-  // A turn that ended in silence reads as withdrawals of nothing, and leaves the conversation as it was.
+  // A withdrawal with a count of 0 comes from a turn that ended in silence, and changes nothing that the program saw.
   const hasDiverged = since.some(
     (entry) =>
       (entry.type === "withdrawn" && entry.count > 0) ||

@@ -15,7 +15,7 @@ const MAX_OVERFLOW_REMEDIES = 3;
 
 type Fault = HistoryFault | "overflow";
 
-/** Each says whether it changed the history. */
+/** The remedy for each fault. It resolves with whether it changed the history. */
 const REMEDIES: Record<Fault, (turn: Turn) => Promise<boolean>> = {
   overflow: shrink,
 

@@ -29,7 +29,7 @@ const MIN_WINDOW_TOKENS = 4000;
 /** Runs compact a history sooner than a message would, which leaves room for the system prompt and the message. */
 const RUNS_SHARE = 0.75;
 
-/** Otherwise each step of such a turn would pay for the same failure. */
+/** Turns whose compaction has failed. They do not try again, or each of their steps would pay for the same failure. */
 const failedToCompact = new WeakSet<Turn>();
 
 export function promptFor({ parts, session, resources }: Turn, model: Model): Prompt {
@@ -111,7 +111,7 @@ export async function shrink(turn: Turn): Promise<boolean> {
   return commitTrim(turn, chooseTrim(entriesOf(turn), { needed: tokens / 4, wanted: tokens / 2 }));
 }
 
-/** To shorten this turn's own prompt, which it cannot do for a run that sees only a part of the history. */
+/** Compacts to shorten this turn's prompt. It does nothing for a turn that is shown only a part of the history. */
 export async function compact(turn: Turn, options: CompactionOptions): Promise<boolean> {
   return seesWholeHistory(turn.session) && commitCompaction(turn, options);
 }

@@ -60,7 +60,7 @@ export class SlowReplyNotice {
 
   #runOut(): void {
     this.#told ??= this.#tell();
-    // Whoever waits for it next gets the error.
+    // This only prevents an unhandled rejection. The next caller that awaits the promise still gets the error.
     this.#told.catch(() => {});
   }
 }

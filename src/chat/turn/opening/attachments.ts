@@ -81,7 +81,7 @@ function describe(turn: Turn, name: string, { contents, path, isUnkept }: Stored
 
   if (contents.kind === "problem") {
     const { problem, cause } = contents;
-    // Whoever sends an archive and says what to do with it may well be served by a command.
+    // The model may be able to open the file with the `run` tool, so a person who said what to do with it gets no warning.
     if (problem === "unsupported" && path && hasRequest && hasTool(turn, "run")) return;
     if (cause) parts.log.warn(`Could not use an attachment (${problem}): ${messageOf(rootCause(cause))}`);
     opened.notes.push(`[${label} could not be opened, and the user has been told.]`);

@@ -137,7 +137,7 @@ async function newChatter(
   if (fresh.length === 0) return { heard: [], changes: [] };
 
   return {
-    // A message is both if the mention came later, as in the last photo of an album.
+    // A message is both chatter and part of the question if the mention came later, as in an album's last photo.
     heard: fresh.filter(({ id }) => !messages.some((message) => message.messageId === id)),
     changes: saveGiven(session.key, new Map(chatter.map(versionOf).map((key) => [key, given.get(key) ?? session.end]))),
   };

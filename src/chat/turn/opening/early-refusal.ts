@@ -21,7 +21,7 @@ const BYTES_PER_TOKEN = 4;
  */
 export async function refuseIfSpent(turn: Turn, messages: readonly MessageEntry[]): Promise<void> {
   const { parts, session } = turn;
-  // Turns that give only a conclusion are withdrawn whenever they have none, so before one of them that is no sign.
+  // A withdrawn turn suggests a spent budget, except among turns that give only a conclusion: those are often withdrawn.
   const followsRefusal = session.head.policy.answer === "everything" && session.history.at(-1)?.type === "withdrawn";
   const caps = followsRefusal || messages.some(hasFiles) ? capsOn(parts.config, session.head) : [];
   if (caps.length === 0) return;
@@ -35,7 +35,7 @@ export async function refuseIfSpent(turn: Turn, messages: readonly MessageEntry[
   const { known, guessed } = estimateAdded(turn, messages);
 
   let refusal = await refusalOf(turn.promptSize(prompt, scope.model) + known + guessed);
-  // Where waiting would not help, a summary or a document with few words still may.
+  // A prompt that is too large for the cap may fit after compaction, or if a document has few words. Try the least size.
   if (refusal?.isTooLarge) refusal = await refusalOf(estimatePrompt({ ...prompt, messages: [] }).total + known);
   if (refusal) await refuse(parts, refusal, date);
 }

@@ -38,7 +38,7 @@ export async function permissionFor(turn: Turn, tool: string, call: PreparedCall
     return { kind: "run", isApproved: true, isGuarded: isGuarded && !isConfirmed, verdicts };
   }
   if (mustConfirm) return { kind: "ask", isConfirmation: true };
-  // No guard holds a shell back, so `full` does not excuse a turn that others may have steered.
+  // `guarded` cannot limit what a shell command does, so a turn that others may have steered must ask even under `full`.
   if (level === "full" && !isGuarded) return { ...unapproved, isApproved: true };
   return needsApproval && canAsk ? { kind: "ask" } : unapproved;
 }

@@ -43,7 +43,7 @@ function settingsFor(parent: Settings, { model: name, thinking }: Pick<Question,
     { ...parent.overrides, model: model.ref },
     { ...parent.scope, agent: { ...agent, fallbacks } },
   );
-  // Whoever was delegated to is not urged to delegate again.
+  // `ultra` urges a model to delegate. A sub-agent gets `max`, so that it does not delegate in its turn.
   if (!thinking) return settings.get(think) === "ultra" ? settings.with({ [think.name]: "max" }) : settings;
 
   const level = think.read(thinking, settings.scope);

@@ -26,7 +26,7 @@ const OUTCOME_UNKNOWN: ToolResult = {
   failed: true,
 };
 
-/** Nothing tells a slow tool that ends in a crash from one that kills keep interrupting, so its message is not blamed. */
+/** After this many, the call is given up. The message is not set aside, as kills from outside could be the cause. */
 const MAX_DEATHS_IN_TOOL = 5;
 
 const GIVEN_UP: ToolResult = {

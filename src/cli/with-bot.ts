@@ -22,8 +22,8 @@ interface Options extends LifetimeFlags {
 /** `link` is there if the bot runs in this process. It must end once the client closes, as a signal makes it do. */
 type Work = (client: GatewayClient, link?: string) => Promise<void>;
 
-/** Works as a client of the running bot. If none is running, runs one without channels for as long as that takes. */
-export async function attend({ setup, channels, source }: Loaded, options: Options, work: Work): Promise<void> {
+/** Runs `work` as a client of the running bot. If none is running, runs one without channels for as long as that takes. */
+export async function withBot({ setup, channels, source }: Loaded, options: Options, work: Work): Promise<void> {
   const { reconnect, fresh, grace, healthFile, logTo } = options;
   const language = setup.env.LC_ALL || setup.env.LANG || undefined;
   const joined = await joinRunningBot(setup.stateDir, { reconnect, language });
@@ -46,7 +46,7 @@ export async function attend({ setup, channels, source }: Loaded, options: Optio
 
     const { origin: url, hash } = new URL(bot.link);
     const token = new URLSearchParams(hash.slice(1)).get("token") ?? "";
-    // It reconnects, as after the machine has slept, and may have moved to make room for a server's webhooks.
+    // The client may reconnect, as after a sleep. By then the bot may have given its port to a server with webhooks.
     const relocate = () => ({ url: new URL(bot.link ?? url).origin, token });
     const client = new GatewayClient({ url, token, language, WebSocket, relocate });
     void bot.stopped.then((why) => {
