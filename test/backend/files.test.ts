@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
+import { CrashTrail } from "../../src/chat/turn/drain/crash-trail.js";
 import { FILE_KINDS, findFileKind, foldersToErase } from "../../src/state/files/kinds.js";
 import { eraseFiles } from "../../src/state/files/quota.js";
 import { documentOf, photo, SEEING } from "../attachments/support.js";
@@ -36,7 +37,9 @@ async function startBusyBot() {
 const kindOf = (path) => Object.keys(FILE_KINDS).find((name) => FILE_KINDS[name] === findFileKind(path));
 
 test("a busy bot's state folder holds no file of an undeclared kind", async () => {
-  const { files } = await startBusyBot();
+  const { files, stateDir } = await startBusyBot();
+  const whileResuming = await new CrashTrail(stateDir).follow(IN_GROUP, async () => files());
+  expect(whileResuming.filter((path) => !files().includes(path)).map(kindOf)).toContain("crashTrail");
   expect(files().filter((path) => !kindOf(path))).toEqual([]);
   expect(new Set(files().map(kindOf))).toEqual(
     new Set(["database", "storeNote", "gatewayToken", "gatewayAddress", "workspace", "space", "image"]),

@@ -36,6 +36,9 @@ export const FILE_KINDS: Readonly<Record<string, FileKind>> = {
   /** The mark of a space that a sandboxed command may have left in disorder. */
   untidy: { pattern: /^untidy\//, owner: "bot", lifetime: "until_done" },
 
+  /** Which resumed turn a process is running. The next one to resume a turn removes those over a day old. */
+  crashTrail: { pattern: /^crashes\//, owner: "bot", lifetime: "until_done" },
+
   /** An agent's own, unless the configuration puts it elsewhere. */
   workspace: { pattern: /^workspace(-[^/]+)?\//, owner: "bot", lifetime: "permanent" },
 

@@ -8,6 +8,8 @@ export const IMAGES = "attachments";
 export const COPIES = "outbox";
 /** Has an empty file for each space in which a sandboxed command has begun, until the space is tidied. */
 export const UNTIDY = "untidy";
+/** Has a file for each process that is resuming a turn, which names the turn whose code is running. */
+export const CRASHES = "crashes";
 
 const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 

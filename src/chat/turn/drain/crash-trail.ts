@@ -3,6 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { DAY_MS } from "../../../base/time.js";
+import { CRASHES } from "../../../state/files/paths.js";
 
 /** What a process was doing as it died, as one turn sees it. `exited` is by an uncaught error or `process.exit`. */
 export type LastSeen = "exited" | "running" | "another" | "idle";
@@ -41,7 +42,7 @@ export class CrashTrail {
   #clearing: NodeJS.Immediate | undefined;
 
   constructor(stateDir: string) {
-    this.#folder = join(stateDir, "crashes");
+    this.#folder = join(stateDir, CRASHES);
   }
 
   /** Reads the file that another process kept under this name. */
