@@ -71,6 +71,25 @@ test("the architecture names every folder of the source, and nothing that is gon
   expect(named.filter((path) => !existsSync(path))).toEqual([]);
 });
 
+test("the architecture's row for a layer names each of its folders", () => {
+  const rows = read("docs/architecture.md").split("\n");
+  // The folders of the other two are all alike, and are described as a whole.
+  const layers = ["cli", "app", "server", "chat", "agent", "models", "core", "storage", "base"];
+  const unnamed = layers.flatMap((layer) => {
+    const row = rows.find((line) => line.startsWith(`| \`src/${layer}/\``));
+    return readdirSync(`src/${layer}`, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !row.includes(`\`${entry.name}/\``))
+      .map(({ name }) => `${layer}/${name}`);
+  });
+  expect(unnamed).toEqual([]);
+});
+
+test("the guide for contributors names no file that is gone", () => {
+  const named = [...read("CONTRIBUTING.md").matchAll(/`((?:src|test|web|docs|scripts|channels)\/[\w./-]*)`/g)];
+  expect(named.length).toBeGreaterThan(0);
+  expect(named.map(([, path]) => path).filter((path) => !existsSync(path))).toEqual([]);
+});
+
 test("no page says to install Natter by a registry name", () => {
   const byName = /\b(npm|pnpm|yarn|bun) (i|install|add|dlx|create)( [\w@.-]+)* natter(@\S+)?(\s|`|$)/m;
   expect("npm install -g natter").toMatch(byName);
