@@ -49,5 +49,9 @@ export const googlechatType: ChannelType<GoogleChatOptions> = {
     workspaceAddOnServiceAccountEmail: "the service account that the same page shows",
   },
   afterInit: "Have the app's public address lead to /webhooks/googlechat/default.",
+  unlikeOpenClaw: {
+    key: "googlechat",
+    reason: "Natter needs a Workspace add-on, and checks its calls against an address that OpenClaw does not keep",
+  },
   create: googlechat,
 };

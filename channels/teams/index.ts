@@ -57,5 +57,6 @@ export const teamsType: ChannelType<TeamsOptions> = {
     appTenantId: "from the Azure Bot's Configuration page",
   },
   afterInit: "Set the Azure Bot's messaging endpoint to a public address that leads to /webhooks/teams/default.",
+  unlikeOpenClaw: { key: "msteams", reason: "OpenClaw knows people by their Entra ids, and Natter by their Teams ids" },
   create: teams,
 };

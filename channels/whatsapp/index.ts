@@ -57,5 +57,6 @@ export const whatsappType: ChannelType<WhatsAppOptions> = {
     verifyToken: "any text that you make up, and give Meta with the webhook",
   },
   afterInit: "Give Meta a public address that leads to /webhooks/whatsapp/default, and subscribe it to `messages`.",
+  unlikeOpenClaw: { key: "whatsapp", reason: "OpenClaw links a phone, and Natter needs a number on Meta's Cloud API" },
   create: whatsapp,
 };

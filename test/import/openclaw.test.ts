@@ -215,3 +215,30 @@ test("what names an account is kept while that account's token has yet to be sup
   const { settings } = await converted({ agents: { defaults: { heartbeat } }, bindings, channels });
   expect(settings).toMatchObject({ agents: { defaults: { heartbeat } }, bindings });
 });
+
+test.each(["", " \n", "{}", "// Nothing yet."])("the settings %j are refused, and nothing is written", async (text) => {
+  const [source, cwd] = [scratchFolder({ "openclaw.json": text, "openclaw.json.bak": "{}" }), scratchFolder()];
+  const { code, stderr } = await runCli(["import", "openclaw", source], { cwd });
+  expect(stderr).toMatch(/openclaw\.json has no settings.*openclaw\.json\.bak/);
+  expect([code, contents(cwd)]).toEqual([1, []]);
+});
+
+test("a set-up that left the model to OpenClaw is told to name one", async () => {
+  expect((await converted({ agents: {} })).notes).toEqual([expect.stringMatching(/^agents.defaults.model: not set/)]);
+});
+
+test("each channel that stays behind is named with its reason and its page, and so are its owners", async () => {
+  const { settings, notes } = await converted({
+    channels: { telegram: {}, whatsapp: {}, msteams: { appPassword: "theirs" }, googlechat: {}, signal: {} },
+    commands: { ownerAllowFrom: ["whatsapp:+15550100", "telegram:5"] },
+  });
+  expect(notes).toEqual([
+    expect.stringMatching(/^channels.googlechat: .*add-on.*docs\/googlechat.md/),
+    expect.stringMatching(/^channels.msteams: .*Entra.*docs\/teams.md/),
+    expect.stringMatching(/^channels.signal: Natter has no such channel/),
+    expect.stringMatching(/^channels.whatsapp: .*Cloud API.*docs\/whatsapp.md/),
+    "commands.ownerAllowFrom[0]: whatsapp is not carried over.",
+  ]);
+  expect(Object.keys(settings.channels)).toEqual(["telegram"]);
+  expect(settings.commands.ownerAllowFrom).toEqual(["telegram:5"]);
+});

@@ -14,7 +14,10 @@ const TOKENS = {
   SLACK_APP_TOKEN: "xapp-1",
 };
 
-export const sourceOf = (settings, files?) => scratchFolder({ "openclaw.json": JSON.stringify(settings), ...files });
+const LEAST = { agents: { defaults: { model: "ollama/small" } } };
+
+export const sourceOf = (settings, files?) =>
+  scratchFolder({ "openclaw.json": JSON.stringify({ ...LEAST, ...settings }), ...files });
 
 export async function converted(settings, files?) {
   const site = { folder: scratchFolder(), env: TOKENS, channelTypes: CHANNEL_TYPES };

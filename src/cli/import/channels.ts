@@ -14,8 +14,14 @@ const STREAMING_MODES = new Map<unknown, string>([
   ["progress", "partial"],
 ]);
 
-/** A channel of the same name may be another thing, as OpenClaw's WhatsApp is a linked phone and not the Cloud API. */
 export const importable = (types: readonly ChannelType[]) => types.filter(({ openClaw }) => openClaw);
+
+function whyLeftOut(key: string, types: readonly ChannelType[]): string {
+  const type = types.find(({ unlikeOpenClaw }) => unlikeOpenClaw?.key === key);
+  if (!type)
+    return "Natter has no such channel built in. An adapter of the Chat SDK may serve it: see docs/chat-sdk.md.";
+  return `${type.unlikeOpenClaw?.reason}. Set ${type.name} up afresh, as docs/${type.id}.md says.`;
+}
 
 /** Names the person's channel by its id, where an alias stood. */
 function plainPerson(types: readonly ChannelType[], person: string): string {
@@ -38,9 +44,9 @@ export function convertChannels(
   const converted: Section = {};
   for (const [id, section] of Object.entries(sections)) {
     const path = ["channels", id];
-    const type = types.find((type) => type.id === id);
+    const type = importable(types).find((type) => type.id === id);
     if (!type) {
-      note(path, `only ${types.map((type) => type.id).join(", ")} can be carried over.`);
+      note(path, whyLeftOut(id, types));
       continue;
     }
     const { accounts, ...own } = flattenDm(section, path, note);
@@ -145,12 +151,12 @@ function convertAccount(own: Section, base: Section, path: Path, context: GroupC
 
 /** In Natter an owner may chat whatever `allowFrom` says, so one whom an allowlist kept out is not made an owner. */
 export function convertCommands(
-  written: unknown,
+  written: Section,
   channels: Section,
   types: readonly ChannelType[],
   note: Note,
 ): Section {
-  const commands = { ...objectOr(written) };
+  const commands = { ...objectOr(written.commands) };
   if (commands.text === false) {
     commands.allowFrom = {};
     note(["commands", "allowFrom"], "now empty, as commands.text was false. List who may use commands.");
@@ -160,6 +166,10 @@ export function convertCommands(
   const owners = wordsIn(commands.ownerAllowFrom).map((owner) => plainPerson(types, owner));
   commands.ownerAllowFrom = owners.filter((owner, i) => {
     const [channel = "", id = ""] = owner.split(":");
+    if (channel in objectOr(written.channels) && !(channel in channels)) {
+      note(["commands", "ownerAllowFrom", i], `${channel} is not carried over.`);
+      return false;
+    }
     const section = objectOr(channels[channel]);
     const isKeptOut = [section, ...Object.values(objectOr(section.accounts))]
       .map(objectOr)

@@ -50,7 +50,9 @@ export function convert(source: Source, destination: Destination): Conversion {
   const setUp = { servers: Object.keys(servers), hasSearch: search !== undefined };
   const context = { setUp, isOwnerInMain };
   const { agents, workspaces } = convertAgents(source, context, note);
-  const channels = convertChannels(source.settings, { types, setUp }, note);
+  if (!valueAt(agents, ["defaults", "model"]))
+    note(["agents", "defaults", "model"], "not set, and OpenClaw's own default does not carry over. Name a model.");
+  const channels = convertChannels(source.settings, { types: destination.channelTypes, setUp }, note);
   const draft = {
     ...written,
     session,
@@ -58,7 +60,7 @@ export function convert(source: Source, destination: Destination): Conversion {
     channels,
     auth: { profiles: storedKeys(source.stored.profiles, note) },
     mcp: { ...objectOr(written.mcp), servers },
-    commands: convertCommands(written.commands, channels, types, note),
+    commands: convertCommands(written, channels, types, note),
     tools: { ...sharedTools(source, context, note), web: search && { search } },
     bindings: unlessEmpty(convertBindings(source.settings, types)),
     skills: convertSkillSettings(written.skills, note),

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { NatterError } from "../../base/errors.js";
 import { type Env, mergeEnv } from "../../core/config/environment.js";
@@ -23,6 +24,12 @@ export async function readSource(folder: string): Promise<Source> {
   const file = join(folder, "openclaw.json");
   const written = await expand(await readSettings(file), folder, 0);
   if (!isObject(written)) throw new NatterError(`${file} must be a group of settings.`, { code: "bad_config" });
+  if (Object.keys(written).length === 0) {
+    const advice = existsSync(`${file}.bak`)
+      ? "If it was damaged, restore it from openclaw.json.bak beside it."
+      : "Name the folder that OpenClaw runs from.";
+    throw new NatterError(`${file} has no settings, so nothing was imported. ${advice}`, { code: "bad_config" });
+  }
 
   const { env, ...settings } = written;
   const inline = Object.entries({ ...objectOr(env), ...objectOr(objectOr(env).vars) });

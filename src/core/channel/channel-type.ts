@@ -24,6 +24,8 @@ export interface ChannelType<Options extends object = object> {
   notInherited?: readonly string[];
   /** For `natter import openclaw`. Without it, the platform's section is not carried over. */
   openClaw?: OpenClawMapping;
+  /** In place of `openClaw`: the key of OpenClaw's section for this platform, and why the section is of no use here. */
+  unlikeOpenClaw?: { key: string; reason: string };
   create(options: Options & { accountId: string }): Channel;
 }
 
