@@ -19,13 +19,16 @@ async function startAlertmanager(urls) {
     route: { receiver: "natter", group_by: ["alertname"], group_wait: "0s", group_interval: "1s" },
     receivers: [{ name: "natter", webhook_configs }],
   };
-  const server = await startServer(program, {
+  // Debian's build reads its templates from /usr/share, also where its package was only unpacked.
+  const mounts = ["--dev-bind", "/", "/", "--ro-bind-try", join(program, "../../share"), "/usr/share"];
+  const server = await startServer("bwrap", {
     readyPath: "/-/ready",
     prepare({ port, folder }) {
       const file = join(folder, "alertmanager.yml");
       writeFileSync(file, JSON.stringify(settings));
       const listening = [`--web.listen-address=127.0.0.1:${port}`, "--cluster.listen-address="];
-      return { args: [`--config.file=${file}`, `--storage.path=${folder}`, ...listening] };
+      const flags = [`--config.file=${file}`, `--storage.path=${folder}`, ...listening];
+      return { args: [...mounts, "--die-with-parent", program, ...flags] };
     },
   });
   onTestFinished(server.stop);
