@@ -43,6 +43,37 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     expect(await store.get("gone")).toEqual({});
   });
 
+  test("takes more fields, values and guards in one batch than a script can pass to one command", async () => {
+    const { store } = await open();
+    const values = Array.from({ length: 9001 }, (_, i) => String(i));
+    const fields = Object.fromEntries(values.map((value) => [`f${value}`, value]));
+    await store.commit({ changes: [set("r", fields), { op: "append", log: "l", values }] });
+    const guards = Object.entries(fields).map(([field, equals]) => ({ record: "r", field, equals }));
+
+    expect(await store.get("r")).toEqual(fields);
+    expect(await store.range("l")).toEqual(values);
+    expect(await store.commit({ guards, changes: [] })).toBe(true);
+    expect(await store.commit({ guards: [...guards, { record: "r", field: "f1", equals: "2" }], changes: [] })).toBe(
+      false,
+    );
+  });
+
+  test("shows each batch what those just before it did to a record", async () => {
+    const { store } = await open();
+    const ifField = (equals, change) =>
+      store.commit({ guards: [{ record: "r", field: "a", equals }], changes: [change] });
+    const applied = await Promise.all([
+      ifField("", set("r", { wrong: "1" })),
+      ifField(null, set("r", { a: "" })),
+      ifField(null, set("r", { wrong: "1" })),
+      ifField("", { op: "delete", record: "r" }),
+      ifField(null, set("r", { b: "1" })),
+    ]);
+
+    expect(applied).toEqual([false, true, false, true, true]);
+    expect(await store.get("r")).toEqual({ b: "1" });
+  });
+
   test("keeps a log's positions when its start is trimmed", async () => {
     const first = await open();
     const append = (...values) => ({ op: "append", log: "l", values });

@@ -35,7 +35,7 @@ export function sqliteContents(db: DatabaseSyncInstance, stateDir: string): Cont
       const tables = openTables(db);
       try {
         attempt(() => db.exec("BEGIN IMMEDIATE; DELETE FROM records; DELETE FROM logs; DELETE FROM indexes"));
-        await fill(async (changes) => attempt(() => tables.apply({ changes })));
+        await fill(async (changes) => attempt(() => tables.apply([{ changes }])));
         attempt(() => db.exec("COMMIT"));
       } finally {
         if (db.isTransaction) db.exec("ROLLBACK");

@@ -114,7 +114,7 @@ export class SqliteStore implements Store {
   #transact(): boolean[] {
     try {
       this.#db.exec("BEGIN IMMEDIATE");
-      const results = this.#pending.map(({ batch }) => this.#tables.apply(batch));
+      const results = this.#tables.apply(this.#pending.map(({ batch }) => batch));
       if (performance.now() >= this.#nextPurgeMs) {
         this.#nextPurgeMs = performance.now() + PURGE_EVERY_MS;
         this.#tables.purgeExpired();

@@ -18,6 +18,12 @@ const LENGTH = `${NEXT_POSITION} - coalesce(${FIRST_POSITION}, 0)`;
 const AT_MOST = "LIMIT ?3 + 0";
 const NO_LIMIT = -1;
 
+interface StoredRecord {
+  fields: Record<string, string>;
+  expiresAtMs: number | null;
+  isEdited?: true;
+}
+
 export type Tables = ReturnType<typeof openTables>;
 
 /** The store's three structures as SQL. All of it is synchronous; the caller owns the transaction. */
@@ -45,9 +51,10 @@ export function openTables(db: DatabaseSyncInstance) {
     lift: prepare(db, "UPDATE logs SET position = -position WHERE key = ? AND position > ?"),
     lower: prepare(db, "UPDATE logs SET position = -position - 1 WHERE key = ? AND position < 0"),
     members: prepare(db, `SELECT member FROM indexes WHERE key = ?1 ORDER BY score, member ${AT_MOST} OFFSET ?2`),
+    // A member that keeps its score, as most do, leaves no page to write.
     index: prepare(
       db,
-      "INSERT INTO indexes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET score = ?3 WHERE score <> ?3",
+      "INSERT INTO indexes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET score = ?3 WHERE score != ?3",
     ),
     unindex: prepare(
       db,
@@ -55,16 +62,34 @@ export function openTables(db: DatabaseSyncInstance) {
     ),
   };
 
-  function load(record: string): { fields: Record<string, string>; expiresAtMs: number | null } {
+  /** Empty outside `apply`. Within it, a record is read and written once, however many guards and changes name it. */
+  const inHand = new Map<string, StoredRecord>();
+
+  function load(record: string): StoredRecord {
+    const held = inHand.get(record);
+    if (held) return held;
     const row = sql.get.get(record, Date.now());
     return { fields: row ? JSON.parse(row.fields) : {}, expiresAtMs: row?.expires_at ?? null };
   }
 
+  function hold(record: string): StoredRecord {
+    const stored = load(record);
+    inHand.set(record, stored);
+    return stored;
+  }
+
   function edit(record: string, update: (fields: Record<string, string>) => void, ttlMs?: number): void {
-    const { fields, expiresAtMs } = load(record);
-    update(fields);
-    if (Object.keys(fields).length === 0) sql.delete.run(record);
-    else sql.put.run(record, JSON.stringify(fields), ttlMs === undefined ? expiresAtMs : Date.now() + ttlMs);
+    const stored = hold(record);
+    update(stored.fields);
+    stored.isEdited = true;
+    if (isEmpty(stored.fields)) stored.expiresAtMs = null;
+    else if (ttlMs !== undefined) stored.expiresAtMs = Date.now() + ttlMs;
+  }
+
+  function save({ fields, expiresAtMs, isEdited }: StoredRecord, record: string): void {
+    if (!isEdited) return;
+    if (isEmpty(fields)) sql.delete.run(record);
+    else sql.put.run(record, JSON.stringify(fields), expiresAtMs);
   }
 
   const startOf = (log: string) => Number(load(startRecordOf(log)).fields.start ?? 0);
@@ -101,7 +126,7 @@ export function openTables(db: DatabaseSyncInstance) {
         edit(step.record, (fields) => addAmounts(fields, step.amounts));
         break;
       case "delete":
-        sql.delete.run(step.record);
+        inHand.set(step.record, { fields: {}, expiresAtMs: null, isEdited: true });
         break;
       case "append":
         for (const value of step.values) sql.append.run(step.log, value);
@@ -144,15 +169,26 @@ export function openTables(db: DatabaseSyncInstance) {
     members: (index: string, { from = 0, limit = NO_LIMIT }: Page = {}): string[] =>
       sql.members.all(index, from, limit).map((row) => textOf(row.member)),
 
-    apply({ guards = [], changes }: Batch): boolean {
-      const holds = guards.every((guard) => passes(load(guard.record).fields, guard));
-      if (holds) changes.forEach(change);
-      return holds;
+    /** Applies the batches in order, and tells for each whether its guards held. */
+    apply(batches: readonly Batch[]): boolean[] {
+      try {
+        const results = batches.map(({ guards = [], changes }) => {
+          const holds = guards.every((guard) => passes(hold(guard.record).fields, guard));
+          if (holds) changes.forEach(change);
+          return holds;
+        });
+        inHand.forEach(save);
+        return results;
+      } finally {
+        inHand.clear();
+      }
     },
 
     purgeExpired: (): void => void sql.purge.run(Date.now()),
   };
 }
+
+const isEmpty = (fields: Fields) => Object.keys(fields).length === 0;
 
 function passes(fields: Fields, guard: Guard): boolean {
   if ("field" in guard) return (fields[guard.field] ?? null) === guard.equals;
