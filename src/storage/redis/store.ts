@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
 import { DAY_MS } from "../../base/time.js";
-import { type Batch, type Change, type Page, type Store, startRecordOf, Trimmed } from "../backend.js";
+import { type Batch, type Change, type Guard, type Page, type Store, startRecordOf, Trimmed } from "../backend.js";
 import type { RedisClock } from "./clock.js";
 import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
 import type { Continuity } from "./continuity.js";
@@ -16,6 +16,8 @@ declare module "ioredis" {
 }
 
 const OTHER_STORE = -1;
+/** Lua can pass a command only so many. It is even, so that a field stays with its value. */
+const MAX_OPERANDS = 1000;
 
 // After a dropped connection ioredis sends again every command whose reply it has not seen. So each batch has a
 // serial number, and the script keeps a receipt for it until the client says that it has the reply. Below
@@ -38,8 +40,10 @@ while at <= #ARGV do
     local id, checkpoint = unpack(redis.call('HMGET', key, 'id', 'checkpoint'))
     if id ~= ARGV[at + 3] or tonumber(checkpoint or 0) < tonumber(ARGV[last]) then return ${OTHER_STORE} end
   elseif command == 'GUARD' then
-    local expected = last > at + 3 and ARGV[last]
-    if redis.call('HGET', key, ARGV[at + 3]) ~= expected then return 0 end
+    local count = (last - at - 2) / 2
+    for i, value in ipairs(redis.call('HMGET', key, unpack(ARGV, at + 3, last - count))) do
+      if (value and '=' .. value or '') ~= ARGV[last - count + i] then return 0 end
+    end
   elseif command == 'AT-MOST' then
     local sum = 0
     for i = at + 4, last do sum = sum + tonumber(redis.call('HGET', key, ARGV[i]) or 0) end
@@ -134,14 +138,9 @@ export class RedisStore implements Store {
   }
 
   async commit({ guards = [], changes }: Batch): Promise<boolean> {
-    const checks = guards.map((guard) =>
-      "field" in guard
-        ? ["GUARD", this.#record(guard.record), guard.field].concat(guard.equals ?? [])
-        : ["AT-MOST", this.#record(guard.record), String(guard.atMost), ...guard.sumOf],
-    );
     const commands = [
       ...(this.#continuity?.guards ?? []),
-      ...checks,
+      ...this.#checks(guards),
       ...changes.flatMap((change) => this.#commands(change)),
     ];
     const words = commands.flatMap((command) => [String(command.length), ...command]);
@@ -167,13 +166,32 @@ export class RedisStore implements Store {
     return answer;
   }
 
+  /** A record's fields are checked by one command: their names, and then for each "=" and its value, or "" if absent. */
+  #checks(guards: readonly Guard[]): string[][] {
+    const ofFields = guards.filter((guard) => "field" in guard);
+    const equalities = [...new Set(ofFields.map(({ record }) => record))].flatMap((record) =>
+      inCommandSizes(ofFields.filter((guard) => guard.record === record)).map((some) => [
+        "GUARD",
+        this.#record(record),
+        ...some.map(({ field }) => field),
+        ...some.map(({ equals }) => (equals === null ? "" : `=${equals}`)),
+      ]),
+    );
+    const sums = guards
+      .filter((guard) => "sumOf" in guard)
+      .map(({ record, atMost, sumOf }) => ["AT-MOST", this.#record(record), String(atMost), ...sumOf]);
+    return [...equalities, ...sums];
+  }
+
   #commands(change: Change): string[][] {
     switch (change.op) {
       case "set": {
         const key = this.#record(change.record);
-        const edits = Object.entries(change.fields).map(([field, value]) =>
-          value === null ? ["HDEL", key, field] : ["HSET", key, field, value],
-        );
+        const fields = Object.entries(change.fields);
+        const kept = fields.flatMap(([field, value]) => (value === null ? [] : [field, value]));
+        const removed = fields.flatMap(([field, value]) => (value === null ? field : []));
+        // Setting comes first, as a record that is left with no field loses its expiry.
+        const edits = [...repeated("HSET", key, kept), ...repeated("HDEL", key, removed)];
         return change.ttlMs === undefined ? edits : [...edits, ["PEXPIRE", key, String(change.ttlMs)]];
       }
       case "add": {
@@ -183,7 +201,7 @@ export class RedisStore implements Store {
       case "delete":
         return [["DEL", this.#record(change.record)]];
       case "append":
-        return change.values.map((value) => ["RPUSH", this.#log(change.log), value]);
+        return repeated("RPUSH", this.#log(change.log), change.values);
       case "shift":
         return [["LTRIM", this.#log(change.log), String(change.count), "-1"]];
       case "trim":
@@ -205,6 +223,16 @@ export class RedisStore implements Store {
   #log = (key: string) => `${this.#prefix}:log:${key}`;
   #start = (log: string) => this.#record(startRecordOf(log));
   #index = (key: string) => `${this.#prefix}:index:${key}`;
+}
+
+function inCommandSizes<T>(items: readonly T[]): T[][] {
+  const count = Math.ceil(items.length / MAX_OPERANDS);
+  return Array.from({ length: count }, (_, i) => items.slice(i * MAX_OPERANDS, (i + 1) * MAX_OPERANDS));
+}
+
+/** A command as many times as its operands need, and so not at all for none. */
+function repeated(command: string, key: string, operands: readonly string[]): string[][] {
+  return inCommandSizes(operands).map((some) => [command, key, ...some]);
 }
 
 function bounds({ from = 0, limit }: Page): [start: string, stop: string] {
