@@ -28,9 +28,12 @@ export const sessionChatsKey = declareKind({
   erase: { key: ({ person }) => ({ person }) },
 });
 
-/** The keys of the short-lived records that a person or a session was given on one day, as field names. */
+/**
+ * The keys of the short-lived records that a person or a session was given in one hour, as field names. SQLite rewrites
+ * a whole record to add a field, so a list for a whole day would slow down each answer in a busy group.
+ */
 export const shortLivedKey = declareKind({
-  pattern: "short-lived:{owner}:{day}",
+  pattern: "short-lived:{owner}:{hour}",
   shape: "record",
   owner: "person",
   lifetime: { ttlMs: 3 * DAY_MS },

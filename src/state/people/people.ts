@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../base/time.js";
+import { HOUR_MS } from "../../base/time.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Change, Fields, Page, Store } from "../../storage/backend.js";
 import {
@@ -86,15 +86,17 @@ export const namesOfPerson = (store: Store, person: string) => readNames(store, 
 
 const { ttlMs } = shortLivedKey.lifetime;
 
-const listOn = (owner: string, atMs: number) => shortLivedKey({ owner, day: String(Math.floor(atMs / DAY_MS)) });
+const listAt = (owner: string, atMs: number) => shortLivedKey({ owner, hour: String(Math.floor(atMs / HOUR_MS)) });
 
 /** Lets a record that expires within a day or two be found by its owner, which is a person or a session. */
 export function noteShortLived(owner: string, record: string, atMs: number): Change {
-  return { op: "set", record: listOn(owner, atMs), fields: { [record]: "1" }, ttlMs };
+  return { op: "set", record: listAt(owner, atMs), fields: { [record]: "1" }, ttlMs };
 }
 
 export async function changesToEraseShortLived(store: Store, owner: string): Promise<Change[]> {
-  const lists = Array.from({ length: ttlMs / DAY_MS + 1 }, (_, days) => listOn(owner, store.now() - days * DAY_MS));
-  const records = (await Promise.all(lists.map((list) => store.get(list)))).flatMap(Object.keys);
-  return [...records, ...lists].map((record) => ({ op: "delete", record }));
+  const lists = Array.from({ length: ttlMs / HOUR_MS + 1 }, (_, hours) => listAt(owner, store.now() - hours * HOUR_MS));
+  const found = await Promise.all(lists.map(async (list) => ({ list, records: Object.keys(await store.get(list)) })));
+  return found
+    .flatMap(({ list, records }) => (records.length > 0 ? [...records, list] : []))
+    .map((record) => ({ op: "delete", record }));
 }
