@@ -1,4 +1,4 @@
-import { type Change, type Fields, keyOf } from "../storage/backend.js";
+import { type Change, escapeKeyPart, type Fields } from "../storage/backend.js";
 
 /**
  * Whose data something is. A conversation goes by two names, as one session can span chats and one chat can hold many
@@ -72,7 +72,8 @@ export function declareKind<const Pattern extends string, const Life extends Lif
 export function declareKind(declaration: Declaration): ((parts?: Fields) => string) & Kind {
   const segments = declaration.pattern.split(":").map((text) => ({ text, name: /^\{(.+)\}$/.exec(text)?.[1] }));
 
-  const build = (parts: Fields = {}) => keyOf(...segments.map(({ text, name }) => (name ? (parts[name] ?? "") : text)));
+  const build = (parts: Fields = {}) =>
+    segments.map(({ text, name }) => (name ? escapeKeyPart(parts[name] ?? "") : text)).join(":");
 
   function parse(key: string): Fields | undefined {
     const values = splitKey(key);

@@ -132,10 +132,11 @@ export function elapsedSince(store: Pick<Store, "now">, atMs: number): number {
 
 /** Joins the parts of a key so that no part, whatever it holds, can pass for two. */
 export function keyOf(...parts: string[]): string {
-  return parts.map(escapePart).join(":");
+  return parts.map(escapeKeyPart).join(":");
 }
 
-const escapePart = (part: string) => (/[%:]/.test(part) ? part.replaceAll("%", "%25").replaceAll(":", "%3A") : part);
+export const escapeKeyPart = (part: string) =>
+  /[%:]/.test(part) ? part.replaceAll("%", "%25").replaceAll(":", "%3A") : part;
 
 /** Reads a log of JSON values that this program wrote. */
 export async function readLog<T>(store: Store, log: string, page?: Page): Promise<T[]> {

@@ -35,7 +35,7 @@ export class RichTextWriter {
       writeContent();
       return;
     }
-    const span = { ...style, start: -1, end: -1 };
+    const span = { start: -1, end: -1, ...style };
     this.#unstarted.push(span);
     this.#open.push(style.kind);
     writeContent();

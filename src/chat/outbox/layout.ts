@@ -1,4 +1,5 @@
 import { withDirectionMarks } from "../../base/direction.js";
+import { lazily } from "../../base/lazily.js";
 import { parseMarkdown } from "../../base/markdown/parse.js";
 import { plainText, type RichText, renderPlainText } from "../../base/markdown/rich-text.js";
 import { splitInSteps, splitRichText } from "../../base/markdown/split.js";
@@ -10,6 +11,7 @@ import type { Reply } from "../../state/outbox/outbox.js";
 const SHORT_CHARS = 2000;
 
 type Content = Omit<Reply, "kind"> & Partial<Pick<Reply, "kind">>;
+const loadLongParser = lazily(() => import("../../base/markdown/parse-long.js"));
 
 /** Cuts a reply into pieces that each fit one message of a platform. */
 export function layOut(reply: Content, format: Format): RichText[] {
@@ -22,7 +24,7 @@ export async function layOutInSlices(reply: Content, format: Format, signal: Abo
   const body =
     markdown.length <= SHORT_CHARS
       ? parseMarkdown(markdown)
-      : await (await import("../../base/markdown/parse-long.js")).parseLongMarkdown(markdown, signal);
+      : await (await loadLongParser()).parseLongMarkdown(markdown, signal);
   return inSlices(cutUp(reply, body, format));
 }
 
