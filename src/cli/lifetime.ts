@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import type { Bot } from "../app/bot.js";
 import { SECOND_MS } from "../base/time.js";
+import { tuneEngine } from "./engine.js";
 import { STANDARD_STREAMS } from "./hang-up.js";
 import { type HealthFlags, keepReporting } from "./health.js";
 
@@ -34,6 +35,7 @@ export async function runUntilStopped(bot: Bot, flags: LifetimeFlags, meanwhile?
   void bot.stopped.then(() => process.off("beforeExit", onStall));
 
   await bot.start({ fresh });
+  tuneEngine();
   // The link holds the token, so it is for a person's eyes and never for a log.
   if (bot.link && process.stderr.isTTY) process.stderr.write(`\nOpen the web app: ${bot.link}\n\n`);
   if (healthFile) {
