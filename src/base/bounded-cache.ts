@@ -16,16 +16,16 @@ export class BoundedCache<Value> {
 
   /** Evicts older values to make room. The new one is kept even if it alone is over the limit. */
   set(key: string, value: Value, weight: number): void {
-    this.#delete(key);
+    this.delete(key);
     for (const oldest of this.#entries.keys()) {
       if (this.#weight + weight <= this.#maxWeight) break;
-      this.#delete(oldest);
+      this.delete(oldest);
     }
     this.#entries.set(key, { value, weight });
     this.#weight += weight;
   }
 
-  #delete(key: string): void {
+  delete(key: string): void {
     this.#weight -= this.#entries.get(key)?.weight ?? 0;
     this.#entries.delete(key);
   }

@@ -5,7 +5,7 @@ import { chargeMeters, sumOf } from "../../state/budgets/meters.js";
 import { indexAuthors } from "../../state/chatter/authors.js";
 import { addToOutbox, type Reply } from "../../state/outbox/outbox.js";
 import { settleQuestions } from "../../state/sessions/approval.js";
-import { readHistory } from "../../state/sessions/history.js";
+import { HistoryCache } from "../../state/sessions/history-cache.js";
 import { cancelledBy, type InboxEntry, removeFromInbox } from "../../state/sessions/inbox.js";
 import { addMessages } from "../../state/sessions/results.js";
 import {
@@ -52,6 +52,7 @@ export class FencedSession {
   /** What the model has streamed of a reply that is not yet stored. `/stop` keeps it. */
   writing: { model: string; text: string } | undefined;
   readonly #parts: Needs;
+  readonly #cache: HistoryCache;
   readonly #inOrder = oneAtATime();
   readonly #notBanned: Guard;
   #fence: string | null;
@@ -61,15 +62,20 @@ export class FencedSession {
   #unsavedCalls: Entry[] = [];
   #unbookedCalls: (CallRecord & { cause?: Cause })[] = [];
 
-  static async open(parts: Needs, session: Session, head: InboxEntry): Promise<FencedSession> {
-    const history = await readHistory(parts.store, session.key, session.progress);
-    return new FencedSession(parts, session, head, history);
+  static async open(
+    parts: Needs,
+    session: Session,
+    head: InboxEntry,
+    cache = new HistoryCache(),
+  ): Promise<FencedSession> {
+    return new FencedSession(parts, session, head, await cache.read(parts.store, session), cache);
   }
 
-  private constructor(parts: Needs, session: Session, head: InboxEntry, history: Entry[]) {
+  private constructor(parts: Needs, session: Session, head: InboxEntry, history: Entry[], cache: HistoryCache) {
     this.key = session.key;
     this.head = head;
     this.#parts = parts;
+    this.#cache = cache;
     this.#notBanned = noMoreDropped(session, head.person);
     this.#fence = session.fence;
     this.#progress = session.progress;
@@ -179,6 +185,7 @@ export class FencedSession {
     // The start moves back when a summary is hidden.
     const regained = moved < 0 ? await readTranscript(store, key, progress.historyStart, -moved) : [];
     this.#history = [...regained, ...this.#history, ...entries].slice(Math.max(0, moved));
+    this.#cache.noteAppend(key, { from: this.#fence, to: fence });
     this.#fence = fence;
     this.#progress = progress;
     if (append.some(({ type }) => type === "assistant")) this.writing = undefined;

@@ -1,5 +1,6 @@
 import { withLinkedSignal } from "../../../base/abort.js";
 import { logFault } from "../../../base/logging/logger.js";
+import { HistoryCache } from "../../../state/sessions/history-cache.js";
 import { asHead, cancellationOf, type InboxEntry, isDropped } from "../../../state/sessions/inbox.js";
 import { readRevisedInbox } from "../../../state/sessions/revised.js";
 import { type Cancellations, loadSession, type Session } from "../../../state/sessions/session.js";
@@ -37,6 +38,7 @@ export class Drainer {
   readonly #unsubscribe: () => void;
   readonly #slots: Slots;
   readonly #gate = new Gate();
+  readonly #histories = new HistoryCache();
   readonly #trail: CrashTrail;
   readonly #stopping = new AbortController();
   readonly #running = new Set<{ session: FencedSession; controller: AbortController }>();
@@ -49,7 +51,10 @@ export class Drainer {
     this.#slots = new Slots(maxConcurrent);
     this.#unsubscribe = services.broadcast.subscribe((event) => {
       if (event.type === "cancel") this.#cancel(event.session, event.cancellations);
-      if (event.type === "fence_taken") this.#endTurnOf(event.session);
+      if (event.type === "fence_taken") {
+        this.#endTurnOf(event.session);
+        this.#histories.forget(event.session);
+      }
       if (event.type === "continued") this.#lateParts.get(event.session)?.notify();
       if (event.type === "dropped") this.#endTurnOf(event.session, event.person);
     });
@@ -141,7 +146,7 @@ export class Drainer {
     if (next.kind === "file_posts") return filePosts(this.#services, state);
     const parts = partsOf(this.#services);
     const admitted = next.kind === "run" ? await withRemainingRights(parts, head) : head;
-    const session = await FencedSession.open(parts, state, admitted ?? head);
+    const session = await FencedSession.open(parts, state, admitted ?? head, this.#histories);
     if (!admitted) {
       parts.log.info({ session: state.key }, "Dropped a waiting message, as its sender has lost access.");
       return drop(parts, session);
