@@ -45,7 +45,7 @@ export function sqliteContents(db: DatabaseSyncInstance, stateDir: string): Cont
     async dropStaged() {},
 
     async annotate(record, fields) {
-      attempt(() => openTables(db).apply({ changes: [{ op: "set", record, fields }] }));
+      attempt(() => openTables(db).apply([{ changes: [{ op: "set", record, fields }] }]));
     },
   };
 }
