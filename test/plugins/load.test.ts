@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/app/setup/load.js";
+import { CHANNEL_TYPES } from "../../src/cli/context.js";
 import { runCli } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
 
@@ -69,4 +70,16 @@ test.each([
   expect(stderr).toContain(message);
   expect(stderr).not.toContain("    at ");
   expect(code).not.toBe(0);
+});
+
+test("a plugin's channel replaces a built-in one of the same id", async () => {
+  const cwd = scratchFolder({
+    "own.mjs": FILES["parrot.mjs"].replaceAll("perch", "whatsapp"),
+    "natter.json": JSON.stringify({
+      plugins: [{ use: "./own.mjs", settings: { word: "Hi" } }],
+      channels: { whatsapp: {} },
+    }),
+  });
+  const { channels } = await loadConfig({ cwd, env: {}, channelTypes: CHANNEL_TYPES });
+  expect(channels.map(({ id }) => id)).toEqual(["whatsapp"]);
 });

@@ -61,7 +61,8 @@ export async function loadConfig(options: LoadOptions): Promise<Loaded> {
   const written = await readSettings(location);
   const loaded = await loadPlugins(written.plugins, home);
   const plugins = loaded.plugins.map(setUpOnce);
-  const channelTypes = [...options.channelTypes, ...plugins.flatMap((plugin) => plugin.channelTypes ?? [])];
+  const added = plugins.flatMap((plugin) => plugin.channelTypes ?? []);
+  const channelTypes = [...options.channelTypes.filter(({ id }) => !added.some((own) => own.id === id)), ...added];
   const given = { plugins, pluginFaults: loaded.faults, channelTypes, settingsFiles };
   const { setup, channels, fixed } = resolveSettings(written, location, given);
 

@@ -101,7 +101,7 @@ export interface Plugin {
   name: string;
   /** Values to keep out of logs and chats, such as a key from its settings. */
   secrets?: readonly string[];
-  /** Channels that the configuration file may then describe under `channels`. */
+  /** Channels that the configuration file may then describe under `channels`. Each replaces a built-in of its id. */
   channelTypes?: readonly ChannelType[];
   /** Runs once, as the bot is created, and for most `natter` commands too. So it should open nothing, and not be async. */
   setup(api: PluginApi): void;
