@@ -242,3 +242,17 @@ test("each channel that stays behind is named with its reason and its page, and 
   expect(Object.keys(settings.channels)).toEqual(["telegram"]);
   expect(settings.commands.ownerAllowFrom).toEqual(["telegram:5"]);
 });
+
+test.each([
+  [{ systemAgent: { agentId: "b" } }, "b", ["b"], 0],
+  [{ systemAgent: { agentId: "b" }, heartbeat: { agentId: "c", every: "2h" } }, "b", ["c"], 0],
+  [{ heartbeat: { every: "2h" } }, "a", ["a"], 1],
+])("with the defaults %j, the agent %s leads and %j beat", async (defaults, leading, beating, noteCount) => {
+  const entries = { a: { default: true }, b: {}, c: {} };
+  const { settings, notes } = await converted({ agents: { defaults: { model: "ollama/m", ...defaults }, entries } });
+  const cwd = scratchFolder({ "natter.json": JSON.stringify(settings) });
+  const { agents } = (await loadConfig({ cwd, env: {}, channelTypes: CHANNEL_TYPES })).setup;
+  expect(agents.default.id).toBe(leading);
+  expect([...agents.byId.values()].filter(({ heartbeat }) => heartbeat).map(({ id }) => id)).toEqual(beating);
+  expect(notes).toHaveLength(noteCount);
+});

@@ -16,7 +16,8 @@ export interface ConvertedAgents {
 export function convertAgents(source: Source, context: ToolContext, note: Note): ConvertedAgents {
   const { folder, settings, stored } = source;
   const { defaults: writtenDefaults, list, entries, ...rest } = objectOr(settings.agents);
-  const { workspace: shared, cliBackends, skills, sandbox, memorySearch, ...defaults } = objectOr(writtenDefaults);
+  const { systemAgent, heartbeat, ...general } = objectOr(writtenDefaults);
+  const { workspace: shared, cliBackends, skills, sandbox, memorySearch, ...defaults } = general;
   noteEach({ cliBackends }, ["agents", "defaults"], note, "Natter starts these programs with arguments of its own.");
   if (defaults.elevatedDefault === "full") {
     defaults.elevatedDefault = "ask";
@@ -28,6 +29,13 @@ export function convertAgents(source: Source, context: ToolContext, note: Note):
   const keyed = Object.entries(objectOr(entries)).map(([id, entry]): Section => ({ id, ...objectOr(entry) }));
   const all = [...keyed, ...sectionsIn(list)];
   const main = all.find((entry) => entry.default === true) ?? all[0];
+
+  const { agentId: beatingId, ...sharedHeartbeat } = objectOr(heartbeat);
+  defaults.heartbeat = unlessEmpty(sharedHeartbeat);
+  const leading = all.find(({ id }) => id === objectOr(systemAgent).agentId);
+  const isBeatShared = all.length > 1 && !all.some((entry) => entry.heartbeat);
+  if (isBeatShared && heartbeat && !beatingId)
+    note(["agents", "defaults", "heartbeat"], "only the default agent beats now. Give another a heartbeat of its own.");
 
   const workspaces = new Map<string, Workspace>();
   const copyOf = (agent: Section, path: unknown, name: string) => {
@@ -70,6 +78,8 @@ export function convertAgents(source: Source, context: ToolContext, note: Note):
     }
     return {
       ...own,
+      ...(leading && { default: entry === leading || undefined }),
+      ...(isBeatShared && own.id === beatingId && { heartbeat: {} }),
       name,
       workspace: ownWorkspace,
       tools: unlessEmpty(convertTools(tools, ownContext, [...path, "tools"], note)),
