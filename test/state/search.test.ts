@@ -47,6 +47,22 @@ test("a search reads only the entries that begin like its rarest word, and pages
   );
 });
 
+test.each([
+  ["a phone number", "whatsapp:989120000777", 100],
+  ["a username", "member777", 111],
+])("%s that begins like all the others is found without reading them", async (_, words, mostReads) => {
+  const store = await newStore();
+  const keyFor = (i) => `main:whatsapp:default:direct:${989_120_000_000 + i}`;
+  const changes = Array.from({ length: 1000 }, (_, i) =>
+    enterInDirectory(keyFor(i), { username: `member${i}`, name: "" }, i),
+  );
+  await store.commit({ changes: changes.flat() });
+
+  const get = vi.spyOn(store, "get");
+  expect((await findSessions(store, query(words))).ids).toEqual([keyFor(777)]);
+  expect(get.mock.calls.length).toBeLessThanOrEqual(mostReads);
+});
+
 test("a name that has not changed costs nothing", async () => {
   const store = await newStore();
   const update = async (names) => updateDirectory(store, await loadSession(store, keyOf(1)), names, 1);

@@ -3,14 +3,14 @@ import { withPrefix } from "../fields.js";
 import { searchKey } from "./keys.js";
 import { wordsOf } from "./words.js";
 
-// Each word of a name or an id is indexed by its first letter and by its first three. A word that many ids share, such as a
-// channel's, is indexed whole and apart, or Telma would be looked for among all who are on Telegram. A search reads the
-// shortest list among those of its words, and checks each entry there against them all.
+// Each word of a name or an id is indexed by several of its prefixes, as all the phone numbers of a country begin alike.
+// A word that many ids share, such as a channel's, is indexed whole and apart, or Telma would be looked for among all who
+// are on Telegram. A search reads the shortest list among those of its words, and checks each entry there against them all.
 //
 // An entry's record names its terms, in fields of their own, so all of them are found again even after two renamings have crossed.
 
 const TERM_FIELD = "term:";
-const TERM_LENGTH = 3;
+const PREFIX_LENGTHS = [1, 3, 5, 7, 10, 13];
 const MAX_WORDS = 16;
 const CHECKED_AT_ONCE = 100;
 /** Nearly every session's key has these. They narrow a search, and are not worth a list each. */
@@ -41,8 +41,12 @@ export interface Found {
   next?: number;
 }
 
-const initialOf = ([initial = ""]: string) => initial;
-const stemOf = (word: string) => [...word].slice(0, TERM_LENGTH).join("");
+/** The shortest first. */
+function prefixesOf(word: string): string[] {
+  const letters = [...word];
+  return PREFIX_LENGTHS.filter((length) => length <= letters.length).map((length) => letters.slice(0, length).join(""));
+}
+
 const sharedTermOf = (word: string) => `=${word}`;
 const isIndexed = (word: string) => !UNINDEXED.includes(word);
 const termsIn = (record: Fields) => withPrefix(record, TERM_FIELD).map(([term]) => term);
@@ -58,9 +62,7 @@ function wordsFor({ partsOf }: Directory, id: string, { name = "", username = ""
 export function enter(directory: Directory, id: string, names: Names, score: number, record: Fields = {}): Change[] {
   const { list } = directory;
   const { own, shared } = wordsFor(directory, id, names);
-  const terms = [
-    ...new Set([...own.map(initialOf), ...own.map(stemOf), ...shared.filter(isIndexed).map(sharedTermOf)]),
-  ];
+  const terms = [...new Set([...own.flatMap(prefixesOf), ...shared.filter(isIndexed).map(sharedTermOf)])];
   const dropped = termsIn(record).filter((term) => !terms.includes(term));
   const fields = {
     ...(names.name !== undefined && { name: names.name, username: names.username ?? null }),
@@ -126,7 +128,7 @@ async function shortestList(store: Store, { list, index }: Directory, words: rea
     words.filter(isIndexed).map(async (word) => {
       const shared = searchKey({ list, term: sharedTermOf(word) });
       if ((await store.members(shared, { limit: 1 })).length > 0) return { shared };
-      return { own: searchKey({ list, term: [...word].length < TERM_LENGTH ? initialOf(word) : stemOf(word) }) };
+      return { own: searchKey({ list, term: prefixesOf(word).at(-1) ?? word }) };
     }),
   );
   // A shared word may be in a name as well, which its own list would miss.
