@@ -114,6 +114,10 @@ export async function recentSpend(
   return { session: addUp([ofSession]), today: addUp(days.slice(-1)), last30Days: addUp(days) };
 }
 
+export async function spendOn(store: Store, day: string): Promise<Spend> {
+  return addUp([await store.get(daySpendKey({ date: day, sender: EVERYONE }))]);
+}
+
 export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
   const names = await store.members(spendLinesKey({ date: day }));
   return Promise.all(names.map((name) => readLine(store, day, name)));

@@ -3,7 +3,7 @@ import { daysEnding } from "../../base/time.js";
 import { choice, count, text } from "../../core/config/values.js";
 import { addSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Store } from "../../storage/backend.js";
-import { type Line, readLines, today } from "./ledger.js";
+import { type Line, readLines, spendOn, today } from "./ledger.js";
 
 const DIMENSIONS = ["day", "model", "agent", "sender", "group", "cause"] as const satisfies (keyof Line)[];
 export type Dimension = (typeof DIMENSIONS)[number];
@@ -47,9 +47,10 @@ export async function usageReport(
   const days = daysEnding(until, dayCount);
   const groups = new Map<string, UsageRow>();
   let total = spendOf([]);
+  const isSplit = by.some((dimension) => dimension !== "day") || FILTERS.some((name) => only[name] !== undefined);
 
   for (const day of days) {
-    for (const line of await readLines(store, day)) {
+    for (const line of await (isSplit ? readLines(store, day) : readWholeDay(store, day))) {
       if (FILTERS.some((name) => only[name] !== undefined && line[name] !== only[name])) continue;
       const key = by.map((dimension) => line[dimension]).join("\0");
       const labels = Object.fromEntries(by.map((dimension) => [dimension, line[dimension]]));
@@ -61,4 +62,10 @@ export async function usageReport(
   }
   const rows = [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
   return { from: days[0] ?? until, until, timeZone, by, rows, total };
+}
+
+/** One line for everybody, from the day's running total. */
+async function readWholeDay(store: Store, day: string): Promise<(Partial<Line> & { spend: Spend })[]> {
+  const spend = await spendOn(store, day);
+  return spend.calls > 0 ? [{ day, spend }] : [];
 }
