@@ -1,17 +1,25 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { launch } from "puppeteer-core";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { startGateway } from "../gateway/support.js";
+import { provideProgram } from "../support/programs.js";
 import { scratchFolder } from "../support/scratch.js";
 import { asDrawn, countDraftFiles } from "../web/in-page.js";
 import { debianProgram } from "./support/install.js";
+
+let executablePath;
+beforeAll(async () => {
+  // Unpacked as the servers are, it would lack its libraries.
+  provideProgram("firefox-esr", { "apt-get": "firefox-esr" });
+  executablePath = await debianProgram("firefox-esr");
+});
 
 test("in Firefox, a draft and its file outlast a reload, and a Persian answer reads properly", async () => {
   const [bot, folder] = [await startGateway(), scratchFolder()];
   const browser = await launch({
     browser: "firefox",
-    executablePath: await debianProgram("firefox-esr", "firefox-esr"),
+    executablePath,
     env: { PATH: process.env.PATH, HOME: folder },
     // Firefox then looks up no name, and so reaches nothing but the bot.
     extraPrefsFirefox: { "network.dns.disabled": true },

@@ -26,18 +26,21 @@ const exists = (program) => !spawnSync(program, ["--version"], { stdio: "ignore"
 
 /** Runs before any test. A missing program is installed, or the run fails: no test is skipped for want of one. */
 export default function provideMissingPrograms() {
-  for (const [program, packages] of Object.entries(PROGRAMS)) {
-    if (exists(program)) continue;
+  for (const [program, packages] of Object.entries(PROGRAMS)) provideProgram(program, packages);
+}
 
-    const manager = Object.keys(packages).find(exists);
-    if (manager) {
-      console.log(`The tests need ${program}, which is missing. Installing it with ${manager}.`);
-      const sudo = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo"];
-      for (const command of INSTALL[manager](packages[manager])) {
-        const [file, ...args] = [...sudo, ...command];
-        spawnSync(file, args, { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
-      }
+/** Installs a program, with the libraries that it needs, unless it is on the PATH. */
+export function provideProgram(program: string, packages: Partial<Record<keyof typeof INSTALL, string>>) {
+  if (exists(program)) return;
+
+  const manager = Object.keys(packages).find(exists);
+  if (manager) {
+    console.log(`The tests need ${program}, which is missing. Installing it with ${manager}.`);
+    const sudo = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo"];
+    for (const command of INSTALL[manager](packages[manager])) {
+      const [file, ...args] = [...sudo, ...command];
+      spawnSync(file, args, { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } });
     }
-    if (!exists(program)) throw new Error(`The tests need ${program}, and could not install it. Put it on the PATH.`);
   }
+  if (!exists(program)) throw new Error(`The tests need ${program}, and could not install it. Put it on the PATH.`);
 }
