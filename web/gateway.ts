@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../src/base/errors.js";
 import type { ClientEvents, GatewayClient, Method, Params, Result, Scope } from "../src/server/api/client.js";
 
@@ -36,19 +36,27 @@ export function useCall<M extends Method>(method: M, params: Params<M>, { isLive
   const [answer, setAnswer] = useState<{ data?: Result<M>; error?: string }>({});
   const [round, setRound] = useState(0);
   const reload = () => setRound((count) => count + 1);
+  const isWaiting = useRef(false);
 
   useEffect(() => {
     let isWanted = true;
+    function take(next: typeof answer): void {
+      if (!isWanted) return;
+      isWaiting.current = false;
+      setAnswer(next);
+    }
+    isWaiting.current = true;
     client.call(method, params).then(
-      (data) => isWanted && setAnswer({ data }),
-      (error) => isWanted && setAnswer({ error: messageOf(error) }),
+      (data) => take({ data }),
+      (error) => take({ error: messageOf(error) }),
     );
     return () => {
       isWanted = false;
     };
   }, [client, method, JSON.stringify(params), round]);
   useEvent("connection", ({ state }) => state === "open" && reload());
-  useEvent("tick", () => isLive && reload());
+  // An answer that takes longer than a tick would otherwise never be shown.
+  useEvent("tick", () => isLive && !isWaiting.current && reload());
 
   return { ...answer, reload };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { READER, startGateway } from "../gateway/support.js";
+import { spawnIn } from "../support/cli.js";
 import { MEMBER, STRANGER } from "../support/world.js";
 import { BLOCKED, busyBot } from "./busy-bot.js";
 import { openApp, textOf } from "./support.js";
@@ -57,6 +58,16 @@ test("a retry sends only what is missing, and a dismissed reply is never sent", 
   expect(bot.shown(MEMBER)).toEqual([]);
 });
 
+test("a reply that is refused again can be retried again", async () => {
+  const bot = await busyBot();
+  const page = await openActivity(bot);
+  bot.telegram.failures.push({ ...BLOCKED });
+  await page.button("Retry").click();
+  await expect.poll(() => page.button("Retry").count()).toBe(2);
+  await page.button("Retry").last().click();
+  await expect.poll(() => bot.shown()).toEqual(["Lost words."]);
+});
+
 test("a run that the platform refused is not shown as sent, until a retry delivers it", async () => {
   const bot = await busyBot();
   const client = await bot.join();
@@ -67,6 +78,8 @@ test("a run that the platform refused is not shown as sent, until a retry delive
     await page.card(card).getByRole("button", { name: "Run now" }).click();
     await textOf(page.card(card).locator(".last-run .bad")).toMatch(/not delivered: .*blocked/);
   }
+  const { stdout } = await spawnIn(bot, ["cron", "list"]).ended;
+  expect(stdout).toMatch(/Last run: not delivered: .*blocked/);
   await page.getByText("Latest beats").click();
   await textOf(page.locator(".beats li")).toContain("not delivered");
 

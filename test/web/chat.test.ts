@@ -92,13 +92,15 @@ describe("chat", () => {
 
   test("a button that starts a turn is gone after it, also after a reload", async () => {
     const bot = await startGateway();
-    const offer = { kind: "notice", id: "1", atMs: 1, text: "More?", buttons: [{ label: "Go on", command: "go on" }] };
+    bot.model.script.push({ text: "Heads." }, { text: "Tails." });
+    await (await bot.join()).say("toss");
+    const offer = { kind: "notice", id: "1", atMs: 1, text: "More?", buttons: [{ label: "Go on", command: "/retry" }] };
     await commitTo(bot, [addToChatLog({ conversation: { id: "owner:main" } }, [offer])]);
     const page = await openApp(bot);
     await page.button("Go on").click();
-    await expect.poll(page.shown).toContain("echo: go on");
+    await expect.poll(page.shown).toContain("Tails.");
     await page.reload();
-    await expect.poll(page.shown).toContain("echo: go on");
+    await expect.poll(page.shown).toContain("Tails.");
     expect(await page.button("Go on").count()).toBe(0);
   });
 

@@ -29,6 +29,21 @@ test("a question, a list and a table that open with a Latin word read right to l
   expect(await page.locator("td").first().textContent()).toBe("C++");
 });
 
+test("a schedule's prompt and a failure's cause are laid out as a message is", async () => {
+  const bot = await startGateway({ config: { messages: { locale: "fa" } } });
+  await (await bot.join()).call("cron.add", { prompt: QUESTION, every: "1d" });
+  bot.model.script.push({ error: { status: 400 } });
+  await bot.say("سلام");
+  const page = await openApp(bot);
+  await page.visit("Activity");
+  expect(await page.card("Schedules").locator(".name").getAttribute("dir")).toBe("rtl");
+  await page.button("Edit").click();
+  expect(await page.locator("dialog textarea").getAttribute("dir")).toBe("rtl");
+
+  await page.goto(`${bot.url}/#sessions?id=main:telegram:default:direct:1`);
+  expect(await page.locator(".failure p").evaluate(asDrawn, "/new")).toBe("/new");
+});
+
 test("the Arabic help lists /think, on the web and in an app that lays out each line by its first letter", async () => {
   const bot = await startGateway({ config: { messages: { locale: "ar" } } });
   const page = await openApp(bot);

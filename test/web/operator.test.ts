@@ -8,9 +8,11 @@ import { appendToTranscript } from "../../src/state/sessions/transcript.js";
 import { commitTo, startGateway } from "../gateway/support.js";
 import { MEMBER } from "../support/world.js";
 import { busyBot } from "./busy-bot.js";
-import { openApp, PHONE, seriousFaults } from "./support.js";
+import { openApp, PHONE, seriousFaults, textOf } from "./support.js";
 
 const keyOf = (id) => `main:telegram:default:direct:${id}`;
+
+const searchBox = (page) => page.getByRole("searchbox", { name: "Search sessions" });
 
 test("the app is at most 100 kB gzipped", () => {
   const files = readdirSync("dist/web", { recursive: true }).filter((name) => name.includes("."));
@@ -42,9 +44,9 @@ test("sessions are paged, searched and read, and their overrides are set, follow
   await listed().toEqual(lines.slice(0, 11).reverse());
   await page.button("Previous").click();
   await listed().toHaveLength(50);
-  await page.getByRole("searchbox").fill("nobody");
+  await searchBox(page).fill("nobody");
   await page.getByText("No session matches").waitFor();
-  await page.getByRole("searchbox").fill("user2");
+  await searchBox(page).fill("user2");
   await listed().toEqual(["User2"]);
 
   await page.locator(".sessions a").click();
@@ -78,7 +80,7 @@ test("search finds an id, a new name, a username and a group's title, and Back k
   const page = await openApp(bot);
   await page.visit("Sessions");
   const finds = async (words, names) => {
-    await page.getByRole("searchbox").fill(words);
+    await searchBox(page).fill(words);
     await expect.poll(() => page.locator(".sessions .name").allInnerTexts()).toEqual(names);
   };
   for (const words of ["telegram:1077", "jose", "@pepe_77", "GARC j", keyOf(1077)]) {
@@ -89,7 +91,7 @@ test("search finds an id, a new name, a username and a group's title, and Back k
   await page.locator(".sessions a").click();
   await page.getByRole("heading", { name: "Book Club" }).waitFor();
   await page.goBack();
-  await expect.poll(() => page.getByRole("searchbox").inputValue()).toBe("book");
+  await expect.poll(() => searchBox(page).inputValue()).toBe("book");
 });
 
 test("a transcript shows what failed and why, and an admin pauses the bot and answers", async () => {
@@ -110,7 +112,9 @@ test("a transcript shows what failed and why, and an admin pauses the bot and an
   await expect.poll(async () => (await page.shown()).slice(2)).toEqual(["anybody?", "A human here."]);
   await page.button("Resume the bot").click();
   await page.button("Pause the bot").waitFor();
+  bot.model.script.push({ text: "Back.", usage: { prompt_tokens: 64_000, completion_tokens: 0 } });
   await bot.say("again", { from: MEMBER });
+  await textOf(page.locator(".context")).toContain("64k /");
   expect(JSON.stringify(bot.lastRequest().body)).toContain("A human here.");
   expect(JSON.stringify(bot.lastRequest().body)).not.toContain("poisoned");
 });

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { JobRow } from "../../src/server/api/client.js";
 import { useAction, useGateway } from "../gateway.js";
+import { directionOfBox } from "../parts/directed.js";
 import { Fault } from "../parts/layout.js";
 import { Select } from "../parts/select.js";
 import { t } from "../texts/texts.js";
@@ -69,7 +70,7 @@ export function JobForm({ job, onSaved, onClose }: { job?: JobRow; onSaved(): vo
         <h2>{title}</h2>
         <label class="wide">
           {t.job.prompt}
-          <textarea dir={draft.prompt ? "auto" : undefined} rows={4} required {...bound("prompt")} />
+          <textarea dir={directionOfBox(draft.prompt)} rows={4} required {...bound("prompt")} />
         </label>
         <Select
           label={t.job.kind}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import type { Loaded } from "../gateway.js";
 import { type Action, Actions } from "../parts/actions.js";
+import { Directed } from "../parts/directed.js";
 import { Card, Fault } from "../parts/layout.js";
 
 export interface Item {
@@ -37,7 +38,7 @@ export function Section({ words, loaded, items, hidesIfEmpty, children }: Props)
         {[...shown.values()].map(({ id, name, facts, actions = [] }) => (
           <li key={id}>
             <div>
-              <bdi class="name">{name}</bdi>
+              <Directed as="bdi" class="name" text={name} />
               <div class="facts muted">{facts}</div>
             </div>
             <Actions actions={actions} onStart={() => actedOn.add(id)} onDone={loaded.reload} />

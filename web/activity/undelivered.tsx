@@ -9,7 +9,8 @@ export function Undelivered({ sessionKey: key }: { sessionKey?: string }) {
   const { client } = useGateway();
   const loaded = useCall("undelivered.list", { key }, { isLive: true });
   const items = loaded.data?.replies.map(({ id, text, account, chat, reason, atMs, piecesSent }) => ({
-    id,
+    // A reply that is refused again gets a new row, with buttons that work.
+    id: `${id} ${atMs}`,
     name: text,
     facts: (
       <>

@@ -1,7 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
-import { directionOf } from "../../src/base/direction.js";
 import { useAction, useCall, useGateway } from "../gateway.js";
-import { Directed } from "../parts/directed.js";
+import { Directed, directionOfBox } from "../parts/directed.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
 import { Pickers } from "../settings/pickers.js";
@@ -95,7 +94,7 @@ export function Composer({ chat, busy, overrides, onSent }: Props) {
         />
         <textarea
           ref={box}
-          dir={text ? directionOf(text) : undefined}
+          dir={directionOfBox(text)}
           rows={text.split("\n", MAX_ROWS).length}
           value={text}
           placeholder={t.chat.placeholder}

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChatRow } from "../../src/server/api/client.js";
 import { MAX_TITLE_CHARS } from "../../src/server/api/limits.js";
 import { newId, useAction, useCall, useEvent, useGateway } from "../gateway.js";
-import { Directed } from "../parts/directed.js";
+import { Directed, directionOfBox } from "../parts/directed.js";
 import { IconButton } from "../parts/icon.js";
 import { Fault } from "../parts/layout.js";
 import { linkTo } from "../shell/route.js";
@@ -127,7 +127,7 @@ function TitleBox({ title, onDone }: { title: string; onDone(title: string): voi
     <input
       ref={box}
       class="field"
-      dir="auto"
+      dir={directionOfBox(title)}
       defaultValue={title}
       maxLength={MAX_TITLE_CHARS}
       aria-label={t.chat.title}

@@ -13,6 +13,9 @@ export function withLatinKept(text: string): ComponentChildren[] {
   return [...nodes, text.slice(words.at(-1)?.end ?? 0)];
 }
 
+/** An empty box follows the page, as its placeholder does. */
+export const directionOfBox = (text: string) => (text ? directionOf(text) : undefined);
+
 /** Plain text, laid out the way that most of it reads. */
 export function Directed({
   text,
@@ -22,6 +25,7 @@ export function Directed({
   text: string;
   as?: "p" | "summary" | "bdi";
   class?: string;
+  role?: "alert";
 }) {
   const dir = directionOf(text);
   return (

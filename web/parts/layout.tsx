@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { t } from "../texts/texts.js";
+import { Directed } from "./directed.js";
 import { Icon, IconButton, type IconName } from "./icon.js";
 
 interface Titled {
@@ -12,7 +13,7 @@ export function Header({ title, children }: Titled) {
     <header>
       <IconButton icon="menu" label={t.menu} popovertarget="menu" />
       <h1 class="clipped">
-        <bdi>{title}</bdi>
+        <Directed as="bdi" text={title} />
       </h1>
       {children}
     </header>
@@ -49,11 +50,7 @@ export function Empty({ icon, title, children }: Titled & { icon: IconName }) {
 }
 
 export function Fault({ error }: { error: string | undefined }) {
-  return error ? (
-    <p class="fault" role="alert" dir="auto">
-      {error}
-    </p>
-  ) : null;
+  return error ? <Directed class="fault" role="alert" text={error} /> : null;
 }
 
 export type Tone = "good" | "warn" | "bad" | "plain";

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { SessionRow } from "../../src/server/api/client.js";
 import { newId, useAction, useGateway } from "../gateway.js";
 import { Actions } from "../parts/actions.js";
+import { directionOfBox } from "../parts/directed.js";
 import { Badge, Fault } from "../parts/layout.js";
 import { formatMoment } from "../parts/time.js";
 import { t } from "../texts/texts.js";
@@ -50,7 +51,7 @@ function ReplyBox({ sessionKey: key, isPaused }: { sessionKey: string; isPaused:
       }}
     >
       <textarea
-        dir={draft.message ? "auto" : undefined}
+        dir={directionOfBox(draft.message)}
         rows={2}
         required
         readOnly={isRunning}

@@ -1,5 +1,6 @@
 import type { SessionRow } from "../../src/server/api/client.js";
 import { useCall } from "../gateway.js";
+import { Directed } from "../parts/directed.js";
 import { Badge, Empty, Fault, Header, Scroller } from "../parts/layout.js";
 import { Pager, SearchBox, usePaging } from "../parts/paged.js";
 import { Time } from "../parts/time.js";
@@ -46,7 +47,7 @@ function Row({ session }: { session: SessionRow }) {
     <li>
       <a href={linkTo("sessions", key)}>
         <span class="spread">
-          <bdi class="clipped name">{titleOf(session)}</bdi>
+          <Directed as="bdi" class="clipped name" text={titleOf(session)} />
           <small class="muted">
             <Time atMs={activeAtMs} />
           </small>

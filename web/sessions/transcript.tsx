@@ -5,7 +5,8 @@ import { Undelivered } from "../activity/undelivered.js";
 import { Message } from "../chat/message.js";
 import { useCall, useEvent, useGateway } from "../gateway.js";
 import { ActionButton } from "../parts/action-button.js";
-import { joined } from "../parts/isolated.js";
+import { Directed } from "../parts/directed.js";
+import { isolated, joined } from "../parts/isolated.js";
 import { Empty, Fault, Scroller } from "../parts/layout.js";
 import { formatMoment } from "../parts/time.js";
 import { t } from "../texts/texts.js";
@@ -59,7 +60,7 @@ function Entry({ entry }: { entry: TranscriptRow }) {
       const { reasoning, text, toolCalls, model, usage, ratings = [] } = entry;
       const footer = joined(
         model,
-        usage ? t.tokens(formatTokens(usage.total)) : t.sessions.noUsage,
+        usage ? t.tokens(isolated(formatTokens(usage.total))) : t.sessions.noUsage,
         usage?.cost && formatUsd(usage.cost.nanoUsd),
         ...ratings.map(({ person, rating }) => `${THUMBS[rating]} ${person}`),
       );
@@ -101,7 +102,7 @@ function Failure({ title, cause, note }: { title: string; cause: string; note?: 
   return (
     <article class="message failure">
       <strong>{title}</strong>
-      <p dir="auto">{cause}</p>
+      <Directed text={cause} />
       {note && <small>{note}</small>}
     </article>
   );

@@ -4,7 +4,7 @@ export type PageName = (typeof PAGES)[number];
 
 export interface Route {
   page: PageName;
-  /** A chat's name a session's key or a person's id. */
+  /** A chat's name, a session's key or a person's id. */
   id?: string;
 }
 

@@ -34,6 +34,7 @@ export const ar: Texts = {
     usage: "تذييل الاستهلاك",
     queue: "الطابور",
     elevated: "الصلاحيات",
+    voice: "الصوت",
   },
   chat: {
     yours: "محادثاتك",

@@ -31,6 +31,7 @@ export const en = {
     usage: "Usage footer",
     queue: "Queue",
     elevated: "Elevation",
+    voice: "Voice",
   },
   chat: {
     yours: "Your chats",
@@ -146,7 +147,7 @@ export const en = {
     units: { usd: "Spend", tokens: "Tokens" },
     calls: "Model calls",
     days: (count: number) => `${count} days`,
-    more: (count: number) => `And ${count} more`,
+    more: (count: string) => `And ${count} more`,
     unpriced: (count: number) => `Calls with no known price, which the spend leaves out: ${count}`,
     empty: "Nothing used in this period",
     emptyHelp: "Tokens and spend appear here once a model has answered.",

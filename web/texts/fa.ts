@@ -34,6 +34,7 @@ export const fa: Texts = {
     usage: "پانویس مصرف",
     queue: "صف",
     elevated: "سطح دسترسی",
+    voice: "صدا",
   },
   chat: {
     yours: "گفتگوهای شما",

@@ -73,7 +73,7 @@ export function Breakdown({ asked, by, unit, narrowed }: Props) {
             <tr>
               <th scope="row">
                 <button type="button" onClick={() => setLimit(limit * 5)}>
-                  {t.usage.more(unlisted)}
+                  {t.usage.more(formatCount(unlisted))}
                 </button>
               </th>
               <Figures spend={others} costSteps={costs.at(-1)} />
