@@ -1,5 +1,6 @@
 import { withLinkedSignal } from "../base/abort.js";
 import { PROGRAM } from "../chat/hook-config.js";
+import { checkArguments } from "../chat/outside/arguments.js";
 import type { Post, RunOptions, RunResult } from "../chat/outside/types.js";
 import { partsOf, type Services } from "../chat/services.js";
 
@@ -27,13 +28,17 @@ export type Lend = <T>(work: (services: Services, closing?: AbortSignal) => Prom
 
 export function voiceOf(lend: Lend): Voice {
   return {
-    async send(to, { text, files, trusted, thread, account, idempotencyKey }) {
+    async send(to, post) {
+      checkArguments("send", { to, post });
+      const { text, files, trusted, thread, account, idempotencyKey } = post;
       const { sendPost } = await import("../chat/outside/send.js");
       const order = { caller: PROGRAM, to, text, files, trusted, thread, account, idempotencyKey };
       return { isNew: await lend((services) => sendPost(partsOf(services), order)) };
     },
 
-    async run(to, prompt, { tools, thread, account, idempotencyKey, signal } = {}) {
+    async run(to, prompt, options = {}) {
+      checkArguments("run", { to, prompt, options });
+      const { tools, thread, account, idempotencyKey, signal } = options;
       const { runPrompt } = await import("../chat/outside/run.js");
       const order = { caller: PROGRAM, to, prompt, tools, thread, account, idempotencyKey };
       return lend((services, closing) =>

@@ -125,3 +125,12 @@ test("a hook can have a budget of its own", async () => {
     expect.stringMatching(/my budget for today.*Two\./s),
   ]);
 });
+
+test.each([
+  [{ prompt: "Hi" }, {}, /bot.run: prompt: .*expected string, received object/],
+  ["Hi", { tools: "read" }, /options.tools: .*expected array/],
+])("a run with an argument of the wrong type is refused before it is paid for (%#)", async (prompt, options, cause) => {
+  const chat = await startChat();
+  await expect(chat.bot.run("test:owner", prompt, options)).rejects.toThrow(cause);
+  expect([await chat.shown(), chat.model.requests]).toEqual([[], []]);
+});
