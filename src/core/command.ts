@@ -48,7 +48,8 @@ export interface Command<Context = CommandContext, Result = CommandResult> exten
 
 /**
  * Declares a command, which menus and `/help` then list. It takes any text, and is for members and owners unless
- * `openTo` or `ownerOnly` says otherwise. It replaces a built-in command or directive of the same name.
+ * `openTo` or `ownerOnly` says otherwise. It replaces a built-in command or directive of the same name, except
+ * `/approve` and `/deny`.
  *
  * @example
  * const ticket = defineCommand({

@@ -74,12 +74,19 @@ test("a command has a built-in's rights", async () => {
   }
 });
 
-test("a command that throws or returns rubbish gets a sentence, and the chat goes on", async () => {
-  const commands = [command("a", () => Promise.reject(new Error("desk down"))), command("b", () => ({ reply: 7 }))];
-  await using chat = await testBot({ model: answering(), commands });
+test.each([
+  [() => Promise.reject(new Error("desk down")), "desk down"],
+  [() => ({ reply: 7 }), "at reply"],
+  [() => ({ text: "Done." }), 'Unrecognized key: "text"'],
+  [() => 41, "received number"],
+  [() => ({ reply: "Which?", buttons: ["A"] }), "at buttons[0]"],
+])("a command that throws or returns rubbish gets a sentence, and the log names it (%#)", async (run, cause) => {
+  await using chat = await testBot({ model: answering(), commands: [command("a", run)] });
 
-  for (const text of ["/a", "/b"]) expect(await chat.say(text)).toEqual([expect.stringContaining("went wrong")]);
-  expect(JSON.stringify(chat.logs)).toMatch(/desk down.*not a string/);
+  expect(await chat.say("/a")).toEqual([expect.stringContaining("went wrong")]);
+  expect(chat.logs.filter(({ level }) => level === "error")).toMatchObject([
+    { msg: expect.stringContaining("the command /a"), stack: expect.stringContaining(cause) },
+  ]);
   expect(await chat.say("Hi")).toEqual(["From the model."]);
 });
 
@@ -119,6 +126,8 @@ test("a program's own command or directive replaces a built-in of that name", as
 
 test.each([
   [[command("a", () => ""), command("b", () => "", { aliases: ["a"] })], "The name /a is already taken."],
+  [[command("approve", () => "")], "/approve cannot be replaced"],
+  [[command("refuse", () => "", { aliases: ["deny"] })], "/deny cannot be replaced"],
   [[command("Two words", () => "")], "may hold only lower-case letters"],
   [[command("a", () => "", { description: "" })], "needs a description"],
 ])("a faulty command stops the start: %#", (commands, message) => {

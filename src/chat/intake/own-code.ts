@@ -1,5 +1,6 @@
+import { z } from "zod";
 import { logFault } from "../../base/logging/logger.js";
-import type { Command } from "../../core/command.js";
+import type { Command, CommandContext } from "../../core/command.js";
 import { askRule, runOwnCode } from "../../core/plugin/rules.js";
 import { wasSeen } from "../../state/intake/marks.js";
 import type { CommandRequest, Outcome } from "../commands/command.js";
@@ -7,6 +8,13 @@ import { interpretText } from "../commands/interpret.js";
 
 // A program's own hooks and commands may act on the world, so a message that was already accepted does not reach them.
 const REPEAT: Outcome = {};
+
+// Strict, as `{ text }` for `{ reply }` would otherwise send nothing and say nothing.
+const commandResult = z.strictObject({
+  reply: z.string().optional(),
+  buttons: z.array(z.object({ label: z.string(), command: z.string() })).optional(),
+  prompt: z.string().optional(),
+});
 
 /** What the plugins' `onMessage` hooks put in the place of a message, if one of them stops it. */
 export async function screenMessage(request: CommandRequest): Promise<Outcome | undefined> {
@@ -39,13 +47,20 @@ export async function runOwnCommand(command: Command, request: CommandRequest): 
   if (screened) return screened;
 
   const context = { person, sender, conversation, messageId: message.id, text: request.text.trim() };
-  const result = await runOwnCode((signal) => command.run({ ...context, signal }));
-  const { reply, buttons, prompt } = typeof result === "string" ? { reply: result } : (result ?? {});
-  if ([reply, prompt].some((text) => text !== undefined && typeof text !== "string")) {
-    throw new Error(`The command /${command.name} returned a reply or a prompt that is not a string.`);
-  }
+  const result = await resultOf(command, context).catch((error): z.output<typeof commandResult> => {
+    logFault(parts.log, error, `running the command /${command.name}`);
+    return { reply: texts.failure.internal };
+  });
+  const { reply, buttons, prompt } = result;
   if (prompt === undefined) return { reply, buttons };
 
   const turn = interpretText({ ...request, message: { ...message, verbatim: true } }, prompt);
   return { ...turn, buttons, reply: [reply, turn.reply].filter(Boolean).join("\n") };
+}
+
+async function resultOf(command: Command, context: Omit<CommandContext, "signal">) {
+  const result = await runOwnCode((signal) => command.run({ ...context, signal }));
+  const { data, error } = commandResult.safeParse(typeof result === "string" ? { reply: result } : (result ?? {}));
+  if (data) return data;
+  throw new Error(`Return a string, { reply, buttons, prompt } or nothing. ${z.prettifyError(error)}`);
 }

@@ -10,6 +10,8 @@ import { specOf } from "../tool/tool.js";
 import type { AfterTurn, BeforeTurn, Plugin, PluginApi } from "./plugin.js";
 import type { BeforeReply, OnMessage } from "./rules.js";
 
+const APPROVAL_COMMANDS = ["approve", "deny"];
+
 /** All that plugins have added to a bot. The built-in directives, tools and providers come in the same way. */
 export class Registry {
   readonly plugins: Plugin[] = [];
@@ -128,6 +130,9 @@ export class Registry {
   #claim(name: string): void {
     if (!/^[a-z][a-z\d_]{0,31}$/.test(name))
       refuse(`The name /${name} may hold only lower-case letters, digits and _.`);
+    if (APPROVAL_COMMANDS.includes(name)) {
+      refuse(`The command /${name} cannot be replaced, as the buttons of an approval use it. Choose another name.`);
+    }
     const directive = this.#directivesByName.get(name);
     const isOwnCommand = this.ownCommands.some((command) => namesOf(command).includes(name));
     if (isOwnCommand || (directive && !this.#builtIns.has(directive))) refuse(`The name /${name} is already taken.`);
