@@ -14,10 +14,7 @@ import type { Directive } from "../core/directive.js";
 import type { Plugin } from "../core/plugin/plugin.js";
 import type { Provider } from "../core/provider/provider.js";
 import type { Tool } from "../core/tool/tool.js";
-import { DEMO_MODEL } from "../models/providers/demo.js";
 import type { QuotaReport } from "../models/quota-report.js";
-import { tokenFile } from "../server/gateway-files.js";
-import { hasPairedOwner } from "../state/pairing/pairing.js";
 import { configuredKind, unlessLost } from "../storage/open.js";
 import { withModel } from "./config/shortcuts.js";
 import { type Lend, type Voice, voiceOf } from "./outside.js";
@@ -25,7 +22,7 @@ import { startPlugins } from "./plugins/lifecycle.js";
 import { followConfig } from "./reload/reload.js";
 import { ROLES, type Role, type Running, run } from "./running.js";
 import { openServices, type Setup } from "./services.js";
-import { strayNames } from "./setup/channel-faults.js";
+import { adviseOperator } from "./setup/advice.js";
 import type { Source } from "./setup/load.js";
 import { type BotConfig, prepareSetup } from "./setup/prepare.js";
 import { recoverSpacesAtStart } from "./setup/recover-spaces.js";
@@ -175,7 +172,9 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
       onOpen?.(services);
       if (role !== "channels") await recoverSpacesAtStart(services, closing.signal);
       createWorkspaces(setup);
-      if (role !== "worker" && !interactive) await unlessLost(opened, adviseOperator(setup, services, accounts));
+      if (role !== "worker" && !interactive) {
+        await unlessLost(opened, adviseOperator(setup, services, { accounts, isProgram: !source }));
+      }
       const obstacle = await probed;
       if (role !== "channels") requireSandbox(setup.config.tools.sandbox, obstacle);
       plugins = await startPlugins(services);
@@ -286,29 +285,4 @@ function toAccounts(channels: readonly Channel[]): Account[] {
   const twin = accounts.find(({ key }, i) => accounts.findIndex((other) => other.key === key) < i);
   if (!twin) return accounts;
   throw configError([{ path: ["channels", twin.channelId], message: "is there twice. Give each its own accountId." }]);
-}
-
-async function adviseOperator(
-  { agents, config, stateDir }: Setup,
-  { store, log }: Pick<Services, "store" | "log">,
-  accounts: readonly Account[],
-): Promise<void> {
-  const [first] = accounts;
-  if (!first) {
-    const token = config.gateway.auth.token ? "gateway.auth.token" : tokenFile(stateDir);
-    log.warn(`No channel is configured, so the bot answers only through the gateway. Its token is in ${token}.`);
-    return;
-  }
-
-  const channels = accounts.map(({ channel }) => channel);
-  for (const warning of strayNames(config, channels)) log.warn(warning);
-  if (agents.default.model.ref === DEMO_MODEL) {
-    log.warn("Answering with the offline demo model. Set NATTER_MODEL and that provider's key to use a real one.");
-  }
-  if (config.commands.ownerAllowFrom.length === 0 && !(await hasPairedOwner(store))) {
-    log.info(
-      "This bot has no owner yet. Message it and run `natter pairing approve <code> --owner`, " +
-        `or set NATTER_OWNER=${first.channelId}:<your id>.`,
-    );
-  }
 }
