@@ -72,6 +72,29 @@ describe("a file that LibreOffice wrote", () => {
     expect(await linesOf(fixture(name))).toEqual([...body, ...footer]);
   });
 
+  test.each(["clauses.docx", "clauses.odt"])("%s has the numbers that LibreOffice shows", async (name) => {
+    expect(await linesOf(fixture(name))).toEqual([
+      "# Part I Terms",
+      "## I.A Rent",
+      "1. Pay monthly",
+      "1.1 By transfer",
+      "1.2 In euros",
+      "(a) Not cash",
+      "(b) Not cheques",
+      "2. Pay on time",
+      "2.1 By the third",
+      "A remark.",
+      "3. Keep receipts",
+      "## I.B Pets",
+      "1. No dogs",
+      "7. No snakes",
+      "8. No goats",
+      "# Part II Notice",
+      "## II.A Period",
+      "- Three months",
+    ]);
+  });
+
   test.each(["talk.pptx", "talk.odp"])("%s reads slide by slide, with the notes", async (name) => {
     expect((await linesOf(fixture(name))).join("|")).toBe(
       "[Slide 1]|Plan|Grow tea||[Notes on slide 1]|Smile here||[Slide 2]|Risks",
@@ -97,6 +120,34 @@ test("a Word document reads with its changes accepted, each text box once, and m
     <mc:Choice>${paragraph("box")}</mc:Choice><mc:Fallback>${paragraph("box")}</mc:Fallback>
     <w:tbl><w:tr><w:tc><w:gridSpan w:val="2"/>${paragraph("a")}</w:tc><w:tc>${paragraph("c")}</w:tc></w:tr></w:tbl>`;
   expect(await linesOf(wordDocument(body))).toEqual(["new", "box", "a\t\tc"]);
+});
+
+test("Word's numbers follow inherited styles, skip a deleted paragraph, and survive styles that form a loop", async () => {
+  const level = (depth, start, format, text, more = "") =>
+    `<w:lvl w:ilvl="${depth}"><w:start w:val="${start}"/><w:numFmt w:val="${format}"/>${more}<w:lvlText w:val="${text}"/></w:lvl>`;
+  const levels = [
+    level(0, 4, "upperRoman", "Article %1"),
+    level(1, 1, "decimal", "%1.%2", "<w:isLgl/>"),
+    level(2, 999_999_999, "lowerLetter", "(%3)"),
+  ];
+  const paragraph = (style, text, more = "") =>
+    `<w:p><w:pPr><w:pStyle w:val="${style}"/>${more}</w:pPr><w:r><w:t>${text}</w:t></w:r></w:p>`;
+  const style = (id, basedOn, more) => `<w:style w:styleId="${id}"><w:basedOn w:val="${basedOn}"/>${more}</w:style>`;
+  const bytes = zipOf({
+    "_rels/.rels": relations({ officeDocument: "word/document.xml" }),
+    "word/_rels/document.xml.rels": relations({ numbering: "n.xml", styles: "s.xml" }),
+    "word/n.xml": `<w:abstractNum w:abstractNumId="5">${levels.join("")}</w:abstractNum>
+      <w:num w:numId="1"><w:abstractNumId w:val="5"/></w:num>`,
+    "word/s.xml": style("Top", "Top", '<w:numId w:val="1"/>') + style("Sub", "Top", '<w:ilvl w:val="1"/>'),
+    "word/document.xml": [
+      paragraph("Top", "Rent"),
+      paragraph("Sub", "", "<w:rPr><w:del/></w:rPr>"),
+      paragraph("Sub", "Monthly"),
+      paragraph("Sub", "Aside", '<w:numId w:val="0"/>'),
+      paragraph("Sub", "Far", '<w:ilvl w:val="2"/>'),
+    ].join(""),
+  });
+  expect(await linesOf(bytes)).toEqual(["Article IV Rent", "4.1 Monthly", "Aside", "(999999999) Far"]);
 });
 
 test("digits in superscript, fractions and a row that starts late keep their meaning", async () => {

@@ -1,5 +1,6 @@
 import type { ExcerptWriter } from "../excerpt.js";
 import type { Archive, Attributes, Visitor } from "./archive.js";
+import { OpenNumbering } from "./open-numbering.js";
 import { ProseWriter } from "./prose.js";
 import { MAX_COLUMNS, SheetWriter } from "./sheet.js";
 import { raised } from "./superscript.js";
@@ -24,16 +25,22 @@ export async function writeOpenDocument(archive: Archive, out: ExcerptWriter): P
   let style: string | undefined;
   let body: Visitor | undefined;
 
+  const numbering = new OpenNumbering();
+  if (archive.has("styles.xml"))
+    await archive.visit("styles.xml", { open: (...all) => numbering.openInStyles(...all) });
+
   const visitor: Visitor = {
     open(name, attributes) {
       if (name === "span") spans.push(raisedStyles.has(attributes["text:style-name"]));
       if (body) return UNSEEN.has(name) ? "skip" : body.open(name, attributes);
+      numbering.openInStyles(name, attributes);
       if (name === "style") style = attributes["style:name"];
       if (attributes["table:display"] === "false") hiddenStyles.add(style);
       if (/^(super|[1-9])/.test(attributes["style:text-position"] ?? "")) raisedStyles.add(style);
       if (name === "spreadsheet") body = sheetsInto(out, hiddenStyles);
-      if (name === "text" || name === "presentation" || name === "drawing") body = textInto(new ProseWriter(out));
-      return name.endsWith("-style") ? "skip" : undefined;
+      if (name === "text") body = textInto(new ProseWriter(out), numbering);
+      if (name === "presentation" || name === "drawing") body = textInto(new ProseWriter(out));
+      return name.endsWith("-style") && name !== "list-style" ? "skip" : undefined;
     },
     text: (text) => body?.text?.(spans.at(-1) ? raised(text) : text),
     close(name) {
@@ -53,14 +60,16 @@ function spaceOf(name: string, attributes: Attributes): string {
   return name === "line-break" ? "\n" : "";
 }
 
-function textInto(prose: ProseWriter): Visitor {
+function textInto(prose: ProseWriter, numbering?: OpenNumbering): Visitor {
   let slide = 0;
   let listDepth = 0;
   let emptyCells = 0;
   return {
     open(name, attributes) {
+      numbering?.open(name, attributes);
       if (isParagraph(name)) {
         prose.openParagraph();
+        prose.label(numbering?.nextLabel(name, attributes));
         if (name === "h") prose.markAsHeading(timesOf(attributes["text:outline-level"]));
         if (listDepth > 0 && slide === 0) prose.markAsListItem();
       } else if (isCell(name)) {
@@ -76,6 +85,7 @@ function textInto(prose: ProseWriter): Visitor {
     },
     text: (text) => prose.add(text),
     close(name) {
+      numbering?.close(name);
       if (isParagraph(name)) prose.closeParagraph();
       else if (isCell(name)) for (; emptyCells > 0; emptyCells -= 1) prose.openCell();
       else if (name === "table-row") prose.closeRow();

@@ -1,11 +1,13 @@
 import type { ExcerptWriter } from "../excerpt.js";
 import { rowLine } from "./sheet.js";
 
+const BULLET = "- ";
+
 /** Lays out paragraphs and tables: a line for each paragraph and for each row. Either can be nested in the other. */
 export class ProseWriter {
   readonly #out: ExcerptWriter;
   /** The paragraphs that are open, the innermost last. A text box or a footnote opens one within another. */
-  readonly #paragraphs: { mark: string; text: string }[] = [];
+  readonly #paragraphs: { mark: string; label?: string; text: string }[] = [];
   /** The rows that are open, each with the paragraphs of its cells. */
   readonly #rows: string[][][] = [];
   #title: string | undefined;
@@ -28,7 +30,13 @@ export class ProseWriter {
   }
 
   markAsListItem(): void {
-    this.#mark("- ");
+    this.#mark(BULLET);
+  }
+
+  /** The paragraph's automatic number, which takes the place of a bullet. */
+  label(label: string | undefined): void {
+    const paragraph = this.#paragraphs.at(-1);
+    if (paragraph && label?.trim()) paragraph.label = `${label.trim()} `;
   }
 
   add(text: string): void {
@@ -38,7 +46,9 @@ export class ProseWriter {
 
   closeParagraph(): void {
     const paragraph = this.#paragraphs.pop();
-    if (paragraph?.text.trim()) this.#write(paragraph.mark + paragraph.text.trim());
+    if (!paragraph?.text.trim()) return;
+    const { mark, label = "", text } = paragraph;
+    this.#write((label && mark === BULLET ? "" : mark) + label + text.trim());
   }
 
   openRow(): void {

@@ -2,6 +2,7 @@ import type { ExcerptWriter } from "../excerpt.js";
 import { type Archive, relationId, type Visitor } from "./archive.js";
 import { ProseWriter } from "./prose.js";
 import { raised } from "./superscript.js";
+import { type ListPlace, notePlace, WordNumbering } from "./word-numbering.js";
 
 /** The parts of a Word document that follow its body, by the type of their relation. */
 const SIDE_PARTS = { footnotes: "Footnotes", endnotes: "Endnotes", header: "Header", footer: "Footer" };
@@ -37,7 +38,8 @@ const MAX_COLUMNS = 63;
 
 export async function writeWordDocument(archive: Archive, main: string, out: ExcerptWriter): Promise<void> {
   const prose = new ProseWriter(out);
-  await archive.visit(main, textInto(prose), () => out.isDone);
+  const numbering = await WordNumbering.read(archive, main);
+  await archive.visit(main, numberedTextInto(prose, numbering), () => out.isDone);
 
   const relations = await archive.relationsOf(main);
   for (const [wanted, title] of Object.entries(SIDE_PARTS)) {
@@ -70,6 +72,27 @@ export async function writeSlides(archive: Archive, main: string, out: ExcerptWr
     prose.startSection(`Notes on slide ${index + 1}`);
     if (notes) await archive.visit(notes.part, textInto(prose));
   }
+}
+
+/** A paragraph's properties come before its text, and say which number it has. */
+function numberedTextInto(prose: ProseWriter, numbering: WordNumbering): Visitor {
+  const text = textInto(prose);
+  let place: ListPlace | undefined;
+  return {
+    ...text,
+    open(name, attributes) {
+      if (name === "pPr") place = {};
+      // A paragraph that a tracked change removes takes no number.
+      else if (name === "del" || name === "moveFrom") place = undefined;
+      else if (place) notePlace(place, name, attributes["w:val"] ?? "");
+      return text.open(name, attributes);
+    },
+    close(name) {
+      if (name === "pPr" && place) prose.label(numbering.nextLabel(place));
+      if (name === "pPr") place = undefined;
+      text.close?.(name);
+    },
+  };
 }
 
 /** Word and PowerPoint have the same names for paragraphs, text and tables. */
