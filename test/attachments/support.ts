@@ -1,14 +1,22 @@
 import sharp from "sharp";
 
-/** The smallest PDF with one line of text. Readers rebuild the missing table of offsets. */
-export const pdf = (text) => {
-  const stream = `BT /F 12 Tf 20 100 Td (${text}) Tj ET`;
+const FONTS = `/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>
+/J<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0
+/FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6>>
+/BaseFont/HeiseiMin-W3/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>>>]>>`;
+
+/** The smallest PDF with one line on each page: text, or Japanese as `{ utf16 }`. Readers rebuild the missing table of offsets. */
+export const pdf = (...lines) => {
+  const pages = lines.map((line, i) => {
+    const stream = `BT 20 100 Td ${line.utf16 ? `/J 12 Tf <${line.utf16}>` : `/F 12 Tf (${line})`} Tj ET`;
+    return `${2 * i + 3} 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents ${2 * i + 4} 0 R
+/Resources<</Font<<${FONTS}>>>>>> endobj
+${2 * i + 4} 0 obj <</Length ${stream.length}>> stream\n${stream}\nendstream endobj`;
+  });
   return `%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
-4 0 obj <</Length ${stream.length}>> stream\n${stream}\nendstream endobj
+2 0 obj <</Type/Pages/Kids[${lines.map((_, i) => `${2 * i + 3} 0 R`).join(" ")}]/Count ${lines.length}>> endobj
+${pages.join("\n")}
 trailer <</Root 1 0 R>>`;
 };
 
