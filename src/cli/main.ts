@@ -152,7 +152,7 @@ const jobOptions = (job: Command) =>
     .option("--at <time>", "once, at a time such as 2030-01-31T09:00 or after a delay such as 20m")
     .option("--every <interval>", "at an interval such as 2h")
     .option("--cron <text>", 'by cron text such as "0 9 * * 1-5"')
-    .option("--tz <zone>", "time zone (default: agents.defaults.userTimezone)")
+    .option("--tz <zone>", "time zone (default: the person's /timezone, or agents.defaults.userTimezone)")
     .option("--to <chat>", "a person or a group, such as telegram:123 (default: the first owner)")
     .option("--thread <id>", "a topic or a thread of that chat")
     .option("--account <id>", "which of the channel's accounts");

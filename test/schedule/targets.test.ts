@@ -51,6 +51,15 @@ describe.each(BACKENDS)("on %s", (backend) => {
     expect(await add("desk:team")).toMatchObject({ person: "desk:owner", chat: "team" });
   });
 
+  test("a job for a person's direct chat is in the zone that they chose, and one for a group in the bot's", async () => {
+    const { bot, client } = await start(backend, { groups: { "-5": {} } });
+    await bot.say("/timezone Asia/Tehran");
+    const add = async (more) => (await client.call("cron.add", { prompt: "Tea.", cron: "0 9 * * *", ...more })).when;
+    expect(await add()).toContain("09:00 (Asia/Tehran)");
+    expect(await add({ timeZone: "Europe/Berlin" })).toContain("09:00 (Europe/Berlin)");
+    expect(await add({ to: "telegram:-5" })).not.toContain("Tehran");
+  });
+
   test("a revoked person's id is not taken for a group's", async () => {
     const { bot, client, add, sayAtDesk } = await start(backend, {
       dmPolicy: "pairing",

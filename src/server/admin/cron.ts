@@ -14,6 +14,7 @@ import { addJob, describeWhen, draftJob } from "../../chat/schedule/jobs.js";
 import { personId, senderIdOf } from "../../core/channel/account.js";
 import { idFault, TARGETS } from "../../core/channel/ids.js";
 import { splitKey } from "../../state/kinds.js";
+import { loadPairing } from "../../state/pairing/pairing.js";
 import { namesOfPerson } from "../../state/people/people.js";
 import { loadState } from "../../state/schedules/runs.js";
 import {
@@ -46,7 +47,9 @@ export const CRON: Handlers<"cron.list" | "cron.add" | "cron.edit" | "cron.remov
 
   async "cron.add"({ parts }, request) {
     const creator = await admittedCreator(parts, request);
-    const { id, when } = await addJob(parts, request, { creator, isOwner: true });
+    const isTheirChat = creator.replyTo.conversation.kind === "direct";
+    const { timeZone = parts.timeZone } = isTheirChat ? await loadPairing(parts.store, creator.person) : {};
+    const { id, when } = await addJob({ ...parts, timeZone }, request, { creator, isOwner: true });
     return { id, when, person: creator.person, chat: creator.replyTo.conversation.id };
   },
 
