@@ -16,6 +16,9 @@ export async function restore(file: string, flags: CommonFlags & { replace?: boo
   const context = await loadForAdmin(flags);
   const summary = await restoreBackup(context, resolve(file), { replace: flags.replace === true });
   console.log(`Restored ${describe(summary)}.`);
+  // Without the bot's configuration, a workspace goes to the default folder, where that configuration would not look.
+  for (const { id, workspace } of context.setup.agents.byId.values())
+    console.log(`The workspace of ${id} is ${workspace}.`);
   if (!summary.setAside) return;
   const folder = longPathsFolder(context.setup.stateDir);
   console.error(`Files whose paths are too long for this system: ${summary.setAside}. They are in ${folder}.`);

@@ -29,7 +29,9 @@ test("a conversation, with a message still unanswered, survives a migration, a b
   await second.signal("SIGTERM");
 
   const elsewhere = { ...onSqlite, stateDir: `${onRedis.stateDir}-restored` };
-  expect((await spawnIn(elsewhere, ["restore", "bot.gz"]).ended).stdout).toMatch(/^Restored /);
+  expect((await spawnIn(elsewhere, ["restore", "bot.gz"]).ended).stdout).toMatch(
+    /^Restored .*\nThe workspace of main is \/.*workspace\.\n$/,
+  );
   spawnIn(elsewhere, ["start"]);
   telegram.say(OWNER, "three");
   await expect.poll(() => shown().at(-1)).toBe("echo: three");
