@@ -88,6 +88,6 @@ function host({ agent, isSharedStore }: PromptFacts): string {
   // With Redis the next turn may run on another machine, and a changed name would cost the provider's cache.
   return (
     `You run in Natter on ${isSharedStore ? system : `${name} (${system})`}. Your folder is ${agent.workspace}. ` +
-    "Only if asked: `natter doctor` checks the installation, and a new version or a change of its configuration takes a restart."
+    "Only if asked: `natter doctor` checks the installation, a saved change of its configuration mostly holds at once, and a new version takes a restart."
   );
 }
