@@ -66,7 +66,7 @@ export class FakeTelegram {
   beforeCall: (method: string, params: Params) => unknown = () => {};
   readonly #files = new Map<string, Uint8Array>();
   readonly #supergroups = new Map<number, number>();
-  readonly #sends: { chatId: number; atMs: number }[] = [];
+  #sends: { chatId: number; atMs: number }[] = [];
   #lastId = 0;
   #server: LoopbackServer | undefined;
 
@@ -310,7 +310,8 @@ export class FakeTelegram {
     const [chatId, atMs] = [Number(params.chat_id), Date.now()];
     if (this.limitsRates) {
       const within = (spanMs: number) => this.#sends.filter((send) => send.atMs > atMs - spanMs);
-      const inGroup = within(60_000).filter((send) => chatId < 0 && send.chatId === chatId);
+      this.#sends = within(60_000);
+      const inGroup = this.#sends.filter((send) => chatId < 0 && send.chatId === chatId);
       if (within(1000).length >= SENDS_A_SECOND_IN_ALL || inGroup.length >= SENDS_A_MINUTE_IN_A_GROUP) {
         throw new TelegramRefusal(429, "Too Many Requests: retry after 1", { retry_after: 1 });
       }
