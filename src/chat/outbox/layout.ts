@@ -8,7 +8,7 @@ import type { Format } from "../../core/channel/channel.js";
 import type { Reply } from "../../state/outbox/outbox.js";
 
 /** No Markdown of this length takes long to parse. */
-const SHORT_CHARS = 2000;
+const SHORT_CHARS = 4000;
 
 type Content = Omit<Reply, "kind"> & Partial<Pick<Reply, "kind">>;
 const loadLongParser = lazily(() => import("../../base/markdown/parse-long.js"));
