@@ -16,9 +16,12 @@ const MODEL_MS = { least: 2000, most: 30_000 };
 const SHARES = { groups: 0.1, files: 0.05 };
 const MAX = { addedMs: 3000, refusals: 0, peakMb: 300 };
 
-/** When each thing happened, by chat. */
+/** When each thing first happened, by chat. */
 let times;
-const mark = (chat, what) => times.has(chat) && (times.get(chat)[what] ??= performance.now());
+
+function mark(chat, what) {
+  if (times.has(chat)) times.get(chat)[what] ??= performance.now();
+}
 
 /** Short answers are the most common. The first third of the time passes before the first word. */
 const model = await startModel(({ said }) => {
