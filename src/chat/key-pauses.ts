@@ -19,6 +19,8 @@ const RECOVERED_AFTER_MS = 10 * SECOND_MS;
  * Nothing is stored: a process that misses a broadcast learns of the limit from its own next call.
  */
 export class KeyPauses {
+  /** With no model to fall back to, a call waits this long for a key that serves nobody. */
+  outageLimitMs = MINUTE_MS;
   readonly #broadcast: Broadcast<BotEvent>;
   /** Only for keys that have ever failed. */
   readonly #lines = new Map<string, Line>();

@@ -114,6 +114,8 @@ export async function testBot(options: TestBotOptions): Promise<TestBot> {
     }
     bot = assembleBot(setup, botOptions, (opened) => {
       services = opened;
+      // A test of an outage would otherwise take a minute.
+      opened.keyPauses.outageLimitMs = 0;
     });
     await bot.start();
   }

@@ -125,3 +125,10 @@ test("a prompt stays cacheable through context from a hook, a new day and a rest
   await chat.say("Three");
   expect(() => assertCacheable(model.requests)).toThrow(/Request 3 .* the system prompt: .*brief.* became .*thorough/s);
 });
+
+test("an outage ends after four tries, and is not waited out", async () => {
+  const model = scriptedModel(() => ({ fail: "unavailable" }));
+  await using chat = await testBot({ model });
+  expect(await chat.say("Hi")).toEqual([expect.stringContaining("having trouble")]);
+  expect(model.requests).toHaveLength(4);
+});

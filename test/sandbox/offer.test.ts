@@ -104,5 +104,7 @@ test("a program's own tool replaces a built-in of its name, and only one may", a
   const own = (name) => defineTool({ name, description: "Test.", input: z.object({}), run: () => `my ${name}` });
   const chat = await start({ deny: ["exec"] }, { tools: [own("run"), own("read")] });
   for (const name of ["run", "read"]) expect(await use(chat, name, {}, { from: MEMBER })).toBe(`my ${name}`);
+  await chat.say("Hello", { from: "stranger", group: "team" });
+  expect(await use(chat, "run", {}, { from: MEMBER, group: "team" })).toBe("my run");
   await expect(start({}, { tools: [own("run"), own("run")] })).rejects.toThrow("already a tool");
 });

@@ -8,7 +8,7 @@ import { isEmpty } from "../../../models/providers/silence.js";
 import { fast, think } from "../../directives/builtin.js";
 import type { Settings } from "../../directives/settings.js";
 import type { KeyPauses } from "../../key-pauses.js";
-import { type FailedRequest, isRefusedKey, isShortOutage, Keys, OUTAGE_LIMIT_MS } from "./keys.js";
+import { type FailedRequest, isRefusedKey, isShortOutage, Keys } from "./keys.js";
 import { leaveOutRefusedTools, toolsFor } from "./refused-tools.js";
 import { SlowReplyNotice } from "./slow-reply-notice.js";
 
@@ -75,7 +75,7 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
     }
     // A model with a fallback is left early in an outage. The fallbacks were no help, so that outage is waited out.
     const leftEarly = call.candidates.slice(0, -1)[failures.findIndex(isShortOutage)];
-    const reply = leftEarly && (await tryModel(leftEarly, performance.now() - startedAtMs > OUTAGE_LIMIT_MS));
+    const reply = leftEarly && (await tryModel(leftEarly, performance.now() - startedAtMs > call.pauses.outageLimitMs));
     if (reply) return reply;
     throw failures[0];
   } finally {

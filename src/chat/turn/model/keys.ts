@@ -5,8 +5,6 @@ import type { Model } from "../../../core/provider/provider.js";
 import { type KeyPauses, MAX_RETRY_AFTER_MS } from "../../key-pauses.js";
 
 const USUAL_TRIES = 4;
-/** With no model to fall back to, a call waits this long for a key that serves nobody. */
-export const OUTAGE_LIMIT_MS = MINUTE_MS;
 /** Ends a request that fails again and again while the key serves others. */
 const MAX_ATTEMPTS = 16;
 // Otherwise a server that hangs would use up the turn's time, and no fallback would get its chance.
@@ -103,7 +101,7 @@ export class Keys {
     if (!isOutage) return attempts < USUAL_TRIES;
     if (failures < USUAL_TRIES) return true;
     const outageMs = Math.min(failingForMs, this.#pauses.sinceServedMs(name));
-    return !this.#isBrief && outageMs < OUTAGE_LIMIT_MS && attempts < MAX_ATTEMPTS;
+    return !this.#isBrief && outageMs < this.#pauses.outageLimitMs && attempts < MAX_ATTEMPTS;
   }
 
   #soonest(nowMs: number): Key | undefined {

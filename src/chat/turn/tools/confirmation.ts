@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { authorsShown, OUTSIDER, UNLISTED } from "../../../agent/context/authors.js";
+import { isRunTool } from "../../../agent/tools/run/index.js";
 import { isOn, senderIdOf } from "../../../core/channel/account.js";
 import { isGuestInGroup } from "../../../state/sessions/inbox.js";
 import { admissionOf } from "../../access/recipients.js";
@@ -44,9 +45,10 @@ async function showsGuests({ parts, session }: Turn): Promise<boolean> {
 }
 
 /** For a turn that sees guests. What a tool of the program's own will do is known only once `guarded` has stopped it. */
-export function needsConfirmation({ checkpoint, resources }: Turn, tool: string, input: unknown): boolean {
+export function needsConfirmation({ checkpoint, resources, parts }: Turn, tool: string, input: unknown): boolean {
   if (input === undefined) return false;
-  if (tool === "run" || checkpoint.toConfirm?.includes(tool)) return true;
+  if (checkpoint.toConfirm?.includes(tool)) return true;
+  if (tool === "run") return parts.registry.tools.some(isRunTool);
   if (tool === "schedule") return addingJob.safeParse(input).success;
   const path = isFileChange(tool) ? withPath.safeParse(input).data?.path : undefined;
   return path !== undefined && resources.guardedSpace().entersPrompt(path);
