@@ -11,7 +11,7 @@ const CALLS = [
   { name: "list of people", method: "people.list", params: {} },
   { name: "search that finds nothing", method: "sessions.list", params: { search: "nobody" } },
   { name: "search that fits every session", method: "sessions.list", params: { search: "person" }, maxGrowth: 4 },
-  // It checks the 111 people whose ids begin alike.
+  // Only the large store has this person, and so a row to read.
   { name: "search for one person", method: "people.list", params: { search: "telegram:49999" }, maxGrowth: 20 },
 ];
 
