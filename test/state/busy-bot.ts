@@ -107,6 +107,7 @@ export async function startBusyBot(backend) {
     await desk.storage({ person: `desk:${who}` }).set("note", `${who} says keep this`);
     await desk.storage({ conversation: { id: `dm-${who}` } }).set("note", `${who} says this too`, { ttlMs: 3_600_000 });
     await desk.storage("bot").set("sync token", 7);
+    await desk.storage("bot").set(`badge ${who[0]}`, who, { erasedWith: `desk:${who}` });
     await desk.say(who, `${who} says look`, { attachments: [{ ref: `${who} says in a file`, name: "b.txt" }] });
 
     const input = { action: "add", prompt: `${who} says water the plants`, at: "2099-01-01T09:00" };

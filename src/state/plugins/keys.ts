@@ -2,11 +2,13 @@ import { declareKind } from "../kinds.js";
 
 // What plugins and channels keep for themselves. `keeper` says which of them it is, and `name` is its own key.
 
+/** It is nobody's, unless its writer has named a person. */
 export const botValueKey = declareKind({
   pattern: "bot-value:{keeper}:{name}",
   shape: "record",
-  owner: "bot",
+  owner: "person",
   lifetime: "chosen_by_writer",
+  erase: { key: (_, { erasedWith }) => (erasedWith ? { person: erasedWith } : undefined) },
 });
 
 export const personValueKey = declareKind({

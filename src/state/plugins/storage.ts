@@ -1,8 +1,8 @@
 import { NatterError } from "../../base/errors.js";
 import type { Account } from "../../core/channel/account.js";
 import type { Conversation } from "../../core/channel/messages.js";
-import type { OwnStorage, StoredValues } from "../../core/storage.js";
-import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { OwnStorage, StoredValues, WriteOptions } from "../../core/storage.js";
+import { type Change, type Fields, type Guard, keyOf, type Store } from "../../storage/backend.js";
 import { botValueKey, chatValueKey, chatValuesKey, personValueKey, personValuesKey } from "./keys.js";
 
 const MAX_KEY_LENGTH = 1000;
@@ -37,16 +37,24 @@ export async function changesToEraseStorage(
   owner: { person: string } | { account: string; chat: string },
 ): Promise<Change[]> {
   const index = "person" in owner ? personValuesKey(owner) : chatValuesKey(owner);
-  return (await store.members(index)).flatMap((record) => removal(record, index));
+  const changes = (await store.members(index)).map(async (record): Promise<Change[]> => {
+    const isOthers = "person" in owner && !isAbout(owner.person, record, await store.get(record));
+    return isOthers ? [{ op: "unindex", index, member: record }] : removal(record, index);
+  });
+  return (await Promise.all(changes)).flat();
 }
+
+/** A value of the bot's may have been set anew, for somebody else, since it entered a person's index. */
+const isAbout = (person: string, record: string, { erasedWith }: Fields) =>
+  !botValueKey.parse(record) || erasedWith === person;
 
 /** What plugins and channels keep for a person, with the name of each one's keeper. */
 export async function valuesOfPerson(store: Store, person: string) {
   const records = await store.members(personValuesKey({ person }));
   const values = records.map(async (record) => {
-    const { keeper, name } = personValueKey.parse(record) ?? {};
-    const { json } = await store.get(record);
-    return json === undefined ? [] : [{ keeper, name, value: JSON.parse(json) }];
+    const { keeper, name } = personValueKey.parse(record) ?? botValueKey.parse(record) ?? {};
+    const fields = await store.get(record);
+    return fields.json && isAbout(person, record, fields) ? [{ keeper, name, value: JSON.parse(fields.json) }] : [];
   });
   return (await Promise.all(values)).flat();
 }
@@ -68,14 +76,17 @@ function locate(keeper: string, owner: Parameters<OwnStorage>[0]): Location {
   return refuse('Storage needs an owner: "bot", { person } or { conversation }.');
 }
 
-function valuesAt(store: Store, { recordOf, index }: Location): StoredValues {
+function valuesAt(store: Store, { recordOf, index: ownersIndex }: Location): StoredValues {
   function recordFor(key: string): string {
     if (typeof key === "string" && key.length <= MAX_KEY_LENGTH) return recordOf(key);
     return refuse(`A storage key must be a string of at most ${MAX_KEY_LENGTH} characters.`);
   }
 
-  async function write(record: string, value: unknown, ttl: number | undefined, guards: Guard[]): Promise<boolean> {
-    const fields = { json: toJson(value) };
+  async function write(record: string, value: unknown, options: WriteOptions, guards: Guard[]): Promise<boolean> {
+    const { ttlMs: ttl, erasedWith } = options;
+    if (erasedWith && ownersIndex) refuse('erasedWith is only for the values of storage("bot").');
+    const index = erasedWith ? personValuesKey({ person: erasedWith }) : ownersIndex;
+    const fields = { json: toJson(value), ...(erasedWith && { erasedWith }) };
     const ttlMs = ttl === undefined ? undefined : checkTtl(ttl);
     // Deleting it first also drops the expiry of the value before.
     const changes: Change[] = [
@@ -94,15 +105,15 @@ function valuesAt(store: Store, { recordOf, index }: Location): StoredValues {
       const { json } = await store.get(recordFor(key));
       return json === undefined ? undefined : JSON.parse(json);
     },
-    async set(key, value, { ttlMs } = {}) {
-      await write(recordFor(key), value, ttlMs, []);
+    async set(key, value, options = {}) {
+      await write(recordFor(key), value, options, []);
     },
-    async setIfAbsent(key, value, { ttlMs } = {}) {
+    async setIfAbsent(key, value, options = {}) {
       const record = recordFor(key);
-      return write(record, value, ttlMs, [isAbsent(record)]);
+      return write(record, value, options, [isAbsent(record)]);
     },
     async delete(key) {
-      await store.commit({ changes: removal(recordFor(key), index) });
+      await store.commit({ changes: removal(recordFor(key), ownersIndex) });
     },
   };
 }
