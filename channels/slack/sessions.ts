@@ -1,10 +1,11 @@
 import type { webApi } from "@slack/bolt";
-import { type Conversation, clipLine, type InboundMessage, placeOf, Recent } from "natter/plugin-sdk";
+import { type Conversation, clipLine, type InboundMessage, placeOf, Recent, retryDelayMs } from "natter/plugin-sdk";
 import { sendingError } from "./errors.js";
 
 // Two calls of `show` may be this far apart, as one is skipped while the chat is being sent something.
 const LAPSE_MS = 9000;
 const MAX_TITLE_LENGTH = 80;
+const BACKOFF = { firstMs: 500, maxMs: 60_000 };
 
 interface Work {
   conversation: Conversation;
@@ -21,6 +22,7 @@ export class AgentSessions {
   readonly #threads = new Recent<{ title?: string; askerId: string }>();
   readonly #refused = new Recent<true>();
   readonly #working = new Map<string, Work>();
+  readonly #retries = new Map<string, Omit<Work, "begun">>();
 
   constructor(api: webApi.WebClient) {
     this.#api = api;
@@ -76,11 +78,29 @@ export class AgentSessions {
     clearTimeout(work?.timer);
     this.#working.delete(placeOf(conversation));
     await work?.begun.catch(() => {});
-    await this.#setStatus(conversation, this.statusOf(conversation)).catch(() => {});
+    await this.#settle(conversation);
   }
 
   async endAll(): Promise<void> {
-    await Promise.all([...this.#working.values()].map(({ conversation }) => this.end(conversation)));
+    const open = [...this.#working.values(), ...this.#retries.values()];
+    await Promise.all(open.map(({ conversation }) => this.end(conversation, { evenIfUnknown: true })));
+    for (const { timer } of this.#retries.values()) clearTimeout(timer);
+    this.#retries.clear();
+  }
+
+  /** Makes the session's status what it should be now. If that fails, it is tried again in the background. */
+  async #settle(conversation: Conversation, attempt = 1): Promise<void> {
+    const key = placeOf(conversation);
+    const failure = await this.#setStatus(conversation, this.statusOf(conversation)).then(
+      () => undefined,
+      sendingError,
+    );
+    clearTimeout(this.#retries.get(key)?.timer);
+    this.#retries.delete(key);
+    if (!failure?.retryable) return;
+
+    const again = () => this.#settle(conversation, attempt + 1);
+    this.#retries.set(key, { conversation, timer: setTimeout(again, retryDelayMs(failure, attempt, BACKOFF)).unref() });
   }
 
   /** Slack takes the title only from the call that makes the session, so a name that a person chose stays. */

@@ -38,7 +38,8 @@ export class Streams {
     const recipient = kind === "direct" ? {} : { recipient_user_id: askerId, recipient_team_id: this.teamId };
     const started = await this.#api.chat
       .startStream({ channel: id, thread_ts: threadId, chunks: step.chunks, ...recipient })
-      .catch(nothingIfRefused);
+      // Slack lets an app start only about 20 streams a minute. Waiting for the next would hold up the answer.
+      .catch((error) => (sendingError(error).code === "rate_limited" ? undefined : nothingIfRefused(error)));
     if (!started) return undefined;
     const messageId = `${id} ${started.ts}`;
     this.#open.set(messageId, step.shown);

@@ -40,12 +40,36 @@ test("the Stop button stops the turn and ends the status", async () => {
     .toEqual([[expect.stringMatching(/Stopped/), ts], "active"]);
 });
 
+test("the end of the status is sent again if Slack fails to take it", async () => {
+  const { fake, model, shown } = await startSlackBot({ settings: { streaming: { mode: "off" } } });
+  const end = latch();
+  model.script.push({ after: end, text: "Done." });
+  const { ts } = fake.say(ids.owner, "C1", "<@UBOT> Who knows?");
+  const status = () => fake.streams.sessions.get(ts)?.status;
+  await expect.poll(status).toBe("processing");
+
+  const failure = { method: "agents.sessions.setStatus", error: "service_unavailable", times: 2 };
+  fake.failures.push(failure);
+  end.open();
+  await expect.poll(() => [shown("C1"), failure.times, status()]).toEqual([[["Done.", ts]], 0, "active"]);
+});
+
 test("an answer arrives whole though Slack has closed its stream", async () => {
   const end = latch();
   const { fake, ts, shown } = await startAnswer({}, [end, " later."]);
   fake.streams.open.clear();
   end.open();
   await expect.poll(() => shown("C1")).toEqual([["Ask <!channel> later.", ts]]);
+});
+
+test("an answer that Slack has no stream left for is a message that is edited", async () => {
+  const end = latch();
+  const prepare = (fake) =>
+    fake.failures.push({ method: "chat.startStream", error: "ratelimited", status: 429, retryAfter: 3600 });
+  const { ts, shown, called } = await startAnswer({ prepare }, [end, " later."]);
+  end.open();
+  await expect.poll(() => shown("C1")).toEqual([["Ask <!channel> later.", ts]]);
+  expect(called("chat.startStream")).toBe(1);
 });
 
 test.each([
