@@ -89,3 +89,21 @@ test("ratings go with their person, even one who never wrote, and with their ses
   await rate("annika", answer, "up");
   expect((await report()).latest).toEqual([]);
 });
+
+test("in the web chat, an answer is rated by its number, and nothing else is", async () => {
+  const { bot, web, report } = await startTeam();
+  bot.model.script.push({ text: "First." });
+  await web.call("chat.send", { message: "one", idempotencyKey: "1" });
+  await web.call("chat.wait", {});
+  const ratings = async () => (await web.call("chat.history", {})).messages.map(({ rating }) => rating);
+
+  await web.call("chat.rate", { seq: 2, rating: "down" });
+  expect(await ratings()).toEqual([undefined, "down"]);
+  const { entries } = await web.call("sessions.transcript", { key: (await report()).latest[0].session });
+  expect(entries.filter(({ ratings }) => ratings)).toMatchObject([{ text: "First.", ratings: [{ rating: "down" }] }]);
+
+  for (const where of [{ seq: 1 }, { seq: 3 }, { chat: "other", seq: 2 }])
+    await expect(web.call("chat.rate", { ...where, rating: "up" })).rejects.toMatchObject({ code: "no_such_answer" });
+  await web.call("chat.rate", { seq: 2, rating: null });
+  expect(await ratings()).toEqual([undefined, undefined]);
+});

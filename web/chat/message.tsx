@@ -22,10 +22,12 @@ interface Props extends Partial<ChatMessage> {
   isLive?: boolean;
   /** Asks for this answer anew. */
   onRetry?(): void;
+  /** The buttons that rate this answer. */
+  thumbs?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Message({ kind, text, markdown, code, footer, atMs, isLive, onRetry, children }: Props) {
+export function Message({ kind, text, markdown, code, footer, atMs, isLive, onRetry, thumbs, children }: Props) {
   if (kind === "thinking") {
     return (
       <details class="message thinking" open={isLive}>
@@ -56,6 +58,7 @@ export function Message({ kind, text, markdown, code, footer, atMs, isLive, onRe
       {(footer || canCopy) && (
         <footer>
           {canCopy && <Copy text={markdown} />}
+          {thumbs}
           {onRetry && <IconButton icon="again" label={t.chat.retry} onClick={onRetry} />}
           {footer && <Directed as="bdi" text={footer} />}
         </footer>

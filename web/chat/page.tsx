@@ -9,6 +9,7 @@ import { t } from "../texts/texts.js";
 import { Composer } from "./composer.js";
 import { SentFiles } from "./files.js";
 import { Buttons, Message } from "./message.js";
+import { Rating } from "./rating.js";
 import { useChat } from "./use-chat.js";
 
 const STARTERS = ["/help", "/status"];
@@ -59,7 +60,12 @@ function Conversation({ chat, session, messages, preview, busy = false, approval
         {hasEarlier && <ActionButton label={t.earlier} action={loadEarlier} />}
         <div class="messages" role="log">
           {messages.map((message) => (
-            <Message key={message.seq} {...message} onRetry={canRetry && message === lastAnswer ? retry : undefined}>
+            <Message
+              key={message.seq}
+              {...message}
+              thumbs={message.entry && <Rating chat={chat} message={message} />}
+              onRetry={canRetry && message === lastAnswer ? retry : undefined}
+            >
               <SentFiles chat={chat} message={message} />
               <Buttons
                 message={message}

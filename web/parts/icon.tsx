@@ -14,6 +14,8 @@ const PATHS = {
   bin: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
   again: "M5 12a7 7 0 1 0 2.5-5.4L5 9M5 4v5h5",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  up: "M4 11h4v9H4zM8 11l3-7a2 2 0 0 1 3 2l-1 4h5a2 2 0 0 1 2 2l-1 6a2 2 0 0 1-2 2H8",
+  down: "M4 13h4V4H4zM8 13l3 7a2 2 0 0 0 3-2l-1-4h5a2 2 0 0 0 2-2l-1-6a2 2 0 0 0-2-2H8",
   done: "M5 13l4 4L19 7",
 };
 
@@ -32,6 +34,7 @@ interface IconButtonProps {
   label: string;
   look?: "quiet" | "primary" | "plain";
   disabled?: boolean;
+  "aria-pressed"?: boolean;
   popovertarget?: string;
   onClick?(): void;
 }

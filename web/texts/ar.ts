@@ -54,6 +54,7 @@ export const ar: Texts = {
     detach: (name) => `إزالة ${name}`,
     sending: "جارٍ الإرسال…",
     retry: "أجب من جديد",
+    rate: { up: "إجابة جيدة", down: "إجابة سيئة" },
     search: "ابحث في محادثاتك",
     noMatch: "لا محادثة مطابقة",
     more: "عرض المزيد",

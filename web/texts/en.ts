@@ -51,6 +51,7 @@ export const en = {
     detach: (name: string) => `Remove ${name}`,
     sending: "Sending…",
     retry: "Answer again",
+    rate: { up: "Good answer", down: "Bad answer" },
     search: "Search your chats",
     noMatch: "No chat matches",
     more: "Show more",

@@ -54,6 +54,7 @@ export const fa: Texts = {
     detach: (name) => `حذف ${name}`,
     sending: "در حال ارسال…",
     retry: "پاسخ دوباره",
+    rate: { up: "پاسخ خوب", down: "پاسخ بد" },
     search: "جستجوی گفتگوها",
     noMatch: "گفتگویی پیدا نشد",
     more: "نمایش بیشتر",

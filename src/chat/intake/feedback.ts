@@ -1,10 +1,8 @@
 import { type Account, personId } from "../../core/channel/account.js";
 import type { Feedback, InboundMessage } from "../../core/channel/messages.js";
 import { findSentAnswer } from "../../state/feedback/answers.js";
-import { dropRating, putRating, ratingsIn } from "../../state/feedback/ratings.js";
+import { dropRating, ratingsIn, saveRating } from "../../state/feedback/ratings.js";
 import { loadPairing } from "../../state/pairing/pairing.js";
-import { enterPerson } from "../../state/people/people.js";
-import { readKeptTranscript } from "../../state/sessions/transcript.js";
 import { decideAccess } from "../access/access.js";
 import { senderWithRoles } from "../access/roles.js";
 import type { Parts } from "../services.js";
@@ -26,13 +24,8 @@ export async function recordFeedback(parts: Needs, account: Account, feedback: F
     return;
   }
 
-  if (!(await mayChat(parts, account, { id: feedback.messageId, conversation, sender, text: "", native: true })))
-    return;
-  const { from, values } = await readKeptTranscript(store, session, { from: position, limit: 1 });
-  const [entry] = values;
-  if (from !== position || entry?.type !== "assistant") return;
-  const stored = { session, position, person, rating, atMs: store.now(), model: entry.model };
-  await store.commit({ guards: [isNotErased], changes: [...putRating(stored), ...enterPerson(person)] });
+  if (await mayChat(parts, account, { id: feedback.messageId, conversation, sender, text: "", native: true }))
+    await saveRating(store, { session, position, person }, rating, [isNotErased]);
 }
 
 /** An answer may have been addressed to a person's own id, in place of their chat's. */

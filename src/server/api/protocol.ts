@@ -24,6 +24,7 @@ const ADMIN = ["operator.admin"] as const;
 const EITHER = [...READ, ...WRITE];
 
 const word = z.string().min(1).max(1000);
+const rating = z.enum(["up", "down"]);
 const position = z.int().min(0);
 const limit = z.int().min(1).max(MAX_PAGE_LENGTH).default(50);
 const chat = z
@@ -94,6 +95,7 @@ export const METHODS = {
     hasMore: boolean;
     session: Shape.SessionRow;
   }>(),
+  "chat.rate": method(WRITE, { chat, seq: position.min(1), rating: rating.nullable() }).returns<Done>(),
   "chat.file": method(WRITE, {
     chat,
     seq: position.min(1),
@@ -160,7 +162,7 @@ export const METHODS = {
 
   "feedback.report": method(READ, {
     days: z.int().min(1).max(3660).default(30),
-    rating: z.enum(["up", "down"]).optional(),
+    rating: rating.optional(),
     limit: z.int().min(1).max(500).default(20),
   }).returns<FeedbackReport>(),
 

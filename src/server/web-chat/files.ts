@@ -2,7 +2,7 @@ import { NatterError } from "../../base/errors.js";
 import type { Parts } from "../../chat/services.js";
 import { openCopy } from "../../state/files/copies.js";
 import { loadUpload } from "../../state/files/uploads.js";
-import { readChatLog } from "../../state/outbox/chat-log.js";
+import { readChatMessage } from "../../state/outbox/chat-log.js";
 import { FILE_CHUNK_BYTES } from "../api/limits.js";
 import type { Checked, Result } from "../api/protocol.js";
 
@@ -12,8 +12,7 @@ export async function readChatFile(
   conversationId: string,
   { seq, index, offset }: Checked<"chat.file">,
 ): Promise<Result<"chat.file">> {
-  const [message] = await readChatLog(store, conversationId, { from: seq - 1, limit: 1 });
-  const found = message?.seq === seq ? message : undefined;
+  const found = await readChatMessage(store, conversationId, seq);
   const [sent, uploaded] = [found?.files?.[index], found?.attachments?.[index]];
   const file = sent ?? uploaded;
   if (!file) throw new NatterError("That message has no such file.", { code: "no_such_file" });

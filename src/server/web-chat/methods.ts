@@ -24,6 +24,7 @@ import { blankMessage } from "../web-channel.js";
 import { listChats } from "./chat-list.js";
 import { type Emit, Feed, type WebChat } from "./feed.js";
 import { readChatFile } from "./files.js";
+import { rateChatMessage, withOwnRatings } from "./ratings.js";
 
 /** Web chat's state in one process. */
 export interface Web {
@@ -91,9 +92,14 @@ export const CHAT: Handlers<ChatMethod, ChatCall> = {
     const read = await readChatLog(store, conversationId, { from, limit: end - from });
     // In a trimmed chat the read starts later than was asked, so it can also end later.
     const kept = read.filter(({ seq }) => seq <= end);
-    const messages = latestThatFit(kept);
+    const messages = await withOwnRatings(store, call.caller, latestThatFit(kept));
     const hasMore = messages.length < kept.length || (from > 0 && kept.length === end - from);
     return { messages, hasMore, session: await readRow(call.parts, session) };
+  },
+
+  async "chat.rate"(call, params) {
+    await rateChatMessage(call.parts.store, call.caller, locate(call, params.chat).conversationId, params);
+    return {};
   },
 
   "chat.file": (call, params) => readChatFile(call.parts, locate(call, params.chat).conversationId, params),

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
 import { heardInKey } from "../chatter/keys.js";
+import { changesToEraseSentAnswers } from "../feedback/answers.js";
 import { unlistRatings } from "../feedback/ratings.js";
 import type { Disk } from "../files/quota.js";
 import { noteForReview } from "../people/erased.js";
@@ -55,6 +56,7 @@ export async function changesToDeleteSession(store: Store, session: string): Pro
     changesToEraseKeyed(store, { session }, [inboxKey]),
     leaveDirectory(store, session),
     unlistRatings(store, session),
+    changesToEraseSentAnswers(store, session),
     changesToEraseShortLived(store, session),
   ]);
   return parts.flat();

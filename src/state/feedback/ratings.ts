@@ -1,6 +1,8 @@
 import type { Rating } from "../../core/channel/messages.js";
-import { type Change, keyOf, type Store } from "../../storage/backend.js";
-import type { AnswerEntry } from "./answers.js";
+import { type Change, type Guard, keyOf, type Store } from "../../storage/backend.js";
+import type { AnswerEntry } from "../outbox/chat-log.js";
+import { enterPerson } from "../people/people.js";
+import { readKeptTranscript } from "../sessions/transcript.js";
 import { ratedByKey, ratedSessionsKey, ratingsKey } from "./keys.js";
 
 /** What one person thinks of one answer. */
@@ -11,19 +13,30 @@ export interface StoredRating extends AnswerEntry {
   model: string;
 }
 
-const fieldOf = ({ position, person }: StoredRating) => keyOf(String(position), person);
+/** Whose rating of which answer. */
+type Rater = AnswerEntry & { person: string };
 
-export function putRating(rating: StoredRating): Change[] {
-  const { session, person, atMs } = rating;
-  return [
-    { op: "set", record: ratingsKey({ session }), fields: { [fieldOf(rating)]: JSON.stringify(rating) } },
-    { op: "index", index: ratedSessionsKey(), member: session, score: -atMs },
+const fieldOf = ({ position, person }: Rater) => keyOf(String(position), person);
+
+/** Replaces the person's earlier rating. Resolves with `false` if the answer is no longer kept, or a guard fails. */
+export async function saveRating(store: Store, rater: Rater, rating: Rating, guards: Guard[] = []): Promise<boolean> {
+  const { session, position, person } = rater;
+  const { from, values } = await readKeptTranscript(store, session, { from: position, limit: 1 });
+  const [entry] = values;
+  if (from !== position || entry?.type !== "assistant") return false;
+
+  const stored: StoredRating = { session, position, person, rating, atMs: store.now(), model: entry.model };
+  const changes: Change[] = [
+    { op: "set", record: ratingsKey({ session }), fields: { [fieldOf(rater)]: JSON.stringify(stored) } },
+    { op: "index", index: ratedSessionsKey(), member: session, score: -stored.atMs },
     { op: "index", index: ratedByKey({ person }), member: session, score: 0 },
+    ...enterPerson(person),
   ];
+  return store.commit({ guards, changes });
 }
 
-export function dropRating(rating: StoredRating): Change {
-  return { op: "set", record: ratingsKey(rating), fields: { [fieldOf(rating)]: null } };
+export function dropRating(rater: Rater): Change {
+  return { op: "set", record: ratingsKey(rater), fields: { [fieldOf(rater)]: null } };
 }
 
 /** Oldest first. */

@@ -1,9 +1,15 @@
 import type { Address } from "../../core/channel/account.js";
-import type { Button, InboundMessage, MessageKind } from "../../core/channel/messages.js";
+import type { Button, InboundMessage, MessageKind, Rating } from "../../core/channel/messages.js";
 import { appendTo, type Change, type Page, readKept, type Store } from "../../storage/backend.js";
 import { chatListKey, chatLogKey, chatTitleKey } from "./keys.js";
 import type { StoredFile } from "./stored-file.js";
 import { WEB_ACCOUNT, webChatId } from "./web-address.js";
+
+/** Where in a transcript an answer stands. */
+export interface AnswerEntry {
+  session: string;
+  position: number;
+}
 
 /** Show the parts in this order. Only `markdown` is Markdown. */
 export interface ChatMessage {
@@ -24,6 +30,10 @@ export interface ChatMessage {
   files?: StoredFile[];
   /** On the notice that says why an answer is missing or incomplete, for the reasons that a client may act on. */
   endedBy?: "length" | "refusal" | "step_limit";
+  /** Of an answer, its place in a transcript. `chat.rate` takes only a message that has one. */
+  entry?: AnswerEntry;
+  /** In `chat.history`, the rating that the caller has given it. */
+  rating?: Rating;
   replyToId?: string;
   /** The idempotency key of the directive, command or press that this answers. */
   causeId?: string;
@@ -50,6 +60,11 @@ export function echoToChatLog(to: Address, { id, text, native, attachments }: In
 export async function readChatLog(store: Store, chat: string, page: Required<Page>): Promise<ChatMessage[]> {
   const { from, values } = await readKept<Omit<ChatMessage, "seq">>(store, chatLogKey({ chat }), page);
   return values.map((message, i) => ({ ...message, seq: from + i + 1 }));
+}
+
+export async function readChatMessage(store: Store, chat: string, seq: number): Promise<ChatMessage | undefined> {
+  const [message] = await readChatLog(store, chat, { from: seq - 1, limit: 1 });
+  return message?.seq === seq ? message : undefined;
 }
 
 /** Drops the messages up to and including `seq`. */

@@ -3,7 +3,7 @@ import type { Texts } from "../../base/texts/catalog.js";
 import type { Address } from "../../core/channel/account.js";
 import type { Conversation, MessageKind, OutboundMessage } from "../../core/channel/messages.js";
 import { appendTo, type Change, keyOf, readLog, type Store } from "../../storage/backend.js";
-import { addToChatLog, type ChatMessage, hasChatLog } from "./chat-log.js";
+import { type AnswerEntry, addToChatLog, type ChatMessage, hasChatLog } from "./chat-log.js";
 import { outboxCursorKey, outboxesKey, outboxKey } from "./keys.js";
 import type { StoredFile } from "./stored-file.js";
 import { noteFate, type Tracking } from "./tracking.js";
@@ -14,7 +14,7 @@ export interface Reply extends Pick<OutboundMessage, "replyToId" | "causeId" | "
   /** Of an answer in a group, the message that asked. If others have come since, it is sent as a reply to that one. */
   questionId?: string;
   /** Of an answer, its position in a transcript, to which a rating of it is tied. */
-  entry?: { session: string; position: number };
+  entry?: AnswerEntry;
   /** Shown exactly as it is. */
   text?: string;
   /** The names in `text` that ping somebody, each with the platform's id for them. */
@@ -71,7 +71,7 @@ export function addToOutbox(to: Address, replies: readonly Reply[], atMs: number
     return [
       addToChatLog(
         to,
-        replies.map(({ buttonsId: _, entry: _entry, tracking: _tracking, ...reply }) => ({
+        replies.map(({ buttonsId: _, tracking: _tracking, ...reply }) => ({
           ...reply,
           id: randomUUID(),
           atMs,
