@@ -1,9 +1,13 @@
-import type { Conversation, EarlierMessage, InboundMessage, Sender } from "natter/plugin-sdk";
+import { type Conversation, type EarlierMessage, type InboundMessage, ratingOf, type Sender } from "natter/plugin-sdk";
 import type { SdkAuthor, SdkMessage, SdkNode } from "./adapter.js";
 import type { Attachments } from "./attachments.js";
-import type { Dialect } from "./platform.js";
+import type { Dialect, Reaction, Thumb } from "./platform.js";
 
 const BLOCKS = ["root", "blockquote", "list", "listItem", "table"];
+const THUMBS = new Map([
+  ["thumbs_up", "👍"],
+  ["thumbs_down", "👎"],
+]);
 
 /** What plain text loses, and the model or the reader of directives needs. */
 function needsMarkdown({ type, url, children = [] }: SdkNode): boolean {
@@ -25,7 +29,7 @@ function toMarkdown({ type, value = "", url, children = [] }: SdkNode): string {
 const textOf = ({ text, formatted }: SdkMessage) => (needsMarkdown(formatted) ? toMarkdown(formatted) : text);
 
 /** Whether the text has `@name`, as a whole word. */
-export function mentions(text: string, name: string): boolean {
+function mentions(text: string, name: string): boolean {
   const names: readonly string[] = text.match(/(?<![\w@])@\w(?:[\w.-]*\w)?/g) ?? [];
   return names.some((found) => found.toLowerCase() === `@${name.toLowerCase()}`);
 }
@@ -78,4 +82,9 @@ export function toEarlier(attachments: Attachments, message: SdkMessage): Earlie
     text: textOf(message),
     attachments: message.attachments.map(attachments.describe),
   };
+}
+
+export function readReaction({ messageId, emoji, rawEmoji, added }: Reaction): Thumb[] {
+  const rating = ratingOf(THUMBS.get(emoji.name) ?? rawEmoji);
+  return rating ? [{ messageId, rating, isRemoved: !added }] : [];
 }

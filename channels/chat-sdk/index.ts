@@ -13,7 +13,7 @@ import type { Abilities, Platform } from "./platform.js";
 export type { ChatSdkAdapter, SdkLogger, SdkMessage } from "./adapter.js";
 export { renderChatMarkup, renderMarkdown } from "./markup.js";
 export { importPeer } from "./peer.js";
-export type { Abilities, Dialect, Happening, Platform } from "./platform.js";
+export type { Abilities, Dialect, Happening, Platform, Reaction, Thumb } from "./platform.js";
 
 /** Some adapters cut off what is too long, and none tells its limit. */
 const DEFAULT_MAX_LENGTH = 1000;

@@ -1,4 +1,12 @@
-import type { Channel, ChannelContext, Conversation, FileLimits, Format, InboundMessage } from "natter/plugin-sdk";
+import type {
+  Channel,
+  ChannelContext,
+  Conversation,
+  Feedback,
+  FileLimits,
+  Format,
+  InboundMessage,
+} from "natter/plugin-sdk";
 import type { ChatSdkAdapter, SdkAuthor, SdkLogger, SdkMessage } from "./adapter.js";
 
 /** What an adapter does not tell about its platform. Each default is the one that loses nothing anywhere. */
@@ -22,6 +30,18 @@ export interface Happening {
   raw: unknown;
 }
 
+/** An emoji that was put on a message, or taken off it. */
+export interface Reaction {
+  messageId: string;
+  /** By the Chat SDK's name for it, and by the platform's. */
+  emoji: { name: string };
+  rawEmoji: string;
+  added: boolean;
+  raw: unknown;
+}
+
+export type Thumb = Pick<Feedback, "messageId" | "rating" | "isRemoved">;
+
 type OwnMethods = Pick<Channel, "check" | "download" | "readThread" | "fetchMissed" | "findConversations">;
 
 /** An adapter, and whatever replaces the bridge's own way of doing things on its platform. */
@@ -33,10 +53,16 @@ export interface Dialect extends OwnMethods {
   threadIdOf?(conversation: Conversation, known: string | undefined): string;
   /** Corrects and completes what the bridge has read from a message. */
   read?(message: SdkMessage): Partial<InboundMessage>;
+  /** The ratings that a reaction gives or takes back. */
+  readReaction?(reaction: Reaction): Thumb[];
   /** Sees each request. Nothing in it is verified until `handle` has answered with a success. */
   aroundWebhook?(request: Request, handle: WebhookHandler, context: ChannelContext): Promise<Response>;
   /** Finds the id of a person, as its first group, in those keys of the adapter's state that are erased with them. */
   personInKey?: RegExp;
+  /** The keys that do not tell whose they are, and whose value is the id of the person with whom they are erased. */
+  personInValue?: RegExp;
+  /** The keys that the adapter can do without after a restart. They are never stored. */
+  keptInMemory?: RegExp;
 }
 
 export type WebhookHandler = (request: Request) => Promise<Response>;

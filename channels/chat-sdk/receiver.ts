@@ -3,13 +3,14 @@ import { type ChannelContext, type Conversation, type InboundMessage, messageOf,
 import type { SdkAuthor, SdkLogger, SdkMessage, SdkWebhookOptions } from "./adapter.js";
 import { type AddressBook, locate } from "./addresses.js";
 import type { Attachments } from "./attachments.js";
-import { senderOf, toInbound } from "./inbound.js";
-import type { Dialect, Happening, Platform } from "./platform.js";
+import { readReaction, senderOf, toInbound } from "./inbound.js";
+import type { Dialect, Happening, Platform, Reaction } from "./platform.js";
 import { createState, type LastMessage } from "./state.js";
+import { valuesByKey } from "./values.js";
 
 /** Events that lead to nothing here. An adapter calls each without asking whether its host has it. */
 const UNUSED_EVENTS = [
-  ...["processReaction", "processMemberJoinedChannel", "processAppHomeOpened", "processAppContextChanged"],
+  ...["processMemberJoinedChannel", "processAppHomeOpened", "processAppContextChanged"],
   ...["processAssistantThreadStarted", "processAssistantContextChanged", "processAgentSessionStopped"],
   ...["processAgentSessionTitleChanged", "processModalSubmit", "processModalClose", "processOptionsLoad", "abortTurn"],
 ];
@@ -48,10 +49,7 @@ export class Receiver {
   /** What the adapter is initialized with. */
   host(): object {
     const { platform, dialect, context, logger } = this.#needs;
-    const valuesFor = (key: string) => {
-      const id = dialect.personInKey?.exec(key)?.[1];
-      return context.storage(id ? { person: `${platform.id}:${id}` } : "bot");
-    };
+    const valuesFor = valuesByKey(platform.id, dialect, context.storage);
     const state = createState(valuesFor, (threadId) => this.#lastMessages.get(threadId));
     type Options = SdkWebhookOptions | undefined;
 
@@ -68,6 +66,7 @@ export class Receiver {
         this.#track(this.#message(event.threadId, event.message, { isEdit: true }), options),
       processMessageDeleted: (event: Deleted, options: Options) => this.#track(this.#deletion(event), options),
       processAction: (press: Press, options: Options) => this.#track(this.#press(press), options),
+      processReaction: (reaction: Act & Reaction, options: Options) => this.#track(this.#reaction(reaction), options),
       processSlashCommand: (command: Command, options: Options) => this.#track(this.#command(command), options),
     };
   }
@@ -119,6 +118,14 @@ export class Receiver {
     const senderId = previousMessage?.author.userId;
     const conversation = locate(this.#needs.dialect, { threadId, user: { userId: senderId ?? "" }, raw });
     if (conversation?.id) await this.#needs.context.forget({ conversation, messageIds: [messageId], senderId });
+  }
+
+  async #reaction(reaction: Act & Reaction): Promise<void> {
+    const { dialect, context } = this.#needs;
+    const conversation = locate(dialect, reaction);
+    if (!conversation || reaction.user.isMe) return;
+    const thumbs = (dialect.readReaction ?? readReaction)(reaction);
+    await Promise.all(thumbs.map((thumb) => context.rate({ ...thumb, conversation, sender: senderOf(reaction.user) })));
   }
 
   async #command({ channelId: threadId, command, text, user, raw }: Command): Promise<void> {

@@ -1,4 +1,12 @@
-import { type Dialect, type Happening, importPeer, type SdkLogger, type SdkMessage } from "natter/chat-sdk";
+import {
+  type Dialect,
+  type Happening,
+  importPeer,
+  type Reaction,
+  type SdkLogger,
+  type SdkMessage,
+  type Thumb,
+} from "natter/chat-sdk";
 import { type Conversation, type InboundMessage, NatterError } from "natter/plugin-sdk";
 import { z } from "zod";
 import type { Keys } from "./options.js";
@@ -8,6 +16,8 @@ const SERVICE_URL = "https://smba.trafficmanager.net/teams/";
 const THREAD_MARK = ";messageid=";
 const BOT_NAME = "bot";
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', "#39": "'", nbsp: " " };
+/** Teams' names for the thumbs, which a skin tone can follow. */
+const THUMB = /^(like|yes|no)(-tone\d)?$/;
 
 const text = z.string().optional().catch(undefined);
 const named = z.object({ id: text, name: text }).optional();
@@ -17,6 +27,7 @@ const activity = z.object({
   conversation: z.object({ id: z.string(), name: text }),
   channelData: z.object({ team: named, channel: named }).optional(),
   recipient: named,
+  replyToId: text,
   text,
   locale: text,
   localTimezone: text,
@@ -52,6 +63,13 @@ function read({ raw, author, isMention = false }: SdkMessage): Partial<InboundMe
   };
 }
 
+/** In a channel, the adapter names the thread's first post in place of the message that has the reaction. */
+function readReaction({ raw, rawEmoji, added }: Reaction): Thumb[] {
+  const { replyToId: messageId } = activity.parse(raw);
+  const name = THUMB.exec(rawEmoji)?.[1];
+  return messageId && name ? [{ messageId, rating: name === "no" ? "down" : "up", isRemoved: !added }] : [];
+}
+
 async function check({ appId, appPassword, appTenantId }: Keys, signal: AbortSignal): Promise<string> {
   const body = new URLSearchParams({
     grant_type: "client_credentials",
@@ -79,7 +97,10 @@ export async function loadDialect(keys: Keys, logger: SdkLogger): Promise<Dialec
     adapter,
     locate,
     read,
+    readReaction,
     personInKey: /^teams:\w+:(29:.+)$/,
+    // A person's name and email address, and their personal chat's id in Graph. Neither key has their id.
+    keptInMemory: /^teams:(userInfo:|channelContext:(?!19:))/,
     check: (signal) => check(keys, signal),
     threadIdOf: ({ id, threadId }, known) =>
       adapter.encodeThreadId({

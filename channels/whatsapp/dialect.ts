@@ -1,7 +1,8 @@
 import { createHmac } from "node:crypto";
-import { type Dialect, importPeer, type SdkLogger, type SdkMessage } from "natter/chat-sdk";
-import { type ChannelContext, type InboundMessage, NatterError } from "natter/plugin-sdk";
+import type { Dialect, Reaction, SdkLogger, SdkMessage, Thumb } from "natter/chat-sdk";
+import { type ChannelContext, type InboundMessage, NatterError, ratingOf } from "natter/plugin-sdk";
 import { z } from "zod";
+import { loadAdapter } from "./adapter.js";
 import type { Keys } from "./options.js";
 
 const withCaption = z.object({ caption: z.string().optional() }).optional();
@@ -20,7 +21,7 @@ const received = z.object({
 const status = z.object({
   status: z.string(),
   recipient_id: z.string().optional(),
-  errors: z.array(z.object({ code: z.number(), title: z.string() })).default([]),
+  errors: z.array(z.object({ code: z.number(), title: z.string().default("No reason given") })).default([]),
 });
 const change = z.object({ value: z.object({ statuses: z.array(status).default([]) }) });
 const notification = z.object({ entry: z.array(z.object({ changes: z.array(change) })) });
@@ -39,6 +40,13 @@ function read({ raw, text: summary }: SdkMessage): Partial<InboundMessage> {
     text: text?.body ?? (image ?? video ?? document)?.caption ?? "",
     forwarded: context?.forwarded || context?.frequently_forwarded,
   };
+}
+
+/** A person has one reaction on a message. Another replaces it, and an empty one removes it, and neither says what it was. */
+function readReaction({ messageId, rawEmoji }: Reaction): Thumb[] {
+  const rating = ratingOf(rawEmoji);
+  if (rating) return [{ messageId, rating }];
+  return (["up", "down"] as const).map((rating) => ({ messageId, rating, isRemoved: true }));
 }
 
 /** WhatsApp takes most messages that it cannot deliver, and says so later in a webhook that the adapter passes over. */
@@ -66,14 +74,16 @@ function withProfiles(body: string): string | undefined {
 }
 
 export async function loadDialect(keys: Keys, logger: SdkLogger): Promise<Dialect> {
-  const { createWhatsAppAdapter } = await importPeer("@chat-adapter/whatsapp", () => import("@chat-adapter/whatsapp"));
   const { accessToken, appSecret, phoneNumberId, apiUrl = "https://graph.facebook.com", apiVersion = "v25.0" } = keys;
-  const adapter = createWhatsAppAdapter({ ...keys, apiUrl, apiVersion, logger });
+  const adapter = await loadAdapter({ ...keys, apiUrl, apiVersion }, logger);
 
   return {
     adapter,
     read,
-    personInKey: /^whatsapp:identity:\w+:\d+:(.+)$/,
+    readReaction,
+    personInKey: /^whatsapp:identity:route:\d+:(.+)$/,
+    // Each of a person's numbers, and each of Meta's ids for them, leads to the id that they were first known by.
+    personInValue: /^whatsapp:identity:alias:/,
 
     /** An app's webhook gets the messages of all its numbers. */
     locate: ({ threadId, user }) =>

@@ -4,8 +4,9 @@ import { FakeModel } from "natter/testing";
 import sharp from "sharp";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { backUp } from "../state/back-up.js";
 import { latch } from "../support/scratch.js";
-import { shownTo, startBot, textsOf } from "./support.js";
+import { dataOf, shownTo, startBot, textsOf } from "./support.js";
 
 const labelsOf = (messages) => messages.map(({ buttons }) => buttons.map(({ label }) => label));
 
@@ -29,18 +30,23 @@ describe.each(["whatsapp", "teams", "googlechat"])("%s", (id) => {
     expect(model.requests).toHaveLength(2);
   });
 
-  test("whatever the adapter keeps about a person is stored as theirs, and so erased with them", async () => {
-    const written = [];
-    const change = ({ storage }) => ({
-      storage: (owner) => ({
-        ...storage(owner),
-        set: (key, ...rest) => written.push({ owner, key }) && storage(owner).set(key, ...rest),
-      }),
-    });
-    const { fake, ask } = await startBot(id, { change });
+  test("whatever the adapter keeps about a person is erased with them, and nobody else's", async () => {
+    const { fake, bot, ask } = await startBot(id);
+    async function valuesAbout(person) {
+      const names = [fake.idOf(person), fake.businessIdOf?.(person), `aad-${person}`].filter(Boolean);
+      const values = (await backUp(dataOf(bot))).filter(({ key }) => /^\w+-values?:/.test(key));
+      const texts = values.map((value) => JSON.stringify(value).replaceAll("%3A", ":"));
+      return texts.filter((text) => names.some((name) => text.includes(name)));
+    }
     await ask(1, "hello");
-    const owners = written.filter(({ key }) => key.includes(fake.idOf(1))).map(({ owner }) => owner.person);
-    expect(new Set(owners)).toEqual(new Set([`${id}:${fake.idOf(1)}`]));
+    await ask(2, "hello");
+    const kept = await valuesAbout(1);
+    expect(await valuesAbout(2)).not.toEqual([]);
+
+    const card = (await ask(2, "/forget")).at(-1);
+    await fake.press(2, card, card.buttons[0]);
+    await expect.poll(() => valuesAbout(2)).toEqual([]);
+    expect(await valuesAbout(1)).toEqual(kept);
   });
 
   test("a stranger is offered pairing by default", async () => {
@@ -126,11 +132,25 @@ describe("WhatsApp", () => {
   });
 
   test("a person who has themselves erased is still told so", async () => {
-    const { ask, logged } = await startBot("whatsapp");
+    const { fake, ask, logged } = await startBot("whatsapp");
     await ask(2, "hello");
-    const [{ buttons }] = await ask(2, "/forget");
-    expect(await ask(2, buttons[0].id)).toHaveLength(1);
+    const [question] = await ask(2, "/forget");
+    await fake.press(2, question, question.buttons[0]);
+    await expect.poll(() => textsOf(shownTo(fake, 2).slice(2))).toEqual([expect.stringMatching(/erased|forgotten/)]);
     expect(logged("warn")).toEqual([]);
+  });
+
+  test("a person who hides their number is still the same person", async () => {
+    const { fake, bot, ask, lastRequest } = await startBot("whatsapp");
+    await ask(2, "hello");
+    await bot.restart();
+    const hidden = fake.event(2, "again");
+    const { messages, contacts } = hidden.entry[0].changes[0].value;
+    delete messages[0].from;
+    delete contacts[0].wa_id;
+    await fake.deliver(hidden);
+    await bot.settle();
+    expect(lastRequest()).toMatch(/echo: hello.*again/);
   });
 
   test("typing shows under the message that is being answered", async () => {

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { createTelegramAdapter } from "@chat-adapter/telegram";
 import { ConsoleLogger } from "chat";
 import { chatSdk } from "natter/chat-sdk";
@@ -90,3 +91,6 @@ export async function startBot(id, { settings = {}, config = {}, change, ...opti
   const logged = (level) => bot.logs.filter((line) => line.level === level).map(({ msg }) => msg);
   return { fake, bot, model, ask, logged, lastRequest: () => JSON.stringify(model.requests.at(-1).messages) };
 }
+
+/** Where a test bot keeps its data, for `storeOf` and `backUp`. */
+export const dataOf = ({ workspace }) => ({ stateDir: dirname(workspace), folder: workspace, config: {} });

@@ -61,6 +61,11 @@ export class FakeTeams extends FakePlatform {
     return this.say(person, "", { inGroup: Boolean(thread), thread, fields: { replyToId, value: { actionId: id } } });
   }
 
+  react(person, { id: replyToId, thread }, type, change = "reactionsAdded") {
+    const fields = { type: "messageReaction", replyToId, [change]: [{ type }] };
+    return this.say(person, "", { inGroup: Boolean(thread), thread, fields });
+  }
+
   #attachment(file) {
     const content = { downloadUrl: `https://example.sharepoint.com/download/${this.keep(file)}`, fileType: "txt" };
     return { contentType: "application/vnd.microsoft.teams.file.download.info", name: file.name, content };

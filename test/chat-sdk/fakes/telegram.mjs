@@ -28,6 +28,13 @@ export class FakeBotApi extends FakePlatform {
     return editOf ? { update_id, edited_message: { ...message, edit_date: now + update_id } } : { update_id, message };
   }
 
+  react(person, { id: message_id }, before, after) {
+    const { from: user, chat, date } = this.event(person, "").message;
+    const [old_reaction, new_reaction] = [before, after].map((all) => all.map((emoji) => ({ type: "emoji", emoji })));
+    const message_reaction = { chat, message_id, user, date, old_reaction, new_reaction };
+    return this.deliver({ update_id: this.nextId(), message_reaction });
+  }
+
   routes = [
     ["GET /file/bot[^/]+/(\\d+)", (_, id) => [200, this.files.get(id).bytes]],
     ...[

@@ -16,6 +16,7 @@ export class FakeWhatsApp extends FakePlatform {
   }
 
   idOf = (person) => String(15_550_000_000 + person);
+  businessIdOf = (person) => `US.${13_491_208_655_000 + person}`;
   signed = (event, secret = this.keys.appSecret) => signedWithHmac(secret, event);
   forged = (event) => this.signed(event, "another secret");
 
@@ -30,17 +31,23 @@ export class FakeWhatsApp extends FakePlatform {
     const document = file && { id: this.keep(file), filename: file.name, mime_type: file.mediaType };
     const message = {
       from,
+      from_user_id: this.businessIdOf(person),
       id: `wamid.${this.nextId()}`,
       timestamp: String(Math.floor(Date.now() / 1000)),
       ...(content ?? (file ? { type: "document", document } : { type: "text", text: { body: text } })),
     };
-    const contacts = [{ wa_id: from, profile: { name: `Person ${person}` } }];
+    const contacts = [{ wa_id: from, user_id: this.businessIdOf(person), profile: { name: `Person ${person}` } }];
     return this.notification({ contacts, messages: [message] }, numberId);
   }
 
   press(person, _message, { id, label }) {
     const interactive = { type: "button_reply", button_reply: { id, title: label } };
     return this.say(person, "", { content: { type: "interactive", interactive } });
+  }
+
+  /** An empty emoji removes the reaction. */
+  react(person, { id }, emoji) {
+    return this.say(person, "", { content: { type: "reaction", reaction: { message_id: id, emoji } } });
   }
 
   #authorized = (answer) => (call, id) =>
