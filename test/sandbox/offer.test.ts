@@ -104,7 +104,18 @@ test("a program's own tool replaces a built-in of its name, and only one may", a
   const own = (name) => defineTool({ name, description: "Test.", input: z.object({}), run: () => `my ${name}` });
   const chat = await start({ deny: ["exec"] }, { tools: [own("run"), own("read")] });
   for (const name of ["run", "read"]) expect(await use(chat, name, {}, { from: MEMBER })).toBe(`my ${name}`);
-  await chat.say("Hello", { from: "stranger", group: "team" });
-  expect(await use(chat, "run", {}, { from: MEMBER, group: "team" })).toBe("my run");
   await expect(start({}, { tools: [own("run"), own("run")] })).rejects.toThrow("already a tool");
+});
+
+test("after a guest has spoken, the sandbox needs a confirmation, and a program's own run does not", async () => {
+  async function afterGuest(options) {
+    const model = scriptedModel([{ text: "Hi." }, { call: "run", input: { command: "true" } }, { text: "Done." }]);
+    await using chat = await testBot({ model, env, ...options });
+    await chat.say("Hello", { from: "guest", group: "team" });
+    return await chat.say("Go", { group: "team" });
+  }
+  const own = defineTool({ name: "run", description: "Test.", input: z.object({}), run: () => "Ran." });
+  const config = { tools: { sandbox: { for: "members" } } };
+  expect(await afterGuest({ config })).toEqual([expect.stringContaining("must confirm")]);
+  expect(await afterGuest({ tools: [own] })).toEqual(["Done."]);
 });
