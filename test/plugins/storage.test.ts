@@ -72,6 +72,7 @@ test("storage names what is wrong with a call", async () => {
   await expect(values.set("a", 1, { ttlMs: Number.NaN })).rejects.toThrow("ttlMs must be");
   await expect(values.get("k".repeat(1001))).rejects.toThrow("at most 1000 characters");
   expect(() => api.storage({ person: undefined })).toThrow("needs an owner");
+  expect(() => api.storage({ person: "123" })).toThrow("with their channel");
   await chat.stop();
   expect(() => api.storage("bot")).toThrow("only from a plugin's start to its stop");
 });

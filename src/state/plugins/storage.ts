@@ -63,6 +63,8 @@ function locate(keeper: string, owner: Parameters<OwnStorage>[0]): Location {
   if (owner === "bot") return { recordOf: (name) => botValueKey({ keeper, name }) };
   if (typeof owner === "object" && "person" in owner && owner.person) {
     const { person } = owner;
+    // Under a bare id, such as `sender.id`, erasing the person would never find it.
+    if (!/^[^:]+:./.test(person)) refuse("Storage names a person with their channel, as in telegram:123.");
     return { recordOf: (name) => personValueKey({ person, keeper, name }), index: personValuesKey({ person }) };
   }
   if (typeof owner === "object" && "conversation" in owner && owner.conversation?.channelId) {
