@@ -128,6 +128,7 @@ test.each([
   [[command("a", () => ""), command("b", () => "", { aliases: ["a"] })], "The name /a is already taken."],
   [[command("approve", () => "")], "/approve cannot be replaced"],
   [[command("refuse", () => "", { aliases: ["deny"] })], "/deny cannot be replaced"],
+  [[command("a", () => "", { openTo: "members" })], "For members, leave it out."],
   [[command("Two words", () => "")], "may hold only lower-case letters"],
   [[command("a", () => "", { description: "" })], "needs a description"],
 ])("a faulty command stops the start: %#", (commands, message) => {

@@ -130,13 +130,33 @@ describe("who approves", () => {
 
   test.each([
     [{ ...MANAGERS, people: ["test:ann"] }, "admit no approver"],
-    [{ ...MANAGERS, people: ["dana"] }, "must be on the chat's channel"],
-    [{ ...MANAGERS, chat: "nowhere:1" }, "must name a channel"],
+    [{ people: ["nowhere:2"], chat: "nowhere:1" }, "must name a channel"],
   ])("a call that nobody could approve is refused, and the log says why: %j", async (approver, cause) => {
     const { chat, ask, paid, lastResult } = await start({ approver });
     expect(await ask({ from: "ann" }, refund())).toEqual(["Done."]);
     expect([paid, lastResult()]).toEqual([[], expect.stringContaining("nobody who could give it")]);
     expect(chat.logs.map(({ msg }) => msg)).toContainEqual(expect.stringContaining(cause));
+  });
+
+  test.each([
+    [{ approver: { ...MANAGERS, people: ["dana"] } }, "must be on the chat's channel, as in test:123"],
+    [{ approver: { ...MANAGERS, people: [] } }, "approver must be"],
+    [{ approver: { people: MANAGERS.people } }, "approver must be"],
+    [{ approver: "manager" }, "approver must be"],
+    [{ needsApproval: true }, "such as () => true"],
+    [{ needsApproval: async () => false }, "not async"],
+  ])("a tool that could never ask stops the start (%#)", async (approval, cause) => {
+    await expect(start(approval)).rejects.toThrow(cause);
+  });
+
+  test("a call is not run if `needsApproval` throws, and the model is not sent to mend its arguments", async () => {
+    const { ask, paid, lastResult } = await start({
+      needsApproval() {
+        throw new Error("The ledger is down.");
+      },
+    });
+    await ask({ from: "ann" }, refund());
+    expect([paid, lastResult()]).toEqual([[], "Not run: The ledger is down."]);
   });
 });
 

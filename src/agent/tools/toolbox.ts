@@ -96,7 +96,8 @@ export class Toolbox {
             : runTool(tool, input, context),
       };
     } catch (error) {
-      return refuse(`Bad arguments: ${error instanceof z.core.$ZodError ? z.prettifyError(error) : messageOf(error)}`);
+      if (error instanceof z.core.$ZodError) return refuse(`Bad arguments: ${z.prettifyError(error)}`);
+      return refuse(`${error instanceof SyntaxError ? "Bad arguments" : "Not run"}: ${messageOf(error)}`);
     }
   }
 }

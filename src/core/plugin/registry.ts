@@ -4,6 +4,7 @@ import type { Command, CommandSpec } from "../command.js";
 import type { Directive } from "../directive.js";
 import type { Provider } from "../provider/provider.js";
 import type { OwnStorage } from "../storage.js";
+import { approvalFault } from "../tool/approval-fault.js";
 import type { SearchProvider } from "../tool/search.js";
 import type { Tool } from "../tool/tool.js";
 import { specOf } from "../tool/tool.js";
@@ -98,6 +99,8 @@ export class Registry {
     } catch (error) {
       refuse(`The input of the tool "${tool.name}" cannot be described to a model: ${messageOf(error)}.`);
     }
+    const fault = approvalFault(tool);
+    if (fault) refuse(`The tool "${tool.name}" cannot ask for approval. ${fault}`);
     if (namesake) this.tools.splice(this.tools.indexOf(namesake), 1);
     this.tools.push(tool);
   }
@@ -121,6 +124,9 @@ export class Registry {
   #addCommand(command: Command): void {
     if (!command.description?.trim()) refuse(`The command /${command.name} needs a description, for /help and menus.`);
     if (typeof command.run !== "function") refuse(`The command /${command.name} needs a run function.`);
+    if (command.openTo !== undefined && !["everyone", "own direct chat"].includes(command.openTo)) {
+      refuse(`The openTo of /${command.name} must be "everyone" or "own direct chat". For members, leave it out.`);
+    }
     for (const name of namesOf(command)) this.#claim(name);
     this.ownCommands.push(command);
     this.commands = [...this.commands, command];

@@ -128,7 +128,7 @@ export interface Tool<Input = unknown> {
   /** Offered only in an owner's direct chat, and governed by `/elevated`: `off` removes it, and `full` never asks. */
   elevated?: boolean;
   /**
-   * Whether this call must wait for approval. Where nobody can be asked, as in a job, it is refused.
+   * Whether this call must wait for approval. It cannot be async. Where nobody can be asked, as in a job, the call is refused.
    *
    * @example
    * needsApproval: ({ amount }, { sender }) => amount > 50 || sender.role === "guest"

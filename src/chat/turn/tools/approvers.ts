@@ -1,5 +1,5 @@
 import { NatterError } from "../../../base/errors.js";
-import { isOn, senderIdOf } from "../../../core/channel/account.js";
+import { senderIdOf } from "../../../core/channel/account.js";
 import type { Approver } from "../../../core/tool/tool.js";
 import type { Origin } from "../../../state/sessions/inbox.js";
 import { type Directory, findOwner, type Recipient, rightsOf } from "../../access/recipients.js";
@@ -24,9 +24,6 @@ export async function findApprovers(directory: Directory, approver: Approver, as
   const { findTarget } = await import("../../outside/target.js");
   const chat = await findTarget(directory, { to: approver.chat, thread: approver.thread, account: approver.account });
   const { channelId } = chat.account;
-  const stray = approver.people.find((person) => !isOn(channelId, person));
-  if (stray !== undefined) refuse(`The approver "${stray}" must be on the chat's channel, as in ${channelId}:123.`);
-
   const people = approver.people.filter((person) => person !== asker.person);
   const { id: chatId, kind } = chat.replyTo.conversation;
   for (const person of people) {
