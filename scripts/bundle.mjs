@@ -37,8 +37,8 @@ const EXTRAS = {
   "chat-completions": ["src/models/providers/wire/chat-completions.ts"],
 };
 
-/** The libraries that a start needs. Only the parts in use are kept. All others stay in node_modules. */
-const INLINED = /^(commander|entities|eventsource-parser|grammy|json5|marked|pino|zod)(\/|$)/;
+/** The libraries that a start needs, and fflate, of which little is used. Only the parts in use are kept. All others stay in node_modules. */
+const INLINED = /^(commander|entities|eventsource-parser|fflate|grammy|json5|marked|pino|zod)(\/|$)/;
 
 const reached = new Map();
 

@@ -8,7 +8,6 @@ import { transcriptLength } from "../../state/sessions/transcript.js";
 import type { Store } from "../../storage/backend.js";
 import type { Handlers } from "../api/dispatch.js";
 import { Downloads } from "./downloads.js";
-import { exportPerson } from "./export.js";
 import { listPeople, readPersonRow } from "./people-list.js";
 import { requireSession } from "./sessions.js";
 
@@ -42,6 +41,7 @@ export const PEOPLE: Handlers<"people.list" | "people.get" | "people.export" | "
 
   async "people.export"({ parts }, { person, next }) {
     if (next !== undefined) return downloads.resume(next);
+    const { exportPerson } = await import("./export.js");
     return downloads.start(exportPerson(parts, await requireHoldings(parts.store, person)));
   },
 
