@@ -92,6 +92,8 @@ describe.each(BACKENDS)("in a group, on %s", (backend) => {
     const other = { from: OTHER_MEMBER, chat: GROUP };
 
     expect(await add("Buy now.", guest)).toContain("only members and owners");
+    // With a guest's words in view, a member would have to confirm each job.
+    await chat.say("/new", member);
     const first = await idOf(add("Stand-up.", other));
     const second = await idOf(add("Retro.", other));
     const elsewhere = await idOf(add("Elsewhere.", { ...other, chat: { ...GROUP, id: -200 } }));

@@ -207,7 +207,7 @@ describe("a backup", () => {
       ["some text", "not a backup"],
       [edited(file, (text) => text.replace('{"kind":"end"}\n', "")), "damaged"],
       [edited(file, (text) => text.replaceAll('"SOUL.md"', '"../SOUL.md"')), "damaged"],
-      [edited(file, (text) => text.replace('"format":1', '"format":99')), "Upgrade Natter"],
+      [edited(file, (text) => text.replace(/"format":\d+/, '"format":99')), "Upgrade Natter"],
       [edited(file, (text) => text.replaceAll("agent main", "agent other")), "agent other, which is not configured"],
     ];
 
