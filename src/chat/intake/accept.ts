@@ -17,6 +17,7 @@ import {
   countCancellation,
   editOverrides,
   markRevised,
+  noteParent,
   seedOverrides,
   touchSession,
 } from "../../state/sessions/session.js";
@@ -67,6 +68,7 @@ export async function accept(
   const guards = [seen.guard, ...arrival.guards, ...(answered?.guards ?? [])];
   const changes: Change[] = [
     seen.change,
+    ...noteParent(session, conversation.parentId),
     ...markSeenById(account.key, message),
     ...(work.some(({ kind }) => kind === "edit") ? [markRevised(session.key, acceptedAtMs)] : []),
     ...touchSession(session.key, acceptedAtMs),

@@ -73,9 +73,9 @@ async function submissionFor(
   const session = await loadSession(parts.store, key);
 
   // What is left out clears an earlier run's choice.
-  const { edits } = checkOverrides(parts, { model, think: thinking }, settingsFor(parts, key), en);
+  const { edits } = checkOverrides(parts, { model, think: thinking }, settingsFor(parts, { key }), en);
   const nowMs = parts.store.now();
-  const entry = entryFor(owner, session, settingsFor(parts, key, session.overrides).with(edits), {
+  const entry = entryFor(owner, session, settingsFor(parts, session).with(edits), {
     text,
     acceptedAtMs: nowMs,
     isOwner: true,

@@ -18,8 +18,7 @@ export const MENUS: Handlers<"models.list" | "menu.list"> = {
   }),
 
   async "menu.list"(call, { key }) {
-    const overrides = key === undefined ? {} : (await requireSession(call, key)).overrides;
-    const { scope } = settingsFor(call.parts, key, overrides);
+    const { scope } = settingsFor(call.parts, key === undefined ? undefined : await requireSession(call, key));
     const locale = localeOf(call);
     const items = buildMenu(call.parts, scope.channelId, [scope.model]).map(({ descriptions, ...item }) => ({
       ...item,

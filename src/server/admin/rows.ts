@@ -5,7 +5,7 @@ import { WEB } from "../../core/channel/account.js";
 import type { Option } from "../../core/directive.js";
 import { namesOfSession } from "../../state/sessions/directory.js";
 import { isBusy } from "../../state/sessions/inbox.js";
-import { isPaused, loadSession, type Overrides } from "../../state/sessions/session.js";
+import { isPaused, loadSession, type Session } from "../../state/sessions/session.js";
 import { personOfSession, readSessionKey } from "../../state/sessions/session-key.js";
 import type { Choice, SessionRow, SettingsView, Thinking } from "../api/shapes.js";
 
@@ -14,11 +14,10 @@ const without = (settings: Settings, name: string) =>
 
 const toChoice = ({ id, label = id }: Option): Choice => ({ id, label });
 
-/** Without a session's key, those of a new web chat with the default agent. */
+/** Without a session, those of a new web chat with the default agent. */
 export function settingsFor(
   parts: Snapshot & Pick<Parts, "registry">,
-  key?: string,
-  overrides: Overrides = {},
+  { key, overrides = {}, parentId }: Partial<Pick<Session, "key" | "overrides" | "parentId">> = {},
 ): Settings {
   const {
     agentId = "",
@@ -28,7 +27,7 @@ export function settingsFor(
     peerId = "",
     threadId,
   } = key === undefined ? {} : readSessionKey(key);
-  const conversation = { id: peerId, kind: kind === "group" ? "group" : "direct", threadId } as const;
+  const conversation = { id: peerId, kind: kind === "group" ? "group" : "direct", threadId, parentId } as const;
   return settingsOf(parts, {
     agentId,
     channelId,
@@ -78,7 +77,7 @@ export async function readRow(parts: Snapshot & Pick<Parts, "store" | "registry"
     namesOfSession(store, key),
     isBusy(store, key),
   ]);
-  const settings = settingsFor(parts, key, session.overrides);
+  const settings = settingsFor(parts, session);
   const { agent, channelId } = settings.scope;
   const { contextTokens, compactions } = session.progress;
 

@@ -47,7 +47,7 @@ export const SESSIONS: Handlers<"sessions.list" | "sessions.get" | "sessions.pat
     const session = await requireSession(call, key);
     if (!(await mayUseDirectives(call))) throw new NatterError(texts.directive.notAllowed, { code: "refused" });
 
-    const { edits, confirmation } = checkOverrides(parts, overrides, settingsFor(parts, key, session.overrides), texts);
+    const { edits, confirmation } = checkOverrides(parts, overrides, settingsFor(parts, session), texts);
     const locked = refuseLocked(edits, lockedFor(call), texts);
     if (locked) throw new NatterError(locked, { code: "missing_scope" });
 

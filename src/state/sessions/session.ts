@@ -106,6 +106,8 @@ export interface Session extends Cancellations {
   activeAtMs?: number;
   /** The names that the directory has for it. A scheduled run lists a session too, which need not exist otherwise. */
   listedAs?: Names;
+  /** The server that its group is in, which its key does not show. */
+  parentId?: string;
   /** When an edit or a deletion was last put in its inbox. */
   revisedAtMs?: number;
   overrides: Overrides;
@@ -144,6 +146,7 @@ export async function loadSession(store: Store, key: string): Promise<Session> {
     exists: fields.activeAtMs !== undefined,
     activeAtMs: Number(fields.activeAtMs) || undefined,
     listedAs: fields.listedAs ? JSON.parse(fields.listedAs) : undefined,
+    parentId: fields.parentId,
     revisedAtMs: Number(fields.revisedAtMs) || undefined,
     overrides: Object.fromEntries(withPrefix(fields, OVERRIDE)),
     revisions: Object.fromEntries(withPrefix(fields, REVISION).map(([name, count]) => [name, Number(count)])),
@@ -167,6 +170,10 @@ export function touchSession(key: string, atMs: number): Change[] {
     { op: "set", record: recordOf(key), fields: { activeAtMs: String(atMs) } },
     { op: "index", index: sessionsKey(), member: key, score: -atMs },
   ];
+}
+
+export function noteParent({ key, parentId: known }: Session, parentId: string | undefined): Change[] {
+  return parentId && parentId !== known ? [{ op: "set", record: recordOf(key), fields: { parentId } }] : [];
 }
 
 export function markRevised(key: string, atMs: number): Change {
