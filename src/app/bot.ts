@@ -188,7 +188,8 @@ export function assembleBot(setup: Setup, options: AssemblyOptions, onOpen?: (se
         opened.replace(snapshot);
         running.warmUp();
       };
-      const reloads = source && followConfig(services, { source, runsTurns: role !== "channels", replace });
+      const { setTokens } = running;
+      const reloads = source && followConfig(services, { source, runsTurns: role !== "channels", replace, setTokens });
       void continuity?.lost.then(({ code, message }) => {
         log.error({ code }, message);
         stopping ??= shutDown("store_lost", 0);

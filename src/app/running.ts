@@ -38,6 +38,8 @@ export interface Running {
   /** Resolves once every channel has ended, whether stopped or failed for good. A worker has none to end. */
   channelsEnded?: Promise<unknown>;
   link(): string | undefined;
+  /** Replaces the gateway's tokens, if there is a gateway. */
+  setTokens(auth: GatewaySettings["auth"]): Promise<void>;
   /** Looks up a new snapshot's prices and reads its knowledge folders, ahead of the first turn. */
   warmUp(): void;
   /** Answers webhooks, hooks and the health checks, for another app's server. */
@@ -108,6 +110,7 @@ export function run(services: Services & { port: Port }, options: RunOptions): R
     started,
     channelsEnded: accounts.length > 0 ? channels?.ended : undefined,
     link: () => gateway?.link(),
+    setTokens: (auth) => served.then(() => gateway?.setTokens(auth)),
     warmUp,
     fetch: port.fetchWith(() => site),
 

@@ -1,7 +1,10 @@
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { readWhereabouts } from "../../src/server/gateway-files.js";
+import { SERVER_ID } from "../../src/testing/discord-chats.js";
+import { start as startDiscord } from "../channels/discord-platform.js";
+import { join as connect, openSocket } from "../gateway/support.js";
 import { runCli, spawnCli } from "../support/cli.js";
 import { latch, writeFiles } from "../support/scratch.js";
 import { BACKENDS, createWorld, MEMBER, merge, OTHER_MEMBER, OWNER, STRANGER } from "../support/world.js";
@@ -128,7 +131,7 @@ test("what takes a restart is named by the log, status and doctor, while the res
     channels: { telegram: { allowFrom: [STRANGER], linkPreview: true } },
   });
 
-  const due = "A restart is due, for the changes to gateway, channels.telegram, budgets.";
+  const due = "A restart is due, for the changes to gateway.allowedOrigins, channels.telegram, budgets.";
   await expect.poll(() => bot.logged("warn")).toContain(due);
   expect((await world.cli("status")).stdout).toContain(due);
   expect((await world.cli("doctor")).stdout).toContain(due);
@@ -181,6 +184,77 @@ test("a running turn keeps its rights, and the messages that wait behind it lose
   await world.ask(MEMBER, "three");
   expect(world.shown(MEMBER)).toEqual(["First.", "Hello."]);
   expect(JSON.stringify(world.model.requests.at(-1).body.messages)).not.toMatch(/\btwo\b/);
+});
+
+/** A running bot on a Discord server, whose settings are `server`. */
+async function onDiscord(server) {
+  const [world, discord] = await Promise.all([editableWorld(), startDiscord()]);
+  onTestFinished(() => discord.close());
+  const settings = { ...discord.settings, pacing: false, streaming: { mode: "off" } };
+  const configWith = (entry) => ({
+    channels: { telegram: undefined, discord: { ...settings, groups: { [SERVER_ID]: entry } } },
+    commands: undefined,
+  });
+  world.saveText(world.textWith(configWith(server)));
+  await world.start();
+  return {
+    ...discord,
+    world,
+    edit: (entry) => world.save(configWith(entry)),
+    ask: (who, text) => discord.say(who, text, { inGroup: true, mention: true }),
+    answers: () => discord.shown("group").map(({ text }) => text),
+  };
+}
+
+test("a waiting message stays if its sender has the role that an edit names in place of another", async () => {
+  const [everybody, staff] = ["800000000000000076", "800000000000000077"];
+  const { world, fake, ids, edit, ask, answers } = await onDiscord({ allowFrom: [`role:${everybody}`] });
+  fake.roles.set(ids.guest, [everybody]).set(ids.member, [everybody, staff]);
+  const answer = latch();
+  world.model.script.push({ text: "First.", after: answer });
+  ask("member", "one");
+  await expect.poll(() => world.model.requests).toHaveLength(1);
+  ask("guest", "dropped");
+  ask("member", "kept");
+
+  await edit({ allowFrom: [`role:${staff}`] });
+  answer.open();
+  await expect.poll(answers).toEqual(["First.", "Hello."]);
+  const history = JSON.stringify(world.model.requests.at(-1).body.messages.slice(1));
+  expect(history.match(/\b(kept|dropped)\b/g)).toEqual(["kept"]);
+});
+
+test("a session's row shows the model that its server has now", async () => {
+  const { world, edit, ask, answers } = await onDiscord({ model: "mock/plain" });
+  ask("guest", "hello");
+  await expect.poll(answers).toEqual(["Hello."]);
+  const admin = await connect(readWhereabouts(world.stateDir));
+  const models = async () => (await admin.call("sessions.list", {})).sessions.map(({ effective }) => effective.model);
+
+  expect(await models()).toEqual(["mock/plain"]);
+  await edit({ model: "mock/deep" });
+  expect(await models()).toEqual(["mock/deep"]);
+});
+
+test("an edit revokes a gateway token or a scope, on open sockets too, and leaves the others connected", async () => {
+  const tokenOf = (name) => `the-token-of-${name}`;
+  const holder = (name, ...scopes) => ({ name, token: tokenOf(name), scopes: ["operator.read", ...scopes] });
+  const auth = (own, ...tokens) => ({ gateway: { auth: { token: tokenOf(own), tokens } } });
+  const world = await editableWorld();
+  world.saveText(world.textWith(auth("old", holder("gone"), holder("demoted", "operator.admin"), holder("same"))));
+  const bot = await world.start();
+  await expect.poll(() => bot.stderr).toContain("The gateway is at");
+  const { url } = readWhereabouts(world.stateDir);
+  const as = (name) => ({ url, token: tokenOf(name) });
+  const [same, ...changed] = await Promise.all(["same", "old", "gone", "demoted"].map((name) => openSocket(as(name))));
+
+  await world.save(auth("new", holder("demoted"), holder("same"), holder("added")));
+  expect(await Promise.all(changed.map(({ closed }) => closed))).toEqual([1008, 1008, 1008]);
+  expect(same.readyState).toBe(same.OPEN);
+  for (const name of ["old", "gone"]) await expect(connect(as(name))).rejects.toThrow("missing or wrong");
+  for (const name of ["demoted", "added"]) expect((await connect(as(name))).hello.scopes).toEqual(["operator.read"]);
+  expect(readWhereabouts(world.stateDir).token).toBe(tokenOf("new"));
+  expect(bot.logged("warn").join()).not.toMatch(/restart/);
 });
 
 test("a parked call of an owner's tool does not run once its sender is no owner", async () => {

@@ -10,7 +10,15 @@ import { type Config, configSchema } from "./schema.js";
 
 // What a process reads once, as it starts. Every setting that is not named here follows the file.
 
-const KEYS = ["queue", "gateway", "mcp", "logging", "agents.defaults.maxConcurrent"];
+const KEYS = [
+  "queue",
+  "gateway.port",
+  "gateway.bind",
+  "gateway.allowedOrigins",
+  "mcp",
+  "logging",
+  "agents.defaults.maxConcurrent",
+];
 const VARIABLES = [
   ...["NATTER_CONFIG", "NATTER_STATE_DIR", "NATTER_HEALTH_FILE", "NO_PROXY", "no_proxy"],
   ...Object.values(PROXY_VARIABLES).flat(),

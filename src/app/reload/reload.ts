@@ -7,6 +7,7 @@ import type { Channel } from "../../core/channel/channel.js";
 import { CATALOG_IDS } from "../../core/provider/prices.js";
 import { loadCached, wantedFrom } from "../../state/caches/prices.js";
 import { removeDeadNotes, type Unapplied } from "../../state/files/unapplied.js";
+import type { Running } from "../running.js";
 import { snapshotOf } from "../services.js";
 import { strayNames } from "../setup/channel-faults.js";
 import type { Reread, Source } from "../setup/load.js";
@@ -25,10 +26,11 @@ interface Reloading {
   runsTurns: boolean;
   /** Puts a snapshot in force. */
   replace(snapshot: Snapshot): void;
+  setTokens: Running["setTokens"];
 }
 
 /** Applies each edit of the configuration, whole or not at all, until it is stopped. */
-export function followConfig(services: Services, { source, runsTurns, replace }: Reloading) {
+export function followConfig(services: Services, { source, runsTurns, replace, setTokens }: Reloading) {
   const { store, secrets, log } = services;
   const stopping = new AbortController();
   const reporter = reloadReporter(services);
@@ -44,6 +46,7 @@ export function followConfig(services: Services, { source, runsTurns, replace }:
     const prices = CATALOG_IDS.map((catalog) => loadCached(store, wantedFrom(catalog, setup)));
     await waitAtMost(PRICES_LIMIT_MS, Promise.allSettled(prices));
 
+    await setTokens(setup.config.gateway.auth);
     const accounts = withSettingsOf(channels, services.snapshot().accounts);
     replace(snapshotOf(setup, accounts, store.now() + OTHERS_FOLLOW_MS));
     inForce = setup.config;

@@ -5,13 +5,14 @@ import { peerKeyOf } from "../../state/sessions/session-key.js";
 import { hookOfCaller } from "../hook-config.js";
 import type { Parts } from "../services.js";
 import { type Directory, knownChats, rightsOf } from "./recipients.js";
+import { senderWithRoles } from "./roles.js";
 
 /**
  * An entry that has waited or was parked, with only those of its rights that the configuration still gives. It never
  * gains one. `undefined` if its sender would no longer be answered there.
  */
 export async function withRemainingRights(
-  parts: Directory & Pick<Parts, "oldRulesUpToMs">,
+  parts: Directory & Pick<Parts, "oldRulesUpToMs" | "log">,
   entry: InboxEntry,
 ): Promise<InboxEntry | undefined> {
   if (entry.acceptedAtMs > parts.oldRulesUpToMs) return entry;
@@ -26,17 +27,16 @@ export async function withRemainingRights(
   if (!account || (policy.actsFor !== "sender" && !entry.isOwner)) return entry;
 
   const isOwner = await isVouchedOwner(parts, entry);
-  const sender = { id: senderIdOf(account.channelId, person), isOwner, roles: entry.roles };
+  const id = senderIdOf(account.channelId, person);
+  // The entry has only the roles that the configuration named when it was accepted.
+  const { roles = [] } = await senderWithRoles(parts, account, { sender: { id }, conversation: replyTo.conversation });
+  const sender = { id, isOwner, roles: [...(entry.roles ?? []), ...roles] };
   const isNamedByOperator = policy.cause === "job" && entry.isOwner;
   const rights = await rightsOf(parts, { account, person, sender, replyTo, locale, isNamedByOperator });
   if (!rights || (policy.actsFor !== "sender" && !rights.isOwner)) return undefined;
 
-  const { kind, id } = replyTo.conversation;
-  const peerKey = peerKeyOf(
-    entry.agentId,
-    account,
-    kind === "direct" ? { kind, id: sender.id } : { kind: "group", id },
-  );
+  const { kind, id: chat } = replyTo.conversation;
+  const peerKey = peerKeyOf(entry.agentId, account, kind === "direct" ? { kind, id } : { kind: "group", id: chat });
   return {
     ...entry,
     isOwner: entry.isOwner && rights.isOwner,

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Readable } from "node:stream";
+import { isDeepStrictEqual } from "node:util";
 import type { WebSocket } from "ws";
 import { NatterError } from "../../base/errors.js";
 import { readJson } from "../../base/json.js";
@@ -52,6 +53,7 @@ export class Connection {
   readonly #gone = new AbortController();
   readonly #deadline = setTimeout(() => this.#expel("Send connect first."), CONNECT_WITHIN_MS);
   #call: SignedIn | undefined;
+  #token = "";
   #openRequests = 0;
   #bytesBeforeSignIn = 0;
   #wasHeardSincePing = true;
@@ -80,6 +82,13 @@ export class Connection {
   tellOf(session: SessionRow): void {
     if (!this.#call || !maySee(this.#call.caller, session)) return;
     void this.#send({ type: "event", event: "sessions.changed", payload: { session } });
+  }
+
+  /** A client whose token still has some scope gets that by signing in again. */
+  recheckToken(): void {
+    if (!this.#call) return;
+    const { user, scopes } = this.#call.caller;
+    if (!isDeepStrictEqual(this.#shared.identify(this.#token), { user, scopes })) this.#expel("The token has changed.");
   }
 
   close(code: number, reason: string): void {
@@ -134,6 +143,7 @@ export class Connection {
     }
 
     clearTimeout(this.#deadline);
+    this.#token = given.auth.token;
     const caller = { ...known, language: given.language, timeZone: given.timeZone };
     this.#call = {
       caller,

@@ -59,6 +59,10 @@ export class Hub {
     });
   }
 
+  recheckTokens(): void {
+    for (const connection of this.#connections) connection.recheckToken();
+  }
+
   async close(): Promise<void> {
     this.#unsubscribe();
     for (const timer of this.#timers) clearInterval(timer);
