@@ -81,6 +81,24 @@ test("a tool hands the conversation over, and its turn still answers", async () 
   expect(chat.lastView()).toContain("quickly");
 });
 
+test("a run's tool takes a paused conversation back", async () => {
+  const takeBack = defineTool({
+    name: "take_back",
+    description: "Ends a pause.",
+    input: z.object({}),
+    run: (_, context) => context.resume().then(() => "Resumed."),
+  });
+  const chat = await startCommunity(GROUPS, { tools: [takeBack] });
+  await chat.say("/pause", { from: "ann" });
+  expect(await chat.say("anyone?", { from: "ann" })).toEqual([]);
+
+  chat.model.script.push({ call: "take_back" });
+  await chat.bot.run("test:ann", "The ticket is closed.", { tools: ["take_back"] });
+  await chat.settle();
+  expect(await chat.say("back", { from: "ann" })).toEqual(["On back"]);
+  expect(chat.lastView()).toContain("anyone?");
+});
+
 test("an operator pauses and resumes a session through the API", async () => {
   const bot = await startGateway();
   const web = await bot.join();

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
 import { finishErasures } from "../../src/chat/people/erase.js";
 import { newErasure, putErasure } from "../../src/state/people/erasures.js";
+import { databaseFile } from "../../src/storage/embedded/files.js";
 import { READER } from "../gateway/support.js";
 import { backUp } from "../state/back-up.js";
+import { spawnIn } from "../support/cli.js";
 import { shiftStoreClock } from "../support/clocks.js";
-import { BACKENDS } from "../support/world.js";
+import { BACKENDS, merge } from "../support/world.js";
 import { sessionOf, startDesk, TEAM_SESSION, team, tracesOf } from "./support.js";
 
 const HOUR_MS = 3_600_000;
@@ -108,6 +111,27 @@ describe.each(BACKENDS)("on %s", (backend) => {
     expect(rows.map(({ sender, calls }) => `${sender} ${calls}`)).toEqual(["desk:bob 1", "erased 2"]);
   });
 
+  test("an erasure whose process is killed halfway is finished by the next", async () => {
+    const bot = await startDesk({ backend });
+    await bot.say("ann", "SECRETWORD", team);
+    await bot.say("ann", "SECRETWORD", { attachments: [{ ref: "SECRETWORD", name: "a.txt" }] });
+    await bot.say("bob", "PUBLICWORD", team);
+    await bot.stop();
+    const config = merge(bot.config, { agents: { defaults: { model: "mock/smart" } } });
+    const env = { NODE_OPTIONS: `--import ${new URL("die-at-removal.mjs", import.meta.url)}` };
+    const { child, ended } = spawnIn({ ...bot, config }, ["people", "erase", "desk:ann", "--yes"], { env });
+    await ended;
+    expect(child.signalCode).toBe("SIGKILL");
+    const left = (await tracesOf("SECRETWORD", bot)).map((place) => place.split(/[:/]/)[0]);
+    expect(left).toContain("spaces");
+    expect(left).not.toContain("transcript");
+
+    await bot.restart();
+    await expect.poll(() => tracesOf("SECRETWORD", bot), { interval: 500 }).toEqual([]);
+    await bot.say("bob", "well?", team);
+    expect(bot.lastRequest()).toContain("PUBLICWORD");
+  });
+
   test("a session can be deleted in mid-turn, and the others stay", async () => {
     const bot = await startDesk({ backend });
     await bot.say("ann", "PUBLICWORD", team);
@@ -119,6 +143,26 @@ describe.each(BACKENDS)("on %s", (backend) => {
     await expect(bot.call("sessions.delete", { key: sessionOf("ann") })).rejects.toThrow("There is no session");
     expect((await bot.say("ann", "anew")).text).toBe("re anew");
   });
+});
+
+test("a large SQLite file is rewritten at the last pass, which takes the stray copies", async () => {
+  const bot = await startDesk();
+  await bot.say("ann", "SECRETWORD");
+  await bot.stop();
+  // Which pages SQLite rearranges is a matter of chance, so the stray copy is made by deleting without overwriting.
+  const db = new DatabaseSync(databaseFile(bot.stateDir));
+  db.exec(`PRAGMA secure_delete = OFF; CREATE TABLE filler (value);
+    INSERT INTO filler VALUES ('a STRAYWORD and more'), (zeroblob(17 << 20)); DELETE FROM filler WHERE rowid = 1`);
+  db.close();
+  await bot.restart();
+  await bot.erase("ann");
+  expect([await tracesOf("SECRETWORD", bot), await tracesOf("STRAYWORD", bot)]).toEqual([[], ["natter.db"]]);
+
+  await bot.stop();
+  shiftStoreClock(65 * 60_000);
+  await bot.restart();
+  await expect.poll(() => bot.store.members("erasures")).toEqual([]);
+  expect(await tracesOf("STRAYWORD", bot)).toEqual([]);
 });
 
 test("what others quoted, and what lies in a workspace, stays and is listed", async () => {

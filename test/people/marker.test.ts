@@ -1,14 +1,23 @@
+import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { NatterError } from "natter";
 import { describe, expect, test } from "vitest";
 import { allEntries } from "../../src/state/sessions/look-back.js";
 import { backUp } from "../state/back-up.js";
+import { scratchFolder } from "../support/scratch.js";
 import { BACKENDS } from "../support/world.js";
 import { inThread, startDesk, TEAM_SESSION, team, tracesOf } from "./support.js";
 
 const MARKERS = { ann: "ANNSWORD", bob: "BOBSWORD" };
 const THREADS = { ann: "1", bob: "2" };
 const PADDING = "and so on ".repeat(300);
+const HOOK_TOKEN = "the-token-of-the-hook";
+
+function configWithHooksAndKnowledge() {
+  const docs = scratchFolder({ "hours.md": "Our opening hours are nine to five." });
+  const hook = (who) => ({ token: `${HOOK_TOKEN}-${who}`, to: `desk:${who}`, prompt: "Explain this." });
+  return { hooks: { ann: hook("ann"), bob: hook("bob") }, agents: { defaults: { knowledge: [docs] } } };
+}
 
 /** Each way in which a person's words come to be stored. `other` is the person who does not say them. */
 const WAYS = {
@@ -46,6 +55,59 @@ const WAYS = {
     bot.model.script.push({ call: "schedule", input: { action: "add", prompt: word, at: "2099-01-01T09:00" } });
     await bot.say(who, "remind me");
   },
+  async edited(bot, who, word) {
+    for (const where of [{}, team]) {
+      const id = randomUUID();
+      await bot.say(who, `${word} at first`, { ...where, id });
+      await bot.say(who, `${word} corrected`, { ...where, id, editedAtMs: Date.now() });
+    }
+  },
+  async editedAside(bot, who, word, other) {
+    const aside = { ...team, id: randomUUID(), addressed: false };
+    await bot.send(who, "nothing yet", aside);
+    await bot.send(who, word, { ...aside, editedAtMs: Date.now() });
+    await bot.say(other, "and now?", team);
+  },
+  async deleted(bot, who, word) {
+    const id = randomUUID();
+    await bot.say(who, word, { ...team, id });
+    await bot.forget({ ...team, messageIds: [id] });
+  },
+  async retried(bot, who, word) {
+    await bot.say(who, word, team);
+    await bot.say(who, "/retry", team);
+  },
+  async paused(bot, who, word, other) {
+    await bot.say(other, "/pause", team);
+    await bot.say(who, word, team);
+    await bot.say(other, "/resume", team);
+  },
+  /** The turn is parked, makes way for somebody else's, and is then approved. */
+  async approved(bot, who, word, other) {
+    bot.model.script.push({ text: `A refund for ${word}.`, call: "refund", input: { reason: word } });
+    await bot.say(who, "refund me", team);
+    await bot.say(other, "meanwhile", team);
+    const request = () => bot.sent.find(({ text, buttons }) => buttons && text.includes(word));
+    await expect.poll(request).toBeDefined();
+    const [approve] = /\/approve \w+/.exec(request().text);
+    await bot.say(other, approve, { conversation: { id: "managers", kind: "group" } });
+    await bot.say(who, "thanks", team);
+  },
+  async posted(bot, who, word) {
+    const headers = { authorization: `Bearer ${HOOK_TOKEN}-${who}` };
+    expect((await fetch(`${bot.url}/hooks/${who}`, { method: "POST", headers, body: word })).status).toBe(202);
+    await bot.call("message.send", { to: `desk:${who}`, message: word });
+    await bot.say(who, "got it");
+  },
+  async knowledge(bot, who, word) {
+    bot.model.script.push({ call: "memory_search", input: { query: `opening hours ${word}` } });
+    await bot.say(who, "when?", team);
+    expect(bot.lastRequest()).toContain("nine to five");
+  },
+  async rated(bot, who, word) {
+    await bot.say(who, "hello", team);
+    await bot.rate({ ...team, messageId: String(bot.sent.length), sender: { id: who, name: word }, rating: "up" });
+  },
   pluginValue: (bot, who, word) => bot.storage({ person: `desk:${who}` }).set("note", word),
   chatValue: (bot, who, word) =>
     bot.say(who, "hello").then(() => bot.storage({ conversation: { id: `dm-${who}` } }).set("note", word)),
@@ -61,6 +123,11 @@ const WAYS = {
 /** These leave work unfinished, so they come last. */
 async function leaveWorkWaiting(bot) {
   const word = MARKERS.ann;
+  bot.model.script.push({ call: "refund", input: { reason: word } });
+  await bot.say("ann", "refund me", inThread("asked"));
+  await bot.say("bob", "meanwhile", inThread("asked"));
+  await expect.poll(() => tracesOf(word, bot)).toContainEqual(expect.stringMatching(/^outbox-cursor:.*managers/));
+
   bot.refusals.set("managers", new Error("The platform is down."));
   bot.model.script.push({ call: "refund", input: { reason: word } });
   await bot.say("ann", "refund me", inThread("refund"));
@@ -93,7 +160,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
   test.each(orders.map((order, i) => [i, order]))(
     "an erased person's marker is nowhere, and all else is as it was, in order %i",
     async (_, order) => {
-      const bot = await startDesk({ backend });
+      const bot = await startDesk({ backend, config: configWithHooksAndKnowledge() });
       for (const [way, who] of order) await WAYS[way](bot, who, MARKERS[who], who === "ann" ? "bob" : "ann");
       const release = await leaveWorkWaiting(bot);
 
@@ -119,6 +186,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
       expect(await tracesOf(MARKERS.ann, bot)).toEqual([]);
       expect(await tracesOf("ann by name", bot)).toEqual([]);
       expect(await bobsData(bot)).toEqual(before);
+      expect((await bot.call("feedback.report", {})).latest).toMatchObject([{ person: "desk:bob" }]);
       expect((await bot.call("usage.cost", {})).total.nanoUsd).toBe(total.nanoUsd);
       expect(review).toContainEqual({ kind: "conversation", session: TEAM_SESSION, quotes: [] });
 

@@ -9,6 +9,7 @@ import { z } from "zod";
 import { readWhereabouts } from "../../src/server/gateway-files.js";
 import { join as connect, startGateway } from "../gateway/support.js";
 import { backUp } from "../state/back-up.js";
+import { merge } from "../support/world.js";
 import { storeOf, timeZone } from "../usage/support.js";
 
 export const team = { conversation: { id: "team", kind: "group" } };
@@ -20,7 +21,7 @@ const refund = defineTool({
   name: "refund",
   description: "For a test.",
   input: z.object({ reason: z.string() }),
-  approver: { people: ["desk:bob"], chat: "desk:managers" },
+  approver: { people: ["desk:ann", "desk:bob"], chat: "desk:managers" },
   needsApproval: true,
   run: () => "Paid.",
 });
@@ -33,7 +34,7 @@ function parrot({ messages, tools }) {
 }
 
 /** A bot on a channel whose platform keeps everything: `threads` and `missed` are what it would show the bot. */
-export async function startDesk({ backend, config } = {}) {
+export async function startDesk({ backend, config = {} } = {}) {
   const sent = [];
   const refusals = new Map();
   const threads = new Map();
@@ -63,7 +64,10 @@ export async function startDesk({ backend, config } = {}) {
     channels: [channel],
     providers: [model.provider],
     tools: [refund],
-    config: { agents: { defaults: { model: model.ref, userTimezone: timeZone, heartbeat: { every: 0 } } }, ...config },
+    config: merge(
+      { agents: { defaults: { model: model.ref, userTimezone: timeZone, heartbeat: { every: 0 } } } },
+      config,
+    ),
   });
 
   const message = (from, text, fields) => ({
@@ -88,6 +92,8 @@ export async function startDesk({ backend, config } = {}) {
     send,
     call,
     store: await storeOf(bot),
+    rate: (feedback) => context.rate(feedback),
+    forget: (deletion) => context.forget(deletion),
     storage: (owner) => context.storage(owner),
     erase: (who) => call("people.erase", { person: `desk:${who}` }),
     lastRequest: () => JSON.stringify(model.requests.at(-1)),
