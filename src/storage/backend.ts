@@ -58,7 +58,8 @@ export interface Store {
   /** Applies every change, exactly once and durably, or none and resolves with `false` if a guard does not hold. */
   commit(batch: Batch): Promise<boolean>;
   /**
-   * Clears deleted data out of the store's files, where a store can. Only `thorough` may take long.
+   * Clears deleted data out of the store's files, where a store can. Only `thorough` may take long:
+   * `quick` leaves a long part for a moment later, or for the store's closing.
    * Resolves with `false` if a reader, such as a backup, is in the way.
    */
   scrub?(extent: "quick" | "thorough"): Promise<boolean>;

@@ -145,24 +145,43 @@ describe.each(BACKENDS)("on %s", (backend) => {
   });
 });
 
-test("a large SQLite file is rewritten at the last pass, which takes the stray copies", async () => {
-  const bot = await startDesk();
-  await bot.say("ann", "SECRETWORD");
-  await bot.stop();
-  // Which pages SQLite rearranges is a matter of chance, so the stray copy is made by deleting without overwriting.
-  const db = new DatabaseSync(databaseFile(bot.stateDir));
-  db.exec(`PRAGMA secure_delete = OFF; CREATE TABLE filler (value);
-    INSERT INTO filler VALUES ('a STRAYWORD and more'), (zeroblob(17 << 20)); DELETE FROM filler WHERE rowid = 1`);
-  db.close();
-  await bot.restart();
-  await bot.erase("ann");
-  expect([await tracesOf("SECRETWORD", bot), await tracesOf("STRAYWORD", bot)]).toEqual([[], ["natter.db"]]);
+describe("stray copies leave a large SQLite file", () => {
+  async function startWithStrayCopy() {
+    const bot = await startDesk();
+    await bot.say("ann", "SECRETWORD");
+    await bot.stop();
+    // Which pages SQLite rearranges is a matter of chance, so the stray copy is made by deleting without overwriting.
+    const db = new DatabaseSync(databaseFile(bot.stateDir));
+    db.exec(`PRAGMA secure_delete = OFF; CREATE TABLE filler (value);
+      INSERT INTO filler VALUES ('a STRAYWORD and more'), (zeroblob(17 << 20)); DELETE FROM filler WHERE rowid = 1`);
+    db.close();
+    expect(await tracesOf("STRAYWORD", bot)).toContain("natter.db");
+    return bot;
+  }
 
-  await bot.stop();
-  shiftStoreClock(65 * 60_000);
-  await bot.restart();
-  await expect.poll(() => bot.store.members("erasures")).toEqual([]);
-  expect(await tracesOf("STRAYWORD", bot)).toEqual([]);
+  test("soon after the erasure, while the bot runs", async () => {
+    const bot = await startWithStrayCopy();
+    await bot.restart();
+    await bot.erase("ann");
+    expect(await tracesOf("SECRETWORD", bot)).toEqual([]);
+    await expect.poll(() => tracesOf("STRAYWORD", bot), { interval: 1000 }).toEqual([]);
+  });
+
+  test("before the command ends, when no bot runs", async () => {
+    const bot = await startWithStrayCopy();
+    const config = merge(bot.config, { agents: { defaults: { model: "mock/smart" } } });
+    await spawnIn({ ...bot, config }, ["people", "erase", "desk:ann", "--yes"]).ended;
+    expect(await tracesOf("STRAYWORD", bot)).toEqual([]);
+  });
+
+  test("at the last pass, after a crash", async () => {
+    const bot = await startWithStrayCopy();
+    const erasure = { ...newErasure({ person: "desk:cy" }), lastPassAtMs: 1 };
+    await bot.store.commit({ changes: putErasure(erasure) });
+    await bot.restart();
+    await expect.poll(() => bot.store.members("erasures")).toEqual([]);
+    expect(await tracesOf("STRAYWORD", bot)).toEqual([]);
+  });
 });
 
 test("what others quoted, and what lies in a workspace, stays and is listed", async () => {

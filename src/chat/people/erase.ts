@@ -70,7 +70,7 @@ async function exclusively({ store }: Needs, signal: AbortSignal, work: () => Pr
   await work().finally(() => lease.release());
 }
 
-/** On the hour, so that however many people ask, the database is rewritten once an hour at most. */
+/** On the hour, so that however many people ask, their last passes share one rewrite of the database. */
 const lastPassTime = (nowMs: number) => Math.ceil((nowMs + SETTLED_AFTER_MS) / HOUR_MS) * HOUR_MS;
 
 async function carryOut(parts: Needs, erasure: Erasure): Promise<void> {

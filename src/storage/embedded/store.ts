@@ -4,9 +4,9 @@ import type { Logger } from "../../base/logging/logger.js";
 import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import type { Batch, Page, Store } from "../backend.js";
 import { describeStorageFault } from "./faults.js";
+import { Scrubber } from "./scrubber.js";
 import { openTables, type Tables } from "./tables.js";
 
-const QUICKLY_REWRITTEN_BYTES = 16 << 20;
 const RETRY_MS = SECOND_MS;
 const PURGE_EVERY_MS = MINUTE_MS;
 
@@ -20,6 +20,7 @@ interface Pending {
 export class SqliteStore implements Store {
   readonly #db: DatabaseSyncInstance;
   readonly #tables: Tables;
+  readonly #scrubber: Scrubber;
   readonly #stateDir: string;
   readonly #log: Logger;
   #pending: Pending[] = [];
@@ -29,6 +30,7 @@ export class SqliteStore implements Store {
   constructor(db: DatabaseSyncInstance, stateDir: string, log: Logger) {
     this.#db = db;
     this.#tables = openTables(db);
+    this.#scrubber = new Scrubber(db, stateDir, log);
     this.#stateDir = stateDir;
     this.#log = log;
   }
@@ -60,19 +62,15 @@ export class SqliteStore implements Store {
     });
   }
 
-  /** Deleting a row overwrites it, but copies stay in the log, and can stay in pages that the row was once moved from. */
   async scrub(extent: "quick" | "thorough"): Promise<boolean> {
     try {
       this.#open().purgeExpired();
-      const { bytes } = this.#db
-        .prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size")
-        .get();
-      if (extent === "thorough" || bytes <= QUICKLY_REWRITTEN_BYTES) this.#db.exec("VACUUM");
-      return this.#db.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get().busy === 0;
+      return extent === "quick" ? this.#scrubber.quickly() : this.#scrubber.thoroughly();
     } catch (error) {
       const fault = describeStorageFault(error, this.#stateDir);
-      if (fault.retryable) return false;
-      throw fault;
+      if (!fault.retryable) throw fault;
+      this.#log.warn(`Erased data may still be in the database's file, so this will be tried again. ${fault.message}`);
+      return false;
     }
   }
 
@@ -80,6 +78,7 @@ export class SqliteStore implements Store {
     this.#flush();
     clearTimeout(this.#retry);
     for (const { reject } of this.#pending.splice(0)) reject(closedError());
+    this.#scrubber.finish();
     this.#foldInLog();
     this.#db.close();
   }
