@@ -98,6 +98,8 @@ const WAYS = {
     expect((await fetch(`${bot.url}/hooks/${who}`, { method: "POST", headers, body: word })).status).toBe(202);
     await bot.call("message.send", { to: `desk:${who}`, message: word });
     await bot.say(who, "got it");
+    // While the model can see a post, jobs and notes wait for a confirmation.
+    await bot.say(who, "/new");
   },
   async knowledge(bot, who, word) {
     bot.model.script.push({ call: "memory_search", input: { query: `opening hours ${word}` } });
@@ -109,6 +111,10 @@ const WAYS = {
     await bot.rate({ ...team, messageId: String(bot.sent.length), sender: { id: who, name: word }, rating: "up" });
   },
   pluginValue: (bot, who, word) => bot.storage({ person: `desk:${who}` }).set("note", word),
+  async botValue(bot, who, word, other) {
+    await bot.storage("bot").set(`alias of ${who}`, "at first", { erasedWith: `desk:${other}` });
+    await bot.storage("bot").set(`alias of ${who}`, word, { erasedWith: `desk:${who}` });
+  },
   chatValue: (bot, who, word) =>
     bot.say(who, "hello").then(() => bot.storage({ conversation: { id: `dm-${who}` } }).set("note", word)),
   async undelivered(bot, who, word) {
@@ -171,6 +177,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
         "outbox",
         "undelivered",
         "schedule",
+        "bot-value",
         "person-value",
         "chat-value",
         "spaces",

@@ -22,7 +22,6 @@ const refund = defineTool({
   description: "For a test.",
   input: z.object({ reason: z.string() }),
   approver: { people: ["desk:ann", "desk:bob"], chat: "desk:managers" },
-  needsApproval: true,
   run: () => "Paid.",
 });
 

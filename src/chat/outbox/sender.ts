@@ -262,7 +262,8 @@ export class OutboxSender {
         if (messageId) changes.push(...this.#openToRatings(item, messageId));
         if (!isLast || !item.buttonsId || !messageId) return;
         const to = { account: this.#account.key, conversation };
-        changes.push(noteButtons(to, item.buttonsId, { messageId, text: message.text, plain: message.plain }));
+        const shown = { messageId, text: message.text, plain: message.plain, askedBy: item.askedBy };
+        changes.push(noteButtons(to, item.buttonsId, shown));
       });
     try {
       await send(message, files);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Change, Store } from "../../storage/backend.js";
+import { buttonFieldsOf } from "../outbox/buttons.js";
 import { chatLogLength, trimChatLog } from "../outbox/chat-log.js";
 import { chatListKey, chatTitleKey, outboxCursorKey, outboxesKey, outboxKey } from "../outbox/keys.js";
 import { LANES, type OutboxItem } from "../outbox/outbox.js";
@@ -17,7 +18,10 @@ export async function eraseReplies(store: Store, { account, chat }: Chat, person
   for (let isDone = false; !isDone; ) {
     const cursor = await store.get(record);
     // Its other fields hold the text of messages with buttons.
-    const changes: Change[] = person === undefined ? [{ op: "delete", record }] : [];
+    const changes: Change[] =
+      person === undefined
+        ? [{ op: "delete", record }]
+        : buttonFieldsOf(cursor, person).map((name) => ({ op: "set", record, fields: { [name]: null } }));
     for (const lane of LANES) {
       const log = outboxKey({ account, chat, lane });
       const waiting = await store.range(log);
