@@ -30,7 +30,9 @@ test("a pause for a time ends by itself", async () => {
   await chat.say("/pause 30m", inTicket("agent"));
   await chat.advance("29m");
   expect(await chat.say("early", inTicket("ann"))).toEqual([]);
+  expect(await chat.say("/status", inTicket("agent"))).toEqual([expect.stringContaining("keep quiet here for 1m,")]);
   await chat.advance("2m");
+  expect(await chat.say("/status", inTicket("agent"))).toEqual([expect.not.stringContaining("keep quiet")]);
   expect(await chat.say("now", inTicket("ann"))).toEqual(["On now"]);
 });
 

@@ -47,6 +47,9 @@ describe("a group and its topics", () => {
     expect(await aside("hello")).toEqual([]);
     expect(await aside("hello", "free")).toEqual(["On hello"]);
     expect(await chat.say("hello", { group: "shop", thread: "shut" })).toEqual([]);
+    expect(chat.logs.at(-1).msg).toBe(
+      "Ignored a mention in topic shut of group shop, which is closed by enabled: false.",
+    );
 
     for (const text of ["older", "newer"]) await aside(text, "brief");
     await chat.say("what?", { group: "shop", thread: "brief" });

@@ -35,7 +35,10 @@ interface ChatFacts {
 export type Admission =
   | ({ kind: "admit" } & Rights)
   | { kind: "pair" }
-  | { kind: "ignore"; reason: "bot" | "banned" | "not_listed" | "not_allowed" | "group_closed" | "not_addressed" };
+  | {
+      kind: "ignore";
+      reason: "bot" | "banned" | "not_listed" | "not_allowed" | "group_closed" | "disabled" | "not_addressed";
+    };
 
 export interface AccessFacts {
   account: Account;
@@ -107,9 +110,11 @@ function namedGroup({ account: { groups }, message: { conversation } }: ChatFact
   return groups.get(conversation.id) ?? (conversation.parentId ? groups.get(conversation.parentId) : undefined);
 }
 
+const isDisabled = ({ account, message }: ChatFacts) => settingIn(account, message.conversation, "enabled") === false;
+
 function isOpenGroup(facts: ChatFacts): boolean {
   const { groups, groupPolicy } = facts.account;
-  if (settingIn(facts.account, facts.message.conversation, "enabled") === false) return false;
+  if (isDisabled(facts)) return false;
   return groupPolicy === "open" || (groupPolicy === "allowlist" && Boolean(namedGroup(facts) ?? groups.get(EVERYONE)));
 }
 
@@ -124,7 +129,7 @@ function refuseInGroup(
   { isKnown, mayBan }: { isKnown: boolean; mayBan: boolean },
 ): Admission | undefined {
   const { account, message } = facts;
-  if (!isOpenGroup(facts)) return { kind: "ignore", reason: "group_closed" };
+  if (!isOpenGroup(facts)) return { kind: "ignore", reason: isDisabled(facts) ? "disabled" : "group_closed" };
 
   const allowed = groupsOver(account, message.conversation).find(({ allowFrom }) => allowFrom)?.allowFrom;
   if (allowed && !isKnown && !isNamedIn(allowed, account, message.sender))

@@ -1,9 +1,12 @@
+import { formatDuration } from "../../base/duration.js";
+import { MINUTE_MS } from "../../base/time.js";
 import { promptTokens } from "../../core/provider/usage.js";
 import { runtimeOf } from "../../models/providers/runtimes/routing.js";
 import { formatFill, formatPercent, formatTokens } from "../../models/usage/format.js";
 import type { Payer } from "../../state/budgets/meters.js";
 import { readMeters } from "../../state/budgets/meters.js";
 import { awaitedApproval } from "../../state/sessions/approval.js";
+import { isPaused } from "../../state/sessions/session.js";
 import { today } from "../../state/usage/ledger.js";
 import { capsOn, payersOf, type Spender } from "../budgets/caps.js";
 import { describeLeft } from "../budgets/describe.js";
@@ -42,9 +45,18 @@ export async function statusCard(viewer: Viewer): Promise<string> {
     ...describeLastReply(viewer),
     ...budgets,
     fastMode === "off" ? levels : `${levels} · ${texts.status.fast[fastMode]}`,
+    ...describePause(viewer),
     texts.status.queue(settings.get(queue), activity, waiting),
     ...(settings.get(trace) === "on" ? traceLines(lastReply?.trace ?? []) : []),
   ].join("\n");
+}
+
+function describePause({ parts, session, texts }: Viewer): string[] {
+  const nowMs = parts.store.now();
+  if (!isPaused(session, nowMs)) return [];
+  const untilMs = session.pause?.untilMs;
+  const left = untilMs === undefined ? undefined : formatDuration(Math.ceil((untilMs - nowMs) / MINUTE_MS) * MINUTE_MS);
+  return [`⏸️ ${texts.moderation.paused(left)}`];
 }
 
 function describeContext({ session: { progress }, settings, texts }: Viewer): string {

@@ -44,5 +44,8 @@ export function logIgnored(
     );
   } else if (reason === "group_closed" && addressed) {
     log.info(`Ignored a mention in group ${conversation.id}. To answer there, add it to channels.${channelId}.groups.`);
+  } else if (reason === "disabled" && addressed) {
+    const topic = conversation.threadId ? `topic ${conversation.threadId} of ` : "";
+    log.info(`Ignored a mention in ${topic}group ${conversation.id}, which is closed by enabled: false.`);
   }
 }
