@@ -10,7 +10,7 @@ const PICTURE_TYPES = ["image/png", "image/jpeg", "image/gif"];
 export function teams({ accountId, ...options }: TeamsOptions): Channel {
   const { appId, appPassword, appTenantId, apiUrl, ...settings } = checkChannelOptions("teams", schema, options);
   const keys = { appId, appPassword, appTenantId, apiUrl };
-  // Teams allows 7 messages in a second and 1,800 in an hour in one chat, and 50 a second in all.
+  // Teams allows 7 messages in a second and 1,800 in an hour in one chat or channel, whatever its threads, and 50 a second in all.
   const inChat = { perSecond: 0.5, burst: 7 };
 
   const platform: Platform = {
@@ -28,7 +28,7 @@ export function teams({ accountId, ...options }: TeamsOptions): Channel {
     canEdit: true,
     files: { maxBytes: 1024 * 1024 },
     maxButtons: 6,
-    rates: { direct: inChat, group: inChat, thread: inChat, overall: { perSecond: 25, burst: 25 } },
+    rates: { direct: inChat, group: inChat, overall: { perSecond: 25, burst: 25 } },
     load: async (logger) => (await import("./dialect.js")).loadDialect(keys, logger),
   };
   const channel = bridge(platform, { ...settings, accountId });
