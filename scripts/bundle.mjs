@@ -37,8 +37,16 @@ const EXTRAS = {
   "chat-completions": ["src/models/providers/wire/chat-completions.ts"],
 };
 
-/** The libraries that a start needs, and fflate, of which little is used. Only the parts in use are kept. All others stay in node_modules. */
-const INLINED = /^(commander|entities|eventsource-parser|fflate|grammy|json5|marked|pino|zod)(\/|$)/;
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+/** The libraries that a start needs, whose types are also part of Natter's. */
+const INSTALLED_AND_INLINED = ["pino", "zod"];
+
+/** Any other library that the source imports is copied in, as far as it is used, and users do not install it. */
+function staysOutside(id) {
+  const name = /^(@[^/]+\/)?[^/]+/.exec(id)?.[0];
+  return name in { ...dependencies, ...peerDependencies } && !INSTALLED_AND_INLINED.includes(name);
+}
 
 const reached = new Map();
 
@@ -77,12 +85,7 @@ rmSync("dist/chunks", { recursive: true, force: true });
 await build({
   input: Object.fromEntries(sources.map((file) => [file.replace(/\.ts$/, ""), file])),
   platform: "node",
-  external: (id, importer, isResolved) =>
-    !isResolved &&
-    !/^(\.|natter\b)/.test(id) &&
-    !INLINED.test(id) &&
-    Boolean(importer) &&
-    !importer.includes("node_modules"),
+  external: (id, importer) => Boolean(importer) && staysOutside(id),
   resolve: {
     alias: {
       "natter/plugin-sdk": resolve("src/plugin-sdk.ts"),

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
@@ -45,4 +46,18 @@ test("every entry has the same copy of a class", () => {
 
 test("the libraries that are copied into the build come with their licences", () => {
   expect(readFileSync("dist/licenses.md", "utf8")).toMatch(/## zod \S+ \(MIT\)\s+MIT License/);
+});
+
+test("the build imports only what is installed with Natter, or is an optional peer", () => {
+  const files = readdirSync("dist", { recursive: true })
+    .filter((name) => name.endsWith(".js") && !name.startsWith("web"))
+    .map((name) => join("dist", name));
+  const imports = /^(?:import |(?:import|export) .* from )"([^."][^"]*)";$|\bimport\("([^."][^"]*)"\)/gm;
+  const names = files.flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(imports)].map(([, named, later]) => named ?? later),
+  );
+  const packages = new Set(names.filter((name) => !isBuiltin(name)).map((name) => /^(@.+?\/)?[^/]+/.exec(name)[0]));
+
+  expect(packages).toContain("ws");
+  expect([...packages].filter((name) => !manifest.dependencies[name] && !manifest.peerDependencies[name])).toEqual([]);
 });
