@@ -29,7 +29,7 @@ test("a search reads only the entries that begin like its rarest word, and pages
   const get = vi.spyOn(store, "get");
   expect((await findSessions(store, query("person telegram 1077"))).ids).toEqual([keyOf(1077)]);
   expect(get).toHaveBeenCalledTimes(11);
-  expect((await findSessions(store, query("telma"))).ids).toEqual([]);
+  for (const words of ["telma", "pz"]) expect((await findSessions(store, query(words))).ids).toEqual([]);
   expect(get).toHaveBeenCalledTimes(11);
   expect((await findSessions(store, query("telegram"))).ids).toHaveLength(50);
 

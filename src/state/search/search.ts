@@ -10,7 +10,7 @@ import { wordsOf } from "./words.js";
 // An entry's record names its terms, in fields of their own, so all of them are found again even after two renamings have crossed.
 
 const TERM_FIELD = "term:";
-const PREFIX_LENGTHS = [1, 3, 5, 7, 10, 13];
+const PREFIX_LENGTHS = [1, 2, 3, 5, 7, 10, 13];
 const MAX_WORDS = 16;
 const CHECKED_AT_ONCE = 100;
 /** Nearly every session's key has these. They narrow a search, and are not worth a list each. */
