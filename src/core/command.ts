@@ -40,7 +40,12 @@ export interface CommandContext extends MessageContext {
  */
 export type CommandResult = string | { reply?: string; buttons?: Button[]; prompt?: string } | undefined;
 
-/** A whole message that asks the bot itself for something. A built-in has more in its context and its result. */
+/**
+ * A whole message that asks the bot itself for something. A built-in has more in its context and its result.
+ *
+ * @example
+ * const ping: Command = defineCommand({ name: "ping", description: "Check the bot", run: () => "Pong." });
+ */
 export interface Command<Context = CommandContext, Result = CommandResult> extends CommandSpec {
   /** The chat's next message waits for it. If it throws, that is logged and the sender is told that something went wrong. */
   run: (context: Context) => Result | Promise<Result>;

@@ -156,7 +156,12 @@ export interface Receipt {
 /** Only a channel that declares `files` is sent a `file`. A `post` comes from a program or a hook, and answers nobody. */
 export type MessageKind = "answer" | "thinking" | "tool" | "trace" | "notice" | "file" | "post";
 
-/** A file to send to a chat. */
+/**
+ * A file to send to a chat.
+ *
+ * @example
+ * const report: NewFile = { name: "march.csv", bytes: Buffer.from(csv), caption: "Tickets in **March**" };
+ */
 export interface NewFile {
   /** What the person sees it as, such as `chart.png`. */
   name: string;

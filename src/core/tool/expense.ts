@@ -1,4 +1,9 @@
-/** Something that a tool buys from another service. */
+/**
+ * Something that a tool buys from another service.
+ *
+ * @example
+ * const sms: Expense = { name: "sms", usd: 0.04, signal: context.signal };
+ */
 export interface Expense {
   /** What usage reports list it as, in place of a model. */
   name: string;

@@ -10,7 +10,12 @@ export interface SearchResult {
   snippet?: string;
 }
 
-/** A query, with the settings of `tools.web.search`. */
+/**
+ * A query, with the settings of `tools.web.search`.
+ *
+ * @example
+ * const search = ({ query, maxResults, signal }: SearchRequest) => wiki.find(query, { limit: maxResults, signal });
+ */
 export interface SearchRequest {
   query: string;
   maxResults: number;
