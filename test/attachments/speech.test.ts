@@ -83,6 +83,15 @@ test("a busy endpoint is asked again, a refusal is final, and neither is charged
   expect(await chat.budgetLeft()).toContain("$0.75 of $1.00");
 });
 
+test("each attempt whose answer was lost is charged, and none is made that the cap has no room for", async () => {
+  const chat = await startListeningBot({ cost: { perMinute: 0.25 }, budgets: dollarsADay(1) });
+  chat.script.push({ status: 504 }, { status: 504 }, lasting(60), { status: 504 });
+
+  expect(await chat.speak({ from: MEMBER })).toEqual(ANSWERED);
+  expect(await chat.speak({ from: MEMBER })).toEqual([en.failure.own_daily_budget]);
+  expect(chat.uploads).toHaveLength(4);
+});
+
 test.each([
   [{ perMinute: 0.5 }, lasting(90), "$0.75"],
   [{ input: 600, output: 1000 }, heard({ type: "tokens", input_tokens: 1000, output_tokens: 50 }), "$0.65"],

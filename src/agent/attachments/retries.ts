@@ -12,13 +12,16 @@ const FULL = ["ENOSPC", "EDQUOT", "EFBIG"];
 
 export const isDiskFull = (error: unknown) => FULL.some((code) => code === codeOf(error));
 
-/** Retries a download or a transcription a few times. A full disk is left to `retryWhileDiskIsFull`. */
-export function withRetries<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+/** Retries a download or a request for audio a few times. A full disk is left to `retryWhileDiskIsFull`. */
+export function withRetries<T>(
+  signal: AbortSignal,
+  attempt: () => Promise<T>,
+  mayPass = (error: unknown) => !isDiskFull(error),
+): Promise<T> {
   return retry(attempt, {
     backoff: REQUEST_BACKOFF,
     signal,
-    shouldRetry: (error, { failures, delayMs }) =>
-      !isDiskFull(error) && failures < MAX_ATTEMPTS && delayMs <= MAX_DELAY_MS,
+    shouldRetry: (error, { failures, delayMs }) => mayPass(error) && failures < MAX_ATTEMPTS && delayMs <= MAX_DELAY_MS,
   });
 }
 

@@ -4,7 +4,6 @@ import { urlUnder } from "../../base/url.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import { httpFailure, unreachable } from "../../core/provider/failure.js";
 import type { Transcriber } from "./config.js";
-import { withRetries } from "./retries.js";
 
 const MAX_ANSWER_BYTES = 8 << 20;
 
@@ -48,24 +47,22 @@ export async function transcribe(
   return data;
 }
 
-/** Tries a busy or unreachable server a few times, and resolves with a response that is a success. */
-export function postToAudioApi(
+/** Resolves with a response that is a success. It asks only once, as each request may have to be paid for. */
+export async function postToAudioApi(
   { baseUrl, apiKey }: Pick<Transcriber, "baseUrl" | "apiKey">,
   route: "transcriptions" | "speech",
   body: FormData | Blob,
   signal: AbortSignal,
 ): Promise<Response> {
   const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
-  return withRetries(signal, async () => {
-    const response = await fetch(urlUnder(baseUrl, `/audio/${route}`), { method: "POST", headers, body, signal }).catch(
-      (error) => Promise.reject(signal.aborted ? error : unreachable(baseUrl, error)),
-    );
-    if (response.ok) return response;
+  const response = await fetch(urlUnder(baseUrl, `/audio/${route}`), { method: "POST", headers, body, signal }).catch(
+    (error) => Promise.reject(signal.aborted ? error : unreachable(baseUrl, error)),
+  );
+  if (response.ok) return response;
 
-    await response.body?.cancel();
-    const { status } = response;
-    throw httpFailure({ status, headers: response.headers, detail: `the ${route} endpoint answered ${status}` });
-  });
+  await response.body?.cancel();
+  const { status } = response;
+  throw httpFailure({ status, headers: response.headers, detail: `the ${route} endpoint answered ${status}` });
 }
 
 /** A format that OpenAI does not take keeps its own name, as another server may. */

@@ -1,3 +1,4 @@
+import { withRetries } from "../../agent/attachments/retries.js";
 import { ModelFailure } from "../../core/provider/failure.js";
 import type { CallRecord } from "../../core/provider/usage.js";
 import { NotCharged } from "../../core/tool/expense.js";
@@ -48,4 +49,13 @@ export async function callWithinBudget<Result>(
   });
   await pay(result);
   return result;
+}
+
+/** Tries a busy or unreachable server a few times. An attempt whose answer was lost is billed too, so each reserves anew. */
+export function retryWithinBudget<Result>(turn: Turn, paid: PaidCall<Result>): Promise<Result> {
+  return withRetries(
+    paid.signal,
+    () => callWithinBudget(turn, paid),
+    (error) => error instanceof ModelFailure,
+  );
 }

@@ -9,7 +9,7 @@ import { MINUTE_MS, SECOND_MS } from "../../base/time.js";
 import { notice, type Reply } from "../../state/outbox/outbox.js";
 import { OverBudget } from "../budgets/refusal.js";
 import { fileReplies, storeFile } from "../outbox/files.js";
-import { callWithinBudget } from "./paid-call.js";
+import { retryWithinBudget } from "./paid-call.js";
 import type { Turn } from "./turn.js";
 
 const TIME_LIMIT_MS = 2 * MINUTE_MS;
@@ -47,7 +47,7 @@ async function voiceReplies(turn: Turn, markdown: string, signal: AbortSignal): 
 function record(turn: Turn, speaker: Speaker, text: string, signal: AbortSignal) {
   const price = speaker.cost ?? (turn.parts.config.models.pricing.enabled ? listedVoicePrice(speaker) : undefined);
   const estimate = billVoice(text, price).charge;
-  return callWithinBudget(turn, {
+  return retryWithinBudget(turn, {
     model: `speech/${speaker.model}`,
     estimate,
     // The allowance is counted in tokens of an answer, and speech is all or nothing.

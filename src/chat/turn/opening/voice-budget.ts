@@ -7,7 +7,7 @@ import type { CallEstimate } from "../../budgets/allowance.js";
 import { capsOn } from "../../budgets/caps.js";
 import { estimateCall } from "../../budgets/precheck.js";
 import { promptFor } from "../model/room.js";
-import { callWithinBudget } from "../paid-call.js";
+import { retryWithinBudget } from "../paid-call.js";
 import type { Turn } from "../turn.js";
 
 interface Recording {
@@ -34,7 +34,7 @@ export async function transcribeWithinBudget(
   const isCapped = capsOn(parts.config, session.head).some(({ unit }) => estimate[unit] > 0);
   if (seconds === undefined && isCapped) return undefined;
 
-  const { text } = await callWithinBudget(turn, {
+  const { text } = await retryWithinBudget(turn, {
     model,
     estimate,
     expected: withAnswer(turn, estimate),
