@@ -53,3 +53,20 @@ export class Semaphore {
     }
   }
 }
+
+/** Runs each key's work one piece at a time, in order of arrival. A key with no work takes no memory. */
+export class KeyedSemaphore {
+  readonly #lines = new Map<string, { semaphore: Semaphore; length: number }>();
+
+  async run<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const line = this.#lines.get(key) ?? { semaphore: new Semaphore(1), length: 0 };
+    this.#lines.set(key, line);
+    line.length += 1;
+    try {
+      return await line.semaphore.run(1, signal, work);
+    } finally {
+      line.length -= 1;
+      if (line.length === 0) this.#lines.delete(key);
+    }
+  }
+}

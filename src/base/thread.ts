@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import { Semaphore } from "./semaphore.js";
 
 const MAX_HEAP_MB = 256;
-// Each thread has a heap of its own, so their number is bounded. One session uses one at a time.
+// Each thread has a heap of its own, so their number is bounded. One person uses one at a time.
 const readers = new Semaphore(4);
 
 /** As `runThread`, in one of the threads that read files and pages. */

@@ -4,8 +4,8 @@ import { Semaphore } from "../../src/base/semaphore.js";
 import { en } from "../../src/base/texts/en.js";
 import { startBot } from "../support/bot.js";
 import { latch } from "../support/scratch.js";
-import { BACKENDS } from "../support/world.js";
-import { documentOf, NO_READ, OPEN_TO_ALL } from "./support.js";
+import { BACKENDS, STRANGER } from "../support/world.js";
+import { documentOf, endlessPdf, NO_READ, OPEN_TO_ALL, pdf } from "./support.js";
 
 describe.each(BACKENDS)("on the %s backend", (backend) => {
   test("of a crowd's large files only seven are fetched at once, a small one goes ahead, and all are answered", async () => {
@@ -32,6 +32,23 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
     await Promise.all(receipts.map((receipt) => receipt.settled()));
     expect(people.map((person) => chat.shown(person))).toEqual(people.map(() => ["Answered."]));
   });
+});
+
+test("one guest's endless PDFs in many topics hold up nobody else's file", async () => {
+  const chat = await startBot({ config: { channels: { telegram: { groups: { "*": { requireMention: false } } } } } });
+  const document = documentOf(chat, "endless.pdf", "application/pdf", endlessPdf());
+  const forum = { id: -100, type: "supergroup", title: "Forum", is_forum: true };
+  for (let topic = 1; topic <= 6; topic += 1) {
+    const place = { chat: forum, is_topic_message: true, message_thread_id: topic };
+    await chat.send("read this", { from: STRANGER, ...place, document });
+  }
+  const fetches = () => chat.telegram.calls.filter(({ method }) => method === "getFile");
+  await expect.poll(fetches).not.toEqual([]);
+
+  const honest = documentOf(chat, "bill.pdf", "application/pdf", pdf("Total due 42"));
+  expect(await chat.say(undefined, { document: honest })).toEqual([expect.stringContaining("Total due 42")]);
+  expect([fetches().length, chat.shown(forum.id)]).toEqual([2, []]);
+  await chat.stop({ graceMs: 0 });
 });
 
 test.each([

@@ -56,3 +56,20 @@ export const savedPath = (chat) =>
   JSON.stringify(chat.lastRequest().body)
     .match(/(?<=is saved as )[^\]]+/g)
     .at(-1);
+
+/** A small PDF that no reader gets to the end of, as each of its forms draws the next ten times. */
+export function endlessPdf() {
+  const drawing = (
+    number,
+    stream,
+  ) => `${number} 0 obj <</Type/XObject/Subtype/Form/BBox[0 0 200 200]/Length ${stream.length}
+/Resources<</XObject<</X ${number + 1} 0 R>>/Font<<${FONTS}>>>>>> stream\n${stream}\nendstream endobj`;
+  const forms = Array.from({ length: 12 }, (_, i) => drawing(4 + i, "/X Do ".repeat(10)));
+  return `%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</XObject<</X 5 0 R>>>>>> endobj
+${forms.join("\n")}
+${drawing(16, "BT 20 100 Td /F 12 Tf (a) Tj ET")}
+trailer <</Root 1 0 R>>`;
+}

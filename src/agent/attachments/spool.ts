@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Semaphore } from "../../base/semaphore.js";
+import { KeyedSemaphore, Semaphore } from "../../base/semaphore.js";
 import type { Attachment } from "../../core/channel/messages.js";
 import { bytesToRead, kindOf, MAX_BYTES } from "./contents.js";
 
@@ -13,6 +13,12 @@ const disk = new Semaphore(6 * MAX_BYTES + 8 * MB);
 const memory = new Semaphore(2 * MAX_BYTES + 8 * MB);
 // A recording stays in memory until the transcriber has answered, which must not hold up other files.
 const memoryForAudio = new Semaphore(MAX_BYTES + 8 * MB);
+
+/**
+ * Each person has one file or page in hand at a time, however many sessions they write in. Take this before any shared
+ * bound, so that a person whose files never end leaves the others disk, memory and threads.
+ */
+export const filesInHand = new KeyedSemaphore();
 
 /**
  * Runs the work with an empty file to download into, once the bound on downloads leaves room.

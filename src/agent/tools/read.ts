@@ -4,7 +4,7 @@ import { decoderFor, garbledNote, withoutNuls } from "../../base/decoding.js";
 import { messageOf } from "../../base/errors.js";
 import { defineTool, type ToolContext, WithImages } from "../../core/tool/tool.js";
 import { kindOf, MAX_BYTES } from "../attachments/contents.js";
-import { withBytes } from "../attachments/spool.js";
+import { filesInHand, withBytes } from "../attachments/spool.js";
 import { bytesOf, entriesIn, type OpenFile, withFile } from "../space/open-file.js";
 import { filePath } from "../space/space.js";
 import { roomAfter, takeWithin } from "./result-room.js";
@@ -95,9 +95,10 @@ async function documentLines(
   const window = { fromLine: span.offset, maxChars: span.column + context.maxResultChars, signal: context.signal };
   const file = { attachment: { ref: path, name: path }, file: handle, sizeBytes };
 
-  const { text, outline } = await withBytes(file, window, ({ buffer }) => readDocument(format, buffer, window)).catch(
-    (error: unknown) => Promise.reject(new Error(`Cannot read ${path}: ${messageOf(error)}`)),
-  );
+  const read = () => withBytes(file, window, ({ buffer }) => readDocument(format, buffer, window));
+  const { text, outline } = await filesInHand
+    .run(context.person, context.signal, read)
+    .catch((error: unknown) => Promise.reject(new Error(`Cannot read ${path}: ${messageOf(error)}`)));
   return { ...(await takeLines([text], { ...span, offset: 1 }, context)), outline };
 }
 

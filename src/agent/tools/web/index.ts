@@ -3,6 +3,7 @@ import { garbledNote } from "../../../base/decoding.js";
 import { clipLine } from "../../../base/text.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { defineTool } from "../../../core/tool/tool.js";
+import { filesInHand } from "../../attachments/spool.js";
 import { roomAfter, takeWithin } from "../result-room.js";
 import type { Guard } from "./download.js";
 
@@ -34,7 +35,9 @@ export const webFetchTool = (guard?: Guard) =>
       ]);
       const page = await download(url, signal, guard);
       const room = roomAfter(REMARKS_CHARS, context);
-      const reading = pageText(page, { maxChars: offset + room.maxChars, signal });
+      const reading = filesInHand.run(context.person, signal, () =>
+        pageText(page, { maxChars: offset + room.maxChars, signal }),
+      );
       if (page.status >= 400) {
         const said = clipLine(await reading.catch(() => ""), MAX_QUOTED_CHARS);
         throw new Error(`The server answered ${page.status}. ${said}`.trim());

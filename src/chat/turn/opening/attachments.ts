@@ -1,5 +1,6 @@
 import type { Abilities, Contents, Problem } from "../../../agent/attachments/contents.js";
 import { retryWhileDiskIsFull, whileStoreWaits } from "../../../agent/attachments/retries.js";
+import { filesInHand } from "../../../agent/attachments/spool.js";
 import { charsWithinShare } from "../../../agent/context/trimming.js";
 import { withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { resultLimit } from "../../../agent/tools/toolbox.js";
@@ -58,7 +59,8 @@ export async function openAttachments(
 async function fetchAndStore(turn: Turn, attachment: Attachment, onWait: () => void): Promise<Stored> {
   const { parts, signal } = turn;
   const wait = { stateDir: parts.stateDir, log: parts.log, signal, onWait };
-  const fetch = () => fetchContents(turn, attachment, abilitiesOf(turn), onWait);
+  const fetch = () =>
+    filesInHand.run(turn.session.head.person, signal, () => fetchContents(turn, attachment, abilitiesOf(turn), onWait));
   const { contents, ...where } = await turn.watch.waitFor(() => retryWhileDiskIsFull(wait, fetch));
   if (contents.kind !== "image") return { ...where, contents };
 
