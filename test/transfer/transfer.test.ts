@@ -162,6 +162,39 @@ describe("migrating", () => {
   });
 });
 
+describe("a Redis that cannot write to its disk", () => {
+  async function failingRedis() {
+    const server = await startRedis([], ["redis-server", "--appendonly", "yes", "--save", "3600 1"]);
+    const place = placeAt(scratchFolder(), server.url);
+    await fill(place);
+    // No snapshot can be renamed over a folder.
+    fs.mkdirSync(join(server.ask("config", "get", "dir").split("\n")[1], "dump.rdb"));
+    server.ask("bgsave");
+    await expect.poll(() => server.ask("ping")).toContain("MISCONF");
+    return { server, place };
+  }
+
+  test("is backed up whole", async () => {
+    const { place } = await failingRedis();
+    const [file, elsewhere] = [join(place.home, "backup.gz"), await newPlace("embedded")];
+    await writeBackup(place, file);
+    await restoreBackup(elsewhere, file, {});
+    await expectFilled(elsewhere);
+  });
+
+  test("gives no torn copy if it takes a write meanwhile", async () => {
+    const { server, place } = await failingRedis();
+    const { contents, close } = await openUnchecked(place.setup, { kind: "redis", use: "inspect", log });
+    async function readWhileItRecovers() {
+      for await (const _ of contents.read()) {
+        server.ask("config", "set", "stop-writes-on-bgsave-error", "no");
+        server.ask("hset", "natter:record:expiring", "a", "2");
+      }
+    }
+    await expect(readWhileItRecovers().finally(close)).rejects.toThrow("take writes again");
+  });
+});
+
 describe("a backup", () => {
   const FILES = {
     "work/SOUL.md": "Be kind.",

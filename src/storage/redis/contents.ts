@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
-import { NatterError } from "../../base/errors.js";
+import { messageOf, NatterError } from "../../base/errors.js";
 import { DAY_MS, MINUTE_MS } from "../../base/time.js";
 import { type Contents, ITEM_LENGTH, type Item } from "../contents.js";
+import { readInfo } from "./settings.js";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
@@ -23,11 +24,14 @@ local function preserve(snapshot, key)
   redis.call('PEXPIRE', snapshot, ${DAY_MS})
 end`;
 
+/** Stands for the snapshot where no marker can be set, and the keys are read as they are. */
+const UNMARKED = "";
+
 // ARGV is the snapshot, the key, a command that reads it, and that command's other words.
 const READ_SCRIPT = `#!lua flags=no-writes
 local snapshot, key = ARGV[1], ARGV[2]
-if redis.call('GET', KEYS[1]) ~= snapshot then return nil end
-local noted = redis.call('HGET', snapshot, key)
+if snapshot ~= '${UNMARKED}' and redis.call('GET', KEYS[1]) ~= snapshot then return nil end
+local noted = snapshot ~= '${UNMARKED}' and redis.call('HGET', snapshot, key)
 local expiry = noted and tonumber(noted) or redis.call('PEXPIRETIME', key)
 return { expiry, redis.call(ARGV[3], noted and snapshot .. ':' .. key or key, unpack(ARGV, 4)) }
 `;
@@ -59,7 +63,7 @@ export function redisContents(redis: Redis, prefix: string): Pick<Contents, "rea
     const seen = new Set<string>();
     const unseen = (keys: string[]) => keys.filter((key) => !seen.has(key) && seen.add(key));
     for await (const keys of scan(redis, `${prefix}:*`)) yield unseen(keys);
-    yield unseen(await redis.hkeys(snapshot));
+    if (snapshot !== UNMARKED) yield unseen(await redis.hkeys(snapshot));
   }
 
   /** Resolves with nothing for a key that is not the store's, and past the end of one that is. */
@@ -91,10 +95,23 @@ export function redisContents(redis: Redis, prefix: string): Pick<Contents, "rea
     }
   }
 
+  /** A Redis that cannot write to its disk takes no marker. Nor does it take any other write, for as long as that lasts. */
+  async function* itemsWhileUnchanged(): AsyncIterable<Item> {
+    const before = await stampOfWrites(redis);
+    yield* itemsIn(UNMARKED);
+    if ((await stampOfWrites(redis)) !== before)
+      throw snapshotLost("Redis began to take writes again during the reading");
+  }
+
   return {
     async *read() {
       const snapshot = `${marker}:${randomUUID()}`;
-      await writeWhenFull("SET", marker, snapshot, "PX", MARKER_MS);
+      try {
+        await writeWhenFull("SET", marker, snapshot, "PX", MARKER_MS);
+      } catch (error) {
+        if (!messageOf(error).startsWith("MISCONF")) throw error;
+        return yield* itemsWhileUnchanged();
+      }
       const renewal = setInterval(() => redis.pexpire(marker, MARKER_MS).catch(() => {}), MARKER_MS / 4);
       try {
         yield* itemsIn(snapshot);
@@ -112,9 +129,13 @@ export function redisContents(redis: Redis, prefix: string): Pick<Contents, "rea
   };
 }
 
-function snapshotLost(): NatterError {
-  const message = "Another backup or a restore has started, or Redis was away for too long. Try again.";
-  return new NatterError(message, { code: "snapshot_lost", retryable: true });
+/** Differs after any write. The count of changes alone would not, as a save or a restart resets it. */
+async function stampOfWrites(redis: Redis): Promise<string> {
+  return ["run_id", "rdb_last_save_time", "rdb_changes_since_last_save"].map(await readInfo(redis)).join();
+}
+
+function snapshotLost(cause = "Another backup or a restore has started, or Redis was away for too long"): NatterError {
+  return new NatterError(`${cause}. Try again.`, { code: "snapshot_lost", retryable: true });
 }
 
 function isFull(item: Item): boolean {

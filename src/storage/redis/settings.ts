@@ -24,8 +24,7 @@ export interface Requirements {
 
 /** Refuses a Redis that Natter cannot work on or that would throw data away, and warns of one that could lose a little. */
 export async function checkSettings(redis: Redis, log: Logger, { prefix, needsAppendOnly }: Requirements) {
-  const info = await redis.info();
-  const fact = (name: string) => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+  const fact = await readInfo(redis);
 
   const version = fact("redis_version");
   if (version && Number.parseInt(version, 10) < MIN_MAJOR_VERSION) {
@@ -61,6 +60,12 @@ export async function checkSettings(redis: Redis, log: Logger, { prefix, needsAp
       "Redis may lose its latest writes if it crashes. Run it with --appendonly yes --appendfsync always to rule that out.",
     );
   }
+}
+
+/** Resolves with a function that looks up a field of `INFO`. */
+export async function readInfo(redis: Redis): Promise<(name: string) => string | undefined> {
+  const info = await redis.info();
+  return (name) => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
 }
 
 async function checkRights(redis: Redis, prefix: string): Promise<void> {
