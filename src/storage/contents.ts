@@ -34,6 +34,8 @@ export interface Contents {
 
 export interface OpenedBackend<Event> extends Backend<Event> {
   contents: Contents;
+  /** Only for a store that processes share. Rejects if a bot of an older format runs on it, and lets none start meanwhile. */
+  withoutOlderBots?(convert: () => Promise<void>): Promise<void>;
   /** Only for a store whose data can vanish under a running process. */
   continuity?: {
     /** From now on, nothing is read from or written to data that does not match the note. */

@@ -76,7 +76,10 @@ export async function openBackend<Event>(
       const wasUndone = await (await import("./staging.js")).settleRestore(stateDir, backend);
       if (wasUndone) log.warn("`natter restore` was broken off, and has been undone. All is as it was before it.");
     }
-    if (isOlderFormat(meta)) await migrate?.(backend);
+    if (migrate && isOlderFormat(meta)) {
+      const convert = () => migrate(backend);
+      await (backend.withoutOlderBots ? backend.withoutOlderBots(convert) : convert());
+    }
     if (!exclusive) return await claimFormat(backend.store, meta).then(() => backend);
 
     const [, id] = await Promise.all([claimFormat(backend.store, meta), claimId(backend.store, meta)]);

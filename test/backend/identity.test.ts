@@ -1,10 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openBackend } from "../../src/storage/open.js";
 import { runCli, spawnCli, spawnIn } from "../support/cli.js";
 import { freePort, startRedis } from "../support/redis.js";
-import { scratchFolder } from "../support/scratch.js";
+import { latch, scratchFolder } from "../support/scratch.js";
 import { createWorld, merge, OWNER } from "../support/world.js";
 
 const STOCK = ["redis-server", "--save", ""];
@@ -13,7 +14,7 @@ const append = (value) => ({ changes: [{ op: "append", log: "l", values: [value]
 
 function opener(redisUrl, stateDir = scratchFolder()) {
   return async ({ queue, ...options } = {}) => {
-    const log = { debug() {}, info: vi.fn(), warn() {}, error() {} };
+    const log = { debug() {}, info: vi.fn(), warn() {}, error: vi.fn() };
     const config = { queue: { redisUrl, prefix: "natter", allowNoAppendOnly: true, ...queue } };
     const backend = await openBackend({ stateDir, config }, { log, exclusive: true, ...options });
     let closed;
@@ -99,6 +100,52 @@ test("a Redis that goes back to an older snapshot is noticed, running and at a s
   await expect(open()).rejects.toThrow("older copy");
   await (await open({ fresh: true })).close();
   expect(await (await open()).store.range("l")).toEqual(["1"]);
+});
+
+test("a Redis that has lost only its latest writes is used again, and the loss is logged once", async () => {
+  const redis = await startRedis([], STOCK);
+  const { store, log } = await opener(redis.url)();
+  const losses = () => log.error.mock.calls.filter(([{ code }]) => code === "redis_lost_writes");
+  await store.commit(append("kept"));
+  redis.ask("save");
+  await restart(redis);
+  await store.commit(append("lost"));
+  expect(losses()).toEqual([]);
+
+  await restart(redis);
+  expect(await Promise.all(["a", "b"].map((value) => store.commit(append(value))))).toEqual([true, true]);
+  expect(await store.range("l")).toEqual(["kept", "a", "b"]);
+  expect(losses()).toHaveLength(1);
+});
+
+test("old data is not converted under an older bot, and keeps older bots out, but no new one, while it is", async () => {
+  const redis = await startRedis();
+  redis.ask("hset", "natter:record:meta", "format", "1");
+  const open = opener(redis.url);
+  // This is how 0.2.0 shows that it runs, and it does not start while somebody subscribes to the channel of rewrites.
+  const older = new Redis(redis.url);
+  onTestFinished(() => older.disconnect());
+  await older.subscribe("natter:run:0");
+  const rewrites = () => redis.ask("pubsub", "numsub", "natter:rewrite:0").split("\n")[1];
+
+  const converted = latch();
+  const migrate = vi.fn(() => converted);
+  for (const exclusive of [true, false]) {
+    await expect(open({ exclusive, migrate })).rejects.toThrow(
+      "An older Natter is running on this Redis (processes: 1)",
+    );
+  }
+  expect(migrate).not.toHaveBeenCalled();
+
+  await older.unsubscribe();
+  const first = open({ migrate });
+  await expect.poll(() => migrate.mock.calls).toHaveLength(1);
+  const second = open({ migrate });
+  await expect.poll(() => migrate.mock.calls).toHaveLength(2);
+  expect(rewrites()).toBe("2");
+  converted.open();
+  await Promise.all([first, second]);
+  expect(rewrites()).toBe("0");
 });
 
 test("a Redis that comes back whole is used again", async () => {

@@ -8,7 +8,7 @@ import { RedisClock } from "./clock.js";
 import { connect, unreachable } from "./connect.js";
 import { redisContents } from "./contents.js";
 import { Continuity } from "./continuity.js";
-import { announce } from "./presence.js";
+import { presenceOn } from "./presence.js";
 import { bullQueue } from "./queue.js";
 import { Refusals } from "./refusals.js";
 import { redisReplacement } from "./replace.js";
@@ -29,10 +29,11 @@ export async function openRedis<Event>(options: RedisOptions): Promise<OpenedBac
 
   // Channels, unlike keys, are common to all the databases of a server.
   const channelOf = (name: string) => `${prefix}:${name}:${redis.options.db}`;
+  const { announce, withoutOlderBots } = presenceOn(redis, subscriber, channelOf);
   const clock = new RedisClock(redis);
   let broadcast: Broadcast<Event>;
   try {
-    await announce(use, redis, subscriber, channelOf);
+    await announce(use);
     broadcast = await redisBroadcast(redis, subscriber, channelOf("events"));
     await clock.start();
   } catch (error) {
@@ -50,9 +51,10 @@ export async function openRedis<Event>(options: RedisOptions): Promise<OpenedBac
   );
 
   return {
-    store: new RedisStore(redis, prefix, { refusals, clock, continuity }),
+    store: new RedisStore(redis, prefix, { refusals, clock, continuity, log }),
     contents: { ...redisContents(redis, prefix), ...redisReplacement(redis, prefix, clock) },
     continuity,
+    withoutOlderBots,
     queue,
     broadcast,
     shared: true,

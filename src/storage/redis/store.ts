@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
+import type { Logger } from "../../base/logging/logger.js";
 import { DAY_MS } from "../../base/time.js";
 import { type Batch, type Change, type Guard, type Page, type Store, startRecordOf, Trimmed } from "../backend.js";
 import type { RedisClock } from "./clock.js";
@@ -16,23 +17,25 @@ declare module "ioredis" {
 }
 
 const OTHER_STORE = -1;
+const APPLIED_AFTER_LOSS = 2;
 /** Lua can pass a command only so many. It is even, so that a field stays with its value. */
 const MAX_OPERANDS = 1000;
 
 // After a dropped connection ioredis sends again every command whose reply it has not seen. So each batch has a
 // serial number, and the script keeps a receipt for it until the client says that it has the reply. Below
 // that floor nothing is applied: it can only be a straggler from a connection that the client has given up.
-// ARGV is the serial, the oldest unanswered serial, then commands, each preceded by its number of words.
+// It also keeps the latest serial that it applied. If the client was told of a later one, Redis has lost writes.
+// ARGV is the serial, the oldest unanswered serial, the latest applied one, then commands, each after its number of words.
 const COMMIT_SCRIPT = `#!lua
 ${PRESERVE_FUNCTION}
 
 local receipts, serial = KEYS[1], ARGV[1]
-local receipt, floor = unpack(redis.call('ZMSCORE', receipts, serial, 'floor'))
+local receipt, floor, latest = unpack(redis.call('ZMSCORE', receipts, serial, 'floor', 'latest'))
 if receipt then return 1 end
 if floor and tonumber(serial) < tonumber(floor) then return 0 end
 local snapshot = redis.call('GET', KEYS[2])
 
-local at = 3
+local at = 4
 while at <= #ARGV do
   local last, command, key = at + tonumber(ARGV[at]), ARGV[at + 1], ARGV[at + 2]
   if snapshot and command ~= 'SAME-STORE' and command ~= 'GUARD' and command ~= 'AT-MOST' then preserve(snapshot, key) end
@@ -68,9 +71,9 @@ while at <= #ARGV do
 end
 
 redis.call('ZREMRANGEBYSCORE', receipts, '-inf', '(' .. ARGV[2])
-redis.call('ZADD', receipts, 'GT', serial, serial, ARGV[2], 'floor')
+redis.call('ZADD', receipts, 'GT', serial, serial, ARGV[2], 'floor', serial, 'latest')
 redis.call('PEXPIRE', receipts, ${DAY_MS})
-return 1
+return latest and tonumber(latest) < tonumber(ARGV[3]) and ${APPLIED_AFTER_LOSS} or 1
 `;
 
 // These read a log together with its start record, at one instant. The range is the start itself if `from` lies before it.
@@ -83,10 +86,15 @@ const LENGTH_SCRIPT = `#!lua flags=no-writes
 return (redis.call('HGET', KEYS[2], 'start') or 0) + redis.call('LLEN', KEYS[1])
 `;
 
+const LOST_WRITES =
+  "Redis has lost its last few seconds of writes, as in a failover. Natter goes on, but messages and spending of " +
+  "those seconds may be missing, and replies may be repeated.";
+
 interface Helpers {
   refusals: Pick<Refusals, "outlast">;
   clock: RedisClock;
   continuity?: Continuity;
+  log?: Pick<Logger, "error">;
 }
 
 export class RedisStore implements Store {
@@ -97,9 +105,11 @@ export class RedisStore implements Store {
   readonly #continuity: Continuity | undefined;
   readonly #clock: RedisClock;
   readonly #unanswered = new Set<number>();
+  readonly #logger: Helpers["log"];
   #serial = 0;
+  #latestApplied = 0;
 
-  constructor(redis: Redis, prefix: string, { refusals, clock, continuity }: Helpers) {
+  constructor(redis: Redis, prefix: string, { refusals, clock, continuity, log }: Helpers) {
     redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
     redis.defineCommand("natterRange", { numberOfKeys: 2, lua: RANGE_SCRIPT });
     redis.defineCommand("natterLength", { numberOfKeys: 2, lua: LENGTH_SCRIPT });
@@ -109,6 +119,7 @@ export class RedisStore implements Store {
     this.#refusals = refusals;
     this.#clock = clock;
     this.#continuity = continuity;
+    this.#logger = log;
   }
 
   now(): number {
@@ -148,11 +159,13 @@ export class RedisStore implements Store {
     const serial = ++this.#serial;
     const [oldest] = this.#unanswered.add(serial);
     try {
-      const args = [String(serial), String(oldest), ...words];
+      const args = [String(serial), String(oldest), String(this.#latestApplied), ...words];
       const marker = snapshotMarker(this.#prefix);
       for (;;) {
         const outcome = await this.#refusals.outlast(() => this.#redis.natterCommit(this.#receipts, marker, args));
-        if (outcome !== OTHER_STORE) return outcome === 1;
+        if (outcome === APPLIED_AFTER_LOSS) this.#logger?.error({ code: "redis_lost_writes" }, LOST_WRITES);
+        if (outcome > 0) this.#latestApplied = Math.max(this.#latestApplied, serial);
+        if (outcome !== OTHER_STORE) return outcome > 0;
         await this.#continuity?.check();
       }
     } finally {
