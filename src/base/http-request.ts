@@ -1,7 +1,6 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { finished, pipeline, type Readable } from "node:stream";
-import { codeOf } from "./errors.js";
 import { MAX_REDIRECTS, redirectWithinServer } from "./redirect.js";
 import { SECOND_MS } from "./time.js";
 
@@ -27,23 +26,20 @@ export interface HttpRequest {
 
 /**
  * A request that takes a fraction of the CPU of `fetch`, for calls that every turn makes. It resolves with any status,
- * and follows no redirect. Read the response to its end, so that its connection is used again. If a connection that was
- * kept turns out to be closed, the request is sent once more on a new one.
+ * and follows no redirect. Read the response to its end, so that its connection is used again. Nothing is sent twice:
+ * a request whose connection breaks may have been carried out and billed, so only the caller can decide to repeat it.
  *
  * @example const reply = JSON.parse(await readBody(await httpRequest(url, { json: { text }, signal })));
  */
-export async function httpRequest(address: string | URL, request: HttpRequest = {}): Promise<IncomingMessage> {
-  return send(new URL(address), request, { sharesConnection: true });
-}
-
-function send(url: URL, options: HttpRequest, { sharesConnection = false } = {}): Promise<IncomingMessage> {
+export function httpRequest(address: string | URL, options: HttpRequest = {}): Promise<IncomingMessage> {
   const { headers, json, signal, timeoutMs } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
+    const url = new URL(address);
     const [client, agent] = url.protocol === "https:" ? [https, agents.https] : [http, agents.http];
     const body = JSON.stringify(json);
     const request = client.request(url, {
-      agent: sharesConnection && agent,
+      agent,
       method: body ? "POST" : "GET",
       headers: { ...USUAL_HEADERS, ...(body && { "content-type": "application/json" }), ...headers },
     });
@@ -57,18 +53,7 @@ function send(url: URL, options: HttpRequest, { sharesConnection = false } = {})
     request.on("close", () => signal?.removeEventListener("abort", abort));
     if (timeoutMs) request.setTimeout(timeoutMs, () => request.destroy(timedOut("the server did not answer in time")));
     limitConnecting(request);
-
-    let isAnswered = false;
-    request.on("response", (response) => {
-      isAnswered = true;
-      resolve(response);
-    });
-    request.on("error", (error) => {
-      const wasStale = request.reusedSocket && !isAnswered && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
-      if (wasStale && !signal?.aborted) resolve(send(url, options));
-      else reject(error);
-    });
-    request.end(body);
+    request.on("response", resolve).on("error", reject).end(body);
   });
 }
 

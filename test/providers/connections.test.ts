@@ -63,27 +63,17 @@ test.each([
   await expect(call()).rejects.toMatchObject(failure);
 });
 
-test("a request on a kept connection that was closed is sent once more, and one that was answered is not", async () => {
-  const script = ["answer", "reset", "answer", "answer", "reset", "reset", "answer", "cut"];
-  let cut;
-  const { url } = await serve(({ socket }, response) => {
-    const step = script.shift();
-    if (step === "reset") return socket.resetAndDestroy();
-    if (step === "answer") return response.end("whole");
-    cut = () => socket.resetAndDestroy();
-    response.write("half");
-  });
-  const get = async () => readBody(await httpRequest(url, { json: {} }));
+test("a request whose kept connection breaks is not sent again, as it may have been billed", async () => {
+  const script = ["answer", "reset", "answer"];
+  const { url } = await serve(({ socket }, response) =>
+    script.shift() === "reset" ? socket.resetAndDestroy() : response.end("whole"),
+  );
+  const post = async () => readBody(await httpRequest(url, { json: {} }));
 
-  expect([await get(), await get(), await get()]).toEqual(["whole", "whole", "whole"]);
-  await expect(get()).rejects.toMatchObject({ code: "ECONNRESET" });
-  await get();
-  const response = await httpRequest(url, { json: {} });
-  script.push("answer", "unasked");
-  cut();
-  await expect(readBody(response)).rejects.toThrow();
-  await get();
-  expect(script).toEqual(["unasked"]);
+  expect(await post()).toBe("whole");
+  await expect(post()).rejects.toMatchObject({ code: "ECONNRESET" });
+  expect(script).toEqual(["answer"]);
+  expect(await post()).toBe("whole");
 });
 
 test("a server that does not finish connecting is given up after ten seconds", async () => {
