@@ -37,9 +37,14 @@ describe.each(BACKENDS)("retention on %s", (backend) => {
   test("takes the names off old spend, and keeps its totals", async () => {
     const bot = await startDesk({ backend, config: { retention: { days: 7 } } });
     await bot.say("ann", "hello");
+    await bot.say("ann", "hello", team);
+    await bot.say("bob", "hello", { conversation: { id: "managers", kind: "group" } });
     await restartAfter(70, bot);
-    const rows = async () => (await bot.call("usage.cost", { by: ["sender"], days: 90 })).rows;
-    await expect.poll(rows).toMatchObject([{ sender: "erased", total: 110 }]);
+    const rows = async () => (await bot.call("usage.cost", { by: ["sender", "group"], days: 90 })).rows;
+    await expect.poll(rows).toMatchObject([
+      { sender: "erased", group: "none", total: 110 },
+      { sender: "erased", group: "unknown", total: 220 },
+    ]);
   });
 });
 

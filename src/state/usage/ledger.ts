@@ -11,7 +11,7 @@ import { daySpendKey, sessionSpendKey, spendLineKey, spendLinesKey, spendOfKey }
 const EVERYONE = "*";
 /** Stands in for the sender of a heartbeat, which is nobody's spending. */
 export const HEARTBEATS = "heartbeat";
-/** The `group` of what was spent outside groups, and of what was entered before groups were told apart. */
+/** The `group` of what was spent outside groups, and of what has expired or was entered before groups were told apart. */
 export const NO_GROUP = "none";
 export const UNKNOWN_GROUP = "unknown";
 
