@@ -182,6 +182,13 @@ describe("a Redis that cannot write to its disk", () => {
     await expectFilled(elsewhere);
   });
 
+  test("is not moved from, and stays the bot's store", async () => {
+    const { server, place } = await failingRedis();
+    await expect(migrateData(place, { to: "sqlite" })).rejects.toThrow("MISCONF");
+    server.ask("config", "set", "stop-writes-on-bgsave-error", "no");
+    expect(await running(place, ({ store }) => store.range("l"))).toEqual(LONG_LOG);
+  });
+
   test("gives no torn copy if it takes a write meanwhile", async () => {
     const { server, place } = await failingRedis();
     const { contents, close } = await openUnchecked(place.setup, { kind: "redis", use: "inspect", log });

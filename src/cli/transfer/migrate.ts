@@ -15,6 +15,8 @@ export function migrateData(
       const origin = await readMeta(source.store);
       const isWhereItCameFrom = ({ movedTo, migration }: Meta) => Boolean(movedTo) && migration === origin.migration;
       await requireTarget(target, (meta) => replace || isWhereItCameFrom(meta));
+      // This changes nothing. It stops a source that can be read but not marked before the bot is pointed at the copy.
+      await source.contents.annotate(META, { format: String(origin.format) });
       await settleRestore(context.setup.stateDir, source);
 
       const migration = randomUUID();
