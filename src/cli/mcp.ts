@@ -1,4 +1,4 @@
-import { type ServerSettings, takesLogin } from "../agent/mcp/config.js";
+import { needsBrowser, type ServerSettings, takesLogin } from "../agent/mcp/config.js";
 import { Connection } from "../agent/mcp/connection.js";
 import { logIn } from "../agent/mcp/oauth/log-in.js";
 import { withTimeLimit } from "../base/abort.js";
@@ -18,11 +18,11 @@ const reason = () => refusal("Nobody approved the login within ten minutes. Run 
 export async function login(server: string, flags: CommonFlags): Promise<void> {
   const loaded = await load(flags);
   const settings = settingsOf(server, loaded.setup.config.mcp.servers);
-  const { grant, redirectUrl } = settings.oauth ?? {};
+  const { oauth } = settings;
 
   await withServices(loaded, { exclusive: false }, ({ store, secrets, env }) =>
     withTimeLimit({ limitMs: LOGIN_LIMIT_MS, parent: new AbortController().signal, reason }, async (signal) => {
-      const operator = grant === "client_credentials" ? undefined : await operatorsBrowser(redirectUrl, signal);
+      const operator = needsBrowser(oauth) ? await operatorsBrowser(oauth?.redirectUrl, signal) : undefined;
       await logIn(server, settings, { store, secrets, signal, browser: operator?.browser }).finally(operator?.close);
 
       const vault = { store, secrets };

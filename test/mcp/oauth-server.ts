@@ -21,7 +21,8 @@ export async function serveProtected() {
     },
   };
 
-  function scopeGrantedBy({ grant_type, code, code_verifier = "", refresh_token }, { authorization }) {
+  function scopeGrantedBy({ grant_type, code, code_verifier = "", refresh_token, assertion }, { authorization }) {
+    if (grant_type.endsWith(":jwt-bearer")) return assertion === `grant for ${url}/mcp at ${url}` && "read";
     if (grant_type === "client_credentials") return authorization === `Basic ${btoa("desk:secret-of-desk")}` && "read";
     if (grant_type === "authorization_code") {
       const { code_challenge, scope } = codes.get(code);
@@ -31,6 +32,18 @@ export async function serveProtected() {
     const scope = refreshable.get(refresh_token);
     if (!refreshable.delete(refresh_token)) server.revoke();
     return scope;
+  }
+
+  /** As an identity provider, which takes only the ID token in `server.idToken`. */
+  function exchange({ subject_token, resource, audience }, response) {
+    if (subject_token !== server.idToken)
+      return sendJson(response, 400, { error: "invalid_grant", error_description: `${subject_token} has expired` });
+    const issued_token_type = "urn:ietf:params:oauth:token-type:id-jag";
+    sendJson(response, 200, {
+      access_token: `grant for ${resource} at ${audience}`,
+      issued_token_type,
+      token_type: "N_A",
+    });
   }
 
   const routes = {
@@ -52,7 +65,9 @@ export async function serveProtected() {
     },
     "/token"({ response, body, headers }) {
       if (server.isDown) return response.writeHead(503).end();
-      const scope = scopeGrantedBy(Object.fromEntries(new URLSearchParams(String(body))), headers);
+      const form = Object.fromEntries(new URLSearchParams(String(body)));
+      if (form.grant_type.endsWith(":token-exchange")) return exchange(form, response);
+      const scope = scopeGrantedBy(form, headers);
       if (!scope) return sendJson(response, 400, { error: "invalid_grant" });
       const [access_token, refresh_token] = [randomUUID(), randomUUID()];
       scopes.set(access_token, scope);

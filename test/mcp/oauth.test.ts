@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { resultsIn, use } from "../agents/support.js";
 import { startBot } from "../support/bot.js";
 import { spawnIn } from "../support/cli.js";
+import { scratchFolder } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
 import { serveProtected } from "./oauth-server.js";
 import { logIn, startLogin, untilListed } from "./support.js";
@@ -67,6 +68,23 @@ test("a client with its own credentials needs no browser, and gets a new token b
   const { chat, wiki } = await startLoggedIn({ oauth });
   wiki.revoke();
   expect(await use(chat, "wiki__whoami")).toMatch(/^read as/);
+});
+
+test("cross-app access renews with the ID token that its file holds by then, and shows that token to nobody", async () => {
+  const wiki = await serveProtected();
+  const idTokenFile = join(scratchFolder(), "id-token");
+  const identityProvider = { tokenUrl: new URL("/token", wiki.url).href, clientId: "natter", idTokenFile };
+  const chat = await startBot({ config: configFor(wiki, { oauth: { clientId: "desk", identityProvider } }) });
+  wiki.idToken = "first-id-token";
+  writeFileSync(idTokenFile, "first-id-token\n");
+  expect(await run(chat, "mcp", "login", "wiki")).toMatchObject({ code: 0 });
+  await untilListed(chat);
+
+  wiki.expire();
+  wiki.idToken = "second-id-token";
+  expect(await use(chat, "wiki__whoami")).toContain("invalid_grant - [secret] has expired");
+  writeFileSync(idTokenFile, "second-id-token");
+  await expect.poll(() => use(chat, "wiki__whoami")).toMatch(/^read as/);
 });
 
 test("processes that share a store spend a refresh token once", async () => {

@@ -39,10 +39,8 @@ const SCENARIOS = {
   "auth/offline-access-not-supported": WORKS,
   "auth/client-credentials-jwt": WORKS,
   "auth/client-credentials-basic": WORKS,
+  "auth/cross-app-access-complete-flow": WORKS,
 };
-
-/** For an extension of MCP, a company's single sign-on, which Natter does not have. */
-const NOT_RUN = ["auth/cross-app-access-complete-flow"];
 
 let node;
 let suite;
@@ -63,7 +61,7 @@ function conformance(args, cwd) {
 
 test("each of the suite's client scenarios is accounted for", async () => {
   const { output } = await conformance(["list", "--client"]);
-  expect(output.match(/(?<=^ {2}- )\S+/gm).sort()).toEqual([...Object.keys(SCENARIOS), ...NOT_RUN].sort());
+  expect(output.match(/(?<=^ {2}- )\S+/gm).sort()).toEqual(Object.keys(SCENARIOS).sort());
 });
 
 test.each(Object.entries(SCENARIOS))("%s", async (scenario, seen) => {

@@ -19,6 +19,13 @@ function isSigningKey(pem: string): boolean {
   }
 }
 
+const identityProvider = z.strictObject({
+  tokenUrl: exactUrl.describe("Its token endpoint"),
+  clientId: text.describe("Natter's client there"),
+  clientSecret: optional(credential, "That client's secret"),
+  idTokenFile: text.describe("A file with a current ID token for that client, which is read at each login and renewal"),
+});
+
 const oauth = z
   .strictObject({
     clientId: optional(text, "A client that you registered, or the address of its metadata document"),
@@ -31,6 +38,10 @@ const oauth = z
       "With `client_credentials` the client logs in as itself, and needs no browser",
       "`authorization_code`",
     ),
+    identityProvider: optional(identityProvider, "For cross-app access: the company's single sign-on grants the login"),
+  })
+  .refine(({ identityProvider, clientId, grant }) => !identityProvider || (clientId && !grant), {
+    error: "needs a clientId and no grant beside its identityProvider.",
   })
   .refine(({ clientId, clientSecret, privateKey }) => clientId || !(clientSecret || privateKey), {
     error: "needs the clientId that its secret or key belongs to.",
@@ -40,6 +51,10 @@ const oauth = z
   });
 
 export type OAuthSettings = z.output<typeof oauth>;
+
+export function needsBrowser({ grant, identityProvider }: OAuthSettings = {}): boolean {
+  return grant !== "client_credentials" && !identityProvider;
+}
 
 const server = z
   .strictObject({

@@ -40,6 +40,7 @@ export function secretValuesOf(
     ...Object.values(config.mcp.servers).flatMap(({ env = {}, headers = {}, oauth }) => [
       oauth?.clientSecret,
       oauth?.privateKey,
+      oauth?.identityProvider?.clientSecret,
       ...secretsInEnv(env),
       ...secretsAmong(headers),
     ]),

@@ -20,6 +20,14 @@ const oauth = {
   privateKey: given.private_key_pem,
   grant: scenario.startsWith("auth/client-credentials") ? "client_credentials" : undefined,
 };
+if (given.idp_id_token) {
+  writeFileSync("id-token", given.idp_id_token);
+  oauth.identityProvider = {
+    tokenUrl: given.idp_token_endpoint,
+    clientId: given.idp_client_id,
+    idTokenFile: "id-token",
+  };
+}
 
 const model = await FakeModel.start();
 model.respond = ({ body: { messages, tools = [] } }) => {

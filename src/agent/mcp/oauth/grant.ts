@@ -14,7 +14,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { productInfo } from "../../../base/product-info.js";
 import { SECOND_MS } from "../../../base/time.js";
-import type { OAuthSettings } from "../config.js";
+import { needsBrowser, type OAuthSettings } from "../config.js";
+import { crossAppTokenRequest } from "./cross-app.js";
 
 const REQUEST_LIMIT_MS = 20 * SECOND_MS;
 
@@ -76,8 +77,14 @@ export async function obtainGrant(
     codeVerifier: () => found.verifier ?? "",
     saveCodeVerifier: (verifier) => keep({ verifier }),
     redirectToAuthorization: async (url) => keep({ answer: await browser?.visit(url) }),
-    prepareTokenRequest: (scope) =>
-      browser ? undefined : new URLSearchParams({ grant_type: "client_credentials", ...(scope && { scope }) }),
+    prepareTokenRequest(scope) {
+      if (browser) return undefined;
+      const { authorizationServerMetadata: metadata, authorizationServerUrl } = found.discovery ?? {};
+      const target = { audience: metadata?.issuer ?? authorizationServerUrl, resource: found.resource, scope };
+      return settings.identityProvider
+        ? crossAppTokenRequest(settings.identityProvider, target, fetchFn)
+        : new URLSearchParams({ grant_type: "client_credentials", ...(scope && { scope }) });
+    },
   };
 
   if ((await auth(provider, { ...request, fetchFn })) === "REDIRECT") {
@@ -110,7 +117,7 @@ async function discover({ serverUrl, resourceMetadataUrl }: GrantRequest): Promi
 /** Resolves with `undefined` if only a new login can help. */
 export async function renewGrant(settings: OAuthSettings, serverUrl: string, grant: Grant): Promise<Grant | undefined> {
   const { tokens, discovery, resource, scope } = grant;
-  if (settings.grant === "client_credentials") return obtainGrant(settings, { serverUrl, scope }, { discovery });
+  if (!needsBrowser(settings)) return obtainGrant(settings, { serverUrl, scope }, { discovery });
 
   const clientInformation = grant.client ?? configuredClient(settings, tokens.issuer);
   if (!tokens.refresh_token || !clientInformation) return undefined;
