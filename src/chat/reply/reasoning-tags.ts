@@ -1,5 +1,5 @@
 import { CODE_MARK, skipCode } from "../../base/markdown/code.js";
-import { type Unmarked, withoutTemplateMarkup, withoutTemplateMarkupSoFar } from "./template-markup.js";
+import { isHarmony, type Unmarked, withoutTemplateMarkup, withoutTemplateMarkupSoFar } from "./template-markup.js";
 
 const TAG = "<(?<closing>/?)[ \\t]*(?:[\\w-]{1,32}:)?(?:think|thinking|thought)(?:\\s[^<>]{0,200}?)?(?<empty>/?)>";
 const ANY_TAG = new RegExp(TAG, "gi");
@@ -51,7 +51,8 @@ function scan(text: string, mode: "whole" | "code only in answer" | "so far") {
 
   const visibleEnd = text.replace(ANY_TAG, (tag) => " ".repeat(tag.length)).trimEnd().length;
   const scanner = new RegExp(SCANNER);
-  for (let match = text.includes("<") ? scanner.exec(text) : null; match; match = scanner.exec(text)) {
+  const mayHaveTags = text.includes("<") && !isHarmony(text);
+  for (let match = mayHaveTags ? scanner.exec(text) : null; match; match = scanner.exec(text)) {
     const { code, closing, empty } = match.groups ?? {};
     if (code) {
       if (depth > 0 && mode === "code only in answer") continue;
@@ -97,11 +98,12 @@ function nextTag(text: string, from: number): number {
   return found < 0 ? text.length : from + found;
 }
 
-function tidy(answer: Unmarked, tagged: string[], hadOrphanClose: boolean): Separated {
+function tidy(answer: Unmarked, tagged: string[], hadOrphanTag: boolean): Separated {
   const thoughts = [...tagged, ...answer.thoughts].map(withoutTemplateMarkup);
   const reasoning = thoughts.map(({ text }) => text.trim()).filter(Boolean);
   // Indentation after a line break may be code.
   const trimmed = answer.text.replace(/^\s*\n|^ {1,3}(?! )/, "").trimEnd();
   const hadCall = answer.hadCall || (trimmed === "" && thoughts.some((thought) => thought.hadCall));
+  const hadOrphanClose = hadOrphanTag || answer.hadOrphanClose === true;
   return { answer: trimmed, reasoning: reasoning.join("\n\n"), hadOrphanClose, hadCall };
 }

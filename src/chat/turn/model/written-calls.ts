@@ -2,6 +2,7 @@ import { ModelFailure } from "../../../core/provider/failure.js";
 import type { Model, ModelReply, Prompt } from "../../../core/provider/provider.js";
 import { readArguments } from "../../../models/providers/messages.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
+import { beforeBareCall } from "../../reply/bare-calls.js";
 import type { Turn } from "../turn.js";
 import { toEntry } from "./reply-entry.js";
 
@@ -28,12 +29,12 @@ export async function askForEntry(
     // Read after the call, which may have fallen back to another model.
     const { model } = turn.settings.scope;
     const { entry, hadOrphanClose, hadCall } = toEntry(reply, model, { hasSpoken });
-    const isBare = isBareCall(entry.text, () => prompt(model));
-    if (isBare) entry.text = "";
+    const left = withoutBareCall(entry.text, () => prompt(model));
+    entry.text = left ?? entry.text;
 
     // An installed program has run its own tools by now, and would run them again.
     const mayAskAgain = reply.ending === "complete" && runtimeOf(turn.parts.config, model.ref) === "embedded";
-    const isBotched = (hadCall || isBare) && entry.toolCalls.length === 0;
+    const isBotched = (hadCall || left !== undefined) && entry.toolCalls.length === 0;
     if (!isBotched || !mayAskAgain) return { entry, hadOrphanClose, ending: reply.ending };
     turn.session.noteCall(entry);
   }
@@ -43,10 +44,12 @@ export async function askForEntry(
   throw new ModelFailure("tool_call_as_text", cause);
 }
 
-/** Llama and Qwen's coder models write a call as JSON with nothing around it. Only a tool's name tells it from an answer. */
-function isBareCall(answer: string, prompt: () => Prompt): boolean {
+/** What is left of an answer that has a call as bare JSON, or `undefined` if it has none. */
+function withoutBareCall(answer: string, prompt: () => Prompt): string | undefined {
+  const isTool = (name: unknown) => prompt().tools.some((tool) => tool.name === name);
+  // A call that is the whole answer may have its keys in any order.
   const json = readArguments(answer);
-  return Boolean(json && (json.arguments ?? json.parameters) && prompt().tools.some(({ name }) => name === json.name));
+  return json && (json.arguments ?? json.parameters) && isTool(json.name) ? "" : beforeBareCall(answer, isTool);
 }
 
 /** Many templates refuse two user messages in a row. */
