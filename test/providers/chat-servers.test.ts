@@ -45,6 +45,13 @@ test.each([
   ["with each piece numbered", [part(0, "x", "read"), part(1, _, _, A), part(2, "y", "read"), part(3, _, _, B)]],
   ["repeated whole", [part(0, "x", "read", A), part(0, "x", "read", A), part(1, "y", "read", B)]],
   ["after a placeholder", [part(0, "x", "read", "{}"), part(0, _, _, A), part(1, "y", "read", B)]],
+  ["repeated with no id", [part(0, "x", "read", A), part(0, _, _, A), part(1, "y", "read", B)]],
+  ["before a placeholder", [part(0, "x", "read", A), part(0, _, _, "{}"), part(1, "y", "read", B)]],
+  [
+    "with the name and a new id on each piece",
+    [part(0, "x", "read", '{"path":'), part(0, "z", "read", '"a"}'), part(1, "y", "read", B)],
+  ],
+  ["with all arguments at index 0", [part(0, "x", "read"), part(0, _, _, A), part(1, "y", "read"), part(0, _, _, B)]],
   ["as objects", [part(0, "x", "read", { path: "a" }), part(1, "y", "read", { path: "b" })]],
 ])("two calls that are sent %s are two calls", async (_, parts) => {
   const { model } = await serve(
@@ -54,6 +61,18 @@ test.each([
   const { toolCalls } = await ask(model, { tools });
   expect(toolCalls).toMatchObject([A, B].map((json) => ({ name: "read", arguments: json })));
   expect(new Set(toolCalls.map(({ id }) => id)).size).toBe(2);
+});
+
+test.each([
+  "Conversation roles must alternate user/assistant/user/assistant/...",
+  "System role not supported",
+  "Error rendering prompt with jinja template: Unknown filter",
+  "You must provide a chat template if the tokenizer does not define one.",
+  "No models loaded. Please load a model in the developer page.",
+  'Failed to load model "big". Error: insufficient system resources',
+  '"nomic-embed-text" does not support chat',
+])("%j is a fault of the set-up, which other words cannot mend", (detail) => {
+  expect(httpFailure({ status: 400, detail }).kind).toBe("misconfigured");
 });
 
 const afterCalls = (reply) => [

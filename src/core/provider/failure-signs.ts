@@ -86,7 +86,9 @@ const BAD_SETUP = anyOf(
   /unsupported (parameter|value)|unknown parameter|unrecognized request argument|extra inputs are not permitted/,
   /does not support thinking|image input is not supported|cannot determine type of 'item'/,
   /unable to generate parser|jinja exception|template: .{0,40}executing/,
-  /requires more system memory|unable to load model|tools with reasoning_effort are not supported/,
+  /jinja template|must provide a chat template|roles must alternate|system role not supported/,
+  /no models loaded|does not support chat/,
+  /requires more system memory|(unable|failed) to load model|tools with reasoning_effort are not supported/,
 );
 /** Local servers answer 500 to much that is the request's fault, and OpenRouter 404 when no host has tools. */
 const SETUP_STATUSES = [400, 404, 422, 500];

@@ -25,13 +25,12 @@ export class CallGatherer {
     const given = part.function?.arguments ?? "";
     const piece = typeof given === "string" ? given : JSON.stringify(given);
 
-    let call = this.#continuedBy(part);
+    let call = this.#continuedBy(part, piece);
     if (call && piece.trimStart().startsWith("{") && readArguments(call.arguments)) {
-      // A second whole object is the next call, unless the server is repeating this one or had sent a placeholder.
-      const isSameCall = id
-        ? id === call.id && [piece, "{}"].includes(call.arguments)
-        : !name && call.arguments === "{}";
-      if (isSameCall) call.arguments = "";
+      // A second whole object is the next call, unless the server is repeating this one or either is a placeholder.
+      const mayBeSameCall = id ? id === call.id : !name;
+      if (mayBeSameCall && !name && piece === "{}") return;
+      if (mayBeSameCall && [piece, "{}"].includes(call.arguments)) call.arguments = "";
       else call = this.#open({ index, id, name: name || call.name });
     }
     call ??= this.#open({ index, id, name });
@@ -62,17 +61,20 @@ export class CallGatherer {
     return opened;
   }
 
-  #continuedBy({ index, id, function: fields }: CallPart): OpenCall | undefined {
+  #continuedBy({ index, id, function: fields }: CallPart, piece: string): OpenCall | undefined {
     const name = fields?.name;
     const atIndex = this.#calls.filter((call) => call.index === index);
     const call = atIndex.findLast((call) => id && call.id === id) ?? atIndex.at(-1);
     if (name) {
-      const isAnother = call?.name && (name !== call.name || (id && id !== call.id));
-      return isAnother ? undefined : call;
+      // A piece from the middle of the arguments starts no call, whatever its id.
+      const hasNewId = id && id !== call?.id && /^\s*(?:\{|$)/.test(piece);
+      return call?.name && (name !== call.name || hasNewId) ? undefined : call;
     }
-    if (call) return call;
     // Some servers number the pieces and not the calls, or number only a call's first piece.
     const last = this.#calls.at(-1);
+    const isForLast =
+      piece.startsWith("{") && !id && last?.arguments === "" && readArguments(call?.arguments || "none");
+    if (call && !isForLast) return call;
     return id ? this.#calls.findLast((call) => call.id === id) : last;
   }
 }
