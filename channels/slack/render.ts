@@ -15,7 +15,7 @@ const STYLES: Record<string, string> = {
   code: "code",
 };
 const USER_ID = /^[UW][A-Z\d]+$/;
-const BARE_ADDRESS = /(\bhttps?:\/\/(?:[^\s<>"`()[\]]|\([^\s<>"`()]{0,200}\))+(?<![.,;:!?'*]))/i;
+const BARE_ADDRESS = /(\bhttps?:\/\/(?:[^\s<>"`()[\]（）「」【】。、，]|\([^\s<>"`()]{0,200}\))+(?<![.,;:!?'*]))/i;
 
 /** What `format.render` makes, as JSON. */
 export interface Rendered {

@@ -1,7 +1,7 @@
 // Telegram links whatever ends in a top-level domain, so `README.md` would lead to a stranger's site in Moldova.
 
 /** The usual file extensions that are also top-level domains. */
-const EXTENSIONS = "md|py|sh|rs|pl|pm|so|cc|ml|mk|ps|tf|am|ac|zip|mov|java";
+const EXTENSIONS = "md|py|sh|rs|pl|pm|so|cc|ml|mk|ps|tf|am|ac|pub|zip|mov|java";
 const FILE_NAME = new RegExp(
   String.raw`(?<![\p{L}\d_./~-])[\p{L}\d_./~-]{0,200}[\p{L}\d_]\.(?:${EXTENSIONS})(?![\p{L}\d_/-]|\.\w)`,
   "giu",

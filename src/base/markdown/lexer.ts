@@ -11,6 +11,10 @@ const MATH_SPAN =
 const CJK_BOLD =
   /^\*\*(?!\s)(?=[^*\n]{0,200}[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}])([^*\n`]{1,200})(?<!\s)\*\*(?!\*)/u;
 
+// In `**C:\temp\**` and `src\__init__.py`, a path's backslash would pass for an escape, and unbalance the marks.
+const BOLD_FOLDER = /^\*\*([a-z]:(?:\\[^*\n`]{0,200})?\\)\*\*(?!\*)/i;
+const DUNDER_IN_PATH = /^\\__[a-z]{1,40}__/i;
+
 const LOOK_AHEAD = 500;
 
 /** The lexer asks at every token, so each `start` looks no further than where that token would end anyway. */
@@ -43,6 +47,16 @@ const extensions: TokenizerExtension[] = [
       if (symbol) return { type: "escape", ...symbol };
       const [raw] = MATH_SPAN.exec(source) ?? [];
       return raw ? { type: "codespan", raw, text: raw } : undefined;
+    },
+  },
+  {
+    name: "windowsPath",
+    level: "inline",
+    tokenizer(source) {
+      const [raw, text] = BOLD_FOLDER.exec(source) ?? [];
+      if (raw && text) return { type: "strong", raw, text, tokens: [{ type: "text", raw: text, text }] };
+      const [name] = DUNDER_IN_PATH.exec(source) ?? [];
+      return name ? { type: "text", raw: name, text: name } : undefined;
     },
   },
   {

@@ -10,9 +10,10 @@ import { RichTextWriter } from "./writer.js";
 const LINKABLE = /^(https?:\/\/|mailto:)\S{1,1000}$/i;
 
 // A model often links to a file that it made, by a path that means nothing to the reader.
-const FILE_ADDRESS = /^(?:file|sandbox|attachment):|^(?:[a-z]:)?[^:?#]*\.[a-z]\w{0,7}(?::\d+|#[\w-]+)?$/i;
+const FILE_ADDRESS =
+  /^(?:file|sandbox|attachment|computer):|^vscode:\/\/file\/|^(?:[a-z]:)?[^:?#]*\.[a-z]\w{0,7}(?::\d+|#[\w-]+)?$/i;
 // These lead somewhere only from a page.
-const RELATIVE_ADDRESS = /^(?:#|\.{0,2}\/|~\/|[a-z]:\\)/i;
+const RELATIVE_ADDRESS = /^(?:#|\.{0,2}\/|~\/|[a-z]:\\|[\w-]+\/[\w/-]*$|data:\w+\/)/i;
 // Telegram drops a link to a host with no dot, such as localhost, and leaves its label with no address.
 const DOTLESS_HOST = /^https?:\/\/[^./]+(?:\/|$)/i;
 const ENDS_IN_BRACKETS = /(?:\([^()]*\)|\[[^[\]]*\])$/;
@@ -193,6 +194,7 @@ function writeLink(out: RichTextWriter, token: Tokens.Link | Tokens.Image, befor
   const isLocal = FILE_ADDRESS.test(href) || RELATIVE_ADDRESS.test(href);
   const isToFile = isLocal && !SITE_WITHOUT_SCHEME.test(href) && !/[\w\])]/.test(before.slice(-1));
   if (isToFile && token.text.trim()) writeInline(out, token.tokens);
+  else if (isToFile && href.startsWith("data:")) out.write(`${href.split(/[;,]/)[0]}…`);
   else if (isToFile) out.write(href.split(/[/\\]/).at(-1) ?? "");
   else if (!LINKABLE.test(href)) out.write(token.raw);
   else if (DOTLESS_HOST.test(href)) out.write(withAddress(renderPlainText(parseInline(token.tokens)) || href, href));
