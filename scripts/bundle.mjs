@@ -1,7 +1,7 @@
 // Compiles the source into dist. Node takes about half a millisecond for each file that it loads, so the modules that
 // are loaded together are joined into a few chunks. Every module keeps a file at its own path, which re-exports from its
 // chunk: the command line, a plugin and a benchmark therefore share one copy of each class.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "rolldown";
 
@@ -80,6 +80,10 @@ const licenses = {
     this.emitFile({ type: "asset", fileName: "licenses.md", source: `# Bundled libraries\n\n${notices.join("\n")}` });
   },
 };
+
+// A PDF may only name a Chinese, Japanese or Korean font. Adobe's maps decode its text, and unpdf comes without them.
+// package.json overrides pdfjs-dist's canvas, which npm would otherwise take for unpdf's peer and keep in production.
+cpSync("node_modules/pdfjs-dist/cmaps", "dist/character-maps", { recursive: true });
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await build({

@@ -1,14 +1,16 @@
 import sharp from "sharp";
 
-const FONTS = `/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>
-/J<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0
-/FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6>>
-/BaseFont/HeiseiMin-W3/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>>>]>>`;
+const ENCODINGS = { Japan1: "UniJIS-UCS2-H", GB1: "GBK-EUC-H", CNS1: "ETen-B5-H", Korea1: "KSCms-UHC-H" };
+const namedFont = ([ordering, encoding]) => `
+/${ordering}<</Type/Font/Subtype/Type0/BaseFont/Named/Encoding/${encoding}/DescendantFonts[<</Type/Font/Subtype/CIDFontType0
+/FontDescriptor<</Type/FontDescriptor/FontName/Named/Flags 6>>
+/BaseFont/Named/CIDSystemInfo<</Registry(Adobe)/Ordering(${ordering})/Supplement 2>>>>]>>`;
+const FONTS = `/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>${Object.entries(ENCODINGS).map(namedFont).join("")}`;
 
-/** The smallest PDF with one line on each page: text, or Japanese as `{ utf16 }`. Readers rebuild the missing table of offsets. */
+/** The smallest PDF with one line on each page: text, or `{ font, hex }` for one of `ENCODINGS`. Readers rebuild the missing table of offsets. */
 export const pdf = (...lines) => {
   const pages = lines.map((line, i) => {
-    const stream = `BT 20 100 Td ${line.utf16 ? `/J 12 Tf <${line.utf16}>` : `/F 12 Tf (${line})`} Tj ET`;
+    const stream = `BT 20 100 Td ${line.hex ? `/${line.font} 12 Tf <${line.hex}>` : `/F 12 Tf (${line})`} Tj ET`;
     return `${2 * i + 3} 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents ${2 * i + 4} 0 R
 /Resources<</Font<<${FONTS}>>>>>> endobj
 ${2 * i + 4} 0 obj <</Length ${stream.length}>> stream\n${stream}\nendstream endobj`;

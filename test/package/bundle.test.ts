@@ -29,7 +29,7 @@ test.each([
   "dist/src/cli/sessions.js",
   "dist/src/agent/attachments/pdf-pages.js",
   "dist/src/agent/attachments/office/workbook.js",
-  ...Object.values(manifest.imports),
+  ...Object.values(manifest.imports).filter((file) => file.endsWith(".js")),
 ])("%s does not load the whole bot", (file) => {
   expect(loadedBy("dist/src/index.js")).toContain("dist/chunks/bot.js");
   expect(loadedBy(file)).not.toContain("dist/chunks/bot.js");

@@ -1,21 +1,21 @@
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { getDocumentProxy } from "unpdf";
 import type { ExcerptWriter } from "./excerpt.js";
 
-const UNDECODED = "[From here on, text in a Chinese, Japanese or Korean font may be missing: it cannot be decoded]";
+/** PDF.js asks this for the files that it does not hold. Of those, reading text takes only Adobe's character maps. */
+class BinaryDataFactory {
+  async fetch({ kind, filename }: { kind: string; filename: string }): Promise<Uint8Array> {
+    if (kind !== "cMapUrl") throw new Error(`${filename} is not installed.`);
+    return new Uint8Array(await readFile(createRequire(import.meta.url).resolve(`#character-maps/${filename}`)));
+  }
+}
 
 const withoutText = (first: number, last: number) =>
   `[No text on ${first === last ? `page ${first}` : `pages ${first} to ${last}`}: blank or scanned]`;
 
 /** A line says what is left out, so that a part does not pass for the whole. A PDF with no text at all stays empty. */
 export async function writeText(bytes: Uint8Array, out: ExcerptWriter): Promise<void> {
-  let lacksCharacterMap = false;
-  /** PDF.js asks this for Adobe's character maps, which are not installed, and goes on without the text that needs them. */
-  class BinaryDataFactory {
-    async fetch({ kind }: { kind: string }): Promise<never> {
-      lacksCharacterMap ||= kind === "cMapUrl";
-      throw new Error("not installed");
-    }
-  }
   const writeBlock = (text: string) => {
     out.separate();
     out.write(text);
@@ -23,10 +23,7 @@ export async function writeText(bytes: Uint8Array, out: ExcerptWriter): Promise<
 
   const pdf = await getDocumentProxy(bytes, { verbosity: 0, BinaryDataFactory });
   let lastWithText = 0;
-  let hasWarned = false;
   const writeGapsBefore = (number: number) => {
-    if (lacksCharacterMap && !hasWarned) writeBlock(UNDECODED);
-    hasWarned = lacksCharacterMap;
     if (number > lastWithText + 1) writeBlock(withoutText(lastWithText + 1, number - 1));
   };
 
