@@ -176,7 +176,7 @@ test("rivals for the last room never pass the total", async () => {
   expect(kept.filter(Boolean)).toHaveLength(3);
 });
 
-test("an unsent copy is not evicted from the outbox's quota, a refused one is, and a sent one gives its room back", async () => {
+test("an unsent copy is not evicted from the outbox's quota, a refused one only for a full total, and a sent one gives its room back", async () => {
   const run = (_, { attach }) => attach({ name: "a.txt", bytes: Buffer.from("a") }).then(() => "Attached.");
   const tools = [defineTool({ name: "report", description: "Reports.", input: z.object({}), run })];
   const sent = [];

@@ -54,6 +54,27 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
     await client.call("undelivered.retry", { id: replies[0].id });
     await expect.poll(() => filesShown(bot)).toEqual(["a.csv: 1,2"]);
   });
+
+  test("a refused file outlasts its sender's next one, and a newer file that was delivered", async () => {
+    const quotas = { outgoing: { perSenderBytes: 64_000, totalBytes: 128_000 } };
+    const tools = [toolThat("export", ({ attach }) => attach({ name: "a.csv", bytes: Buffer.from("1,2") }))];
+    const bot = await startGateway({ backend, tools, config: { tools: { media: { quotas } } } });
+    const client = await bot.join();
+    bot.model.respond = ({ body }) => (body.messages.at(-1).role === "user" ? call("export") : { text: "Done." });
+    bot.telegram.failures.push({ method: "sendDocument", status: 400, description: "Bad Request: not enough rights" });
+    await bot.say("export it");
+    await bot.say("again");
+    expect(results(bot).at(-1)).toContain("has no room for a.csv");
+
+    // A web chat's copy stays, and so fills the total.
+    await client.say("export it");
+    await bot.say("export it", { from: MEMBER });
+    expect(filesShown(bot, MEMBER)).toEqual(["a.csv: 1,2"]);
+
+    const { replies } = await client.call("undelivered.list", {});
+    await client.call("undelivered.retry", { id: replies[0].id });
+    await expect.poll(() => filesShown(bot)).toEqual(["a.csv: 1,2"]);
+  });
 });
 
 test("send_file sends from the conversation's own space and from nowhere else", async () => {

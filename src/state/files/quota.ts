@@ -6,6 +6,7 @@ import { type InOrder, oneAtATime } from "../../base/runners.js";
 import type { Change, Store } from "../../storage/backend.js";
 import { type KeptFile, nameKeptFile, POOLS, type Pool, parseKeptFile, weightOf } from "../kept-file.js";
 import { hasUnsent } from "../outbox/outbox.js";
+import { undeliveredIn } from "../outbox/undelivered.js";
 import { isBusy } from "../sessions/inbox.js";
 import { keptBytesKey, keptFileKey, personFilesKey, poolFilesKey } from "./keys.js";
 
@@ -125,16 +126,32 @@ async function reserve(disk: Disk, file: KeptFile, terms: Terms): Promise<boolea
   }
 }
 
-/** The oldest files that must go for this one to fit: first the sender's own. `undefined` if too few may go. */
+/**
+ * The oldest files that must go for this one to fit: first the sender's own. `undefined` if too few may go.
+ * A refused copy goes only for the total and after all else, so that a few closed chats cannot stop everybody's files.
+ */
 async function chooseVictims(store: Store, file: KeptFile, terms: Terms): Promise<KeptFile[] | undefined> {
   const { pool, person } = file;
   const { perSenderBytes, totalBytes } = terms.quota;
   if (weightOf(file) > Math.min(perSenderBytes, totalBytes)) return undefined;
 
   const [own, totals] = await Promise.all([listFiles(store, pool, person), store.get(keptBytesKey())]);
+  const isRefused = refusalFinder(store);
+  async function* inOrder(files: Iterable<KeptFile> | AsyncIterable<KeptFile>, { takesRefused = false } = {}) {
+    const refused: KeptFile[] = [];
+    for await (const other of files) {
+      if (await isNeeded(store, other, file.session, terms)) continue;
+      if (await isRefused(other)) refused.push(other);
+      else yield other;
+    }
+    if (takesRefused) yield* refused;
+  }
   const shortages = [
-    { candidates: own, excess: own.reduce((sum, other) => sum + weightOf(other), 0) - perSenderBytes },
-    { candidates: oldestFirst(store, pool), excess: Number(totals[pool] ?? 0) - totalBytes },
+    { candidates: inOrder(own), excess: own.reduce((sum, other) => sum + weightOf(other), 0) - perSenderBytes },
+    {
+      candidates: inOrder(oldestFirst(store, pool), { takesRefused: true }),
+      excess: Number(totals[pool] ?? 0) - totalBytes,
+    },
   ];
 
   const victims = new Map<string, KeptFile>();
@@ -142,7 +159,7 @@ async function chooseVictims(store: Store, file: KeptFile, terms: Terms): Promis
   for (const { candidates, excess } of shortages) {
     if (excess + growth <= 0) continue;
     for await (const other of candidates) {
-      if (victims.has(other.path) || (await isNeeded(store, other, file.session, terms))) continue;
+      if (victims.has(other.path)) continue;
       victims.set(other.path, other);
       growth -= weightOf(other);
       if (excess + growth <= 0) break;
@@ -166,6 +183,20 @@ async function isNeeded(store: Store, file: KeptFile, ownSession: string, terms:
   if (file.session !== ownSession) return isBusy(store, file.session);
   const { keptAtMs } = await store.get(keptFileKey({ file: nameKeptFile(file) }));
   return Number(keptAtMs) >= terms.turnStartedAtMs;
+}
+
+/** Makes a function that tells whether a file belongs to an undelivered reply. It reads each chat's list once. */
+function refusalFinder(store: Store): (file: KeptFile) => Promise<boolean> {
+  const pathsByChat = new Map<string, Set<string>>();
+  return async ({ outbox, path }) => {
+    if (!outbox) return false;
+    const chat = JSON.stringify(outbox);
+    if (!pathsByChat.has(chat)) {
+      const files = (await undeliveredIn(store, outbox)).flatMap(({ item }) => item.files ?? []);
+      pathsByChat.set(chat, new Set(files.map(({ kept }) => kept.path)));
+    }
+    return pathsByChat.get(chat)?.has(path) === true;
+  };
 }
 
 /** A file that somebody has changed or replaced is theirs now. It stays, and no longer counts. */
