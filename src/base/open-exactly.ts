@@ -9,6 +9,9 @@ const DESCRIPTORS = "/proc/self/fd";
 // Opening a named pipe would otherwise wait for a writer.
 const FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK | constants.O_NOCTTY;
 
+/** Linux's `O_PATH`, which Node does not name. It takes no permission on the file itself. */
+const PIN_ONLY = 0o10000000 | constants.O_NOFOLLOW;
+
 const hasDescriptorPaths = lazily(() => process.platform === "linux" && existsSync(DESCRIPTORS));
 
 /** Returns a path that keeps leading to what was opened. Throws `ELOOP`, as `O_NOFOLLOW` does, if a link was followed. */
@@ -32,13 +35,18 @@ export async function openExactly(real: string): Promise<{ handle: FileHandle; p
 }
 
 /** Keeps a real path open for reading while `use` runs. */
-export function withOpened<T>(real: string, use: (descriptor: number, pinned: string) => T): T {
-  const descriptor = openSync(real, FLAGS);
+export function withOpened<T>(real: string, use: (descriptor: number, pinned: string) => T, flags = FLAGS): T {
+  const descriptor = openSync(real, flags);
   try {
     return use(descriptor, confirm(descriptor, real));
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** As `withOpened`, for a file that may not be readable. A link is pinned itself. Only Linux can do this. */
+export function withPinned<T>(real: string, use: (descriptor: number, pinned: string) => T): T {
+  return withOpened(real, use, PIN_ONLY);
 }
 
 export function listExactly(real: string): Dirent[] {

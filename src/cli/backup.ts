@@ -9,6 +9,8 @@ const describe = ({ tally, files }: Summary) => `${files} files, ${describeTally
 export async function backup(file: string, flags: CommonFlags): Promise<void> {
   const summary = await writeBackup(await loadForAdmin(flags), resolve(file));
   console.log(`Wrote ${describe(summary)} to ${file}.`);
+  if (summary.leftOut > 0)
+    console.error(`Files and folders left out, as a running sandboxed command kept closing them: ${summary.leftOut}.`);
   if (summary.isStale) console.error("This is the copy that `natter migrate` left behind. Check REDIS_URL.");
 }
 

@@ -9,6 +9,7 @@ import { stagingFolder, storeNoteFile } from "../../storage/identity.js";
 import { configuredKind, embeddedFiles } from "../../storage/open.js";
 import { isHalfRestored } from "../../storage/staging.js";
 import { type FileEntry, writeArchive } from "./archive.js";
+import { despiteCommands } from "./closed.js";
 import { readFiles, rootsOf } from "./files.js";
 import { type TransferContext, withSource } from "./open.js";
 import { counted, emptyTally, readData, type Tally } from "./stores.js";
@@ -20,8 +21,14 @@ export interface Summary {
 
 export const countsAsFile = ({ kind }: FileEntry) => kind === "file" || kind === "link";
 
-/** Safe beside a running bot. `isStale` says that the data had been migrated away from this store. */
-export function writeBackup(context: TransferContext, file: string): Promise<Summary & { isStale: boolean }> {
+/**
+ * Safe beside a running bot. `isStale` says that the data had been migrated away from this store, and `leftOut` counts
+ * what a sandboxed command kept closing.
+ */
+export function writeBackup(
+  context: TransferContext,
+  file: string,
+): Promise<Summary & { isStale: boolean; leftOut: number }> {
   const { setup } = context;
   return withSource(context, configuredKind(setup), "inspect", async (source) => {
     if (await isHalfRestored(setup.stateDir, source)) {
@@ -29,12 +36,13 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
       throw new NatterError(message, { code: "state_unfinished" });
     }
     const { movedTo, format } = await readMeta(source.store);
-    const summary = { tally: emptyTally(), files: 0, isStale: Boolean(movedTo) };
+    const summary = { tally: emptyTally(), files: 0, isStale: Boolean(movedTo), leftOut: 0 };
+    const insist = despiteCommands(setup.stateDir, () => (summary.leftOut += 1));
 
     async function* entries(partial: string) {
       // The store first: an attachment is on disk before anything refers to it, so none that is needed is missed.
       yield* counted(withoutLogins(readData(source)), summary.tally);
-      for await (const entry of readFiles(rootsOf(setup), [
+      const unwanted = [
         partial,
         storeNoteFile(setup.stateDir),
         join(setup.stateDir, UNTIDY),
@@ -42,7 +50,8 @@ export function writeBackup(context: TransferContext, file: string): Promise<Sum
         ...embeddedFiles(setup.stateDir),
         unappliedFolder(setup.stateDir),
         ...gatewayFiles(setup.stateDir),
-      ])) {
+      ];
+      for await (const entry of readFiles(rootsOf(setup), unwanted, insist)) {
         if (countsAsFile(entry)) summary.files += 1;
         yield entry;
       }

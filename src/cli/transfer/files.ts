@@ -6,6 +6,7 @@ import type { Setup } from "../../app/services.js";
 import { codeOf, NatterError, unlessMissing } from "../../base/errors.js";
 import { listExactly, openExactly, withOpened } from "../../base/open-exactly.js";
 import type { FileEntry } from "./archive.js";
+import type { Insist } from "./closed.js";
 
 /** The folders that a backup covers, by names that still hold on a machine with other paths. */
 export type Roots = ReadonlyMap<string, string>;
@@ -15,8 +16,14 @@ export function rootsOf({ stateDir, agents }: Setup): Roots {
   return new Map([["state", stateDir], ...workspaces]);
 }
 
+type Attempt = <T>(file: string, read: () => Promise<T>) => Promise<T | undefined>;
+
 /** Each file once, even where one root lies inside another. Links are kept as links, and not followed. */
-export async function* readFiles(roots: Roots, leaveOut: readonly string[]): AsyncIterable<FileEntry> {
+export async function* readFiles(
+  roots: Roots,
+  leaveOut: readonly string[],
+  insist: Insist = (_top, _file, read) => read(),
+): AsyncIterable<FileEntry> {
   const names = new Map<string, string>();
   for (const [root, folder] of roots) {
     const real = await unlessMissing(fs.realpath(folder));
@@ -25,21 +32,23 @@ export async function* readFiles(roots: Roots, leaveOut: readonly string[]): Asy
   const unwanted = await Promise.all(leaveOut.map(withRealFolder));
   const skipped = new Set([...names.keys(), ...unwanted]);
 
-  async function* walk(root: string, folder: string, prefix: string): AsyncIterable<FileEntry> {
-    for (const found of (await unlessChanged(async () => listExactly(folder))) ?? []) {
+  async function* walk(root: string, folder: string, prefix: string, attempt: Attempt): AsyncIterable<FileEntry> {
+    for (const found of (await attempt(folder, async () => listExactly(folder))) ?? []) {
       const [file, path] = [join(folder, found.name), prefix + found.name];
       if (skipped.has(file)) continue;
 
-      if (found.isFile()) yield* readOne(file, { root, path });
-      else if (found.isSymbolicLink()) yield* readLink(file, { root, path });
+      if (found.isFile()) yield* readOne(file, { root, path }, attempt);
+      else if (found.isSymbolicLink()) yield* readLink(file, { root, path }, attempt);
       else if (found.isDirectory()) {
         yield { kind: "folder", root, path };
-        yield* walk(root, file, `${path}/`);
+        yield* walk(root, file, `${path}/`, attempt);
       }
     }
   }
 
-  for (const [folder, root] of names) yield* walk(root, folder, "");
+  for (const [folder, root] of names) {
+    yield* walk(root, folder, "", (file, read) => unlessChanged(() => insist(folder, file, read)));
+  }
 }
 
 async function withRealFolder(file: string): Promise<string> {
@@ -61,15 +70,23 @@ async function unlessChanged<T>(read: () => Promise<T>): Promise<T | undefined> 
   }
 }
 
-async function* readLink(file: string, location: { root: string; path: string }): AsyncIterable<FileEntry> {
-  const target = await unlessChanged(async () =>
+async function* readLink(
+  file: string,
+  location: { root: string; path: string },
+  attempt: Attempt,
+): AsyncIterable<FileEntry> {
+  const target = await attempt(file, async () =>
     withOpened(dirname(file), (_, folder) => readlinkSync(join(folder, basename(file)))),
   );
   if (target !== undefined) yield { kind: "link", ...location, target };
 }
 
-async function* readOne(file: string, location: { root: string; path: string }): AsyncIterable<FileEntry> {
-  const { handle } = (await unlessChanged(() => openExactly(file))) ?? {};
+async function* readOne(
+  file: string,
+  location: { root: string; path: string },
+  attempt: Attempt,
+): AsyncIterable<FileEntry> {
+  const { handle } = (await attempt(file, () => openExactly(file))) ?? {};
   if (!handle) return;
   const info = await handle.stat();
   if (!info.isFile()) return await handle.close();
