@@ -29,6 +29,13 @@ const APP_TOKEN = {
   addScope: "Make a token with that scope on the app's Basic Information page.",
 };
 
+/** An event cannot be read just now. It is left unacknowledged, so Slack sends it again: at once, and after 1 and 5 minutes. */
+export class NotYet extends NatterError {
+  constructor(message: string) {
+    super(message, { code: "unavailable", retryable: true });
+  }
+}
+
 /** Slack's own word for why it refused a call, such as `channel_not_found`. */
 export function refusalOf(error: unknown): string | undefined {
   // The SDK puts any answer that is not JSON here too, such as a proxy's error page.

@@ -27,9 +27,8 @@ export function handlerFor(
   async function takeMessage(channel: string, event: MessageEvent): Promise<undefined> {
     const deletion = deletionIn(event, me);
     const version = deletion ? undefined : versionIn(event);
-    const turn = Promise.all([version && read(channel, version.message), lastInChannel.get(channel)]).then(
-      ([message]) => message,
-    );
+    const before = Promise.allSettled([lastInChannel.get(channel)]);
+    const turn = Promise.resolve(version && read(channel, version.message)).finally(() => before);
     lastInChannel.set(channel, turn);
     try {
       const message = await turn;

@@ -1,6 +1,6 @@
 import { SocketModeReceiver } from "@slack/bolt";
 import { type ChannelContext, NatterError, proxyDispatcher } from "natter/plugin-sdk";
-import { socketError } from "./errors.js";
+import { NotYet, socketError } from "./errors.js";
 import type { Handle, Payload } from "./payloads.js";
 import { clientOptions, silent } from "./sdk.js";
 
@@ -78,7 +78,10 @@ async function connect({ appToken, apiRoot, handle, context, signal }: Needs, on
   client.once("connected", onHello);
   client.on("slack_event", ({ body, ack }: Envelope) => {
     // An acknowledgement that is lost only has Slack send the event again. A failure to store it needs a new start.
-    handle(body).then((answer) => ack(answer).catch(() => {}), context.fail);
+    handle(body).then(
+      (answer) => ack(answer).catch(() => {}),
+      (error: unknown) => (error instanceof NotYet ? context.log.warn(error.message) : context.fail(error)),
+    );
   });
   const ending = new Promise<void>((resolve) => {
     client.once("disconnected", resolve);

@@ -1,4 +1,5 @@
 import { isValidSlackRequest } from "@slack/bolt";
+import { NotYet } from "./errors.js";
 import type { Handle, Payload } from "./payloads.js";
 
 /** One endpoint for events, presses and the slash command. */
@@ -12,8 +13,13 @@ export function webhook(signingSecret: string, handle: Handle): (request: Reques
     if (!isValidSlackRequest({ signingSecret, body, headers }))
       return new Response("The signature is wrong, or more than five minutes old.", { status: 401 });
 
-    const answer = await handle(parse(body, request.headers.get("content-type")));
-    return answer ? Response.json(answer) : new Response();
+    try {
+      const answer = await handle(parse(body, request.headers.get("content-type")));
+      return answer ? Response.json(answer) : new Response();
+    } catch (error) {
+      if (error instanceof NotYet) return new Response(error.message, { status: 503 });
+      throw error;
+    }
   };
 }
 
