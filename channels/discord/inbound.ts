@@ -58,7 +58,13 @@ export function readMessage(
   around: { conversation: Conversation; self: Self; chat?: ChatDetails; original?: APIMessage },
 ): InboundMessage {
   const { conversation, self, chat, original } = around;
-  const { referenced_message: repliedTo, mentions, mention_roles: roles, content } = message;
+  const {
+    referenced_message: repliedTo,
+    message_reference: reference,
+    mentions,
+    mention_roles: roles,
+    content,
+  } = message;
   const text = wordsOf(message, self);
   const isBot = isFromApp(message);
   const copy = message.message_snapshots?.[0]?.message;
@@ -85,6 +91,7 @@ export function readMessage(
     forwarded: copy !== undefined || (!isBot && content === "" && text !== ""),
     forwardedFrom: copy && {
       ...(original && sourceOf(original, self)),
+      id: reference?.channel_id === message.channel_id ? reference.message_id : undefined,
       sentAtMs: Date.parse(copy.timestamp) || undefined,
     },
     quote: quote ?? undefined,

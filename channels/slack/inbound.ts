@@ -42,16 +42,17 @@ export class MessageReader {
     const { ts } = message;
     const conversation = conversationOf(channel, message, me);
     const isDirect = conversation.kind === "direct";
-    const isFromPerson = await this.#isFromPerson(message, me, isDirect);
+    const isToUs = addresses(channel, message, me);
+    const isFromPerson = await this.#isFromPerson(message, me, { isDirect, isToUs });
     if (!ts || !(isFromPerson || (!isDirect && isFromApp(message, me)))) return undefined;
 
-    const addressed = isFromPerson && addresses(channel, message, me);
+    const addressed = isFromPerson && isToUs;
     const share = message.attachments?.find(({ is_share, is_msg_unfurl }) => is_share || is_msg_unfurl);
     const [text, files, sender, shared, chat] = await Promise.all([
       this.#readable({ ...message, attachments: message.attachments?.filter((card) => card !== share) }, me),
       this.#attachmentsOf(message),
       this.#senderOf(message, isFromPerson),
-      share && this.#quote(share, me),
+      share && this.#quote(share, channel, me),
       isDirect ? undefined : this.#directory.chat(channel),
     ]);
     const forwarded = text === "" && shared !== undefined;
@@ -72,7 +73,7 @@ export class MessageReader {
       addressed,
       mentionedIds: mentionsIn(message.text).filter((id) => id !== me.userId),
       forwarded,
-      forwardedFrom: forwarded && share ? sourceOf(share, me) : undefined,
+      forwardedFrom: forwarded && share ? sourceOf(share, channel, me) : undefined,
       quote: forwarded ? undefined : shared,
       attachments,
     };
@@ -96,14 +97,19 @@ export class MessageReader {
 
   /**
    * What a person posts through an app with their own token has a `bot_id` too. Only their profile tells. If that
-   * cannot be had, a direct message is a person's, as Slack lets no bot write to another.
+   * cannot be had, a direct message is a person's, as Slack lets no bot write to another, and a mention has to wait.
    */
-  async #isFromPerson(message: SlackMessage, me: Identity, isDirect = false): Promise<boolean> {
+  async #isFromPerson(
+    message: SlackMessage,
+    me: Identity,
+    { isDirect = false, isToUs = false } = {},
+  ): Promise<boolean> {
     const { user, bot_id } = message;
     if (!user || !mayBeFromPerson(message, me)) return false;
     if (!bot_id) return true;
     const known = await this.#directory.person(user);
-    return known ? known.isBot === false : isDirect;
+    if (known) return known.isBot === false;
+    return isDirect || (isToUs && (await this.#directory.insistOn(user))?.isBot === false);
   }
 
   async #senderOf(message: SlackMessage, isFromPerson: boolean): Promise<Sender> {
@@ -113,12 +119,12 @@ export class MessageReader {
     return { id: user, name: profile?.display_name || profile?.real_name || known?.name, timeZone: known?.timeZone };
   }
 
-  async #quote(share: Card, me: Identity): Promise<Quoted> {
+  async #quote(share: Card, channel: string, me: Identity): Promise<Quoted> {
     const { text, files, attachments, message_blocks: originals } = share;
     const blocks = share.blocks ?? originals?.flatMap(({ message }) => message?.blocks ?? []);
     const original = { text, files, blocks, attachments };
     const [words, itsFiles] = await Promise.all([this.#readable(original, me), this.#attachmentsOf(original)]);
-    return { ...sourceOf(share, me), text: words, attachments: itsFiles };
+    return { ...sourceOf(share, channel, me), text: words, attachments: itsFiles };
   }
 
   /** What was not typed comes as a quotation, so that nothing in it is a directive. */
@@ -160,8 +166,10 @@ function isFromApp({ user = "", bot_id, subtype }: SlackMessage, me: Identity): 
 
 export const timeOf = (ts: string | number) => Math.floor(Number(ts) * 1000);
 
-function sourceOf({ author_id: senderId, author_name: senderName, ts }: Card, me: Identity): Source {
-  return { senderId, senderName, sentAtMs: ts ? timeOf(ts) : undefined, isOwn: senderId === me.userId };
+function sourceOf(share: Card, channel: string, me: Identity): Source {
+  const { author_id: senderId, author_name: senderName, ts } = share;
+  const id = ts && share.channel_id === channel ? String(ts) : undefined;
+  return { id, senderId, senderName, sentAtMs: ts ? timeOf(ts) : undefined, isOwn: senderId === me.userId };
 }
 
 function attachmentOf({ id, name, mimetype, subtype, size }: SlackFile): Attachment[] {

@@ -58,6 +58,7 @@ export interface Card {
   is_msg_unfurl?: boolean;
   author_id?: string;
   author_name?: string;
+  channel_id?: string;
   ts?: string | number;
   pretext?: string;
   title?: string;

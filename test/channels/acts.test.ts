@@ -6,6 +6,7 @@ import { discord } from "../../channels/discord/index.js";
 import { slack } from "../../channels/slack/index.js";
 import { telegram } from "../../channels/telegram/index.js";
 import { BOT } from "../../src/testing/discord-chats.js";
+import { picture } from "../sending/support.js";
 import { start as startDiscord } from "./discord-platform.js";
 import { start as startSlack } from "./slack-platform.js";
 import { start as startTelegram } from "./telegram-platform.js";
@@ -24,7 +25,7 @@ const noSecrets = definePlugin({
 async function connect(create, start, { config, ...settings } = {}) {
   const platform = await start();
   const channel = create({ ...platform.settings, ...OPEN, ...settings });
-  const model = scriptedModel(() => ({ text: "Yes." }));
+  const model = scriptedModel(() => ({ text: "Yes." }), { input: ["text", "image"] });
   const done = [];
   const watched = (context) => ({
     ...context,
@@ -364,6 +365,38 @@ describe("Discord", () => {
     expect(lastView().match(/plums|prunes|deleted|what\?|and now/g)).toEqual(["deleted", "what?", "and now"]);
   });
 
+  test("a deleted message takes its files from the reply that had them opened, also for a retry", async () => {
+    const chat = await PLATFORMS.Discord();
+    const { fake, ids, chats, post, bot, lastView } = chat;
+    const attachments = [fake.upload({ name: "list.txt", mediaType: "text/plain", bytes: Buffer.from("plums") })];
+    const aside = await chat.taken("", () => fake.say(ids.member, chats.group, "", { attachments }));
+    await post("what?", { inGroup: true, mention: true, reply: { type: 19, referenced_message: aside } });
+    await bot.settle();
+    expect(lastView()).toContain("plums");
+    await chat.delete(aside);
+    for (const text of ["/retry", "and now?"]) {
+      await post(text, { inGroup: true, mention: true });
+      await bot.settle();
+      expect(lastView()).toMatch(/thinking .*This chat.*message that was deleted.*what\?/);
+      expect(lastView()).not.toMatch(/plums|list/);
+    }
+  });
+
+  test("a forward goes with its original, if that is in the same chat", async () => {
+    const chat = await PLATFORMS.Discord();
+    const { fake, ids, chats, post, bot, lastView } = chat;
+    const original = await post("plums");
+    const message_reference = { type: 1, channel_id: chats.owner, message_id: original.id };
+    const message_snapshots = [{ message: { content: "plums", attachments: [], embeds: [] } }];
+    await chat.taken("plums", () => fake.say(ids.owner, chats.owner, "", { message_reference, message_snapshots }));
+    await bot.settle();
+    expect(lastView()).toContain("Forwarded");
+    await chat.delete(original);
+    await post("and now?");
+    await bot.settle();
+    expect(lastView()).not.toContain("plums");
+  });
+
   test("a deleted message does not come back with a retry, once the deletion is behind a summary", async () => {
     const chat = await PLATFORMS.Discord({ dmPolicy: "allowlist", allowFrom: ["100000000000000001"] });
     const { post, bot, lastView } = chat;
@@ -388,6 +421,54 @@ describe("Slack", () => {
     await fake.say("UANN", "DUANN", "hello", { bot_id: "BAPP", app_id: "AAPP" }).delivered;
     await bot.settle();
     expect(model.requests).toHaveLength(1);
+  });
+
+  test("a mention through an app is answered once Slack says who sent it, and holds nobody up meanwhile", async () => {
+    const { fake, bot, model, post, lastView } = await PLATFORMS.Slack();
+    const outage = { method: "users.info", error: "internal_error", times: Number.POSITIVE_INFINITY };
+    fake.failures.push(outage);
+    const { delivered } = fake.say("UANN", "CGROUP", "<@UBOT> hello", { bot_id: "BAPP", app_id: "AAPP" });
+    await post("me first", { inGroup: true, mention: true, other: true });
+    await bot.settle();
+    expect(lastView()).not.toContain("hello");
+
+    outage.times = 0;
+    await delivered;
+    await bot.settle();
+    expect(model.requests).toHaveLength(2);
+    expect(lastView()).toMatch(/from .*slack:UANN.*hello/);
+    expect(fake.calls.filter(({ method }) => method === "apps.connections.open")).toHaveLength(1);
+  });
+
+  test.each(["", "meaning?"])("a share with the words %j loses its text and files with the original", async (words) => {
+    const chat = await PLATFORMS.Slack();
+    const { fake, post, bot, lastView } = chat;
+    const original = await post("plums");
+    const files = [fake.upload("list.txt", "text/plain", Buffer.from("prunes"))];
+    const share = { is_share: true, channel_id: original.channel, ts: original.ts, text: "plums", files };
+    await post(words, { fields: { attachments: [share] } });
+    await bot.settle();
+    expect(lastView()).toContain("prunes");
+    await chat.delete(original);
+    await post("and now?");
+    await bot.settle();
+    expect(lastView().match(/plums|prunes|meaning\?|and now/g)).toEqual([words, "and now"].filter(Boolean));
+  });
+
+  test("the picture that a thread hangs from leaves with its message", async () => {
+    const chat = await PLATFORMS.Slack();
+    const { fake, post, bot, model } = chat;
+    const images = () => model.requests.at(-1).messages.flatMap(({ images = [] }) => images);
+    const files = [fake.upload("a.png", "image/png", await picture())];
+    const first = await post("look", { inGroup: true, other: true, fields: { subtype: "file_share", files } });
+    const inThread = { inGroup: true, mention: true, fields: { thread_ts: first.ts } };
+    await post("what is it?", inThread);
+    await bot.settle();
+    expect(images()).toHaveLength(1);
+    await chat.delete(first);
+    await post("and now?", inThread);
+    await bot.settle();
+    expect(images()).toEqual([]);
   });
 
   test("correcting a three-day-old mention starts no turn", async () => {

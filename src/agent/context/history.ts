@@ -10,6 +10,7 @@ const NO_RESULT = "The turn ended before this call returned. It may or may not h
 const TRIMMED = "\n[The rest was trimmed to save room. Call again if you need it.]";
 const STOPPED = "(The user stopped this reply.)";
 const DELETED = "(This message was deleted.)";
+const FILES_DELETED = "[This was about the files of a message that was deleted.]";
 const SPOKEN = new Set<Entry["type"]>(["user", "assistant", "tool", "stopped"]);
 
 /**
@@ -118,12 +119,18 @@ export function shownEntries(entries: readonly Entry[]): (Entry | undefined)[] {
 
 /** A message without those of the others' words that it brought which have been deleted since. */
 export function withoutDeleted(entry: UserEntry, deleted: ReadonlySet<string>): UserEntry {
-  const { heard, quoteId, note } = entry;
+  const { borrowed } = entry;
+  const kept = borrowed && deleted.has(borrowed.id) ? withoutFiles(entry, borrowed.noteChars) : entry;
+  const { heard, quoteId, note } = kept;
   return {
-    ...entry,
+    ...kept,
     heard: heard?.filter(({ id }) => !deleted.has(id)),
     note: quoteId !== undefined && deleted.has(quoteId) ? withoutQuote(note) : note,
   };
+}
+
+function withoutFiles({ images, borrowed, note, ...entry }: UserEntry, noteChars: number): UserEntry {
+  return { ...entry, note: `${note.slice(0, note.length - noteChars)}\n${FILES_DELETED}` };
 }
 
 /** Providers refuse an answer with no question before it, so a hidden message that is still answered leaves a mark. */

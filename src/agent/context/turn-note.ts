@@ -4,7 +4,7 @@ import { personId } from "../../core/channel/account.js";
 import type { ChatDetails, Source } from "../../core/channel/messages.js";
 import type { InboxEntry, MessageEntry } from "../../state/sessions/inbox.js";
 import { MAX_REMEMBERED_CHARS, type PostEntry } from "../../state/sessions/posts.js";
-import type { Entry, Heard, OthersWords } from "../../state/sessions/transcript.js";
+import type { Entry, Heard, OthersWords, UserEntry } from "../../state/sessions/transcript.js";
 
 const MAX_NAME_LENGTH = 64;
 const MAX_TITLE_LENGTH = 200;
@@ -76,6 +76,12 @@ export function quotedAuthors({ channelId, person, quote, forwarded, forwardedFr
   const authors = sources.flatMap(({ isOwn, senderId = "unknown" }) => (isOwn ? [] : personId(channelId, senderId)));
   const others = new Set(authors.filter((author) => author !== person));
   return { ...(others.size > 0 && { quoted: [...others] }), ...(quote?.id && { quoteId: quote.id }) };
+}
+
+/** The ids of the messages whose deletion hides this one. */
+export function idsOf({ messageId, forwardedFrom }: MessageEntry): Pick<UserEntry, "messageIds"> {
+  if (!messageId) return {};
+  return { messageIds: forwardedFrom?.id ? [messageId, forwardedFrom.id] : [messageId] };
 }
 
 /** A note as it reads once the message that it quotes has been deleted. */

@@ -17,11 +17,22 @@ export function interpretText(request: AdmittedMessage, text: string): Outcome {
   const { forwarded, forwardedFrom, attachments: own = [], bundleId } = message;
   const quote = message.quote?.text ? { ...message.quote, attachments: undefined } : undefined;
   // Asking about someone's file is done by replying to it. A bare command asks nothing.
-  const attachments = own.length > 0 || isBlank(text) ? own : (message.quote?.attachments ?? []);
+  const lender = own.length > 0 || isBlank(text) || !message.quote?.attachments?.length ? undefined : message.quote;
+  const attachments = lender?.attachments ?? own;
   const turnFor = (text: string, inlineEdits?: OverrideEdits): Outcome => {
     if (isBlank(text) && attachments.length === 0) return { work: [] };
     const work: Work[] = [
-      { kind: "message", text, forwarded, forwardedFrom, quote, attachments, bundleId, inlineEdits },
+      {
+        kind: "message",
+        text,
+        forwarded,
+        forwardedFrom,
+        quote,
+        attachments,
+        borrowsFrom: lender?.id,
+        bundleId,
+        inlineEdits,
+      },
     ];
     return { work, inlineEdits, reply: whyItWaits(request) };
   };

@@ -69,8 +69,8 @@ export async function replaceWaiting(
 ): Promise<Outcome> {
   const [work, more] = outcome.work ?? [];
   if (work?.kind === "message" && !more && work.retries === undefined && entry.retries === undefined) {
-    const { text, quote, attachments, inlineEdits } = work;
-    const content = { text, quote, attachments, inlineEdits };
+    const { text, quote, attachments, borrowsFrom, inlineEdits } = work;
+    const content = { text, quote, attachments, borrowsFrom, inlineEdits };
     return { work: [{ kind: "edit", content, editedAtMs: message.editedAtMs ?? 0 }], inlineEdits };
   }
   await hideInSession(parts, session, entry, [entry.messageId]);

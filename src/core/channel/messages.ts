@@ -50,6 +50,8 @@ export interface ChatDetails {
 
 /** Who wrote the words that a message quotes or forwards, and when, as far as the platform tells. */
 export interface Source {
+  /** The original's id, if it is in this chat. If it is deleted later, the copy and its files leave the model's view too. */
+  id?: string;
   senderId?: string;
   senderName?: string;
   sentAtMs?: number;
@@ -98,8 +100,6 @@ export interface InboundMessage {
   mentionedIds?: string[];
   /** The message that this one replies to. Its files reach the model if this one asks something and has none itself. */
   quote?: Source & {
-    /** Its id in this conversation. If it is deleted later, the quotation leaves the model's view too. */
-    id?: string;
     text: string;
     attachments?: Attachment[];
     /** If the quoted message is a forward, the id of whoever put it in this chat. */

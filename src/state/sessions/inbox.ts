@@ -26,6 +26,8 @@ import { type StoredEntry, upgradeEntry } from "./upgrade.js";
 
 /** What a message says, and so what an edit replaces. */
 export interface Content extends Pick<InboundMessage, "text" | "quote" | "attachments"> {
+  /** The id of the message that `attachments` came with, if that is another one. */
+  borrowsFrom?: string;
   /** The directives that were beside it. They are among the entry's `overrides` already. */
   inlineEdits?: OverrideEdits;
 }

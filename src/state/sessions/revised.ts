@@ -44,8 +44,9 @@ function edited(
   const { editedAtMs, content } = edit;
   if (editedAtMs < (message.editedAtMs ?? 0)) return message;
 
-  const { text, quote, attachments, inlineEdits } = content;
+  const { text, quote, attachments, borrowsFrom, inlineEdits } = content;
+  const said = { text, quote, attachments, borrowsFrom, inlineEdits };
   const { isOwner, isAuthorized, isStranger, groupBudget, roles, space, overrides, revisions } = edit;
   const rights = { isOwner, isAuthorized, isStranger, groupBudget, roles, space };
-  return { ...message, ...rights, text, quote, attachments, inlineEdits, overrides, revisions, editedAtMs };
+  return { ...message, ...rights, ...said, overrides, revisions, editedAtMs };
 }

@@ -29,6 +29,8 @@ export interface OthersWords {
   quoted?: string[];
   /** The platform's id for the message that it quotes. */
   quoteId?: string;
+  /** Its files are those of the message with this id. They are its `images`, and the last `noteChars` of its note. */
+  borrowed?: { id: string; noteChars: number };
 }
 
 /** An entry keeps its position, and only erasing changes it. What the model is shown of it is worked out in `context/history.ts`. */
@@ -75,7 +77,7 @@ export type Entry =
       type: "hidden";
       at: number;
       positions: number[];
-      /** The ids of messages to take out of what any entry has `heard` or quotes. */
+      /** The ids of messages to take out of what any entry has `heard`, quotes or has `borrowed`. */
       heardIds?: string[];
     }
   | Trim
@@ -89,7 +91,7 @@ export interface UserEntry extends OthersWords {
   person: string;
   /** What brought it, if no person wrote it to the bot. A `post` is something that the chat was sent. */
   source?: Exclude<Policy["cause"], "chat"> | "post";
-  /** The platform's ids of the messages that it holds. */
+  /** The platform's ids of the messages that it holds: its own, and then the original's if it is a forward. */
   messageIds?: string[];
   images?: Image[];
   /** Marks a conversation's first message from a person, which is the one that gets the recent notes. */

@@ -12,7 +12,8 @@ export function queueSpeech({ parts, session, settings, checkpoint }: Turn, repl
   const { head } = session;
   if (!parts.config.tools.media.speech || head.kind !== "message" || head.policy.result) return [];
 
-  const { text, quote, attachments, forwarded, forwardedFrom, bundleId, inlineEdits, retries, ...origin } = head;
+  const { text, quote, attachments, borrowsFrom, forwarded, forwardedFrom, bundleId, inlineEdits, retries, ...origin } =
+    head;
   // A typed reply to a voice note gets that note as an attachment too.
   const isAskedByVoice = checkpoint.heardVoice && !(quote && text.trim());
   const mode = settings.get(voice);

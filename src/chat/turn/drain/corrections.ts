@@ -23,7 +23,7 @@ export async function hideMessages(
   for await (const { position, entry, isHidden } of messageIds.length > 0 ? recentEntries(store, session) : []) {
     if (entry.type !== "user") continue;
     if (!isHidden && entry.messageIds?.some((id) => messageIds.includes(id))) positions.push(position);
-    const brought = [...(entry.heard ?? []).map(({ id }) => id), entry.quoteId];
+    const brought = [...(entry.heard ?? []).map(({ id }) => id), entry.quoteId, entry.borrowed?.id];
     for (const id of messageIds) if (brought.includes(id)) heard.push({ id, position });
   }
   await session.commit({ ...(await hideEntries(store, session, positions, heard)), finish: 1 });

@@ -1,4 +1,4 @@
-import { quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
+import { idsOf, quotedAuthors, turnNote, withoutForgedNotes } from "../../../agent/context/turn-note.js";
 import { notice } from "../../../state/outbox/outbox.js";
 import { openQuestion } from "../../../state/sessions/approval.js";
 import {
@@ -60,7 +60,7 @@ export async function discard(
       person: head.person,
       ...quotedAuthors(head),
       note: head.whilePaused ? `${note}\n${SAID_WHILE_PAUSED}` : note,
-      messageIds: [head.messageId],
+      ...idsOf(head),
     });
   }
 

@@ -6,7 +6,7 @@ import { messageOf } from "../../../base/errors.js";
 import { SECOND_MS } from "../../../base/time.js";
 import type { Account } from "../../../core/channel/account.js";
 import { personId } from "../../../core/channel/account.js";
-import type { Attachment, EarlierMessage } from "../../../core/channel/messages.js";
+import type { EarlierMessage } from "../../../core/channel/messages.js";
 import { readChatter, readGiven, saveGiven, toHeard, versionOf } from "../../../state/chatter/chatter.js";
 import { isBanned } from "../../../state/moderation/bans.js";
 import { loadPairing } from "../../../state/pairing/pairing.js";
@@ -30,8 +30,8 @@ export interface EarlierMessages {
   heard: Heard[];
   /** Lines for the note of the turn's first message. */
   notes: string[];
-  /** The files of the message that the thread hangs from. */
-  files: Attachment[];
+  /** The message that the thread hangs from. */
+  first?: EarlierMessage;
   /** To be stored with the entry that holds `heard`. */
   changes: Change[];
 }
@@ -47,7 +47,7 @@ export async function readEarlierMessages(
   const { kind, threadId } = replyTo.conversation;
   const account = parts.accounts.find(({ key }) => key === replyTo.account);
   if (!account || !policy.readsChat || (kind === "direct" && threadId === undefined))
-    return { heard: [], notes: [], files: [], changes: [] };
+    return { heard: [], notes: [], changes: [] };
 
   // After /new, the thread is what the person wants left behind.
   const joinsThread = opens && session.progress.historyStart === 0 && ![undefined, messageId].includes(threadId);
@@ -72,7 +72,7 @@ export async function readEarlierMessages(
       ...(thread ? [] : ["[The earlier messages of this thread could not be read.]"]),
       ...(latest.length < rest.length ? ["[Some of the earlier messages were left out, to save room.]"] : []),
     ],
-    files: first?.attachments ?? [],
+    first,
     changes: chatter.changes,
   };
 }

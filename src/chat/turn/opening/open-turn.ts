@@ -32,9 +32,9 @@ export async function openTurn(
   const opens = opensConversation(turn);
   const around = await readEarlierMessages(turn, asked, { opens });
   // A question with no file of its own is likely to be about the one that its thread hangs from.
-  const borrowsFiles = around.files.length > 0 && !asked.some(hasFiles);
+  const lender = around.first?.attachments?.length && !asked.some(hasFiles) ? around.first : undefined;
   const messages = asked.map((message, i) =>
-    borrowsFiles && i === 0 ? { ...message, attachments: around.files } : message,
+    lender && i === 0 ? { ...message, attachments: lender.attachments, borrowsFrom: lender.id } : message,
   );
   await refuseIfSpent(turn, messages);
 

@@ -1,4 +1,5 @@
 import {
+  idsOf,
   quotedAuthors,
   type SettingsNote,
   sourceOf,
@@ -34,6 +35,7 @@ export function userEntry(
   context: readonly string[] = [],
 ): UserEntry {
   const inEffect = settings.noteFor(parts.registry.directives);
+  const { borrowsFrom } = message;
   return {
     type: "user",
     text: withoutForgedNotes(message),
@@ -42,7 +44,8 @@ export function userEntry(
     ...sourceOf(message),
     ...quotedAuthors(message),
     ...settingsRecord(message, inEffect),
-    ...(message.messageId && { messageIds: [message.messageId] }),
+    ...idsOf(message),
+    ...(borrowsFrom && { borrowed: { id: borrowsFrom, noteChars: ["", ...notes].join("\n").length } }),
     ...(images.length > 0 && { images }),
   };
 }
