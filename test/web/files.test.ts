@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { sendJson, serveOnLoopback } from "../../src/testing/http.js";
 import { startGateway } from "../gateway/support.js";
-import { picture, toolThat } from "../sending/support.js";
+import { env } from "../sandbox/support.js";
+import { picture, sending, toolThat } from "../sending/support.js";
 import { call } from "../tools/support.js";
 import { openApp, seriousFaults } from "./support.js";
 
@@ -34,4 +37,46 @@ test("pictures show as an album, a voice note plays, and any other file is only 
   const [download] = await Promise.all([page.waitForEvent("download"), page.button("Download page.html").click()]);
   expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual(["page.html", PAGE]);
   expect(await seriousFaults(page)).toEqual([]);
+});
+
+test("under /voice auto, a recording is answered with the text and a voice note that plays, also after a reload", async () => {
+  const tone = execFileSync("ffmpeg", "-v error -f lavfi -i sine=d=2 -c:a libopus -f ogg -".split(" "));
+  const server = await serveOnLoopback(({ url }, response) =>
+    url.endsWith("/speech") ? response.end(tone) : sendJson(response, 200, { text: "what time is it" }),
+  );
+  onTestFinished(server.close);
+  const endpoint = { baseUrl: `${server.url}/v1`, model: "any" };
+  const bot = await startGateway({ config: { tools: { media: { audio: endpoint, speech: endpoint } } } });
+  const page = await openApp(bot);
+  bot.model.script.push({ text: "Hello." }, { text: "It is ten." });
+  await page.send("/voice auto");
+  await page.send("hi");
+  await expect.poll(page.shown).toContain("Hello.");
+
+  await page.locator("[type=file]").setInputFiles({ name: "note.ogg", mimeType: "audio/ogg", buffer: tone });
+  await page.send("");
+  const seconds = () =>
+    page.locator(".message.file audio").evaluateAll((all) => all.map(({ duration }) => Math.round(duration)));
+  await expect.poll(seconds).toEqual([2]);
+  expect(bot.lastRequest().body.messages.at(-1).content).toContain("what time is it");
+  expect(await page.shown()).toContain("It is ten.");
+  await page.reload();
+  await expect.poll(seconds).toEqual([2]);
+});
+
+test("a spreadsheet is read, and the picture that a command makes of it is shown", async () => {
+  const bot = await startGateway({ env, files: { "drawn.png": await picture(40, 30) } });
+  const page = await openApp(bot);
+  bot.model.respond = ({ body: { messages } }) => {
+    const { role, content } = messages.at(-1);
+    const [path] = /inbox\/[\w.-]+\.xlsx/.exec(content) ?? [];
+    if (role === "user") return call("run", { command: `test -s ${path} && cp drawn.png chart.png` });
+    return content.includes("chart.png") ? { text: "There it is." } : sending("chart.png");
+  };
+  await page.locator("[type=file]").setInputFiles("test/fixtures/documents/book.xlsx");
+  await page.send("Chart this");
+
+  await expect.poll(page.shown).toContain("There it is.");
+  expect(JSON.stringify(bot.model.requests[0].body)).toMatch(/1,?214\.6/);
+  await expect.poll(() => page.locator(".message.file img").evaluate((it) => it.naturalWidth)).toBe(40);
 });
