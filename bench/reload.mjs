@@ -16,6 +16,8 @@ const MAX_DELAY_MS = 3000;
 // Each configuration holds a list of about 0.3 MB, so keeping even a tenth of them would fail.
 const LISTED_PEOPLE = 5000;
 const MAX_LIVE_GROWTH_MB = 2;
+// Long messages fill the bounded cache of histories before memory is first measured.
+const PADDING = " and so on".repeat(100);
 
 const model = await startModel(({ body }) => {
   const [message] = /message-\d+/.exec(JSON.stringify(body.messages.at(-1)));
@@ -59,7 +61,7 @@ async function measure(backend) {
     for (let [turn, person] = [0, 0]; isLoaded; turn += 1) {
       if (turn % TURNS_A_SESSION === 0) person = ++people;
       const message = `message-${++tally.asked}`;
-      await ask(person, message, new RegExp(`${message} by`));
+      await ask(person, message + PADDING, new RegExp(`${message} by`));
       await sleep(BETWEEN_MESSAGES_MS);
     }
   }
