@@ -38,7 +38,6 @@ export {
   defineChannel,
   type FileLimits,
   type Format,
-  type IdShape,
   type Lead,
   type LeadQuery,
   type ThreadQuery,
@@ -77,8 +76,6 @@ export {
 export {
   allowFromMatching,
   type ChannelSettings,
-  type GroupSettings,
-  type PlaceSettings,
   channelSettings,
   checkChannelOptions,
 } from "./core/channel/settings.js";
@@ -88,7 +85,7 @@ export { placeOf } from "./core/channel/messages.js";
 export { isFinal, retryDelayMs } from "./base/retry.js";
 export { pause } from "./base/time.js";
 export { head } from "./base/text.js";
-export { type HttpRequest, httpRequest, readBody } from "./base/http-request.js";
+export { httpRequest, readBody } from "./base/http-request.js";
 export { lazily } from "./base/lazily.js";
 export { LookUps } from "./base/look-ups.js";
 export { proxyDispatcher } from "./base/proxy/proxy.js";

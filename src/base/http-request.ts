@@ -107,7 +107,12 @@ function decompressed(response: IncomingMessage): Readable {
   return pipeline(response, encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip(), () => {});
 }
 
-/** A response's whole text. It rejects if the connection breaks before the end, or past 16 million characters. */
+/**
+ * A response's whole text. It rejects if the connection breaks before the end, or past 16 million characters.
+ *
+ * @example
+ * const status = JSON.parse(await readBody(await httpRequest(url, { signal })));
+ */
 export async function readBody(response: IncomingMessage): Promise<string> {
   let body = "";
   await streamBody(response, (text) => {

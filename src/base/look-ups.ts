@@ -14,6 +14,10 @@ interface Known<Value> {
 /**
  * Keeps a platform's answers for a minute, for what grants rights and so must not grow old, such as who is an admin.
  * While the platform fails, its last answer stands in for up to a quarter of an hour.
+ *
+ * @example
+ * const admins = new LookUps<string[]>();
+ * const ids = await admins.get(chatId, () => platform.admins(chatId));
  */
 export class LookUps<Value> {
   readonly #known = new Recent<Known<Value>>();

@@ -1,4 +1,10 @@
-/** A map that forgets what was set longest ago, for what is nice to know and cheap to lose. */
+/**
+ * A map that forgets what was set longest ago, for what is nice to know and cheap to lose.
+ *
+ * @example
+ * const names = new Recent<string>(1000);
+ * names.set(user.id, user.name);
+ */
 export class Recent<Value> extends Map<string, Value> {
   readonly #maxSize: number;
 

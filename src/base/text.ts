@@ -7,6 +7,12 @@ export function clip(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${head(text, maxLength - 1)}…`;
 }
 
+/**
+ * Puts a text on one line, and ends it with "…" if it has to be cut.
+ *
+ * @example
+ * clipLine("The printer\nis broken", 14); // "The printer i…"
+ */
 export function clipLine(text: string, maxLength: number): string {
   // The text may be a whole web page, so no more of it is read than shows.
   let line = "";

@@ -8,6 +8,12 @@ export type Style =
   /** `table` and `formula` are for a platform that can draw them. A block that is cut in two has neither. */
   | { kind: "pre"; language?: string; table?: Table; formula?: string };
 
+/**
+ * The cells of a Markdown table, for a platform that can show one.
+ *
+ * @example
+ * const table: Table = { rows: [["Item", "Price"], ["Toner", "$40"]], align: [null, "right"] };
+ */
 export interface Table {
   /** In plain text. The first row is the header. */
   rows: string[][];

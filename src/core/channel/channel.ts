@@ -77,6 +77,13 @@ export interface MissedQuery {
   awaited?: Promise<void>;
 }
 
+/**
+ * What `readThread` is asked for.
+ *
+ * @example
+ * const readThread = ({ conversation, beforeId, limit, signal }: ThreadQuery) =>
+ *   platform.history(conversation.threadId, { before: beforeId, limit, signal });
+ */
 export interface ThreadQuery {
   conversation: Conversation;
   /** The id of the message that called the bot in. That one and later ones are left out. */
@@ -86,6 +93,13 @@ export interface ThreadQuery {
   signal: AbortSignal;
 }
 
+/**
+ * What `rolesOf` is asked about.
+ *
+ * @example
+ * const rolesOf = async ({ conversation, senderId, signal }: RoleQuery) =>
+ *   (await platform.admins(conversation.id, signal)).includes(senderId) ? ["admin"] : [];
+ */
 export interface RoleQuery {
   conversation: Conversation;
   senderId: string;
@@ -129,7 +143,12 @@ export interface Format {
   fits?(content: RichText): boolean;
 }
 
-/** What a platform takes in one message. */
+/**
+ * What a platform takes in one message.
+ *
+ * @example
+ * const files: FileLimits = { maxBytes: 10_000_000, maxPerMessage: 10 };
+ */
 export interface FileLimits {
   /** For all of a message's files together, and so for any one. */
   maxBytes: number;

@@ -40,7 +40,12 @@ export interface Attachment {
   sizeBytes?: number;
 }
 
-/** What a group is called, as its members see it. */
+/**
+ * What a group is called, as its members see it.
+ *
+ * @example
+ * const chat: ChatDetails = { name: "support", topic: "Printers and laptops" };
+ */
 export interface ChatDetails {
   name?: string;
   topic?: string;
@@ -48,7 +53,12 @@ export interface ChatDetails {
   threadName?: string;
 }
 
-/** Who wrote the words that a message quotes or forwards, and when, as far as the platform tells. */
+/**
+ * Who wrote the words that a message quotes or forwards, and when, as far as the platform tells.
+ *
+ * @example
+ * const forwardedFrom: Source = { senderId: "123", senderName: "Dana", sentAtMs: original.timeMs };
+ */
 export interface Source {
   /** The original's id, if it is in this chat. If it is deleted later, the copy and its files leave the model's view too. */
   id?: string;
@@ -59,7 +69,12 @@ export interface Source {
   isOwn?: boolean;
 }
 
-/** Something that was said in a thread before the bot was called into it. */
+/**
+ * Something that was said in a thread before the bot was called into it.
+ *
+ * @example
+ * const first: EarlierMessage = { id: "40", sender: { id: "123" }, text: "It jams.", sentAtMs: post.timeMs };
+ */
 export interface EarlierMessage extends Pick<InboundMessage, "id" | "sender" | "text" | "attachments"> {
   sentAtMs: number;
   /** The bot itself said it. */
@@ -117,7 +132,13 @@ export interface InboundMessage {
   native?: boolean;
 }
 
-/** Messages that have been deleted on the platform. */
+/**
+ * Messages that have been deleted on the platform.
+ *
+ * @example
+ * const deletion: Deletion = { conversation, messageIds: ["41"], senderId: "123" };
+ * await context.forget(deletion);
+ */
 export interface Deletion {
   conversation: Conversation;
   messageIds: string[];
@@ -125,14 +146,32 @@ export interface Deletion {
   senderId?: string;
 }
 
+/**
+ * What somebody thought of an answer.
+ *
+ * @example
+ * const ratings: Record<string, Rating> = { like: "up", dislike: "down" };
+ */
 export type Rating = "up" | "down";
 
-/** The rating that an emoji stands for, in any skin tone. */
+/**
+ * The rating that an emoji stands for, in any skin tone.
+ *
+ * @example
+ * const rating = ratingOf(reaction.emoji);
+ * if (rating) await context.rate({ conversation, messageId, sender, rating });
+ */
 export function ratingOf(emoji: string): Rating | undefined {
   return emoji.startsWith("👍") ? "up" : emoji.startsWith("👎") ? "down" : undefined;
 }
 
-/** A thumbs-up or a thumbs-down on a message. */
+/**
+ * A thumbs-up or a thumbs-down on a message.
+ *
+ * @example
+ * const feedback: Feedback = { conversation, messageId: "42", sender: { id: "123" }, rating: "up" };
+ * await context.rate(feedback);
+ */
 export interface Feedback {
   /** The chat that holds the message. Its thread need not be named. */
   conversation: Conversation;
@@ -185,6 +224,12 @@ export interface FileFacts {
   durationMs?: number;
 }
 
+/**
+ * A file that a channel is to send.
+ *
+ * @example
+ * const attach = (form: FormData, { blob, name }: OutboundFile) => form.append("file", blob, name);
+ */
 export interface OutboundFile extends FileFacts {
   /** Its bytes, which are read from disk as they are used. */
   blob: Blob;
@@ -196,6 +241,12 @@ export interface Button {
   command: string;
 }
 
+/**
+ * What a draft is made from, for a channel that renders drafts itself.
+ *
+ * @example
+ * const textOf = ({ markdown, tool }: DraftSource) => (tool ? `${markdown}\n\n${tool}` : markdown);
+ */
 export interface DraftSource {
   /** All that the model has written so far. Nothing in it is escaped. */
   markdown: string;
