@@ -39,7 +39,7 @@ function changesToAdd(id, date) {
 /** Counts what every store of this one's class returns, the bot's included, while the work runs. */
 async function countRead(store, work) {
   const methods = Object.getPrototypeOf(store);
-  const originals = { get: methods.get, range: methods.range, members: methods.members };
+  const originals = { get: methods.get, getMany: methods.getMany, range: methods.range, members: methods.members };
   let count = 0;
   for (const [name, original] of Object.entries(originals)) {
     methods[name] = async function (...args) {

@@ -48,17 +48,20 @@ async function fill(store, { sessions, messages }) {
   for (let i = 0; i < sessions; i += BATCH) await store.commit({ changes: changes.slice(i, i + BATCH).flat() });
 }
 
-export async function startFilledBot(size, backendName) {
+export const startFilledBot = (size, backendName) => startBotAfter((store) => fill(store, size), backendName);
+
+/** Starts a bot with a gateway, on a store that `fillStore` has written to. */
+export async function startBotAfter(fillStore, backendName, { channels = [], ...more } = {}) {
   const stateDir = scratchFolder();
   const { queue, stop } = await startBackend(backendName);
   const backend = await openBackend({ stateDir, config: { queue } }, { log: console, exclusive: false });
-  await fill(backend.store, size);
+  await fillStore(backend.store);
   await backend.close();
 
-  const config = { queue, gateway: { port: 0 }, logging: { level: "error" } };
-  const bot = createBot({ channels: [], gateway: true, config, stateDir, env: {} });
+  const config = { queue, gateway: { port: 0 }, logging: { level: "error" }, ...more };
+  const bot = createBot({ channels, gateway: true, config, stateDir, env: {} });
   await bot.start();
-  return { ...readWhereabouts(stateDir), stop: () => bot.stop().then(stop) };
+  return { ...readWhereabouts(stateDir), stateDir, stop: () => bot.stop().then(stop) };
 }
 
 /** Times `work` on each of the two subjects, the small one and the large. By default the size must not matter. */

@@ -1,6 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 
 const SLICE_MS = 4;
+const BATCH_SIZE = 200;
 
 /** Work that yields wherever it can be paused. */
 export type Steps<Result = void> = Generator<void, Result>;
@@ -13,6 +14,14 @@ export async function inSlices<Result>(steps: Steps<Result>): Promise<Result> {
     if (performance.now() < sliceEndMs) continue;
     await nextTick();
     sliceEndMs = performance.now() + SLICE_MS;
+  }
+}
+
+/** The items a few hundred at a time, with a pause before each batch, as SQLite answers without one. */
+export async function* inBatches<Item>(items: readonly Item[]): AsyncGenerator<Item[]> {
+  for (let from = 0; from < items.length; from += BATCH_SIZE) {
+    await nextTick();
+    yield items.slice(from, from + BATCH_SIZE);
   }
 }
 

@@ -44,7 +44,8 @@ export async function usage(flags: Flags): Promise<void> {
     throw new NatterError(lines.join("\n"), { code: "bad_flag" });
   }
 
-  const { names: _names, rowCount: _rowCount, ...report } = await operate(flags, "usage.cost", query);
+  const asked = { ...query, withNames: false };
+  const { names: _names, rowCount: _rowCount, ...report } = await operate(flags, "usage.cost", asked);
   if (flags.csv) process.stdout.write(toCsv(report));
   else console.log(flags.json ? JSON.stringify(report, null, 2) : toTable(report));
 }

@@ -49,6 +49,8 @@ export interface Store {
   now(): number;
   /** A missing or expired record has no fields. */
   get(record: string): Promise<Fields>;
+  /** As `get` for each, in one step that nothing else interrupts. So give it a few hundred at a time. */
+  getMany(records: readonly string[]): Promise<Fields[]>;
   /** The first value is always the one at `from`. If that has been trimmed, this rejects with `Trimmed`. */
   range(log: string, page?: Page): Promise<string[]>;
   /** The position that the next value will get. It counts values that were trimmed, but not those that were shifted. */

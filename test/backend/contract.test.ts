@@ -43,6 +43,22 @@ describe.each(BACKENDS)("the %s backend", (kind) => {
     expect(await store.get("gone")).toEqual({});
   });
 
+  test("reads many records at once, each as it would be read alone", async () => {
+    const { store } = await open();
+    const awkward = { "": 'a "/\\\0\n', 1: "007", é: "سلام 👍", large: "9007199254740993" };
+    await store.commit({ changes: [set("a", { n: "1" }), set("b\0c", awkward), set("lapsed", { n: "2" }, 1)] });
+    await expect.poll(() => store.get("lapsed")).toEqual({});
+
+    expect(await store.getMany(["b\0c", "none", "a", "lapsed", "a"])).toEqual([
+      awkward,
+      {},
+      { n: "1" },
+      {},
+      { n: "1" },
+    ]);
+    expect(await store.getMany([])).toEqual([]);
+  });
+
   test("takes more fields, values and guards in one batch than a script can pass to one command", async () => {
     const { store } = await open();
     const values = Array.from({ length: 9001 }, (_, i) => String(i));

@@ -8,7 +8,7 @@ import { approvePairing, listRequests, revokePairing } from "../../src/state/pai
 import { readHistory } from "../../src/state/sessions/history.js";
 import { loadSession } from "../../src/state/sessions/session.js";
 import { readTranscript } from "../../src/state/sessions/transcript.js";
-import { readLines } from "../../src/state/usage/ledger.js";
+import { readLines } from "../support/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { en } from "../../src/base/texts/en.js";
-import { readLines } from "../../src/state/usage/ledger.js";
+import { readLines } from "../support/ledger.js";
 import { latch } from "../support/scratch.js";
 import { DAY, HOUR, MINUTE, startClockwork } from "./clockwork.js";
 

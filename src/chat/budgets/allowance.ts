@@ -26,19 +26,27 @@ export interface CallEstimate {
   isAside?: boolean;
 }
 
+/** What the call can come to with the shortest answer that is worth giving. */
+export function leastOf({ wantedTokens, worstCase, isAside }: CallEstimate): Amounts {
+  return worstCase(Math.min(wantedTokens, isAside ? AMPLE_TOKENS : FLOOR_TOKENS));
+}
+
+export function findRefusal(readings: readonly Reading[], least: Amounts): Refusal | undefined {
+  const lacksRoom = ({ unit, limit }: Cap, used: number) => least[unit] > Math.max(0, limit - used);
+
+  const tooSmall = readings.find((each) => each.limit > 0 && lacksRoom(each, 0));
+  const reading = tooSmall ?? readings.find((each) => lacksRoom(each, each.spent));
+  return reading && { kind: "refuse", reading, isTooLarge: tooSmall !== undefined };
+}
+
 /** How long an answer the caps allow. */
-export function decideAllowance(
-  readings: readonly Reading[],
-  { wantedTokens, worstCase, isAside }: CallEstimate,
-): Allowance {
+export function decideAllowance(readings: readonly Reading[], estimate: CallEstimate): Allowance {
+  const refusal = findRefusal(readings, leastOf(estimate));
+  if (refusal) return refusal;
+
+  const { wantedTokens, worstCase } = estimate;
   const longest = ({ unit, limit }: Cap, used: number) =>
     largestUpTo(wantedTokens, (tokens) => worstCase(tokens)[unit] <= Math.max(0, limit - used));
-
-  const floor = Math.min(wantedTokens, isAside ? AMPLE_TOKENS : FLOOR_TOKENS);
-  const tooSmall = readings.find((each) => each.limit > 0 && longest(each, 0) < floor);
-  const reading = tooSmall ?? readings.find((each) => longest(each, each.spent) < floor);
-  if (reading) return { kind: "refuse", reading, isTooLarge: tooSmall !== undefined };
-
   const alone = Math.min(wantedTokens, ...readings.map((each) => longest(each, each.spent)));
   const now = Math.min(wantedTokens, ...readings.map((each) => longest(each, each.spent + each.held)));
   return now >= Math.min(alone, AMPLE_TOKENS) ? { kind: "go", outputTokens: now } : { kind: "wait" };

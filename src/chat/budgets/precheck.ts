@@ -2,7 +2,7 @@ import type { Scope } from "../../core/directive.js";
 import { paramsFor } from "../../models/providers/attempt.js";
 import { type Cap, readMeters } from "../../state/budgets/meters.js";
 import type { Parts } from "../services.js";
-import { type CallEstimate, decideAllowance, type Refusal } from "./allowance.js";
+import { type CallEstimate, findRefusal, leastOf, type Refusal } from "./allowance.js";
 import { worstCaseOf } from "./estimate.js";
 
 /** What an answer would ask of a budget, for use before there is a request to go by. */
@@ -19,6 +19,5 @@ export async function predictRefusal(
   caps: readonly Cap[],
   { expected, date }: { expected: CallEstimate; date: string },
 ): Promise<Refusal | undefined> {
-  const allowance = decideAllowance(await readMeters(store, caps, date), expected);
-  return allowance.kind === "refuse" ? allowance : undefined;
+  return findRefusal(await readMeters(store, caps, date), leastOf(expected));
 }

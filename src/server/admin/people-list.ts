@@ -1,22 +1,18 @@
 import { isOwnerByName } from "../../chat/access/bans.js";
-import { isRunningOut } from "../../chat/budgets/warning.js";
 import type { Parts } from "../../chat/services.js";
 import { bansOf, listBans } from "../../state/moderation/bans.js";
 import { approvedPeople, loadPairing } from "../../state/pairing/pairing.js";
 import { findPeople, namesOfPerson } from "../../state/people/people.js";
 import type { Checked, Result } from "../api/protocol.js";
 import type { PersonRow } from "../api/shapes.js";
-import { allBudgets, budgetsOf } from "./budgets.js";
+import { budgetsOf, peopleNearACap } from "./budgets.js";
 
 type Query = Checked<"people.list">;
 
 const SELECTIONS: Record<NonNullable<Query["only"]>, (parts: Parts) => Promise<string[]>> = {
   approved: ({ store }) => approvedPeople(store),
   banned: async ({ store }) => (await listBans(store)).map(({ person }) => person),
-  near_cap: async (parts) =>
-    (await allBudgets(parts))
-      .filter((budget) => budget.payer.scope === "sender" && (budget.isRefusing || isRunningOut(budget)))
-      .map(({ payer }) => payer.id),
+  near_cap: peopleNearACap,
 };
 
 export async function listPeople(parts: Parts, { only, ...query }: Query): Promise<Result<"people.list">> {

@@ -155,6 +155,7 @@ export const METHODS = {
   "usage.cost": method(READ, {
     ...usageQuery.shape,
     largestFirst: z.enum(UNITS).optional(),
+    withNames: z.boolean().default(true),
     from: position.default(0),
     limit: z.int().min(1).optional(),
   }).returns<UsageReport & { rowCount: number; names: Record<string, string> }>(),

@@ -1,6 +1,6 @@
 import type { Unit } from "../../core/provider/usage.js";
 import { UNITS } from "../../core/provider/usage.js";
-import type { Change, Guard, Store } from "../../storage/backend.js";
+import type { Change, Fields, Guard, Store } from "../../storage/backend.js";
 import { meterKey } from "./keys.js";
 
 // A meter is one record for a payer's month: what was spent in it and on each of its days, and what is reserved now.
@@ -65,21 +65,36 @@ export const refundOf = ({ tokens, usd, estimates }: Charge): Charge => ({
   estimates: -estimates,
 });
 
-export function readMeters(store: Store, caps: readonly Cap[], date: string): Promise<Reading[]> {
-  return Promise.all(
-    caps.map(async (cap) => {
-      const fields = await store.get(meterOf(cap.payer, date));
-      const spent = Number(fields[during(cap.period, date, cap.unit)] ?? 0);
-      return {
-        ...cap,
-        spent,
-        held: Number(fields[heldField(cap.unit)] ?? 0),
-        isEstimate: Number(fields[during(cap.period, date, "estimates")] ?? 0) > 0,
-        wasWarned: warnedField(cap, date) in fields,
-        isRefusing: fields[refusedField(cap, date)] === String(spent),
-      };
-    }),
-  );
+export async function readMeters(store: Store, caps: readonly Cap[], date: string): Promise<Reading[]> {
+  const meters = await Promise.all(caps.map(({ payer }) => store.get(meterOf(payer, date))));
+  return caps.map((cap, i) => readingOf(cap, meters[i] ?? {}, date));
+}
+
+/** The readings of many payers at once, with one read for each payer however many caps it has. */
+export async function readMetersOf(
+  store: Store,
+  payers: readonly Payer[],
+  capsOf: (payer: Payer) => Cap[],
+  date: string,
+): Promise<Reading[][]> {
+  const meters = await store.getMany(payers.map((payer) => meterOf(payer, date)));
+  return payers.map((payer, i) => capsOf(payer).map((cap) => readingOf(cap, meters[i] ?? {}, date)));
+}
+
+function readingOf(cap: Cap, fields: Fields, date: string): Reading {
+  const { payer, period, unit, limit } = cap;
+  const spent = Number(fields[during(period, date, unit)] ?? 0);
+  return {
+    payer,
+    period,
+    unit,
+    limit,
+    spent,
+    held: Number(fields[heldField(unit)] ?? 0),
+    isEstimate: Number(fields[during(period, date, "estimates")] ?? 0) > 0,
+    wasWarned: warnedField(cap, date) in fields,
+    isRefusing: fields[refusedField(cap, date)] === String(spent),
+  };
 }
 
 export function chargeMeters(payers: readonly Payer[], date: string, charge: Charge): Change[] {

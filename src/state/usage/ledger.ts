@@ -1,3 +1,4 @@
+import { inBatches } from "../../base/slices.js";
 import { daysEnding, localDate } from "../../base/time.js";
 import { type CallRecord, makeSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Change, Fields, Store } from "../../storage/backend.js";
@@ -37,6 +38,9 @@ export interface Line {
   group: string;
   cause: Cause;
 }
+
+/** A line, and the name that it is stored under. */
+type NamedLine = Line & { name: string };
 
 /** By the store's clock, so that a worker whose own is wrong cannot spend tomorrow's budget. */
 export function today({ store, timeZone }: { store: Store; timeZone: string }): string {
@@ -90,8 +94,11 @@ export async function linesOf(store: Store, sender: string) {
 }
 
 export async function readLinesOf(store: Store, sender: string): Promise<(Line & { spend: Spend })[]> {
-  const lines = await Promise.all((await linesOf(store, sender)).map(({ date, line }) => readLine(store, date, line)));
-  return lines.filter((line) => line.sender === sender);
+  const lines = (await linesOf(store, sender)).map(({ date, line }) => parseLine(date, line));
+  return withSpend(
+    store,
+    lines.filter((line) => line.sender === sender),
+  );
 }
 
 export interface RecentSpend {
@@ -118,26 +125,41 @@ export async function spendOn(store: Store, day: string): Promise<Spend> {
   return addUp([await store.get(daySpendKey({ date: day, sender: EVERYONE }))]);
 }
 
-export async function readLines(store: Store, day: string): Promise<(Line & { spend: Spend })[]> {
-  const names = await store.members(spendLinesKey({ date: day }));
-  return Promise.all(names.map((name) => readLine(store, day, name)));
+/** A day's lines, a batch at a time. */
+export async function* linesOn(store: Store, day: string): AsyncGenerator<NamedLine[]> {
+  for await (const names of inBatches(await store.members(spendLinesKey({ date: day })))) {
+    yield names.map((name) => parseLine(day, name));
+  }
 }
 
-async function readLine(store: Store, day: string, line: string): Promise<Line & { spend: Spend }> {
+/** Who has spent on these days. The `callers` are those who started runs. */
+export async function spendersOn(store: Store, days: readonly string[]) {
+  const [people, callers] = [new Set<string>(), new Set<string>()];
+  for (const day of days) {
+    for await (const lines of linesOn(store, day)) {
+      for (const { sender, cause } of lines) (cause === "run" ? callers : people).add(sender);
+    }
+  }
+  for (const other of [HEARTBEATS, ...callers]) people.delete(other);
+  return { people, callers };
+}
+
+export async function withSpend(store: Store, lines: readonly NamedLine[]): Promise<(Line & { spend: Spend })[]> {
+  const records = await store.getMany(lines.map(({ day, name }) => spendLineKey({ date: day, line: name })));
+  return lines.map(({ day, model, agent, sender, group, cause }, i) => {
+    return { day, model, agent, sender, group, cause, spend: spendIn(records[i]) };
+  });
+}
+
+function parseLine(day: string, name: string): NamedLine {
   const [model, agent, booked, cause, group = UNKNOWN_GROUP]: [string, string, string, Cause, string?] =
-    JSON.parse(line);
+    JSON.parse(name);
   // Version 0.2.0 entered a heartbeat under the owner.
   const sender = cause === "heartbeat" ? HEARTBEATS : booked;
-  return {
-    day,
-    model,
-    agent,
-    sender,
-    group,
-    cause,
-    spend: addUp([await store.get(spendLineKey({ date: day, line }))]),
-  };
+  return { name, day, model, agent, sender, group, cause };
 }
+
+const spendIn = (fields: Fields = {}) => makeSpend((counter) => Number(fields[counter] ?? 0));
 
 function addUp(records: Fields[]): Spend {
   return makeSpend((counter) => records.reduce((sum, fields) => sum + Number(fields[counter] ?? 0), 0));

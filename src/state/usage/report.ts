@@ -3,7 +3,7 @@ import { daysEnding } from "../../base/time.js";
 import { choice, count, text } from "../../core/config/values.js";
 import { addSpend, type Spend, spendOf } from "../../core/provider/usage.js";
 import type { Store } from "../../storage/backend.js";
-import { type Line, readLines, spendOn, today } from "./ledger.js";
+import { type Line, linesOn, spendOn, today, withSpend } from "./ledger.js";
 
 const DIMENSIONS = ["day", "model", "agent", "sender", "group", "cause"] as const satisfies (keyof Line)[];
 export type Dimension = (typeof DIMENSIONS)[number];
@@ -47,16 +47,21 @@ export async function usageReport(
   const days = daysEnding(until, dayCount);
   const groups = new Map<string, UsageRow>();
   let total = spendOf([]);
-  const isSplit = by.some((dimension) => dimension !== "day") || FILTERS.some((name) => only[name] !== undefined);
+  const filters = FILTERS.filter((name) => only[name] !== undefined);
+  const isWanted = (line: Line) => filters.every((name) => line[name] === only[name]);
+  const isSplit = filters.length > 0 || by.some((dimension) => dimension !== "day");
+
+  function enter(line: Partial<Line> & { spend: Spend }): void {
+    const row: Partial<Line> = {};
+    for (const dimension of by) Object.assign(row, { [dimension]: line[dimension] });
+    const key = Object.values(row).join("\0");
+    groups.set(key, Object.assign(row, addSpend(line.spend, groups.get(key))));
+    total = addSpend(line.spend, total);
+  }
 
   for (const day of days) {
-    for (const line of await (isSplit ? readLines(store, day) : readWholeDay(store, day))) {
-      if (FILTERS.some((name) => only[name] !== undefined && line[name] !== only[name])) continue;
-      const key = by.map((dimension) => line[dimension]).join("\0");
-      const labels = Object.fromEntries(by.map((dimension) => [dimension, line[dimension]]));
-      groups.set(key, { ...labels, ...addSpend(line.spend, groups.get(key)) });
-      total = addSpend(line.spend, total);
-    }
+    if (!isSplit) (await readWholeDay(store, day)).forEach(enter);
+    else for await (const lines of linesOn(store, day)) (await withSpend(store, lines.filter(isWanted))).forEach(enter);
     // SQLite answers without yielding, and replies must not wait for a long report.
     await new Promise(setImmediate);
   }

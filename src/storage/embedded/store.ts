@@ -43,6 +43,10 @@ export class SqliteStore implements Store {
     return this.#open().get(record);
   }
 
+  async getMany(records: readonly string[]) {
+    return records.map(this.#open().get);
+  }
+
   async range(log: string, page?: Page) {
     return this.#open().range(log, page);
   }

@@ -2,7 +2,16 @@ import { randomUUID } from "node:crypto";
 import type { Redis, Result } from "ioredis";
 import type { Logger } from "../../base/logging/logger.js";
 import { DAY_MS } from "../../base/time.js";
-import { type Batch, type Change, type Guard, type Page, type Store, startRecordOf, Trimmed } from "../backend.js";
+import {
+  type Batch,
+  type Change,
+  type Fields,
+  type Guard,
+  type Page,
+  type Store,
+  startRecordOf,
+  Trimmed,
+} from "../backend.js";
 import type { RedisClock } from "./clock.js";
 import { PRESERVE_FUNCTION, snapshotMarker } from "./contents.js";
 import type { Continuity } from "./continuity.js";
@@ -11,6 +20,7 @@ import type { Refusals } from "./refusals.js";
 declare module "ioredis" {
   interface RedisCommander<Context> {
     natterCommit(receipts: string, marker: string, args: string[]): Result<number, Context>;
+    natterGetMany(count: number, records: string[]): Result<string, Context>;
     natterRange(log: string, startRecord: string, from: number, limit: number): Result<string[] | number, Context>;
     natterLength(log: string, startRecord: string): Result<number, Context>;
   }
@@ -76,6 +86,14 @@ redis.call('PEXPIRE', receipts, ${DAY_MS})
 return latest and tonumber(latest) < tonumber(ARGV[3]) and ${APPLIED_AFTER_LOSS} or 1
 `;
 
+// One string of JSON is much quicker for the client to read than a reply with a part for every field.
+const GET_MANY_SCRIPT = `#!lua flags=no-writes
+redis.setresp(3)
+local records = {}
+for i, key in ipairs(KEYS) do records[i] = cjson.encode(redis.call('HGETALL', key).map) end
+return '[' .. table.concat(records, ',') .. ']'
+`;
+
 // These read a log together with its start record, at one instant. The range is the start itself if `from` lies before it.
 const RANGE_SCRIPT = `#!lua flags=no-writes
 local start, from, limit = tonumber(redis.call('HGET', KEYS[2], 'start') or 0), tonumber(ARGV[1]), tonumber(ARGV[2])
@@ -111,6 +129,7 @@ export class RedisStore implements Store {
 
   constructor(redis: Redis, prefix: string, { refusals, clock, continuity, log }: Helpers) {
     redis.defineCommand("natterCommit", { numberOfKeys: 2, lua: COMMIT_SCRIPT });
+    redis.defineCommand("natterGetMany", { lua: GET_MANY_SCRIPT });
     redis.defineCommand("natterRange", { numberOfKeys: 2, lua: RANGE_SCRIPT });
     redis.defineCommand("natterLength", { numberOfKeys: 2, lua: LENGTH_SCRIPT });
     this.#redis = redis;
@@ -128,6 +147,11 @@ export class RedisStore implements Store {
 
   get(record: string) {
     return this.#read(() => this.#redis.hgetall(this.#record(record)));
+  }
+
+  async getMany(records: readonly string[]): Promise<Fields[]> {
+    if (records.length === 0) return [];
+    return JSON.parse(await this.#read(() => this.#redis.natterGetMany(records.length, records.map(this.#record))));
   }
 
   async range(log: string, page: Page = {}) {
