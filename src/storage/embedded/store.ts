@@ -44,7 +44,14 @@ export class SqliteStore implements Store {
   }
 
   async getMany(records: readonly string[]) {
-    return records.map(this.#open().get);
+    const { get } = this.#open();
+    // Outside a transaction, each read would lock and unlock the file.
+    this.#db.exec("BEGIN");
+    try {
+      return records.map(get);
+    } finally {
+      if (this.#db.isTransaction) this.#db.exec("COMMIT");
+    }
   }
 
   async range(log: string, page?: Page) {
