@@ -67,6 +67,15 @@ describe("HTTP", () => {
     expect(fake.calls.map(({ method }) => method)).not.toContain("apps.connections.open");
   });
 
+  test("a mention through an app is taken when Slack sends it again, if its sender could not be looked up", async () => {
+    const { fake, shown } = await startOverHttp();
+    fake.delivery.retryDelaysMs = [0, 0];
+    fake.failures.push({ method: "users.info", error: "internal_error", times: 2 });
+    const event = { type: "message", channel: ids.group, user: ids.owner, bot_id: "BAPP", text: "<@UBOT> !verbose on" };
+    expect(await fake.delivery.event({ ...event, ts: (Date.now() / 1000).toFixed(6) })).toBe(2);
+    await expect.poll(() => shown(ids.group)).toHaveLength(1);
+  });
+
   test("answers Slack's challenge, but only with a true and recent signature", async () => {
     const { delivery } = (await startOverHttp()).fake;
     const body = JSON.stringify({ type: "url_verification", challenge: "سلام" });

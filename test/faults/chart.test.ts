@@ -2,11 +2,14 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { fetchFile } from "../../src/server/api/files.js";
 import { start as startDiscord } from "../channels/discord-platform.js";
 import { start as startSlack } from "../channels/slack-platform.js";
 import { start as startTelegram } from "../channels/telegram-platform.js";
+import { join as joinGateway } from "../gateway/support.js";
 import { picture, sending } from "../sending/support.js";
 import { spawnIn } from "../support/cli.js";
+import { freePort } from "../support/redis.js";
 import { latch, never } from "../support/scratch.js";
 import { BACKENDS, createWorld } from "../support/world.js";
 import { call } from "../tools/support.js";
@@ -25,8 +28,39 @@ function onPush(list, listener) {
   };
 }
 
+/** The web chat, as a client sees it that reconnects by itself. */
+async function startWebChat(world) {
+  const [port, token] = [await freePort(), "a-token-for-the-chart-test-only-0123456789"];
+  world.config.gateway = { port, auth: { token } };
+  let client;
+  return {
+    async say(_who, text, { file: { bytes, ...file } }) {
+      client = await joinGateway({ url: `http://127.0.0.1:${port}`, token });
+      await client.send(text, { attachments: [{ ...file, data: bytes.toString("base64") }] });
+    },
+    async shown() {
+      const { messages } = await client.call("chat.history", {});
+      const fetched =
+        (seq) =>
+        async ({ name, kind }, index) => {
+          const blob = await fetchFile(client, { chat: "main", seq, index });
+          return { name, kind, bytes: Buffer.from(await blob.arrayBuffer()) };
+        };
+      const read = async ({ seq, text, markdown, files }) => ({
+        text: text ?? markdown,
+        files: files && (await Promise.all(files.map(fetched(seq)))),
+      });
+      return Promise.all(messages.slice(1).map(read));
+    },
+    refusals: () => [],
+    close() {},
+  };
+}
+
 /** Each platform, and where in its fake the bot fetches the workbook, offers the chart, and has it taken. */
 const PLATFORMS = {
+  // Nothing is downloaded or uploaded here, as the files are in the store and the state folder.
+  web: { start: startWebChat, steps: ["first call", "command", "second call", "last call"], watch() {} },
   telegram: {
     start: startTelegram,
     watch(fake, on) {
@@ -61,14 +95,13 @@ function commandFor(path, { stalls }) {
 
 /** Someone sends a spreadsheet and asks for a chart, while a process is killed once at each of `kills`. */
 async function askForChart(id, backend, kills) {
-  const platform = await PLATFORMS[id].start();
-  onTestFinished(() => platform.close());
   const world = await createWorld({ backend });
-  const channel = { ...platform.settings, pacing: false, streaming: { mode: "off" } };
-  Object.assign(world.config, {
-    channels: { [id]: channel },
-    commands: { ownerAllowFrom: [`${id}:${platform.ids.owner}`] },
-  });
+  const platform = await PLATFORMS[id].start(world);
+  onTestFinished(() => platform.close());
+  if (platform.settings) {
+    world.config.channels = { [id]: { ...platform.settings, pacing: false, streaming: { mode: "off" } } };
+    world.config.commands = { ownerAllowFrom: [`${id}:${platform.ids.owner}`] };
+  }
 
   const running = new Map();
   const ahead = new Set(kills);
@@ -109,17 +142,20 @@ async function askForChart(id, backend, kills) {
     return { text: "There it is.", after };
   };
 
-  for (const role of ROLES[backend]) launch(role);
+  // The first process takes the gateway's port.
+  const [first, ...others] = ROLES[backend];
+  launch(first);
   const patiently = { timeout: 30_000 * (1 + kills.length), interval: 100 };
-  await expect.poll(() => running.get(ROLES[backend][0]).logged("info"), patiently).toContain("Connected.");
+  await expect.poll(() => running.get(first).logged("info"), patiently).toContain("Connected.");
+  for (const role of others) launch(role);
   const mediaType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
-  platform.say("owner", "Chart this", { file: { name: "sales.xlsx", mediaType, bytes: workbook } });
-  await expect.poll(() => platform.shown("owner").at(-1)?.text, patiently).toBe("There it is.");
+  await platform.say("owner", "Chart this", { file: { name: "sales.xlsx", mediaType, bytes: workbook } });
+  await expect.poll(async () => (await platform.shown("owner")).at(-1)?.text, patiently).toBe("There it is.");
 
   expect([...ahead]).toEqual([]);
   expect(world.model.requests[0].said).toMatch(/1,?214\.6/);
   expect(platform.refusals()).toEqual([]);
-  return platform.shown("owner").map(({ text, files }) => ({ text, files }));
+  return (await platform.shown("owner")).map(({ text, files }) => ({ text, files }));
 }
 
 const CHART = { text: "Sales", files: [{ name: "chart.png", kind: "image", bytes: chart }] };
@@ -129,6 +165,7 @@ const SOME = [
   ["telegram", "redis"],
   ["discord", "embedded"],
   ["slack", "embedded"],
+  ["web", "redis"],
 ];
 
 test.each(isLongRun ? EVERY : SOME)(
@@ -143,7 +180,12 @@ test.each(isLongRun ? EVERY : [["telegram", "embedded"]])(
   { timeout: 300_000 },
   async (id, backend) => {
     // The command that was killed is reported, and the model runs it again. Discord drops a repeat by its nonce.
-    const repeat = id === "discord" ? [] : [CHART];
-    expect(await askForChart(id, backend, STEPS)).toEqual([{ text: "⚠️ Run failed" }, CHART, ...repeat, ANSWER]);
+    const repeat = ["discord", "web"].includes(id) ? [] : [CHART];
+    expect(await askForChart(id, backend, PLATFORMS[id].steps ?? STEPS)).toEqual([
+      { text: "⚠️ Run failed" },
+      CHART,
+      ...repeat,
+      ANSWER,
+    ]);
   },
 );
