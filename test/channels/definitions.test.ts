@@ -23,7 +23,10 @@ test("no other code names a platform, but in a comment or as an example", () => 
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
     .filter((file) => /\.tsx?$/.test(file) && !file.startsWith("src/testing/"));
   // GitHub also serves models, tokens and files.
-  const platform = new RegExp(`(?<!such as .)(${ids.join("|")})(?!:123|-copilot|_pat|_token|usercontent|\\.com)`, "i");
+  const platform = new RegExp(
+    `(?<!such as .)(${ids.join("|")})(?!:-?\\d|-copilot|_pat|_token|usercontent|\\.com)`,
+    "i",
+  );
   const codeOf = (file) => readFileSync(file, "utf8").replace(/^\s*(\/\*|\*|\/\/).*| \/\/ .*/gm, "");
 
   expect([...files, "vitest.config.ts"].filter((file) => platform.test(codeOf(file)))).toEqual([

@@ -64,7 +64,10 @@ test("quotes that step back out a line at a time cannot hold the process", () =>
 test.each(["word ", "字", "~~a ", "www.a.b "])("TeX is found after any stretch of %j", (unit) => {
   for (let length = 480; length < 1020; length += 1) {
     const text = `${unit.repeat(length).slice(0, length)} $x_1$`;
-    expect(parseMarkdown(text)).toEqual({ text, spans: [{ kind: "code", start: length + 1, end: text.length }] });
+    expect(parseMarkdown(text)).toEqual({
+      text,
+      spans: [{ kind: "code", formula: "x_1", start: length + 1, end: text.length }],
+    });
   }
 });
 

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { en } from "../../src/base/texts/en.js";
-import { MAX_MESSAGE_CHARS, MAX_WAITING } from "../../src/chat/intake/limits.js";
+import { MAX_WAITING } from "../../src/chat/intake/limits.js";
+import { MAX_MESSAGE_CHARS } from "../../src/core/channel/limits.js";
 import { readConfigFile, readEnvFile } from "../../src/core/config/files.js";
 import { startBot } from "../support/bot.js";
 import { never, scratchFolder } from "../support/scratch.js";

@@ -80,6 +80,6 @@ test("an HTTP server is used again after its restart, and keeps its place in the
 test("a form that needs a person is declined, and only a server with acceptsDefaults is told that it may send one", async () => {
   const server = { command: process.execPath, args: ["--import", GUARD, EVERYTHING, "stdio"] };
   const tool = "all__trigger-elicitation-request";
-  expect(await use(await startWith(server), tool, {})).toMatch(/^Error/);
+  expect(await use(await startWith(server), tool, {})).toMatch(/^There is no tool/);
   expect(await use(await startWith({ ...server, acceptsDefaults: true }), tool, {})).toContain("declined");
 });
