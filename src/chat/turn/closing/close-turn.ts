@@ -51,21 +51,25 @@ async function storeEnding(turn: Turn, close: Close): Promise<void> {
   const summary = sumUp(turn, entries, failure);
   const { spend, contextTokens, isTurnedAway } = summary;
 
+  const telling = isTurnedAway && failure ? await tellOfSpentBudget(parts, session.head, failure) : [];
+  // A refusal that is not told again is not kept again either, or each would make the next one cost more.
+  const isRepeat = !telling;
+
   // Messages that a budget turned away would otherwise pile up, and be paid for once it renews.
   const isWithdrawn = isTurnedAway || (failure && POISONOUS.includes(failure));
-  const withdrawal = isWithdrawn ? withdrawTurn(session, [...unopened(turn), ...append]) : undefined;
+  const withdrawal = isWithdrawn ? withdrawTurn(session, [...(isRepeat ? [] : unopened(turn)), ...append]) : undefined;
   const model = settings.scope.model.ref;
   const lastReply = spend.calls > 0 ? { model, spend, trace: checkpoint.trace ?? [] } : session.progress.lastReply;
 
   const words = await reviewedWords(turn, last, { showsReasoning: showsReasoning(turn) });
   const reason = failure ?? (words.isReviewFailed ? "internal" : undefined);
   const ending: Ending = last && !reason ? { kind: "answered" } : { kind: "failed", reason: reason ?? "empty" };
-  const telling = isTurnedAway && failure ? await tellOfSpentBudget(parts, session.head, failure) : [];
   const send = telling ? repliesFor(turn, summary, words, { ...close, failure: reason }) : [];
   const toSpeak = queueSpeech(turn, send);
   await finishTurn(parts, session, ending, {
     last,
     words,
+    isRepeat,
     append: withdrawal?.append ?? append,
     send,
     changes: [...toSpeak, ...(telling ?? [])],

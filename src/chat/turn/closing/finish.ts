@@ -22,6 +22,8 @@ interface LastStep extends Pick<Step, "append" | "progress" | "send" | "changes"
   last?: AssistantEntry;
   /** What the model said, once it is reviewed. A turn that is stopped or set aside has had no review. */
   words?: Words;
+  /** The transcript already shows this failure. */
+  isRepeat?: boolean;
 }
 
 /** Takes a message off the inbox, however it ended, and in the same commit hands its result to whoever wants it. */
@@ -42,7 +44,8 @@ export async function finishTurn(
 
   const evenIfCancelled = ending.kind === "stopped";
   const changes = [...(delivery?.changes ?? []), ...(step.changes ?? [])];
-  await session.commit({ append: markFailure(append, ending), progress, send, changes, finish, evenIfCancelled });
+  const entries = step.isRepeat && !append?.length ? [] : markFailure(append, ending);
+  await session.commit({ append: entries, progress, send, changes, finish, evenIfCancelled });
   for (const event of delivery?.events ?? []) parts.broadcast.publish(event);
 }
 
