@@ -8,7 +8,7 @@ import { BACKENDS, createWorld, MEMBER, OWNER } from "../support/world.js";
 
 const script = fileURLToPath(new URL("../support/bot-with-tools.mjs", import.meta.url));
 const calling = (...names) => ({ calls: names.map((name) => ({ name, input: {} })) });
-const runs = ({ folder }) => readFileSync(join(folder, "runs.txt"), "utf8").trim().split("\n");
+const runs = ({ folder }) => readFileSync(join(folder, "runs.txt"), "utf8").match(/.+/g) ?? [];
 
 test.each(BACKENDS)("on the %s backend, a kill loses no confirmed message and repeats no answer", async (backend) => {
   const senders = Array.from({ length: 10 }, (_, i) => 100 + i);
