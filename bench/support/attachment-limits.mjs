@@ -67,17 +67,20 @@ function crowdOfPdfs() {
 
 function spentStranger() {
   const budgets = { stranger: { daily: { tokens: 0 } } };
-  return withServer({ respond: () => ({ text: "Hello." }), budgets }, async ({ server, home, fake, ask }) => {
+  return withServer({ respond: () => ({ text: "Hello." }), budgets }, async ({ server, home, fake, say, ask }) => {
     const create = { width: 1200, height: 900, channels: 3, background: "teal" };
     const photo = { ...fake.upload(await sharp({ create }).jpeg().toBuffer()), file_name: "a.jpg" };
-    const words = "word ".repeat(800);
+    const words = "word ".repeat(600);
+    await ask(STRANGER, words, /budget/);
 
+    // Later refusals are silent. /undo waits behind them, and so shows when they are done.
     const costs = [];
     for (let batch = 0; batch < REFUSALS.batches; batch += 1) {
       const before = await server.usage();
       for (let i = 0; i < REFUSALS.size; i += 2) {
-        await ask(STRANGER, words, /budget/);
-        await ask(STRANGER, undefined, /budget/, { document: photo });
+        say(STRANGER, words);
+        say(STRANGER, undefined, { document: photo });
+        await ask(STRANGER, "/undo", /no message of yours|I took/);
       }
       costs.push(((await server.usage()).cpuMs - before.cpuMs) / REFUSALS.size);
     }

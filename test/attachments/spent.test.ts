@@ -68,6 +68,16 @@ describe.each(BACKENDS)("on the %s backend", (backend) => {
     expect(sent).not.toContain("unwanted");
   });
 
+  test("a refusal that is taken back stays unread, and so does the taking back", async () => {
+    const chat = await startWithStranger(backend, 1000);
+    const history = watchHistory();
+    expect(await chat.say("unwanted")).toEqual(REFUSED);
+    expect(await chat.say("/undo")).toEqual([en.session.undone("unwanted")]);
+    expect(await chat.say("again")).toEqual([]);
+    const read = history().filter(({ type }) => type !== "withdrawn");
+    expect(read.map(({ type }) => type)).toEqual(["user", "assistant"]);
+  });
+
   test("turns that the provider rejected are not read again", async () => {
     const chat = await startBot({ backend });
     const history = watchHistory();

@@ -20,6 +20,10 @@ export async function readHistory(store: Store, session: string, progress: Progr
   return parts.length === 0 ? rest : (await Promise.all([...parts, rest])).flat();
 }
 
+export function isUnread({ historyStart, unread = [] }: Progress, position: number): boolean {
+  return unread.some(([from, to]) => from >= historyStart && position >= from && position < to);
+}
+
 /** Adds a stretch that the model will never be shown, in place of any that it covers, and joined to one that it touches. */
 export function leaveUnread({ historyStart, unread = [] }: Progress, [from, to]: Stretch): Stretch[] {
   const current = unread.filter(([start]) => start >= historyStart && start < from);

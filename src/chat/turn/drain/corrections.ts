@@ -2,6 +2,7 @@ import { lastExchange } from "../../../agent/context/exchange.js";
 import { clipLine } from "../../../base/text.js";
 import { runtimeOf } from "../../../models/providers/runtimes/routing.js";
 import { notice } from "../../../state/outbox/outbox.js";
+import { isUnread, leaveUnread } from "../../../state/sessions/history.js";
 import { recentEntries } from "../../../state/sessions/look-back.js";
 import type { Entry } from "../../../state/sessions/transcript.js";
 import type { Parts } from "../../services.js";
@@ -43,7 +44,14 @@ export async function undoExchange(
     ...(tools.length > 0 ? [texts.session.toolsRan(texts.list(tools))] : []),
   ];
   const hiding = await hideEntries(store, session, exchange.positions);
-  await session.commit({ ...hiding, send: [notice(lines.join("\n"))], finish: 1 });
+
+  // Taking back refused messages one by one must not leave later turns an entry to read for each.
+  const { progress, end } = session;
+  const wasUnread = exchange.positions.every((position) => isUnread(progress, position));
+  const unread = wasUnread ? leaveUnread(progress, [end, end + 1]) : progress.unread;
+
+  const send = [notice(lines.join("\n"))];
+  await session.commit({ ...hiding, progress: { ...hiding.progress, unread }, send, finish: 1 });
 }
 
 /** A call that failed or was cut short may still have acted. An installed program's tools are known only by its name. */
