@@ -8,7 +8,7 @@ import { spawnIn } from "../support/cli.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { createWorld, MEMBER } from "../support/world.js";
 import { call } from "../tools/support.js";
-import { env, sleeper } from "./support.js";
+import { closeUp, env, onlySpaceIn, sleeper } from "./support.js";
 
 const script = fileURLToPath(new URL("cli-as-user.mjs", import.meta.url));
 
@@ -26,12 +26,13 @@ test.each(["runs", "was cut short by a crash"])(
   async (when) => {
     const { world, asUser } = await startWorld();
     const { command, count } = sleeper();
-    const closing = `mkdir -p a/b; echo plums > a/b/c; ln -s c a/b/d; chmod 0 a/b/c a/b; chmod 400 a; chmod 0 .`;
-    world.model.script.push(call("run", { command: `${closing}; ${command}` }));
+    world.model.script.push(call("run", { command: `mkdir -p a/b; echo plums > a/b/c; ln -s c a/b/d; ${command}` }));
     const bot = asUser("start");
     world.telegram.say(MEMBER, "go");
     await expect.poll(count).toBe(1);
-    if (when !== "runs") await bot.signal("SIGKILL");
+    if (when === "runs") bot.child.kill("SIGSTOP");
+    else await bot.signal("SIGKILL");
+    closeUp(onlySpaceIn(world.stateDir));
 
     const archive = join(world.folder, "backup.gz");
     expect(await asUser("backup", archive).ended).toMatchObject({ code: 0, stderr: "" });

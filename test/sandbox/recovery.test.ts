@@ -5,7 +5,7 @@ import { markUntidy } from "../../src/agent/tools/run/recovery.js";
 import { spawnIn } from "../support/cli.js";
 import { createWorld, MEMBER, OWNER } from "../support/world.js";
 import { call } from "../tools/support.js";
-import { env, sandbox, sleeper } from "./support.js";
+import { closeUp, env, onlySpaceIn, sandbox, sleeper } from "./support.js";
 
 const modeOf = (...path) => statSync(join(...path)).mode & 0o777;
 
@@ -17,14 +17,14 @@ test("the next start opens what commands had closed when the bot was killed, and
   chmodSync(join(workspace, "locked"), 0);
 
   const { command, count } = sleeper();
-  const closing = call("run", { command: `mkdir -p a/b; touch a/b/c; mkfifo p; chmod 0 a/b/c a/b a .; ${command}` });
-  model.respond = ({ body }) => (body.messages.at(-1).role === "user" ? closing : { text: "Back." });
+  const filling = call("run", { command: `mkdir -p a/b; touch a/b/c; mkfifo p; ${command}` });
+  model.respond = ({ body }) => (body.messages.at(-1).role === "user" ? filling : { text: "Back." });
   const first = spawnIn(world, ["start"], { env });
   for (const person of [OWNER, MEMBER]) telegram.say(person, "go");
   await expect.poll(count).toBe(2);
   await first.signal("SIGKILL");
-  const roots = [workspace, join(stateDir, "spaces", ...readdirSync(join(stateDir, "spaces")))];
-  expect(roots.map((root) => modeOf(root))).toEqual([0, 0]);
+  const roots = [workspace, onlySpaceIn(stateDir)];
+  for (const root of roots) closeUp(root);
 
   spawnIn(world, ["start"], { env });
   await expect.poll(() => readdirSync(join(stateDir, "untidy"))).toEqual([]);
