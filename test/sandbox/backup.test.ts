@@ -1,30 +1,19 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { despiteCommands } from "../../src/cli/transfer/closed.js";
 import { spawnIn } from "../support/cli.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { createWorld, MEMBER } from "../support/world.js";
 import { call } from "../tools/support.js";
-import { closeUp, env, onlySpaceIn, sleeper } from "./support.js";
-
-const script = fileURLToPath(new URL("cli-as-user.mjs", import.meta.url));
-
-async function startWorld() {
-  const world = await createWorld();
-  world.config.tools = { sandbox: { for: "members" } };
-  const asUser = (...args) => spawnIn(world, args, { env, script });
-  const handOver = () => process.getuid() === 0 && execFileSync("chown", ["-R", "65534", world.folder]);
-  handOver();
-  return { world, asUser, handOver };
-}
+import { closeUp, onlySpaceIn, usersWorld } from "./ordinary-user.js";
+import { sleeper } from "./support.js";
 
 test.each(["runs", "was cut short by a crash"])(
   "an ordinary user's backup holds what a command has closed, if that command %s",
   async (when) => {
-    const { world, asUser } = await startWorld();
+    const { world, asUser } = await usersWorld();
     const { command, count } = sleeper();
     world.model.script.push(call("run", { command: `mkdir -p a/b; echo plums > a/b/c; ln -s c a/b/d; ${command}` }));
     const bot = asUser("start");
@@ -44,7 +33,7 @@ test.each(["runs", "was cut short by a crash"])(
 );
 
 test("a folder that no command has closed stays closed, and stops the backup", async () => {
-  const { world, asUser, handOver } = await startWorld();
+  const { world, asUser, handOver } = await usersWorld();
   writeFiles(world.workspace, { "locked/a": "" });
   handOver();
   chmodSync(join(world.workspace, "locked"), 0);
@@ -57,7 +46,6 @@ test("a folder that no command has closed stays closed, and stops the backup", a
   const archive = join(world.folder, "backup.gz");
   expect(await asUser("backup", archive).ended).toMatchObject({ code: 1, stderr: expect.stringContaining("locked") });
   expect(existsSync(archive)).toBe(false);
-  chmodSync(join(world.workspace, "locked"), 0o700);
 });
 
 test("what a command keeps closing is left out and reported", async () => {

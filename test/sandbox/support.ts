@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { GuestSpace } from "../../src/agent/space/guest-space.js";
@@ -47,20 +47,4 @@ export function sleeper() {
     }
   };
   return { command: `sleep ${seconds}`, count: () => readdirSync("/proc").filter(isOne).length };
-}
-
-/**
- * Closes `a/b/c` and each folder above it, as a command can. A test does this itself once the bot is frozen or dead, as
- * a bot that is watching stops such a command and opens the folders again within moments.
- */
-export function closeUp(root) {
-  for (const [path, mode] of Object.entries({ "a/b/c": 0, "a/b": 0, a: 0o400, ".": 0 })) {
-    chmodSync(join(root, path), mode);
-  }
-}
-
-export function onlySpaceIn(stateDir) {
-  const names = readdirSync(join(stateDir, "spaces"));
-  expect(names).toHaveLength(1);
-  return join(stateDir, "spaces", names[0]);
 }

@@ -16,15 +16,22 @@ const identityOf = ({ dev, ino, birthtimeMs }: Stats) => `${dev} ${ino} ${birtht
 /** How a space was before a command, and how far the command may fill it. */
 export class Baseline {
   readonly maxBytes: number;
-  readonly #entries: Map<string, Entry>;
+  /** The entry as it was, if it was there. */
+  readonly find: (entry: Entry) => Entry | undefined;
 
-  constructor({ entries }: Pick<Survey, "entries">, maxBytes: number) {
+  private constructor(find: Baseline["find"], maxBytes: number) {
+    this.find = find;
     this.maxBytes = maxBytes;
-    this.#entries = new Map(entries.map((entry) => [identityOf(entry.info), entry]));
   }
 
-  find({ info }: Entry): Entry | undefined {
-    return this.#entries.get(identityOf(info));
+  static of({ entries }: Survey, maxBytes: number): Baseline {
+    const known = new Map(entries.map((entry) => [identityOf(entry.info), entry]));
+    return new Baseline(({ info }) => known.get(identityOf(info)), maxBytes);
+  }
+
+  /** Whatever has not changed since then. No survey could list that, as it would miss what a closed folder holds. */
+  static asOf(timeMs: number): Baseline {
+    return new Baseline((entry) => (entry.info.ctimeMs < timeMs ? entry : undefined), Infinity);
   }
 
   /** Whether the command has made a folder in which it could keep files that are not counted. */

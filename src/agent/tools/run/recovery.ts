@@ -4,7 +4,6 @@ import type { Space } from "../../../core/tool/context.js";
 import { UNTIDY } from "../../../state/files/paths.js";
 import type { Store } from "../../../storage/backend.js";
 import { FolderSpace, realPath } from "../../space/space.js";
-import { surveySpace } from "../../space/survey.js";
 import { inspect } from "../../space/text-files.js";
 import { Baseline, repairAll } from "./leftovers.js";
 
@@ -28,10 +27,7 @@ export async function recoverSpace(space: Space, hidden: readonly string[]): Pro
   const mark = inspect(space.untidyMark);
   if (!mark) return;
 
-  const root = realPath(space.root);
-  const { entries } = await surveySpace(root, { leaveOut: hidden });
-  const untouched = entries.filter(({ info }) => info.ctimeMs < mark.mtimeMs);
-  await repairAll(root, hidden, new Baseline({ entries: untouched }, Infinity));
+  await repairAll(realPath(space.root), hidden, Baseline.asOf(mark.mtimeMs));
   markTidy(space);
 }
 

@@ -71,7 +71,7 @@ async function runLocked(
   const view = prepareView(space, hidden);
   const survey = await surveySpace(view.root, { leaveOut: view.hidden });
   const room = space.isWorkspace ? Infinity : Math.max(0, maxSpaceBytes - survey.bytes);
-  const before = new Baseline(survey, survey.bytes + Math.min(room, limits.maxDiskBytes));
+  const before = Baseline.of(survey, survey.bytes + Math.min(room, limits.maxDiskBytes));
   signal.throwIfAborted();
 
   // What a command adds to a workspace is never taken back, so only this ends its growth.
