@@ -113,12 +113,15 @@ const CASES = {
   "A .env file of 300 MB": { stopsTheStart: ".env" },
 };
 
+/** Left to the kernel, the write would reach the disk later, and hold up the server's syncs in another case. */
+const putFile = (home, path, bytes) => writeFileSync(join(home.folder, path), bytes, { flush: true });
+
 async function whileRunning({ platform: id = "telegram", settings, files = {}, provoke, isDeaf }) {
   const screens = new Screens();
   const { fake, say, idOf, ...platform } = await PLATFORMS[id](screens.show);
   const channels = { [id]: { ...platform.settings, ...settings } };
   const home = makeHome({ model, channels, owners: [`${id}:${idOf(OWNER)}`] });
-  for (const [path, bytes] of Object.entries(files)) writeFileSync(join(home.folder, path), bytes);
+  for (const [path, bytes] of Object.entries(files)) putFile(home, path, bytes);
   const server = await startServer(home, NODE_FLAGS);
   const ask = screens.asking(say);
 
@@ -132,7 +135,7 @@ async function whileRunning({ platform: id = "telegram", settings, files = {}, p
 
 async function atTheStart(file) {
   const home = makeHome({ model });
-  writeFileSync(join(home.folder, file), huge);
+  putFile(home, file, huge);
   const run = runNatter(home, ["start"], NODE_FLAGS);
   const [ms, { peakRss }] = await Promise.all([wallMs(() => run.ended), run.usageAtExit()]);
   if (!run.log.includes(`${file} (it is over 1 MB)`)) throw new Error(`It said: ${run.log}`);
